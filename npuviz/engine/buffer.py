@@ -1,0 +1,119 @@
+"""One memory's bytes, and which of them mean anything."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from npuviz.isa.dtypes import UNSIGNED, Array, DType
+from npuviz.isa.operands import Access
+from npuviz.isa.pattern import Pattern, at_every_byte
+
+POISON = 0xFF  # NaN in every float type, -1 in every signed integer
+
+# Each on-chip byte has a mark. Marks above DEFINED name the instruction that first used never-written bytes.
+NEVER_WRITTEN, DEFINED = 0, 1
+
+_PAGE_BYTES = 1024
+
+
+class Buffer:
+    """Bytes. An access that reaches outside reads poison there, and its writes there are dropped."""
+
+    def __init__(self, data: Array) -> None:
+        self.data = data
+
+    def read(self, access: Access) -> Array:
+        return _gather(self.data, access, access.pattern.dtype, POISON)
+
+    def write(self, access: Access, values: Array) -> None:
+        _scatter(self.data, access, values)
+
+
+class Pages(NamedTuple):
+    """The pages of an on-chip buffer that have been written."""
+
+    numbers: Array
+    data: Array
+    marks: Array
+
+
+class MarkedBuffer(Buffer):
+    """An on-chip buffer. It starts as untouched zero pages, so a large launch pays only for what it uses."""
+
+    def __init__(self, size_bytes: int, pages: Pages | None = None) -> None:
+        super().__init__(np.zeros(size_bytes, np.uint8))
+        self.marks = np.zeros(size_bytes, np.uint8)
+        # Regions known to be wholly DEFINED. A loop reuses the same few, and so never looks at the marks.
+        self._defined: set[tuple[int, Pattern]] = set()
+        if pages:
+            self.data.reshape(-1, _PAGE_BYTES)[pages.numbers] = pages.data
+            self.marks.reshape(-1, _PAGE_BYTES)[pages.numbers] = pages.marks
+
+    def pages(self) -> Pages:
+        marks = self.marks.reshape(-1, _PAGE_BYTES)
+        index = np.flatnonzero(marks.any(axis=1))
+        return Pages(index, self.data.reshape(-1, _PAGE_BYTES)[index], marks[index])
+
+    def contents(self) -> Array:
+        """Copy all the bytes, with poison where nothing was written."""
+        return np.where(self.marks == NEVER_WRITTEN, np.uint8(POISON), self.data)
+
+    def undefined(self, access: Access) -> Array | None:
+        """Give the marks of each element's bytes, or None if all are DEFINED. Call it before reading."""
+        key = (access.address, access.pattern)
+        if key in self._defined:
+            return None
+        itemsize = access.pattern.dtype.itemsize
+        packed = np.ascontiguousarray(_gather(self.marks, access, UNSIGNED[itemsize], DEFINED))
+        marks = packed.view(np.uint8).reshape(*packed.shape, itemsize)
+        if (marks == DEFINED).all():
+            self._defined.add(key)
+            return None
+        span = slice(max(0, access.low), max(0, access.high))
+        self.data[span][self.marks[span] == NEVER_WRITTEN] = POISON
+        return marks
+
+    def mark_defined(self, access: Access) -> None:
+        key = (access.address, access.pattern)
+        if key not in self._defined:
+            self._set_marks(access, np.array(DEFINED, np.uint8))
+            self._defined.add(key)
+
+    def mark(self, access: Access, marks: Array) -> None:
+        """Set one mark per element, or one for all."""
+        self._set_marks(access, marks)
+        self._defined.clear()
+
+    def _set_marks(self, access: Access, marks: Array) -> None:
+        unsigned = UNSIGNED[access.pattern.dtype.itemsize]
+        _scatter(self.marks, access, np.asarray(marks.astype(unsigned) * _repeated(1, unsigned)))
+
+
+def _repeated(byte: int, dtype: DType) -> Array:
+    return np.full(dtype.itemsize, byte, np.uint8).view(dtype).reshape(())
+
+
+def _inside(buffer: Array, access: Access) -> tuple[Array, Array]:
+    """Give the offsets of the elements that lie in the buffer, and which they are."""
+    offsets = access.pattern.offsets() + max(-(2**62), min(access.address, 2**62))
+    inside = (offsets >= 0) & (offsets <= buffer.size - access.pattern.dtype.itemsize)
+    return offsets[inside], inside
+
+
+def _gather(buffer: Array, access: Access, dtype: DType, outside: int) -> Array:
+    address, pattern = access.address, access.pattern
+    if pattern.size_bytes and address + pattern.low >= 0 and address + pattern.high <= buffer.size:
+        return pattern.gather(buffer, address, dtype)
+    offsets, inside = _inside(buffer, access)
+    values = np.full(pattern.shape, _repeated(outside, dtype))
+    values[inside] = at_every_byte(buffer, dtype)[offsets]
+    return values
+
+
+def _scatter(buffer: Array, access: Access, values: Array) -> None:
+    address, pattern = access.address, access.pattern
+    if pattern.size_bytes and address + pattern.low >= 0 and address + pattern.high <= buffer.size:
+        pattern.scatter(buffer, address, values)
+    else:
+        offsets, inside = _inside(buffer, access)
+        at_every_byte(buffer, values.dtype)[offsets] = values[inside] if values.ndim else values

@@ -1,0 +1,133 @@
+"""Everything that happened in a launch."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from npuviz.engine.state import Garbage, Snapshot
+from npuviz.isa.base import Flag, Instruction, Remark
+from npuviz.isa.dtypes import Array, DType
+from npuviz.isa.operands import GM, Access, Tile
+from npuviz.targets import Core, Target
+
+
+@dataclass(frozen=True)
+class GlobalArray:
+    """An array argument, as it was passed."""
+
+    name: str
+    data: Array  # its bytes, read-only
+    dtype: DType
+    shape: tuple[int, ...]
+    dims: tuple[Hashable, ...] | None = None
+    coords: Mapping[Hashable, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What was asked for."""
+
+    name: str
+    target: Target
+    core_type: str
+    block_dim: int
+    arrays: tuple[GlobalArray, ...]
+    sources: Mapping[str, str]  # text by file name, the entry's file first
+
+    @cached_property
+    def cores(self) -> tuple[Core, ...]:
+        return self.target.cores(self.core_type, self.block_dim)
+
+    def start(self) -> Snapshot:
+        return Snapshot({}, [array.data for array in self.arrays])
+
+    def size_bytes(self, access: Access) -> int:
+        """Give the size of the buffer that an access is meant for; 0 if there is none."""
+        if access.memory != GM:
+            return self.target.memories[access.memory].size_bytes
+        return self.arrays[access.array].data.size if 0 <= access.array < len(self.arrays) else 0
+
+
+class Token(NamedTuple):
+    """One setting of a flag on one core."""
+
+    core: int
+    flag: Flag
+    setters: tuple[int, ...]  # steps; several where cores signal together
+
+
+class CoreRemark(NamedTuple):
+    core: int
+    issued: int  # instructions that the core had issued by then
+    remark: Remark
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """A table with one row per issued instruction.
+
+    The first `steps` rows are the instructions that completed, in that order, so their row is their step. The rest
+    never did, and are in program order per pipe. Times are in cycles, and -1 where they never came.
+    """
+
+    launch: Launch
+    steps: int
+    instructions: Sequence[Instruction]
+    core: Array
+    issued: Array  # position in its core's program
+    start: Array  # when it came to the head of its pipe
+    end: Array
+    setter: Array  # for a wait, the step that completed its last token; else -1
+    joint_setters: Mapping[int, tuple[int, ...]]  # all the setters, for the waits that have several
+    unused_tokens: Sequence[Token]
+    unfinished_cores: frozenset[int]  # whose program did not reach its end
+    bindings: Mapping[int, Mapping[tuple[str, str], tuple[Tile, Tile]]]  # first and last, by core and variable
+    remarks: Sequence[CoreRemark]
+    garbage: Garbage
+    final_arrays: Sequence[Array] | None  # None if the launch was interrupted, perhaps within a step
+    cut_short: bool  # a limit or an interrupt stopped it, so what is left over proves nothing
+
+    def setters(self, row: int) -> tuple[int, ...]:
+        """Give the steps whose tokens a completed wait took."""
+        return self.joint_setters.get(row, (int(self.setter[row]),) if self.setter[row] >= 0 else ())
+
+    @cached_property
+    def _by_core(self) -> tuple[Array, Array]:
+        order = np.argsort(self.core, kind="stable")
+        return order, np.searchsorted(self.core[order], np.arange(len(self.launch.cores) + 1))
+
+    def rows_of(self, core: int, pipe: str | None = None) -> Array:
+        """Give the rows of a core, or of one of its pipes, in increasing order."""
+        order, bounds = self._by_core
+        rows: Array = order[bounds[core] : bounds[core + 1]]
+        if pipe is None:
+            return rows
+        if (core, pipe) not in self._pipe_rows:
+            self._pipe_rows[core, pipe] = rows[self.pipe[rows] == pipe]
+        return self._pipe_rows[core, pipe]
+
+    def steps_of(self, core: int, pipe: str | None = None) -> Array:
+        rows = self.rows_of(core, pipe)
+        return rows[: np.searchsorted(rows, self.steps)]
+
+    @cached_property
+    def _pipe_rows(self) -> dict[tuple[int, str], Array]:
+        return {}
+
+    @cached_property
+    def distinct(self) -> tuple[list[Instruction], Array]:
+        """The distinct instructions, in order of first row, and each row's index among them."""
+        index = {instruction: number for number, instruction in enumerate(dict.fromkeys(self.instructions))}
+        return list(index), np.fromiter(map(index.__getitem__, self.instructions), np.int32, len(self.instructions))
+
+    @cached_property
+    def pipe(self) -> Array:
+        distinct, index = self.distinct
+        return np.asarray(np.array([instruction.pipe for instruction in distinct], object)[index])
+
+    def time_at(self, position: int) -> int:
+        """Give the time once this many steps are done."""
+        return int(self.end[position - 1]) if position else 0

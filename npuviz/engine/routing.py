@@ -1,0 +1,44 @@
+"""Who receives a signal, and whose signals it waits for."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+
+from npuviz.engine.record import Token
+from npuviz.isa.base import Signal
+from npuviz.targets import Core
+
+
+class Router:
+    """Turns cross-core signals into tokens. The k-th signals of all the senders make the receivers' k-th token."""
+
+    def __init__(self, cores: Sequence[Core]) -> None:
+        self._cores = cores
+        self._of_kind: dict[str, list[int]] = defaultdict(list)
+        self._of_block: dict[int, list[int]] = defaultdict(list)
+        for index, core in enumerate(cores):
+            self._of_kind[core.kind].append(index)
+            self._of_block[core.block].append(index)
+        self._arrived: dict[tuple[Signal, int], dict[int, deque[int]]] = defaultdict(dict)
+
+    def parties(self, core: int, signal: Signal) -> tuple[Sequence[int], Sequence[int]]:
+        """Give the cores that must all send this signal, and the cores that then receive it."""
+        block, kind, _ = self._cores[core]
+        if signal.route == "self":
+            return [core], [core]
+        if signal.route == "peers":
+            return self._of_kind[kind], self._of_kind[kind]
+        same = [other for other in self._of_block[block] if self._cores[other].kind == kind]
+        if signal.route == "siblings":
+            return same, same
+        return same, [other for other in self._of_block[block] if other not in same]
+
+    def send(self, core: int, signal: Signal, step: int) -> Iterator[Token]:
+        senders, receivers = self.parties(core, signal)
+        arrived = self._arrived[signal, senders[0]]
+        arrived.setdefault(core, deque()).append(step)
+        if len(arrived) == len(senders):
+            setters = tuple(sorted(arrived[sender].popleft() for sender in senders))
+            for sender in senders:
+                if not arrived[sender]:
+                    del arrived[sender]
+            yield from (Token(receiver, signal.flag, setters) for receiver in receivers)

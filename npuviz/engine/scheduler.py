@@ -1,0 +1,276 @@
+"""Runs every core's program against its pipes and flags, in order of estimated time."""
+
+from array import array
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from heapq import heappop, heappush
+
+import numpy as np
+
+from npuviz.engine.record import CoreRemark, Launch, Record, Token
+from npuviz.engine.routing import Router
+from npuviz.engine.state import Garbage, State
+from npuviz.isa.base import Binding, Flag, Instruction, Item, Problem, Remark, Stream
+from npuviz.isa.operands import Tile
+
+_COLUMNS = 5  # core, issued, start, end, setter
+
+
+class _Pipe:
+    __slots__ = ("core", "depth", "free_at", "needs", "order", "queue", "setters", "start")
+
+    def __init__(self, core: "_Core", order: int, depth: int) -> None:
+        self.core = core
+        self.order = order  # breaks ties in time
+        self.depth = depth
+        self.queue: deque[tuple[Instruction, int, int]] = deque()  # with its place in the program and its issue time
+        self.free_at = 0
+        # Of the instruction at the head:
+        self.start = 0
+        self.needs = 0  # tokens still missing
+        self.setters: tuple[int, ...] = ()
+
+
+class _Core:
+    __slots__ = ("clock", "done", "held", "index", "issued", "items", "pipes", "queued", "stream", "tokens", "waiters")
+
+    def __init__(self, index: int, stream: Stream, clock: int) -> None:
+        self.index = index
+        self.stream = stream
+        self.clock = clock
+        self.items: Iterator[Item] = iter(())
+        self.held: Instruction | None = None  # waiting for room in a full queue
+        self.pipes: dict[str, _Pipe] = {}
+        self.issued = 0
+        self.queued = 0
+        self.done = False
+        self.waiters: dict[Flag, deque[_Pipe]] = defaultdict(deque)
+        self.tokens: dict[Flag, deque[tuple[int, ...]]] = defaultdict(deque)
+
+
+class Scheduler:
+    """One launch. Call `run`, then `record`, which also works after `run` was interrupted."""
+
+    def __init__(self, launch: Launch, open_stream: Callable[[int], Stream], max_steps: int) -> None:
+        self._launch = launch
+        self._open_stream = open_stream
+        self._max_steps = self._budget = max_steps
+        self._issue_pipe = launch.target.issue_pipe
+        self._issue_cycles = launch.target.costs.issue_cycles
+        self._garbage = Garbage()
+        self._state = State(launch.target, launch.start(), self._garbage, replaying=False)
+        self._router = Router(launch.cores)
+        self._per_block = len(launch.cores) // launch.block_dim
+        self._blocks_started = 0
+        self._running: dict[int, int] = {}  # cores at work, by block
+        self._cores: dict[int, _Core] = {}
+        self._early_tokens: dict[int, list[Token]] = defaultdict(list)  # for cores that have not started
+        self._heap: list[tuple[int, int, _Pipe]] = []
+        self._instructions: list[Instruction] = []
+        self._rows = array("q")
+        self._joint_setters: dict[int, tuple[int, ...]] = {}
+        self._bindings: dict[int, dict[tuple[str, str], tuple[Tile, Tile]]] = defaultdict(dict)
+        self._remarks: list[CoreRemark] = []
+        self._halted: set[int] = set()
+        self._stopped = False
+        self._completed = False
+
+    def run(self) -> None:
+        try:
+            with np.errstate(all="ignore"):
+                self._start_blocks(0)
+                while self._heap:
+                    end, _, pipe = heappop(self._heap)
+                    self._complete(pipe, end)
+            self._completed = True
+        finally:
+            for core in self._cores.values():
+                core.stream.close()
+
+    def _start_blocks(self, now: int) -> None:
+        resident = self._launch.target.resident_blocks(self._launch.core_type)
+        while len(self._running) < resident and self._blocks_started < self._launch.block_dim and not self._stopped:
+            block = self._blocks_started
+            self._blocks_started += 1
+            self._running[block] = self._per_block
+            cores = [self._start_core(block * self._per_block + offset, now) for offset in range(self._per_block)]
+            for core in cores:
+                self._issue(core, b"")
+
+    def _start_core(self, index: int, now: int) -> _Core:
+        target = self._launch.target
+        core = self._cores[index] = _Core(index, self._open_stream(index), now)
+        for number, name in enumerate(target.kinds[self._launch.cores[index].kind].pipes):
+            core.pipes[name] = _Pipe(core, index * 64 + number, target.queue_depths[name])
+        for token in self._early_tokens.pop(index, ()):
+            core.tokens[token.flag].append(token.setters)
+        return core
+
+    def _issue(self, core: _Core, reply: bytes) -> None:
+        """Let the program run ahead until it has to wait: for its own pipe, or for room in a queue."""
+        while not self._stopped:
+            item = core.held or next(core.items, None)
+            core.held = None
+            if isinstance(item, Instruction):
+                pipe = core.pipes[item.pipe]
+                if len(pipe.queue) >= pipe.depth:
+                    core.held = item
+                    return
+                if not self._budget:
+                    self._exceed(core, item)
+                    return
+                self._budget -= 1
+                pipe.queue.append((item, core.issued, core.clock))
+                core.issued += 1
+                core.queued += 1
+                core.clock += self._issue_cycles
+                if len(pipe.queue) == 1:
+                    self._begin(pipe)
+                if item.pipe == self._issue_pipe:
+                    return
+            elif isinstance(item, Binding):
+                bindings, key = self._bindings[core.index], (item.tile.name, item.tile.declared)
+                bindings[key] = (bindings[key][0] if key in bindings else item.tile, item.tile)
+            elif item is not None:
+                self._remark(core, item)
+            elif core.index not in self._halted and (batch := core.stream.fetch(reply)):
+                core.items = iter(batch)
+            else:
+                core.done = True
+                if not core.queued:
+                    self._retire(core)
+                return
+
+    def _remark(self, core: _Core, remark: Remark) -> None:
+        self._remarks.append(CoreRemark(core.index, core.issued, remark))
+        if remark.halts:
+            self._halted.add(core.index)
+            self._stopped = remark.halts == "launch"
+
+    def _exceed(self, core: _Core, instruction: Instruction) -> None:
+        problem = Problem(
+            "limit",
+            f"the launch was stopped after {self._max_steps:,} instructions; this may be an endless loop",
+            "check the loop's condition, or pass a larger `max_steps` to `launch`",
+        )
+        self._remark(core, Remark(problem, instruction.stack, "launch"))
+
+    def _begin(self, pipe: _Pipe) -> None:
+        """Start the instruction that has come to the head of a pipe."""
+        instruction, _, issued_at = pipe.queue[0]
+        pipe.start = issued_at if issued_at > pipe.free_at else pipe.free_at
+        pipe.setters = ()
+        core = pipe.core
+        for flag in instruction.waits:
+            if tokens := core.tokens[flag]:
+                pipe.setters += tokens.popleft()
+            else:
+                pipe.needs += 1
+                core.waiters[flag].append(pipe)
+        if instruction.barrier == "core" and core.queued > 1:
+            pipe.needs += 1
+        if not pipe.needs:
+            heappush(self._heap, (pipe.start + instruction.cycles, pipe.order, pipe))
+
+    def _release(self, pipe: _Pipe, now: int) -> None:
+        pipe.needs -= 1
+        if not pipe.needs:
+            heappush(self._heap, (max(now, pipe.start) + pipe.queue[0][0].cycles, pipe.order, pipe))
+
+    def _deliver(self, core: _Core, flag: Flag, setters: tuple[int, ...], now: int) -> None:
+        if waiters := core.waiters[flag]:
+            pipe = waiters.popleft()
+            pipe.setters += setters
+            self._release(pipe, now)
+        else:
+            core.tokens[flag].append(setters)
+
+    def _complete(self, pipe: _Pipe, now: int) -> None:
+        core = pipe.core
+        instruction, issued, _ = pipe.queue[0]
+        step = len(self._instructions)
+        if instruction.resolve:
+            resolved = instruction.resolve(*(self._state.peek(core.index, access) for access in instruction.reads))
+            problems = instruction.problems + resolved.problems
+            instruction = replace(resolved, op=instruction.op, stack=instruction.stack, problems=problems)
+        touches_memory = instruction.reads or instruction.writes or instruction.clobbers
+        reply = self._state.apply(step, core.index, instruction) if touches_memory else b""
+        self._instructions.append(instruction)
+        self._rows.extend((core.index, issued, pipe.start, now, max(pipe.setters) if pipe.setters else -1))
+        if len(pipe.setters) > 1:
+            self._joint_setters[step] = pipe.setters
+        pipe.queue.popleft()
+        pipe.free_at = now
+        core.queued -= 1
+        if pipe.queue:
+            self._begin(pipe)
+
+        for signal in instruction.sets:
+            if signal.route == "self":
+                self._deliver(core, signal.flag, (step,), now)
+                continue
+            for token in self._router.send(core.index, signal, step):
+                if token.core in self._cores:
+                    self._deliver(self._cores[token.core], token.flag, token.setters, now)
+                else:
+                    self._early_tokens[token.core].append(token)
+
+        issuer = core.pipes[self._issue_pipe]
+        if core.done:
+            if not core.queued:
+                self._retire(core)
+        elif pipe is issuer or (core.held is not None and core.held.pipe == instruction.pipe):
+            core.clock = max(core.clock, now)
+            self._issue(core, reply)
+        elif core.queued == 1 and issuer.queue and issuer.queue[0][0].barrier == "core":
+            self._release(issuer, now)
+        if core.done and not core.queued:
+            self._start_blocks(now)
+
+    def _retire(self, core: _Core) -> None:
+        core.stream.close()
+        self._state.forget(core.index)
+        block = core.index // self._per_block
+        self._running[block] -= 1
+        if not self._running[block]:
+            del self._running[block]
+
+    def record(self) -> Record:
+        steps = len(self._rows) // _COLUMNS
+        instructions, rows = self._instructions[:steps], self._rows[:]
+        last = tuple(rows[-_COLUMNS:][:2])
+        for core in self._cores.values():
+            for pipe in core.pipes.values():
+                for place, (instruction, issued, _) in enumerate(pipe.queue):
+                    if (core.index, issued) != last:  # an interrupt can leave the last step queued as well
+                        instructions.append(instruction)
+                        rows.extend((core.index, issued, -1 if place else pipe.start, -1, -1))
+            if core.held:
+                instructions.append(core.held)
+                rows.extend((core.index, core.issued, -1, -1, -1))
+        core_column, issued_column, start, end, setter = np.array(rows, np.int64).reshape(-1, _COLUMNS).T.copy()
+        finished = {core.index for core in self._cores.values() if core.done} - self._halted
+        return Record(
+            launch=self._launch,
+            steps=steps,
+            instructions=instructions,
+            core=core_column,
+            issued=issued_column,
+            start=start,
+            end=end,
+            setter=setter,
+            joint_setters=self._joint_setters,
+            unused_tokens=[
+                Token(core.index, flag, setters)
+                for core in self._cores.values()
+                for flag, tokens in core.tokens.items()
+                for setters in tokens
+            ],
+            unfinished_cores=frozenset(range(len(self._launch.cores))) - finished,
+            bindings=dict(self._bindings),
+            remarks=self._remarks,
+            garbage=self._garbage,
+            final_arrays=self._state.snapshot().arrays if self._completed else None,
+            cut_short=self._stopped or not self._completed,
+        )

@@ -1,0 +1,172 @@
+"""All the memory of a launch at one moment, and what an instruction does to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from npuviz.engine.buffer import DEFINED, NEVER_WRITTEN, Buffer, MarkedBuffer, Pages
+from npuviz.isa.base import Instruction, Stack
+from npuviz.isa.dtypes import Array
+from npuviz.isa.operands import GM, Access
+from npuviz.targets import Target
+
+_LAST_MARK = 255
+
+
+class Origin(NamedTuple):
+    """The first use of never-written bytes by one line."""
+
+    step: int
+    access: Access
+
+
+class Exposure(NamedTuple):
+    """Values made from never-written bytes reached global memory or the program."""
+
+    step: int
+    origin: Origin
+    elements: int
+
+
+@dataclass
+class Garbage:
+    """Where never-written bytes were used, and where they got out. Filled by the launch and only read by replays."""
+
+    origins: dict[int, Origin] = field(default_factory=dict)  # by mark
+    exposures: list[Exposure] = field(default_factory=list)
+    _marks: dict[tuple[Stack, int], int] = field(default_factory=dict)
+
+    def mark_for(self, step: int, instruction: Instruction, operand: int) -> int:
+        key = (instruction.stack, operand)
+        if key not in self._marks:
+            # Lines beyond the 254th share the last mark, and with it that mark's origin.
+            self._marks[key] = min(DEFINED + 1 + len(self._marks), _LAST_MARK)
+            self.origins.setdefault(self._marks[key], Origin(step, instruction.reads[operand]))
+        return self._marks[key]
+
+
+class Snapshot(NamedTuple):
+    """A State, frozen. Snapshots share the buffers that did not change between them."""
+
+    on_chip: Mapping[tuple[int, str], Pages]
+    arrays: Sequence[Array]
+
+
+class State:
+    """Memory. Buffers come into being when first touched, and an array is copied when first written."""
+
+    def __init__(self, target: Target, snapshot: Snapshot, garbage: Garbage, *, replaying: bool) -> None:
+        self._target = target
+        self._base = snapshot
+        self._garbage = garbage
+        self._replaying = replaying
+        self._on_chip: dict[tuple[int, str], MarkedBuffer] = {}
+        self._changed: set[tuple[int, str]] = set()
+        self._arrays = [Buffer(data) for data in snapshot.arrays]
+        self._nowhere = Buffer(np.zeros(0, np.uint8))
+
+    def array(self, index: int) -> Buffer:
+        return self._arrays[index] if 0 <= index < len(self._arrays) else self._nowhere
+
+    def on_chip(self, core: int, memory: str) -> MarkedBuffer:
+        key = (core, memory)
+        buffer = self._on_chip.get(key)
+        if buffer is None:
+            size_bytes = self._target.memories[memory].size_bytes
+            buffer = self._on_chip[key] = MarkedBuffer(size_bytes, self._base.on_chip.get(key))
+        return buffer
+
+    def forget(self, core: int) -> None:
+        """Free a finished core's buffers."""
+        for memory in self._target.memories:
+            self._on_chip.pop((core, memory), None)
+            self._changed.discard((core, memory))
+
+    def snapshot(self) -> Snapshot:
+        """Freeze the present. This takes over the written arrays, so the next write to each copies it."""
+        changed = {key: self._on_chip[key].pages() for key in self._changed}
+        self._changed.clear()
+        self._base = Snapshot({**self._base.on_chip, **changed}, [buffer.data for buffer in self._arrays])
+        return self._base
+
+    def peek(self, core: int, access: Access) -> Array:
+        if access.memory == GM:
+            return self.array(access.array).read(access)
+        buffer = self.on_chip(core, access.memory)
+        buffer.undefined(access)
+        return buffer.read(access)
+
+    def apply(self, step: int, core: int, instruction: Instruction) -> bytes:
+        """Do an instruction's reads and writes, and give the bytes that the program is waiting for, if any."""
+        inputs: list[Array] = []
+        undefined: dict[int, Array] = {}
+        for access in instruction.reads:
+            if access.memory == GM:
+                inputs.append(self.array(access.array).read(access))
+                continue
+            buffer = self.on_chip(core, access.memory)
+            if (marks := buffer.undefined(access)) is not None:
+                undefined[len(inputs)] = marks
+            inputs.append(buffer.read(access))
+        flowed = self._flow(step, instruction, undefined) if undefined else None
+        if instruction.replies:
+            if flowed is not None:
+                self._expose(step, flowed[0])
+            return inputs[0].tobytes()
+
+        outputs = instruction.compute(*inputs) if instruction.compute else ()
+        if isinstance(outputs, np.ndarray | np.generic):
+            outputs = (np.asarray(outputs),)
+        elif len(outputs) > 1:
+            outputs = [
+                np.array(output) for output in outputs
+            ]  # a later one may be a view of what an earlier one overwrites
+        if instruction.clobbers:
+            outputs = [np.array(output) for output in outputs]
+            for access in instruction.clobbers:
+                self._changed.add((core, access.memory))
+                self.on_chip(core, access.memory).mark(access, np.array(NEVER_WRITTEN, np.uint8))
+        for index, access in enumerate(instruction.writes):
+            values = outputs[index].astype(access.pattern.dtype, copy=False)
+            self._write(step, core, access, values, None if flowed is None else flowed[min(index, len(flowed) - 1)])
+        return b""
+
+    def _write(self, step: int, core: int, access: Access, values: Array, marks: Array | None) -> None:
+        if marks is not None:
+            marks = np.broadcast_to(np.maximum(marks, DEFINED), access.pattern.shape)
+        if access.memory == GM:
+            array = self.array(access.array)
+            if array is not self._nowhere and array.data is self._base.arrays[access.array]:
+                array.data = array.data.copy()
+            array.write(access, values)
+            if marks is not None:
+                self._expose(step, marks)
+            return
+        buffer = self.on_chip(core, access.memory)
+        self._changed.add((core, access.memory))
+        buffer.write(access, values)
+        if marks is None:
+            buffer.mark_defined(access)
+        else:
+            buffer.mark(access, marks)
+
+    def _flow(self, step: int, instruction: Instruction, undefined: Mapping[int, Array]) -> Sequence[Array]:
+        """Carry the marks of the inputs' elements to the outputs' elements."""
+        inputs = []
+        for operand, access in enumerate(instruction.reads):
+            marks = undefined.get(operand)
+            if marks is None:
+                inputs.append(np.full(access.pattern.shape, DEFINED, np.uint8))
+                continue
+            if (fresh := marks == NEVER_WRITTEN).any():
+                marks = np.where(fresh, np.uint8(self._garbage.mark_for(step, instruction, operand)), marks)
+            inputs.append(marks.max(axis=-1))
+        outputs = instruction.flow(*inputs)
+        return (np.asarray(outputs),) if isinstance(outputs, np.ndarray | np.generic) else outputs
+
+    def _expose(self, step: int, marks: Array) -> None:
+        if not self._replaying:
+            for mark, count in zip(*np.unique(marks[marks > DEFINED], return_counts=True), strict=True):
+                self._garbage.exposures.append(Exposure(step, self._garbage.origins[int(mark)], int(count)))

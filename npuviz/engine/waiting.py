@@ -1,0 +1,52 @@
+"""Which pipes are blocked at a position, and what will release them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from npuviz.engine.record import Record
+from npuviz.engine.routing import Router
+
+
+class Blocked(NamedTuple):
+    row: int  # of the wait
+    setter: int | None  # the row of the set that it needs last; None if the kernel issues none
+
+
+def head(record: Record, core: int, pipe: str, position: int) -> int | None:
+    """Give the row that a pipe has started and not completed, if any."""
+    rows = record.rows_of(core, pipe)
+    at = np.searchsorted(rows, position)
+    if at == len(rows):
+        return None
+    row = int(rows[at])
+    # After the last step time stands still, but whatever was issued has come to rest.
+    started = record.start[row] >= 0 and (record.start[row] <= record.time_at(position) or position == record.steps)
+    return row if started else None
+
+
+def blocked(record: Record, core: int, position: int) -> Iterator[Blocked]:
+    for pipe in record.launch.target.kinds[record.launch.cores[core].kind].pipes:
+        row = head(record, core, pipe, position)
+        if row is None or not record.instructions[row].waits:
+            continue
+        if row >= record.steps:
+            yield Blocked(row, _unfinished_setter(record, row))
+        elif record.setter[row] >= position:
+            yield Blocked(row, int(record.setter[row]))
+
+
+def _unfinished_setter(record: Record, wait: int) -> int | None:
+    """Find a set that was issued for a wait that never ended, and that itself never ran."""
+    core, flags = int(record.core[wait]), record.instructions[wait].waits
+    crosses = any(not flag.target for flag in flags)
+    router = Router(record.launch.cores) if crosses else None
+    rows = (
+        range(record.steps, len(record.instructions)) if crosses else record.rows_of(core)[len(record.steps_of(core)) :]
+    )
+    for row in rows:
+        for signal in record.instructions[row].sets:
+            if signal.flag in flags and (router is None or core in router.parties(int(record.core[row]), signal)[1]):
+                return int(row)
+    return None

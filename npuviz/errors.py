@@ -1,0 +1,29 @@
+"""Faults in a call to npuviz. A fault in the kernel itself is a finding, not an exception."""
+
+
+class Error(Exception):
+    """Base of every error that npuviz raises about a call."""
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython's hook. The message names the cause; our own frames would bury it.
+        return [f"{type(self).__name__}: {self}"]
+
+
+class SourceError(Error):
+    """A file is missing, or cannot be read as what it should be."""
+
+
+class CompileError(Error):
+    """The compiler rejected a C++ kernel, or the body of a Python kernel raised."""
+
+
+class UnsupportedError(Error):
+    """The kernel uses something that npuviz does not model."""
+
+
+class EntryError(Error):
+    """The entry does not name exactly one function that can be launched."""
+
+
+class ArgumentError(Error, ValueError):
+    """An argument or option has the wrong number, type or value."""

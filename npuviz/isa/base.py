@@ -1,0 +1,138 @@
+"""What a front end hands to the engine. Nothing here names an instruction or a chip."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Literal, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from npuviz.isa.dtypes import Array
+from npuviz.isa.operands import Access, Tile
+
+Severity: TypeAlias = Literal["error", "warning", "note"]
+
+
+class Frame(NamedTuple):
+    """One level of a call stack in the user's source."""
+
+    file: str
+    line: int
+    function: str
+
+
+Stack: TypeAlias = tuple[Frame, ...]  # innermost first
+NOWHERE = Frame("", 0, "")
+
+
+class Flag(NamedTuple):
+    """A queue of tokens on one core. The k-th wait takes the k-th token."""
+
+    source: str  # a pipe, or OTHER_CORES
+    target: str  # a pipe; empty if any may wait on it
+    event: int
+
+    def __str__(self) -> str:
+        return (
+            f"cross-core flag {self.event}"
+            if self.source == OTHER_CORES
+            else f"{self.source}→{self.target} #{self.event}"
+        )
+
+
+OTHER_CORES = "other cores"
+
+
+class Signal(NamedTuple):
+    """The setting of a flag.
+
+    Routes: "self" is this core's own flag. On "peers" (every core of this kind), "siblings" (those in this block) and
+    "partners" (this block's cores of another kind), the receivers get a token once all the senders have signalled.
+    """
+
+    flag: Flag
+    route: Literal["self", "peers", "siblings", "partners"] = "self"
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A fault that shows in one instruction by itself."""
+
+    kind: str
+    message: str
+    help: str = ""
+    severity: Severity = "error"
+
+
+Compute: TypeAlias = Callable[..., Array | Sequence[Array]]
+
+
+def worst_of_all(*marks: Array) -> Array:
+    """The coarsest flow: every output element depends on every input element."""
+    return np.array(max(mark.max(initial=0) for mark in marks))
+
+
+def worst_in_place(*marks: Array) -> Array:
+    """The flow of an elementwise instruction, with NumPy's broadcasting."""
+    return reduce(np.maximum, marks)
+
+
+@dataclass(slots=True, eq=False)
+class Instruction:
+    """One step's worth of work. It does not depend on the core, so cores share instances; do not change one."""
+
+    pipe: str
+    cycles: int
+    phrase: str  # what it does, to follow the pipe's name: "adds x and y into z"
+    reads: tuple[Access, ...] = ()
+    writes: tuple[Access, ...] = ()
+    clobbers: tuple[Access, ...] = ()  # left holding unspecified bytes
+    compute: Compute | None = None  # one array per read in, one per write out
+    flow: Compute = worst_of_all  # the same over per-element marks: each output gets the largest that it depends on
+    # Where data decides which bytes are touched: takes the values of `reads` when its turn comes, and gives the
+    # instruction that is run and recorded in its place. Its pipe, flags and barrier must be the same.
+    resolve: "Callable[..., Instruction] | None" = None
+    waits: tuple[Flag, ...] = ()
+    sets: tuple[Signal, ...] = ()
+    barrier: Literal["pipe", "core"] | None = None  # what must drain before it completes
+    replies: bool = False  # the program waits for the bytes of its one read
+    atomic: bool = False  # its writes are read-modify-writes that commute with each other
+    chains: bool = False  # the hardware finishes it before the next instruction of its pipe touches its output
+    problems: tuple[Problem, ...] = ()
+    op: str = ""
+    stack: Stack = ()
+
+    @property
+    def frame(self) -> Frame:
+        return self.stack[0] if self.stack else NOWHERE
+
+    @property
+    def accesses(self) -> tuple[Access, ...]:
+        return self.reads + self.writes + self.clobbers
+
+
+class Binding(NamedTuple):
+    """A tile was given an address. Not a step."""
+
+    tile: Tile
+
+
+class Remark(NamedTuple):
+    """Something that a front end saw, for the findings. Not a step."""
+
+    problem: Problem
+    stack: Stack
+    halts: Literal["core", "launch"] | None = None
+
+
+Item: TypeAlias = Instruction | Binding | Remark
+
+
+class Stream(Protocol):
+    """One core's program."""
+
+    def fetch(self, reply: bytes) -> Sequence[Item]:
+        """Run on and give the next items; none at the end. An instruction that `replies` ends its batch."""
+
+    def close(self) -> None:
+        """Abandon the program."""

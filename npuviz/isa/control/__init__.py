@@ -1,0 +1,3 @@
+"""Synchronisation, and the scalar unit. Importing a module declares its instructions."""
+
+from npuviz.isa.control import scalar, sync  # noqa: F401

@@ -1,0 +1,62 @@
+"""The scalar unit's own reads and writes, through pointers and through GetValue and SetValue."""
+
+import numpy as np
+
+from npuviz.isa import dtypes
+from npuviz.isa.base import Instruction
+from npuviz.isa.dtypes import U8, UNSIGNED
+from npuviz.isa.operands import GM, Access, Tile, locate
+from npuviz.isa.pattern import pattern
+from npuviz.isa.table import Call, declare, instruction
+
+LOAD, STORE = "scalar load", "scalar store"
+
+
+def _bytes_at(call: Call, memory: str, pointer: int, size_bytes: int) -> Access:
+    has_memory = memory == GM or memory in call.target.kinds[call.kind].memories
+    call.insist(has_memory, f"goes through a pointer to {memory}, which a {call.kind} core does not have")
+    dtype = UNSIGNED.get(size_bytes, U8)
+    array, address = locate(pointer) if memory == GM else (-1, pointer)
+    return Access(memory, array, address, pattern(dtype, (1, size_bytes // dtype.itemsize), (0, 1)))
+
+
+def _read(call: Call, access: Access, name: str) -> Instruction:
+    return Instruction("S", call.target.costs.scalar_access_cycles, f"reads {name}", reads=(access,), replies=True)
+
+
+def _write(call: Call, access: Access, name: str, data: bytes) -> Instruction:
+    values = np.frombuffer(data, access.pattern.dtype).reshape(1, -1)
+    cycles = call.target.costs.scalar_access_cycles
+    return Instruction("S", cycles, f"writes {name}", writes=(access,), compute=lambda: values)
+
+
+def _load(call: Call, memory: str, name: str, pointer: int, size_bytes: int) -> Instruction:
+    return _read(call, _bytes_at(call, memory, pointer, size_bytes), name)
+
+
+def _store(call: Call, memory: str, name: str, pointer: int, data: bytes) -> Instruction:
+    return _write(call, _bytes_at(call, memory, pointer, len(data)), name, data)
+
+
+declare(LOAD, "S", "Read through a pointer.", _load)
+declare(STORE, "S", "Write through a pointer.", _store)
+
+
+def _element(call: Call, tile: Tile, offset: int) -> Access:
+    call.insist_in("UB", tile)
+    # The scalar unit reads any element, wherever the tile starts.
+    call.problems[:] = [problem for problem in call.problems if problem.kind != "misaligned"]
+    return tile.strided((1, 1), (0, 1), 1, (tile.address or 0) + offset * tile.dtype.itemsize)
+
+
+@instruction(pipe="S")
+def GetValue(call: Call, tile: Tile, offset: int) -> Instruction:
+    """Read the element at this offset in a tile's memory. It waits for no pipe."""
+    return _read(call, _element(call, tile, offset), f"element {offset} of {tile.name}")
+
+
+@instruction(pipe="S")
+def SetValue(call: Call, tile: Tile, offset: int, value: float) -> Instruction:
+    """Write the element at this offset in a tile's memory. It waits for no pipe."""
+    data = dtypes.scalar(value, tile.dtype).tobytes()
+    return _write(call, _element(call, tile, offset), f"element {offset} of {tile.name}", data)

@@ -1,0 +1,41 @@
+"""Element types, by their C++ names."""
+
+from typing import Any, TypeAlias
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+DType: TypeAlias = np.dtype[Any]
+
+F16, F32, BF16 = np.dtype("float16"), np.dtype("float32"), np.dtype(ml_dtypes.bfloat16)
+I8, I16, I32, I64 = np.dtype("int8"), np.dtype("int16"), np.dtype("int32"), np.dtype("int64")
+U8, U16, U32, U64 = np.dtype("uint8"), np.dtype("uint16"), np.dtype("uint32"), np.dtype("uint64")
+
+BY_CPP_NAME: dict[str, DType] = {
+    "half": F16,
+    "float": F32,
+    "bfloat16_t": BF16,
+    "double": np.dtype("float64"),
+    "bool": np.dtype("bool"),
+    **{f"{dtype.name}_t": dtype for dtype in (I8, I16, I32, I64, U8, U16, U32, U64)},
+}
+_CPP_NAMES = {dtype: name for name, dtype in BY_CPP_NAME.items()}
+UNSIGNED: dict[int, DType] = {1: U8, 2: U16, 4: U32, 8: U64}
+
+
+def cpp_name(dtype: DType) -> str:
+    return _CPP_NAMES.get(dtype, dtype.name)
+
+
+def is_float(dtype: DType) -> bool:
+    return dtype.kind == "f" or "float" in dtype.name
+
+
+def scalar(value: float, dtype: DType) -> Array:
+    """Convert a number as C++ would: floats round, integers truncate and wrap."""
+    with np.errstate(all="ignore"):
+        if is_float(dtype):
+            return np.array(value, np.float64).astype(dtype)
+        return np.array(int(value) % 2**64 if np.isfinite(float(value)) else 0, np.uint64).astype(dtype)

@@ -1,0 +1,143 @@
+"""Tiles, global tensors, and the bytes that an instruction touches through them."""
+
+from typing import NamedTuple
+
+from npuviz.isa.dtypes import DType
+from npuviz.isa.pattern import Pattern, pattern
+
+GM = "GM"
+BLOCK_BYTES = 32
+
+# Each array argument gets its own stretch of the address space, far from the others, so that any pointer made from
+# it, even one before its start, can be traced back to it.
+_ARRAY_BITS = 40
+
+MEMORY_OF_TILE_TYPE = {"Vec": "UB", "Mat": "L1", "Left": "L0A", "Right": "L0B", "Acc": "L0C"}
+# Keyed by (BLayout, SLayout).
+LAYOUTS = {
+    ("RowMajor", "NoneBox"): "ND",
+    ("ColMajor", "NoneBox"): "DN",
+    ("ColMajor", "RowMajor"): "NZ",
+    ("RowMajor", "RowMajor"): "ZZ",
+    ("RowMajor", "ColMajor"): "ZN",
+    ("ColMajor", "ColMajor"): "NN",
+}
+
+
+def array_address(array: int) -> int:
+    """Give the pointer that a kernel receives for the array with this index."""
+    return (array + 1) << _ARRAY_BITS
+
+
+def locate(pointer: int) -> tuple[int, int]:
+    """Split a global pointer into the index of the nearest array, which may not exist, and a byte offset."""
+    array = ((pointer + (1 << (_ARRAY_BITS - 1))) >> _ARRAY_BITS) - 1
+    return array, pointer - array_address(array)
+
+
+def round_up(value: int, unit: int) -> int:
+    return -(-value // unit) * unit
+
+
+class Access(NamedTuple):
+    """Bytes of one buffer, seen as a 2-D array."""
+
+    memory: str
+    array: int  # which array, in global memory; else -1
+    address: int  # in bytes, from the start of the buffer or array
+    pattern: Pattern
+    tile: "Tile | None" = None
+
+    @property
+    def low(self) -> int:
+        return self.address + self.pattern.low
+
+    @property
+    def high(self) -> int:
+        return self.address + self.pattern.high
+
+
+class Tile(NamedTuple):
+    """A tile variable as it stood when an instruction was issued."""
+
+    name: str
+    declared: str  # tells apart variables of one name
+    memory: str
+    address: int | None  # None before TASSIGN
+    dtype: DType
+    rows: int
+    cols: int
+    valid_rows: int
+    valid_cols: int
+    layout: str = "ND"
+    box_bytes: int = 512
+    pad: int = 0  # a PadValue
+    compact: bool = False  # laid out as if it were no larger than its valid region, in whole boxes
+
+    @property
+    def valid(self) -> tuple[int, int]:
+        return self.valid_rows, self.valid_cols
+
+    @property
+    def size_bytes(self) -> int:
+        return self.rows * self.cols * self.dtype.itemsize
+
+    @property
+    def box(self) -> tuple[int, int]:
+        if self.layout in ("ND", "DN"):
+            return 1, 1
+        if self.box_bytes == 1024:
+            return 16, 16
+        across = 2 if self.box_bytes == 32 else BLOCK_BYTES // self.dtype.itemsize
+        return (16, across) if self.layout in ("NZ", "ZZ") else (across, 16)
+
+    @property
+    def stored(self) -> tuple[int, int]:
+        """The rows and columns that the layout is computed for."""
+        if not self.compact:
+            return self.rows, self.cols
+        return round_up(self.valid_rows, self.box[0]), round_up(self.valid_cols, self.box[1])
+
+    def region(self, rows: int, cols: int, row: int = 0, col: int = 0) -> Access:
+        """Cover `rows` by `cols` logical elements from (row, col), whatever the layout."""
+        height, width = self.box
+        all_rows, all_cols = self.stored
+        # Element (height * a + i, width * b + j) lies at the dot product of (a, i, b, j) with these.
+        strides = {
+            "ND": (all_cols, 0, 1, 0),
+            "DN": (1, 0, all_rows, 0),
+            "NZ": (height * width, width, all_rows * width, 1),
+            "ZZ": (all_cols * height, width, height * width, 1),
+            "ZN": (all_cols * height, 1, height * width, height),
+            "NN": (height * width, 1, all_rows * width, height),
+        }[self.layout]
+        (a, i), (b, j) = divmod(row, height), divmod(col, width)
+        address = (self.address or 0) + (a * strides[0] + b * strides[2]) * self.dtype.itemsize
+        if height == width == 1:
+            return self.strided((rows, cols), strides[::2], 1, address)
+        extents = (-(-(i + rows) // height), height, -(-(j + cols) // width), width)
+        whole_boxes = (extents[0] * height, extents[2] * width) == (rows, cols)
+        window = None if whole_boxes else (i, rows, j, cols)
+        return Access(self.memory, -1, address, pattern(self.dtype, extents, strides, 2, window), self)
+
+    def strided(self, extents: tuple[int, ...], strides: tuple[int, ...], row_axes: int, address: int) -> Access:
+        return Access(self.memory, -1, address, pattern(self.dtype, extents, strides, row_axes), self)
+
+    def valid_region(self) -> Access:
+        return self.region(self.valid_rows, self.valid_cols)
+
+
+class Tensor(NamedTuple):
+    """A GlobalTensor as it stood when an instruction was issued."""
+
+    name: str  # of the array that it points into
+    pointer: int
+    dtype: DType
+    shape: tuple[int, ...]  # five extents
+    strides: tuple[int, ...]  # in elements
+    layout: str = "ND"
+
+    def strided(
+        self, extents: tuple[int, ...], strides: tuple[int, ...], row_axes: int, dtype: DType | None = None
+    ) -> Access:
+        return Access(GM, *locate(self.pointer), pattern(dtype or self.dtype, extents, strides, row_axes))

@@ -1,0 +1,174 @@
+"""The table of instructions, and the one way in which a front end turns a call into steps."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from math import prod
+from typing import Any, TypeAlias, TypeVar
+
+from npuviz.errors import UnsupportedError
+from npuviz.isa.base import NOWHERE, Instruction, Problem, Severity, Stack
+from npuviz.isa.dtypes import DType, cpp_name
+from npuviz.isa.operands import Tensor, Tile
+from npuviz.targets import Target
+
+# Larger than any on-chip buffer by far. An operand beyond it is a wrapped or uninitialised size, and is not built.
+_MAX_ELEMENTS = 1 << 24
+
+
+class Rejected(Exception):
+    """The operands are so wrong that the instruction has no meaning."""
+
+
+@dataclass
+class Call:
+    """One use of an instruction: where it runs, and the limits that it has broken so far."""
+
+    op: str
+    target: Target
+    kind: str
+    pipe: str
+    problems: list[Problem] = field(default_factory=list)
+
+    def require(self, holds: bool, message: str, help: str = "", severity: Severity = "error") -> None:
+        """Note a broken limit. The instruction still runs, as it does in a release build."""
+        if not holds:
+            self.problems.append(Problem("invalid-instruction", f"`{self.op}` {message}", help, severity))
+
+    def insist(self, holds: bool, message: str, help: str = "") -> None:
+        """Like `require`, for a limit without which nothing can be computed."""
+        self.require(holds, message, help)
+        if not holds:
+            raise Rejected
+
+    def insist_in(self, memory: str, *tiles: Tile) -> None:
+        for tile in tiles:
+            self.insist(tile.memory == memory, f"needs `{tile.name}` in {memory}, but it is in {tile.memory}")
+
+    def require_dtype(self, tile: Tile, allowed: Collection[DType]) -> None:
+        if tile.dtype not in allowed:
+            names = ", ".join(map(cpp_name, allowed))
+            message = f"cannot work on {cpp_name(tile.dtype)}, the type of `{tile.name}`, on {self.target.name}"
+            self.require(False, message, f"it takes {names}")
+
+    def unsupported(self, what: str) -> UnsupportedError:
+        return UnsupportedError(f"npuviz does not model {self.op} {what}")
+
+
+Builder: TypeAlias = Callable[..., Instruction | Sequence[Instruction]]
+_B = TypeVar("_B", bound=Builder)
+_E = TypeVar("_E", bound=type[IntEnum])
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """An instruction. `build` takes a Call and the operands, in the order of the C++ signature."""
+
+    name: str
+    pipe: str  # the usual one; operands may choose another
+    doc: str
+    build: Builder
+
+
+INSTRUCTIONS: dict[str, Declaration] = {}
+
+
+CHOICES: dict[str, type[IntEnum]] = {}
+
+
+def choices(enumeration: _E) -> _E:
+    """Offer an operand's enumeration to Python kernels. Its values must be those in the C++ header."""
+    CHOICES[enumeration.__name__] = enumeration
+    return enumeration
+
+
+def declare(name: str, pipe: str, doc: str, build: Builder) -> None:
+    INSTRUCTIONS[name] = Declaration(name, pipe, doc, build)
+
+
+def instruction(pipe: str) -> Callable[[_B], _B]:
+    """Declare the instruction that the decorated function is named after."""
+
+    def register(build: _B) -> _B:
+        declare(build.__name__, pipe, build.__doc__ or "", build)
+        return build
+
+    return register
+
+
+def build(
+    op: str, operands: Sequence[Any], options: Mapping[str, Any], target: Target, kind: str, stack: Stack
+) -> Sequence[Instruction]:
+    """Turn one call in a kernel into the steps that it issues on a core of this kind."""
+    declaration = INSTRUCTIONS[op]
+    call = Call(op, target, kind, declaration.pipe)
+    pipes = target.kinds[kind].pipes
+    try:
+        for operand in (*operands, *options.values()):
+            if isinstance(operand, Tile):
+                _check_tile(call, operand)
+            elif isinstance(operand, Tensor):
+                _check_tensor(call, operand)
+        built = declaration.build(call, *operands, **options)
+        steps = [built] if isinstance(built, Instruction) else built
+        for step in steps:
+            if step.pipe not in pipes:
+                _reject_core(call, f"runs on pipe {step.pipe}")
+    except Rejected:
+        steps = [Instruction(call.pipe if call.pipe in pipes else target.issue_pipe, 1, f"cannot run {op}")]
+    except UnsupportedError as error:
+        frame = stack[0] if stack else NOWHERE
+        raise UnsupportedError(f"{frame.file}:{frame.line}: {error}") from None
+    for step in steps:
+        step.op, step.stack = step.op or op, stack
+    if steps:
+        steps[0].problems = tuple(dict.fromkeys(call.problems))
+    return steps
+
+
+WRONG_CORE_HELP = (
+    "guard vector work with `#if defined(__DAV_VEC__)` and cube work with `__DAV_CUBE__`, or set core_type"
+)
+
+
+def _reject_core(call: Call, what: str) -> None:
+    call.insist(False, f"{what}, which a {call.kind} core does not have", WRONG_CORE_HELP)
+
+
+def _check_tile(call: Call, tile: Tile) -> None:
+    if tile.memory not in call.target.memories:
+        raise call.unsupported(f"on a {tile.memory} tile")
+    if tile.memory not in call.target.kinds[call.kind].memories:
+        _reject_core(call, f"uses `{tile.name}` in {tile.memory}")
+    if tile.address is None:
+        call.insist(False, f"uses `{tile.name}`, which has no address", f"add `TASSIGN({tile.name}, address)` first")
+    elif tile.address % (alignment := call.target.memories[tile.memory].alignment_bytes):
+        message = (
+            f"`{call.op}` uses `{tile.name}` at {tile.memory} {tile.address:#06x}, "
+            f"{tile.address % alignment} bytes past a {alignment}-byte boundary"
+        )
+        call.problems.append(Problem("misaligned", message, f"give `{tile.name}` an address that {alignment} divides"))
+    if not (0 <= tile.valid_rows <= tile.rows and 0 <= tile.valid_cols <= tile.cols):
+        message = f"uses the {tile.rows}x{tile.cols} tile `{tile.name}` with {shape_text(tile.valid)} elements valid"
+        check = call.require if _is_plausible(tile.valid) else call.insist
+        check(False, message, "the valid region must fit in the tile: check the values given to its constructor")
+
+
+def _check_tensor(call: Call, tensor: Tensor) -> None:
+    call.insist(_is_plausible(tensor.shape), f"uses a tensor of shape {shape_text(tensor.shape)} in `{tensor.name}`")
+    call.insist(
+        max(map(abs, tensor.strides)) < 1 << 36, f"uses a tensor with strides {tensor.strides} in `{tensor.name}`"
+    )
+
+
+def _is_plausible(extents: Sequence[int]) -> bool:
+    return min(extents) >= 0 and prod(max(1, extent) for extent in extents) <= _MAX_ELEMENTS
+
+
+def shape_text(extents: Sequence[int]) -> str:
+    return "x".join(map(str, extents))
+
+
+def declarations() -> Iterator[Declaration]:
+    """List the instructions that a kernel can name."""
+    return (declaration for name, declaration in INSTRUCTIONS.items() if " " not in name)

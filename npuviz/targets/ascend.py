@@ -1,0 +1,110 @@
+"""The Ascend chips. docs/model.md gives the sources of these figures."""
+
+from dataclasses import replace
+
+from npuviz.targets.costs import Costs
+from npuviz.targets.model import CoreKind, Memory, Target
+
+KIB = 1024
+
+
+def _rates(*gib_per_s: float) -> tuple[tuple[int, float], ...]:
+    return tuple(zip((KIB, 16 * KIB, 64 * KIB), gib_per_s, strict=True))
+
+
+_COSTS = Costs(
+    clock_mhz=1850,
+    calibrated=True,
+    # These three are guesses: no published figure covers the scalar unit.
+    issue_cycles=1,
+    sync_cycles=1,
+    scalar_access_cycles=4,
+    vector={
+        "TADD": (2.11, 24),
+        "TSUB": (2.11, 24),
+        "TMUL": (2.3, 25),
+        "TMAX": (2.01, 23),
+        "TMIN": (2.01, 23),
+        "TDIV": (4.03, 31),
+        "TEXP": (2.0, 31),
+        "TLOG": (2.0, 33),
+        "TAND": (2.03, 20),
+        "TOR": (2.03, 20),
+        "TADDS": (1.0, 26),
+        "TSUBS": (1.0, 26),
+        "TMULS": (1.0, 26),
+        "TMAXS": (1.0, 23),
+        "TMINS": (1.0, 23),
+        "TABS": (1.0, 23),
+        "TRELU": (1.0, 23),
+        "TLRELU": (1.03, 26),
+        "TRSQRT": (1.07, 24),
+        "TMOV": (1.0, 23),
+    },
+    vector_default=(2.0, 24),
+    cube_fixed_cycles=6,
+    transfers={
+        ("GM", "UB"): _rates(7.9, 91.6, 147.1),
+        ("UB", "GM"): _rates(11.4, 86.8, 110.7),
+        ("GM", "L1"): _rates(9.9, 93.2, 176.3),
+        ("L0C", "GM"): _rates(20.8, 203.2, 196.5),
+        ("L1", "L0A"): _rates(286.9, 427.3, 437.6),
+        ("L1", "L0B"): _rates(174.1, 217.0, 219.6),
+        # Unmeasured paths borrow the nearest measured one.
+        ("L1", "GM"): _rates(11.4, 86.8, 110.7),
+        ("L0C", "L1"): _rates(20.8, 203.2, 196.5),
+    },
+)
+
+_CUBE_PIPES = ("S", "MTE2", "MTE1", "M", "FIX", "MTE3")
+_VECTOR_PIPES = ("S", "MTE2", "V", "MTE3")
+
+
+def _kinds(cubes: int, generation: str) -> dict[str, CoreKind]:
+    def macros(unit: str) -> tuple[str, ...]:
+        return (f"__DAV_{unit}__", f"__DAV_{generation}_{unit}__")
+
+    return {
+        "cube": CoreKind(_CUBE_PIPES, ("L1", "L0A", "L0B", "L0C"), cubes, 1, macros("CUBE")),
+        "vector": CoreKind(_VECTOR_PIPES, ("UB",), 2 * cubes, 2, macros("VEC")),
+    }
+
+
+def _memories(ub_kib: int, l0c_kib: int) -> dict[str, Memory]:
+    return {
+        "UB": Memory(ub_kib * KIB, 32),
+        "L1": Memory(512 * KIB, 32),
+        "L0A": Memory(64 * KIB, 512),
+        "L0B": Memory(64 * KIB, 512),
+        "L0C": Memory(l0c_kib * KIB, 64),
+    }
+
+
+# Only MTE1's and M's depths are published. The rest are set high enough never to stall a kernel that a chip runs.
+_UNKNOWN_DEPTH = 1024
+
+A2A3 = Target(
+    name="a2a3",
+    memories=_memories(ub_kib=192, l0c_kib=128),
+    kinds=_kinds(24, "C220"),
+    issue_pipe="S",
+    queue_depths={"S": 1, "MTE1": 32, "M": 32} | dict.fromkeys(("MTE2", "MTE3", "V", "FIX"), _UNKNOWN_DEPTH),
+    event_ids=8,
+    counter_ids=16,
+    counter_capacity=15,
+    cache_line_bytes=64,
+    unordered_pipes=frozenset({"V", "MTE2", "MTE3", "M"}),
+    max_block_dim=65535,
+    macros=("__CCE_AICORE__=220", "__NPU_ARCH__=2201", "__DAV_C220__", "PTO_NPU_ARCH_A2A3"),
+    costs=_COSTS,
+)
+
+A5 = replace(
+    A2A3,
+    name="a5",
+    memories=_memories(ub_kib=256, l0c_kib=256),
+    kinds=_kinds(36, "C310"),
+    unordered_pipes=frozenset({"MTE2", "MTE3", "M"}),
+    macros=("__CCE_AICORE__=310", "__NPU_ARCH__=3510", "__DAV_C310__", "PTO_NPU_ARCH_A5"),
+    costs=replace(_COSTS, calibrated=False),
+)
