@@ -1,0 +1,129 @@
+"""Matches what was passed to `launch` with a kernel's parameters."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from npuviz.engine.record import GlobalArray
+from npuviz.errors import ArgumentError
+from npuviz.frontends.program import ArrayArgument, Parameter, Program
+from npuviz.isa import dtypes
+from npuviz.isa.dtypes import BF16, Array, DType
+from npuviz.isa.operands import array_address
+
+
+def signature(program: Program) -> str:
+    return f"{program.name}({', '.join(f'{item.spelling} {item.name}'.strip() for item in program.parameters)})"
+
+
+def bind(
+    program: Program, positional: Sequence[object], named: Mapping[str, object]
+) -> tuple[list[object], tuple[GlobalArray, ...]]:
+    """Give the value that each parameter receives, and a private copy of each array."""
+    values: list[object] = []
+    arrays: list[GlobalArray] = []
+    for parameter, value in zip(program.parameters, _in_order(program, positional, named), strict=True):
+        if parameter.kind == "number":
+            values.append(_number(parameter, value))
+        elif parameter.kind == "struct":
+            values.append(_struct(parameter, value))
+        elif _is_array(value):
+            arrays.append(_array(parameter, value))
+            values.append(ArrayArgument(array_address(len(arrays) - 1), arrays[-1].dtype, arrays[-1].shape))
+        elif parameter.kind == "any" or value is None:
+            values.append(value)
+        else:
+            raise ArgumentError(
+                f"{_named(parameter)} needs a NumPy array, or None for a null pointer, not {type(value).__name__}"
+            )
+    return values, tuple(arrays)
+
+
+def _in_order(program: Program, positional: Sequence[object], named: Mapping[str, object]) -> list[object]:
+    if not isinstance(named, Mapping):
+        raise ArgumentError(f"args must be a dict from parameter name to value, not {type(named).__name__}")
+    names = [parameter.name for parameter in program.parameters]
+    counted = f"{signature(program)} takes {len(names)} arguments, but got {len(positional) + len(named)}"
+    if len(positional) > len(names):
+        raise ArgumentError(counted)
+    given = dict(zip(names, positional, strict=False))
+    for name in named:
+        if name not in names:
+            raise ArgumentError(f"{signature(program)} has no parameter {name!r}")
+        if name in given:
+            raise ArgumentError(f"`{name}` is given both by position and in args")
+    given = {item.name: item.default for item in program.parameters if item.default is not ...} | given | dict(named)
+    if missing := [f"`{name}`" for name in names if name not in given]:
+        raise ArgumentError(f"{counted}: missing {', '.join(missing)}")
+    return [given[name] for name in names]
+
+
+def _named(parameter: Parameter) -> str:
+    return f"`{f'{parameter.spelling} {parameter.name}'.strip()}`"
+
+
+def _is_tensor(value: object) -> bool:
+    return hasattr(value, "detach") and hasattr(value, "numpy")
+
+
+def _is_array(value: object) -> bool:
+    return isinstance(value, np.ndarray | xr.DataArray) or _is_tensor(value)
+
+
+def _to_numpy(parameter: Parameter, value: Any) -> Array:
+    if not _is_tensor(value):
+        return np.asarray(value)
+    if getattr(getattr(value, "device", None), "type", "cpu") != "cpu":
+        raise ArgumentError(f"{_named(parameter)} got a tensor on {value.device}; pass `.cpu()` of it")
+    if str(getattr(value, "dtype", "")).endswith("bfloat16"):  # which torch cannot hand to NumPy
+        return np.asarray(value.detach().float().numpy()).astype(BF16)
+    return np.asarray(value.detach().numpy())
+
+
+def _array(parameter: Parameter, value: Any) -> GlobalArray:
+    array = _to_numpy(parameter, value)
+    if array.dtype.kind in "OUSMm" or array.dtype.hasobject:
+        raise ArgumentError(f"{_named(parameter)} needs an array of numbers, not of {array.dtype}")
+    dtype: DType = array.dtype if array.dtype.isnative else array.dtype.newbyteorder("=")
+    if parameter.dtype is not None and dtype != parameter.dtype:
+        raise ArgumentError(
+            f"{_named(parameter)} needs an array of {parameter.dtype}, not {dtype}; "
+            f"convert it with `.astype('{parameter.dtype}')`"
+        )
+    data = np.array(array, dtype, order="C").reshape(-1).view(np.uint8)
+    data.flags.writeable = False
+    if isinstance(value, xr.DataArray):
+        return GlobalArray(parameter.name, data, dtype, array.shape, value.dims, value.coords.copy())
+    return GlobalArray(parameter.name, data, dtype, array.shape)
+
+
+def _number(parameter: Parameter, value: Any) -> Array:
+    dtype = parameter.dtype
+    assert dtype is not None
+    if _is_array(value) and not len(value.shape):
+        value = _to_numpy(parameter, value)[()]
+    if isinstance(value, np.generic):
+        value = value.item()
+    if not isinstance(value, Real):
+        raise ArgumentError(
+            f"{_named(parameter)} needs a number, not {'an array' if _is_array(value) else repr(value)}"
+        )
+    if dtypes.is_float(dtype):
+        return dtypes.scalar(float(value), dtype)
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    if not low <= value <= high or value % 1:  # type: ignore[operator]
+        raise ArgumentError(f"{_named(parameter)} needs a whole number from {low} to {high}, not {value}")
+    return np.array(value, dtype)
+
+
+def _struct(parameter: Parameter, value: object) -> bytes:
+    data = value.tobytes() if isinstance(value, np.ndarray | np.void) and not value.dtype.hasobject else value
+    if not isinstance(data, bytes) or len(data) != parameter.size_bytes:
+        got = f"{len(data)} bytes" if isinstance(data, bytes) else type(value).__name__
+        raise ArgumentError(
+            f"{_named(parameter)} needs its {parameter.size_bytes} bytes, as bytes or an array, not {got}"
+        )
+    return data

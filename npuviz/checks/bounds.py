@@ -1,0 +1,73 @@
+"""Accesses that reach outside their buffer or array."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from npuviz.checks.finding import Finding, make, span_of
+from npuviz.engine.record import Record
+from npuviz.isa.base import Stack
+from npuviz.isa.operands import GM, Access
+from npuviz.isa.pattern import merge_runs
+
+
+def out_of_bounds(record: Record) -> Iterator[Finding]:
+    """Give one finding per line and buffer."""
+    distinct, index = record.distinct
+    groups: dict[tuple[Stack, str, int], dict[int, Access]] = defaultdict(dict)
+    for number, instruction in enumerate(distinct):
+        for access in instruction.accesses:
+            if access.pattern.size_bytes and (access.low < 0 or access.high > record.launch.size_bytes(access)):
+                groups[instruction.stack, access.memory, access.array].setdefault(number, access)
+    for accesses in groups.values():
+        rows = np.flatnonzero(np.isin(index, list(accesses)))
+        instruction, access = record.instructions[rows[0]], accesses[int(index[rows[0]])]
+        verb = "reads" if access in instruction.reads and access not in instruction.writes else "writes"
+        message, label, help = (
+            _in_array(record, list(accesses.values())) if access.memory == GM else _on_chip(record, access)
+        )
+        spans = [span_of(record, int(rows[0]), f"{instruction.pipe} {verb} {label}")]
+        yield make(
+            record,
+            "out-of-bounds",
+            "error",
+            f"`{instruction.op}` {verb} {message}",
+            help,
+            spans,
+            record.core[rows].tolist(),
+        )
+
+
+def _on_chip(record: Record, access: Access) -> tuple[str, str, str]:
+    size = record.launch.size_bytes(access)
+    where = f"{access.high - size:,} bytes past the end" if access.low >= 0 else "before the start"
+    what = f"`{access.tile.name}` " if access.tile else ""
+    return (
+        f"{what}{where} of {access.memory}, which has {size // 1024} KiB on {record.launch.target.name}",
+        f"{access.memory} {access.low:#06x}..{access.high:#06x}",
+        f"a tile's address plus its size must not exceed {size:#x}",
+    )
+
+
+def _in_array(record: Record, accesses: list[Access]) -> tuple[str, str, str]:
+    first = accesses[0]
+    if not 0 <= first.array < len(record.launch.arrays):
+        return (
+            "through a pointer that leads to no array",
+            "here",
+            "check the pointer; an argument of None is a null pointer",
+        )
+    array, unit = record.launch.arrays[first.array], first.pattern.dtype.itemsize
+    runs = merge_runs(np.concatenate([access.pattern.runs + access.address for access in accesses]))
+    before = int(np.diff(np.minimum(runs, 0)).sum())
+    after = int(np.diff(np.maximum(runs, array.data.size)).sum())
+    counts = [
+        (-(-size // unit), where) for size, where in ((before, "before the start"), (after, "past the end")) if size
+    ]
+    amounts = " and ".join(f"{count:,} element{'s' if count > 1 else ''} {where}" for count, where in counts)
+    return (
+        f"{amounts} of `{array.name}`, which has {array.data.size // unit:,}",
+        f"{array.name}[{first.low // unit}:{-(-first.high // unit)}]",
+        "check the offset against the array's length, block_dim and the size of the last tile",
+    )

@@ -1,0 +1,114 @@
+"""A finding is data, and reads like a compiler's diagnostic."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from npuviz.engine.record import Record
+from npuviz.isa.base import Severity, Stack
+
+
+class Site(NamedTuple):
+    """A place in the user's source. `step` is None where the instruction never completed."""
+
+    file: str
+    line: int
+    core: int
+    step: int | None
+
+
+class Span(NamedTuple):
+    """What to say at a site."""
+
+    stack: Stack
+    core: int
+    step: int | None
+    label: str = ""
+
+
+@dataclass(frozen=True, repr=False)
+class Finding:
+    """One cause of trouble, however many cores and iterations show it."""
+
+    kind: str
+    severity: Severity
+    message: str
+    help: str
+    cores: tuple[int, ...]
+    step: int  # where to look: the faulty step, or the number of steps done if it never completed
+    _spans: tuple[Span, ...]
+    _sources: Mapping[str, str] = field(compare=False)
+
+    @property
+    def sites(self) -> tuple[Site, ...]:
+        return tuple(Site(*span.stack[0][:2], span.core, span.step) for span in self._spans if span.stack)
+
+    @property
+    def lines(self) -> tuple[int, ...]:
+        return tuple(site.line for site in self.sites)
+
+    def __repr__(self) -> str:
+        where = ", ".join(f"{short_name(site.file)}:{site.line}" for site in self.sites)
+        return f"<{self.severity}[{self.kind}]{where and ' '}{where}: {self.message}>"
+
+    def __str__(self) -> str:
+        return "\n".join(self._text())
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _text(self) -> Iterator[str]:
+        yield f"{self.severity}[{self.kind}]: {self.message}"
+        file = None
+        for span in (span for span in self._spans if span.stack):
+            frame = span.stack[0]
+            if frame.file != file:
+                cores = f" ({cores_text(self.cores)})" if file is None and self.cores else ""
+                yield f"    --> {short_name(frame.file)}:{frame.line}{cores}"
+            file = frame.file
+            code = source_line(self._sources, file, frame.line).strip()
+            yield f"{frame.line:4} | {code}"
+            if span.label:
+                yield f"     | {'^' * max(1, len(code.partition('(')[0]))} {span.label}"
+        if self.help:
+            yield f"     = help: {self.help}"
+
+
+class Findings(tuple[Finding, ...]):
+    """A run's findings, errors first. Printing it gives their full text."""
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self)) or "no findings"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+
+def make(
+    record: Record, kind: str, severity: Severity, message: str, help: str, spans: Sequence[Span], cores: Iterable[int]
+) -> Finding:
+    """Make a finding that is to be looked at where the last of its spans completed."""
+    steps = [span.step for span in spans]
+    step = record.steps if None in steps or not steps else max(step for step in steps if step is not None)
+    return Finding(kind, severity, message, help, tuple(sorted(set(cores))), step, tuple(spans), record.launch.sources)
+
+
+def span_of(record: Record, row: int, label: str = "") -> Span:
+    return Span(record.instructions[row].stack, int(record.core[row]), row if row < record.steps else None, label)
+
+
+def short_name(file: str) -> str:
+    """Give a file's name without its folder. IPython names a cell after a temporary file."""
+    path = PurePath(file)
+    return "cell" if path.parent.name.startswith("ipykernel_") or file.startswith("<ipython-input") else path.name
+
+
+def source_line(sources: Mapping[str, str], file: str, line: int) -> str:
+    lines = sources.get(file, "").split("\n")
+    return lines[line - 1] if 0 < line <= len(lines) else ""
+
+
+def cores_text(cores: Sequence[int]) -> str:
+    more = len(cores) - 1
+    return f"core {cores[0]}" + (f", and {more} more core{'s' if more > 1 else ''}" if more else "")

@@ -1,0 +1,30 @@
+"""The `npuviz` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from npuviz.commands import lab
+from npuviz.errors import Error
+
+_COMMANDS = (lab,)
+_MISUSE = 2
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="npuviz", description="See, learn and debug Ascend NPU kernels, with no NPU.")
+    parser.add_argument("--version", action="version", version=f"npuviz {version('npuviz')}")
+    subparsers = parser.add_subparsers(required=True, metavar="command")
+    for command in _COMMANDS:
+        command.add_parser(subparsers.add_parser)
+    options, extra = parser.parse_known_args(argv)
+    options.extra = extra
+    if options.extra and not getattr(options, "takes_extra", False):
+        parser.error(f"unrecognized arguments: {' '.join(options.extra)}")
+    try:
+        status: int = options.run(options)
+    except Error as error:
+        print(f"npuviz: {error}", file=sys.stderr)
+        return _MISUSE
+    return status

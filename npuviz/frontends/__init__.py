@@ -1,0 +1,1 @@
+"""Front ends. Each turns a kernel into one stream of instructions per core."""

@@ -1,0 +1,122 @@
+"""One entry of one file, compiled for one kind of core, through the cache."""
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from npuviz.errors import EntryError
+from npuviz.frontends.cpp import cache, text, toolchain
+from npuviz.frontends.cpp.instrument import instrument
+from npuviz.frontends.cpp.ir import Module
+from npuviz.frontends.program import Parameter
+from npuviz.isa.base import Frame
+from npuviz.isa.dtypes import BY_CPP_NAME, cpp_name
+from npuviz.targets import Target
+
+_TRAITS = ("vector_work", "cube_work", "cross_core_work", "launch")
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A source file with everything that decides how it compiles."""
+
+    texts: Mapping[Path, str]  # the file itself first, then those of the user's that it includes
+    target: Target
+    macros: tuple[str, ...]
+    include_dirs: tuple[Path, ...]
+
+    @property
+    def path(self) -> Path:
+        return next(iter(self.texts))
+
+    @cached_property
+    def code(self) -> str:
+        return "\n".join(map(text.code_only, self.texts.values()))
+
+    def is_written_for(self, kind: str) -> bool:
+        """Say whether the source tests a macro of this kind of core."""
+        unit = self.target.kinds[kind].macros[0].strip("_").rpartition("_")[2]
+        return bool(re.search(rf"\b__DAV_\w*{unit}__\b", self.code))
+
+    def parse(self, kind: str, tail: str = "") -> tuple[Module, list[Path]]:
+        texts = {path: text.rewrite_launches(source) for path, source in self.texts.items()}
+        macros = (*self.target.kinds[kind].macros, *self.macros)
+        ir, other_files = toolchain.to_ir(texts, tail, self.target, macros, self.include_dirs)
+        return Module(ir), other_files
+
+
+@dataclass(frozen=True, eq=False)
+class Build:
+    wasm: bytes
+    parameters: Sequence[Parameter]
+    sites: Sequence[Frame]
+    variables: Sequence[tuple[str, Mapping[str, str]]]  # where declared; tile names by offset
+    traits: frozenset[str]  # which of _TRAITS the entry can reach
+
+
+def build(unit: Unit, entry: str, kind: str) -> Build:
+    """Raises toolchain.Rejection if the compiler does."""
+    key = cache.digest(
+        toolchain.fingerprint(),
+        list(unit.texts.items()),
+        unit.target.macros,
+        unit.macros,
+        unit.include_dirs,
+        entry,
+        kind,
+    )
+    name = f"kernel-{key}.json"
+    try:
+        checksum, _, body = (cache.folder() / name).read_text().partition("\n")
+        if checksum == cache.digest(body):
+            fields = json.loads(body)
+            if all(_file_hash(Path(path)) == known for path, known in fields["other_files"].items()):
+                return _from_fields(fields)
+    except (OSError, ValueError):
+        pass  # missing or damaged: build it again
+    body = json.dumps(_compile(unit, entry, kind))
+    cache.store(name, lambda out: out.write_text(f"{cache.digest(body)}\n{body}"))
+    return _from_fields(json.loads(body))
+
+
+def _file_hash(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
+    tail = (
+        f"auto npuviz_entry = &{entry};\n"
+        'extern "C" void npuviz_main(char* npuviz_arguments) { ::npuviz::call(npuviz_entry, npuviz_arguments); }'
+    )
+    module, other_files = unit.parse(kind, tail)
+    if module.entry is None or not module.entry.is_users:
+        raise EntryError(f"`{entry}` is not a function that {unit.path.name} defines")
+    reachable = module.reachable(module.entry)
+    ir, tables = instrument(module)
+    return {
+        "wasm": base64.b64encode(toolchain.to_wasm(ir)).decode(),
+        "parameters": [
+            (name, sort, None if dtype is None else cpp_name(dtype), spelling, size_bytes)
+            for name, sort, dtype, spelling, size_bytes, _ in module.parameters(module.entry)
+        ],
+        "sites": list(tables.sites),
+        "variables": tables.variables,
+        "traits": [trait for trait in _TRAITS if f"@npuviz_{trait}" in reachable],
+        "other_files": {str(path): _file_hash(path) for path in other_files},
+    }
+
+
+def _from_fields(fields: Mapping[str, Any]) -> Build:
+    return Build(
+        base64.b64decode(fields["wasm"]),
+        [Parameter(name, sort, BY_CPP_NAME.get(dtype), *rest) for name, sort, dtype, *rest in fields["parameters"]],
+        [Frame(*site) for site in fields["sites"]],
+        fields["variables"],
+        frozenset(fields["traits"]),
+    )

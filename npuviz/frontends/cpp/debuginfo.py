@@ -1,0 +1,123 @@
+"""The user's own names, lines and types, read from the debug metadata of LLVM IR."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import product
+
+from npuviz.frontends.program import Parameter
+from npuviz.isa.dtypes import BY_CPP_NAME, DType
+
+Node = dict[str, str]
+
+_NODE = re.compile(r"^(!\d+) = (?:distinct )?(.*)$", re.MULTILINE)
+_FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]+)')
+_QUALIFIERS = {"DW_TAG_const_type": "const ", "DW_TAG_volatile_type": "volatile ", "DW_TAG_restrict_type": ""}
+_REFERENCES = ("DW_TAG_reference_type", "DW_TAG_rvalue_reference_type")
+_MAX_TILES_PER_VARIABLE = 4096
+
+
+def _unescape(text: str) -> str:
+    return re.sub(
+        rb"\\([0-9A-F]{2}|\\)",
+        lambda match: b"\\" if match[1] == b"\\" else bytes.fromhex(match[1].decode()),
+        text.encode(),
+    ).decode(errors="replace")
+
+
+class DebugInfo:
+    """Parses a node only when it is asked for: most describe library code."""
+
+    def __init__(self, ir: str) -> None:
+        self._text = dict(_NODE.findall(ir))
+        self._nodes: dict[str, Node] = {}
+        self._tiles: dict[str, list[tuple[int, str]]] = {}
+
+    def node(self, ref: str) -> Node:
+        if ref not in self._nodes:
+            fields = _FIELD.findall(self._text.get(ref, ""))
+            self._nodes[ref] = {key: _unescape(value[1:-1]) if value[0] == '"' else value for key, value in fields}
+        return self._nodes[ref]
+
+    def members(self, ref: str) -> list[str]:
+        return re.findall(r"!\d+|null", self._text.get(ref, ""))
+
+    def file(self, ref: str) -> str:
+        """Give the file of a function, a block or a variable."""
+        name = self.node(self.node(ref).get("file", "")).get("filename", "")
+        return os.path.realpath(name) if os.path.isabs(name) else name
+
+    def qualified_name(self, function: str) -> str:
+        node = self.node(function)
+        name, scope = node.get("name", ""), self.node(node.get("scope", ""))
+        while scope and "filename" not in scope:
+            name = f"{scope['name']}::{name}" if "name" in scope else name
+            scope = self.node(scope.get("scope", ""))
+        return name
+
+    def _plain(self, ref: str) -> Node:
+        """Look through typedefs and qualifiers."""
+        node = self.node(ref)
+        while node.get("tag") in ("DW_TAG_typedef", *_QUALIFIERS):
+            node = self.node(node.get("baseType", ""))
+        return node
+
+    def size_bytes(self, type_ref: str) -> int:
+        return int(self._plain(type_ref).get("size", 0)) // 8
+
+    def tiles_in(self, type_ref: str) -> list[tuple[int, str]]:
+        """List the tiles inside a type: each one's offset in bytes, and what follows the variable in its name."""
+        if type_ref not in self._tiles:
+            self._tiles[type_ref] = list(self._find_tiles(self._plain(type_ref)))[:_MAX_TILES_PER_VARIABLE]
+        return self._tiles[type_ref]
+
+    def _find_tiles(self, node: Node) -> Iterator[tuple[int, str]]:
+        parts = [self.node(ref) for ref in self.members(node.get("elements", ""))]
+        if node.get("identifier", "").startswith("_ZTSN3pto4TileI"):
+            yield 0, ""
+        elif node.get("tag") == "DW_TAG_array_type":
+            if (inner := self.tiles_in(node["baseType"])) and all(part.get("count", "").isdigit() for part in parts):
+                stride = self.size_bytes(node["baseType"])
+                for flat, index in enumerate(product(*(range(int(part["count"])) for part in parts))):
+                    subscript = "".join(f"[{i}]" for i in index)
+                    yield from ((flat * stride + offset, subscript + path) for offset, path in inner)
+        else:
+            for part in parts:
+                if part.get("tag") in ("DW_TAG_member", "DW_TAG_inheritance") and "Static" not in part.get("flags", ""):
+                    name = part.get("name", "__")  # std::array's member, like a base class, is not part of the name
+                    prefix = "" if name.startswith("__") else f".{name}"
+                    start = int(part.get("offset", 0)) // 8
+                    yield from ((start + offset, prefix + path) for offset, path in self.tiles_in(part["baseType"]))
+
+    def spelling(self, type_ref: str) -> str:
+        node = self.node(type_ref)
+        tag, base = node.get("tag"), node.get("baseType", "")
+        if tag in _QUALIFIERS:
+            return _QUALIFIERS[tag] + self.spelling(base)
+        if tag == "DW_TAG_pointer_type" or tag in _REFERENCES:
+            return self.spelling(base) + ("&" if tag in _REFERENCES else "*")
+        return node.get("name", "void").replace("_Float16", "half")
+
+    def dtype(self, type_ref: str) -> DType | None:
+        node = self.node(type_ref)
+        if node.get("name") in BY_CPP_NAME:
+            return BY_CPP_NAME[node["name"]]
+        if node.get("tag") in ("DW_TAG_typedef", "DW_TAG_enumeration_type", *_QUALIFIERS):
+            return self.dtype(node.get("baseType", ""))
+        encoding, bits = node.get("encoding", ""), node.get("size")
+        if encoding == "DW_ATE_float":
+            return BY_CPP_NAME["half"] if bits == "16" else None
+        return BY_CPP_NAME.get(f"{'u' if 'unsigned' in encoding else ''}int{bits}_t") if encoding else None
+
+    def parameter(self, name: str, type_ref: str) -> Parameter:
+        node, spelling = self._plain(type_ref), self.spelling(type_ref)
+        if node.get("tag") in _REFERENCES:
+            return self.parameter(name, node["baseType"])._replace(spelling=spelling)
+        if node.get("tag") == "DW_TAG_pointer_type":
+            dtype = self.dtype(node.get("baseType", ""))
+            # Kernels pass anything as bytes. aclFloat16 is how host code spells half.
+            if "aclFloat16" in spelling or dtype == BY_CPP_NAME["uint8_t"] or spelling.endswith("char*"):
+                dtype = None
+            return Parameter(name, "pointer", dtype, spelling)
+        dtype = self.dtype(type_ref)
+        return Parameter(name, "struct" if dtype is None else "number", dtype, spelling, self.size_bytes(type_ref))

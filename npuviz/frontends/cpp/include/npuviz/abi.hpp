@@ -1,0 +1,50 @@
+// What a kernel's code and the runtime linked to it agree on. decode.py reads the records.
+#pragma once
+
+namespace npuviz {
+
+using Word = long;
+
+// A record is: its length in words, its name in three words, the depth of the call stack, one site per level,
+// then the operands. Each operand is one of these tags followed by its fields.
+enum Tag : Word { TILE = 1, TENSOR, SIGNED, UNSIGNED, REAL, BYTES, KEYWORD };
+
+struct TileFields {
+  char dtype[8];
+  Word type, rows, cols, block_layout, box_layout, box_bytes, pad, compact;
+  Word address, valid_rows, valid_cols;
+};
+
+struct TensorFields {
+  char dtype[8];
+  Word layout, pointer, shape[5], strides[5];
+};
+
+constexpr Word NO_ADDRESS = -1;
+
+}  // namespace npuviz
+
+extern "C" {
+// Variables, not macros: kernels shadow them.
+extern long block_idx, block_num;
+
+void npuviz_begin(const char* name);
+void npuviz_number(npuviz::Word tag, npuviz::Word bits);
+void npuviz_keyword(const char* name);
+void npuviz_tensor(const npuviz::TensorFields* fields);
+// `self` and `origin` are the tile and the object that was given its address; either may tell its name.
+void npuviz_tile(const npuviz::TileFields* fields, const void* self, const void* origin);
+void npuviz_end();
+// Ends the record, waits until the engine has run it, and gives the bytes that it read.
+const void* npuviz_ask();
+
+void npuviz_allow_ub_pointers();
+long npuviz_subblock(bool count);
+bool npuviz_launch(long block_dim);
+void npuviz_landed();
+
+// These do nothing. Which of them an entry can reach tells what sort of core it is written for.
+void npuviz_vector_work();
+void npuviz_cube_work();
+void npuviz_cross_core_work();
+}

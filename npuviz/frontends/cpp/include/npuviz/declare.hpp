@@ -1,0 +1,34 @@
+// Macros that declare instructions, one per signature. What each instruction does is in npuviz/isa.
+#pragma once
+
+#include "tensor.hpp"
+#include "tile.hpp"
+
+namespace pto {
+
+struct RecordEvent {};
+
+template <typename... T>
+concept Events = (std::is_same_v<std::remove_cv_t<T>, RecordEvent> && ...);
+
+// Every instruction takes trailing events. A RecordEvent is empty, and orders nothing.
+#define NPUVIZ_LIST(...) __VA_ARGS__
+#define NPUVIZ_INSTRUCTION(Name, Template, Parameters, ...) \
+  template <NPUVIZ_LIST Template, Events... E>              \
+  RecordEvent Name(NPUVIZ_LIST Parameters, E&...) {         \
+    npuviz::issue(#Name, __VA_ARGS__);                      \
+    return {};                                              \
+  }
+
+#define NPUVIZ_UNARY(Name, ...) \
+  NPUVIZ_INSTRUCTION(Name, (__VA_ARGS__ __VA_OPT__(, ) typename D, typename S), (D& dst, S& src), dst, src)
+#define NPUVIZ_BINARY(Name, ...)                                                              \
+  NPUVIZ_INSTRUCTION(Name, (__VA_ARGS__ __VA_OPT__(, ) typename D, typename S0, typename S1), \
+                     (D& dst, S0& src0, S1& src1), dst, src0, src1)
+#define NPUVIZ_WITH_SCALAR(Name, ...)                                            \
+  NPUVIZ_INSTRUCTION(Name, (__VA_ARGS__ __VA_OPT__(, ) typename D, typename S), \
+                     (D& dst, S& src, typename S::DType scalar), dst, src, scalar)
+// The result is correctly rounded whichever algorithm is asked for.
+#define NPUVIZ_PRECISION(Name) auto Precision = Name##Algorithm::DEFAULT
+
+}  // namespace pto

@@ -1,0 +1,5 @@
+// Precompiled, and put before every kernel.
+#pragma once
+
+#include "../pto/pto-inst.hpp"
+#include "entry.hpp"

@@ -1,0 +1,131 @@
+// Views of on-chip memory.
+#pragma once
+
+#include "enums.hpp"
+#include "record.hpp"
+
+namespace pto {
+
+template <TileType Type, typename Element, int R, int C, BLayout Blocks = BLayout::RowMajor, int ValidR = R,
+          int ValidC = C, SLayout Box = SLayout::NoneBox, int BoxBytes = TileConfig::fractalABSize,
+          auto Pad = PadValue::Null, CompactMode Packing = CompactMode::Null>
+struct Tile {
+  using DType = Element;
+  using TileDType = Element*;
+  static constexpr TileType Loc = Type;
+  static constexpr int Rows = R, Cols = C, Numel = R * C, ValidRow = ValidR, ValidCol = ValidC;
+  static constexpr BLayout BFractal = Blocks;
+  static constexpr SLayout SFractal = Box;
+  static constexpr int SFractalSize = BoxBytes;
+  static constexpr auto PadVal = Pad;
+  static constexpr CompactMode Compact = Packing;
+  static constexpr bool isRowMajor = Blocks == BLayout::RowMajor, isBoxedLayout = Box != SLayout::NoneBox;
+  static constexpr bool isInnerRowMajor = Box == SLayout::RowMajor, isInnerColMajor = Box == SLayout::ColMajor;
+  static constexpr int RowStride = isRowMajor ? C : 1, ColStride = isRowMajor ? 1 : R;
+
+ private:
+  static constexpr int across = BoxBytes == 1024 ? 16 : BoxBytes == 32 ? 2 : 32 / sizeof(Element);
+
+ public:
+  static constexpr int InnerRows = !isBoxedLayout ? 1 : isInnerRowMajor ? 16 : across;
+  static constexpr int InnerCols = !isBoxedLayout ? 1 : isInnerRowMajor ? across : 16;
+  static constexpr int InnerNumel = InnerRows * InnerCols;
+
+  static_assert(R > 0 && C > 0 && ValidR <= R && ValidC <= C, "the valid region must fit in the tile");
+  static_assert(isBoxedLayout || (isRowMajor ? C : R) * sizeof(Element) % 32 == 0,
+                "a tile's rows (its columns, if ColMajor) must be a multiple of 32 bytes long");
+  static_assert(C % InnerCols == 0 && (R % InnerRows == 0 || R == 1 || Type == TileType::Vec || BoxBytes == 32),
+                "a fractal tile must consist of whole boxes");
+
+  Tile() {}
+  Tile(unsigned rows, unsigned cols) requires(ValidR == DYNAMIC && ValidC == DYNAMIC)
+      : RowMaskInternal(rows), ColMaskInternal(cols) {}
+  Tile(unsigned rows) requires(ValidR == DYNAMIC && ValidC != DYNAMIC) : RowMaskInternal(rows) {}
+  Tile(unsigned cols) requires(ValidR != DYNAMIC && ValidC == DYNAMIC) : ColMaskInternal(cols) {}
+
+  static constexpr unsigned GetValidRow() requires(ValidR != DYNAMIC) { return ValidR; }
+  static constexpr unsigned GetValidCol() requires(ValidC != DYNAMIC) { return ValidC; }
+  unsigned GetValidRow() const requires(ValidR == DYNAMIC) { return RowMaskInternal; }
+  unsigned GetValidCol() const requires(ValidC == DYNAMIC) { return ColMaskInternal; }
+  void SetValidRow(unsigned rows) requires(ValidR == DYNAMIC) { RowMaskInternal = rows; }
+  void SetValidCol(unsigned cols) requires(ValidC == DYNAMIC) { ColMaskInternal = cols; }
+  void SetValidShape(unsigned rows, unsigned cols) {
+    SetValidRow(rows);
+    SetValidCol(cols);
+  }
+
+  DType GetValue(uint32_t offset) const { return npuviz::ask<DType>("GetValue", *this, offset); }
+  void SetValue(uint32_t offset, DType value) { npuviz::issue("SetValue", *this, offset, value); }
+
+  TileDType& data() {
+    if constexpr (Type == TileType::Vec) npuviz_allow_ub_pointers();
+    return data_;
+  }
+
+  void npuviz_assign(npuviz::Word address) {
+    data_ = reinterpret_cast<TileDType>(address);
+    origin_ = this;
+    npuviz_begin("TASSIGN");
+    describe();
+    npuviz_end();
+  }
+  void npuviz_put() const {
+    if constexpr (Type == TileType::Vec) npuviz_vector_work();
+    else npuviz_cube_work();
+    describe();
+  }
+
+ private:
+  void describe() const {
+    static constexpr npuviz::TileFields fixed = [] {
+      using npuviz::Word;
+      npuviz::TileFields fields{{}, Word(Type), R, C, Word(Blocks), Word(Box), BoxBytes, Word(Pad), Word(Packing)};
+      npuviz::name_dtype<Element>(fields.dtype);
+      return fields;
+    }();
+    npuviz::TileFields fields = fixed;
+    fields.address = reinterpret_cast<npuviz::Word>(data_);
+    fields.valid_rows = ValidR == DYNAMIC ? RowMaskInternal : ValidR;
+    fields.valid_cols = ValidC == DYNAMIC ? ColMaskInternal : ValidC;
+    npuviz_tile(&fields, this, origin_);
+  }
+
+  TileDType data_ = reinterpret_cast<TileDType>(npuviz::NO_ADDRESS);  // first: the runtime reads it
+  const void* origin_ = nullptr;
+
+ public:
+  unsigned RowMaskInternal = 0, ColMaskInternal = 0;
+};
+
+#ifdef PTO_NPU_ARCH_A2A3
+#define NPUVIZ_LEFT_BLOCKS BLayout::RowMajor
+#else
+#define NPUVIZ_LEFT_BLOCKS BLayout::ColMajor
+#endif
+#define NPUVIZ_CUBE_TILE(Type, Blocks, Box, Bytes)                                    \
+  template <typename T, int R, int C, int ValidR = R, int ValidC = C>                 \
+  using Tile##Type = Tile<TileType::Type, T, R, C, Blocks, ValidR, ValidC, Box, Bytes>; \
+  template <typename T, int R, int C, int ValidR = R, int ValidC = C>                 \
+  using Tile##Type##Compact =                                                         \
+      Tile<TileType::Type, T, R, C, Blocks, ValidR, ValidC, Box, Bytes, PadValue::Null, CompactMode::Normal>;
+NPUVIZ_CUBE_TILE(Left, NPUVIZ_LEFT_BLOCKS, SLayout::RowMajor, 512)
+NPUVIZ_CUBE_TILE(Right, BLayout::RowMajor, SLayout::ColMajor, 512)
+NPUVIZ_CUBE_TILE(Acc, BLayout::ColMajor, SLayout::RowMajor, 1024)
+#undef NPUVIZ_CUBE_TILE
+#undef NPUVIZ_LEFT_BLOCKS
+
+template <typename T>
+constexpr bool is_tile_data_v = requires { T::Loc; T::Numel; };
+
+template <typename Object, typename Address>
+void TASSIGN(Object& object, Address address) {
+  if constexpr (is_tile_data_v<Object>) object.npuviz_assign((npuviz::Word)address);
+  else object.npuviz_assign(address);
+}
+
+template <std::size_t Address, typename TileData>
+void TASSIGN(TileData& tile) {
+  tile.npuviz_assign(Address);
+}
+
+}  // namespace pto

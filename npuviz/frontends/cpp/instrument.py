@@ -1,0 +1,158 @@
+"""Rewrites a kernel's IR so that it reports its call stack, its tiles' names and its use of pointers.
+
+The functions named `npuviz_*` here are in runtime/. Nothing is optimised, so the code runs as it was written.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from npuviz.frontends.cpp.ir import DECLARATION, FUNCTION, Function, Module
+from npuviz.isa.base import Frame
+
+_VALUE = r'%(?:[\w.$-]+|"[^"]+")'
+_LOCATION = re.compile(r"!dbg (!\d+)")
+_OPCODE = re.compile(rf"\s+(?:({_VALUE}) = )?(?:tail )?(\w+)")
+_LOAD = re.compile(
+    rf"(\s+{_VALUE} = load (?:atomic )?(?:volatile )?)(.+?), ptr ({_VALUE}|null|inttoptr \(.*\))([ ,].*)"
+)
+_STORE = re.compile(
+    rf"(\s+store (?:atomic )?(?:volatile )?)(\[.*?\]+|\{{.*?\}}|<.*?>|\S+)( .+?), "
+    rf"ptr ({_VALUE}|null|inttoptr \(.*\)|getelementptr .*\))([ ,].*)"
+)
+_ELEMENT_BASE = re.compile(rf", ptr ({_VALUE}|@)")
+_MEMORY_CALL = re.compile(r"(\s+)call void @llvm\.mem(cpy|move|set)\.[\w.]+\((.*), i1 \w+\)")
+_METADATA = re.compile(r",? ![\w.]+ !\d+")
+_NOTABLE = frozenset({"call", "load", "store", "br", "sdiv", "udiv", "srem", "urem", "unreachable"})
+# Our headers' tile and tensor classes only ever touch the program's own variables.
+_OWN_NAMESPACES = ("@_ZN3pto", "@_ZNK3pto", "@_ZN6npuviz", "@_ZNK6npuviz")
+_RUNTIME = """
+declare void @npuviz_enter(ptr, i64, i64)
+declare void @npuviz_variable(ptr, i64, ptr, i64, i64)
+declare void @npuviz_leave(ptr)
+declare ptr @npuviz_load(ptr, i64)
+declare ptr @npuviz_store(ptr, i64)
+"""
+_LIBRARY = {"memmove": "declare ptr @memmove(ptr, ptr, i64)\n", "memset": "declare ptr @memset(ptr, i32, i64)\n"}
+
+
+@dataclass
+class Tables:
+    """What the numbers in the records mean."""
+
+    sites: dict[Frame, int] = field(default_factory=dict)
+    variables: list[tuple[str, dict[int, str]]] = field(default_factory=list)  # where declared; tile names by offset
+
+
+def instrument(module: Module) -> tuple[str, Tables]:
+    """Give IR that can be compiled for WebAssembly, and its tables."""
+    tables = Tables()
+    text = FUNCTION.sub(lambda match: _Rewriter(module, module.functions[match[2]], tables).text(), module.text)
+    text = re.sub(r"^(?:!|target |attributes #|\s+#dbg_).*\n", "", text, flags=re.MULTILINE)
+    # Attribute groups and sections describe the machine that the source was parsed for.
+    lines = (
+        line if line.startswith("@") and ' c"' in line and "!dbg" not in line else _strip(line)
+        for line in text.split("\n")
+    )
+    text = "\n".join(lines)
+    missing = (line for name, line in _LIBRARY.items() if not re.search(rf"^de[a-z]+ .*@{name}\(", text, re.MULTILINE))
+    return text + _RUNTIME + "".join(missing), tables
+
+
+def _strip(line: str) -> str:
+    if line.startswith("@"):
+        return re.sub(r", !dbg !\d+$", "", line)
+    return re.sub(r' #\d+| section "[^"]*"', "", _METADATA.sub("", line))
+
+
+class _Rewriter:
+    def __init__(self, module: Module, function: Function, tables: Tables) -> None:
+        self._debug = module.debug
+        self._function = function
+        self._tables = tables
+        self._out: list[str] = []
+        self._own = {"@"}  # pointers that are known to lead to the program's own variables
+        self._variables = 0
+        self._site = -1  # last stored in this basic block
+        self._name = module.debug.node(function.info).get("name", "").partition("<")[0]
+
+    def text(self) -> str:
+        function = self._function
+        if not function.is_users and function.symbol.startswith(_OWN_NAMESPACES):
+            return f"{function.header}\n{function.body}}}"
+        for line in function.body.split("\n"):
+            self._rewrite(line)
+        if function.is_users:
+            start = self._site_of(function.info, self._debug.node(function.info).get("line", "0"))
+            at = 1 if re.match(r"[\w.]+:", self._out[0]) else 0
+            self._out[at:at] = [
+                f"  %npuviz.frame = alloca [{3 + 3 * self._variables} x i64]",
+                f"  call void @npuviz_enter(ptr %npuviz.frame, i64 {start}, i64 {self._variables})",
+            ]
+        return "\n".join([function.header, *self._out, "}"])
+
+    def _rewrite(self, line: str) -> None:
+        match = _OPCODE.match(line)
+        if not match:
+            if not line.startswith(" "):
+                self._site = -1
+            elif self._function.is_users and (declaration := DECLARATION.search(line)):
+                self._declare(*declaration.groups())
+            self._out.append(line)
+            return
+        result, opcode = match.groups()
+        if self._function.is_users and opcode in _NOTABLE and (location := _LOCATION.search(line)):
+            self._note_site(location[1])
+        if opcode == "alloca" or (
+            opcode == "getelementptr" and (base := _ELEMENT_BASE.search(line)) and base[1] in self._own
+        ):
+            self._own.add(result)
+        elif opcode == "load" and (load := _LOAD.fullmatch(line) or _LOAD.fullmatch(line + " ")):
+            line = f"{load[1]}{load[2]}, ptr {self._through('load', load[3], load[2])}{load[4]}"
+        elif opcode == "store" and (store := _STORE.fullmatch(line)):
+            line = f"{store[1]}{store[2]}{store[3]}, ptr {self._through('store', store[4], store[2])}{store[5]}"
+        elif opcode == "call" and (call := _MEMORY_CALL.match(line)):
+            line = self._memory_call(call[2], call[3])
+        elif opcode == "ret" and self._function.is_users:
+            self._out.append("  call void @npuviz_leave(ptr %npuviz.frame)")
+        self._out.append(line)
+
+    def _site_of(self, scope: str, line: str) -> int:
+        frame = Frame(self._debug.file(scope), int(line), self._name)
+        return self._tables.sites.setdefault(frame, len(self._tables.sites))
+
+    def _note_site(self, location_ref: str) -> None:
+        location = self._debug.node(location_ref)
+        if (
+            location.get("line", "0") != "0"
+            and (site := self._site_of(location["scope"], location["line"])) != self._site
+        ):
+            self._site = site
+            self._out.append(f"  store i64 {site}, ptr %npuviz.frame")
+
+    def _declare(self, pointer: str, variable_ref: str, expression: str) -> None:
+        variable = self._debug.node(variable_ref)
+        if expression or "name" not in variable or not (tiles := self._debug.tiles_in(variable["type"])):
+            return
+        size_bytes, number = self._debug.size_bytes(variable["type"]), len(self._tables.variables)
+        declared = f"{self._debug.file(variable_ref)}:{variable.get('line', 0)}"
+        self._tables.variables.append((declared, {offset: variable["name"] + path for offset, path in tiles}))
+        arguments = f"ptr %npuviz.frame, i64 {self._variables}, ptr {pointer}, i64 {size_bytes}, i64 {number}"
+        self._out.append(f"  call void @npuviz_variable({arguments})")
+        self._variables += 1
+
+    def _through(self, verb: str, pointer: str, value_type: str) -> str:
+        """Give the pointer to use in place of one that may lead to global memory or UB."""
+        if pointer in self._own:
+            return pointer
+        name = f"%npuviz.{len(self._out)}"
+        size = f"ptrtoint (ptr getelementptr ({value_type}, ptr null, i32 1) to i64)"
+        self._out.append(f"  {name} = call ptr @npuviz_{verb}(ptr {pointer}, i64 {size})")
+        return name
+
+    def _memory_call(self, which: str, arguments: str) -> str:
+        name = f"%npuviz.{len(self._out)}"
+        if which != "set":
+            return f"  {name} = call ptr @memmove({arguments})"
+        target, value, size = re.fullmatch(r"(.*), i8 (\S+), (i64 .*)", arguments).groups()  # type: ignore[union-attr]
+        self._out.append(f"  {name}.byte = zext i8 {value} to i32")
+        return f"  {name} = call ptr @memset({target}, i32 {name}.byte, {size})"

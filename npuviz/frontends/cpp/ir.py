@@ -1,0 +1,68 @@
+"""Just enough of LLVM IR's text form: its functions, and which of them call which."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from npuviz.frontends.cpp import toolchain
+from npuviz.frontends.cpp.debuginfo import DebugInfo
+from npuviz.frontends.program import Parameter
+
+SYMBOL = r'@(?:[\w.$]+|"[^"]+")'
+FUNCTION = re.compile(rf"^(define [^@\n]*({SYMBOL})[^\n]*)\n(.*?)^}}$", re.MULTILINE | re.DOTALL)
+DECLARATION = re.compile(r"#dbg_declare\(ptr ([^,]+), (!\d+), !DIExpression\(([^)]*)\)")
+
+
+@dataclass(frozen=True)
+class Function:
+    symbol: str
+    header: str
+    body: str
+    info: str  # its DISubprogram; empty for code that the compiler made up
+    is_users: bool
+
+    @property
+    def is_kernel(self) -> bool:
+        return 'section "npuviz_kernel"' in self.header
+
+
+class Module:
+    """One translation unit, before instrumentation."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.debug = DebugInfo(text)
+        self.functions: dict[str, Function] = {}
+        ours: dict[str, bool] = {}
+        for header, symbol, body in FUNCTION.findall(text):
+            info = match[1] if (match := re.search(r"!dbg (!\d+)", header)) else ""
+            file_ref = self.debug.node(info).get("file", "")
+            if file_ref not in ours:
+                ours[file_ref] = not file_ref or toolchain.is_ours(self.debug.file(info))
+            self.functions[symbol] = Function(symbol, header, body, info, not ours[file_ref])
+
+    @cached_property
+    def entry(self) -> Function | None:
+        match = re.search(rf"^@npuviz_entry = [^@\n]*({SYMBOL})", self.text, re.MULTILINE)
+        return self.functions.get(match[1]) if match else None
+
+    def reachable(self, start: Function) -> set[str]:
+        """Give the symbols that a function names, directly or through the functions that it names."""
+        seen, unvisited = {start.symbol}, [start]
+        while unvisited:
+            for symbol in set(re.findall(SYMBOL, unvisited.pop().body)) - seen:
+                seen.add(symbol)
+                if symbol in self.functions:
+                    unvisited.append(self.functions[symbol])
+        return seen
+
+    def parameters(self, function: Function) -> list[Parameter]:
+        variables = [self.debug.node(ref) for _, ref, _ in DECLARATION.findall(function.body)]
+        arguments = sorted((int(node["arg"]), node) for node in variables if "arg" in node)
+        parameters: list[Parameter] = []
+        for number, node in arguments:
+            name = node.get("name", "")
+            if not name or any(name == earlier.name for earlier in parameters):
+                name = f"{name or 'arg'}{number - 1}"
+            parameters.append(self.debug.parameter(name, node["type"]))
+        return parameters

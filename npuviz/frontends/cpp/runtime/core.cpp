@@ -1,0 +1,67 @@
+// A core's start, its place in the launch, and its call stack.
+#include "runtime.hpp"
+
+Context context;
+Frame* top_frame;
+bool in_host_code;
+
+extern "C" {
+
+long block_idx, block_num;
+
+void __wasm_call_ctors();
+void npuviz_main(char* arguments);
+
+__attribute__((export_name("context"))) Context* npuviz_context() { return &context; }
+
+__attribute__((export_name("run"))) void npuviz_run() {
+  block_idx = context.block_idx;
+  block_num = context.block_num;
+  in_host_code = context.is_wrapper;
+  __wasm_call_ctors();
+  npuviz_main(context.arguments);
+  flush();
+}
+
+long npuviz_subblock(bool count) {
+  static bool reported;
+  if (!count && !reported) {
+    reported = true;
+    npuviz_begin("get_subblockid");
+    npuviz_end();
+  }
+  return count ? context.subblock_count : context.subblock_id;
+}
+
+bool npuviz_launch(long block_dim) {
+  if (context.on_host) {
+    npuviz_begin("launch");
+    npuviz_number(npuviz::SIGNED, block_dim);
+    npuviz_end();
+    return false;
+  }
+  in_host_code = false;
+  return true;
+}
+
+void npuviz_landed() { in_host_code = context.is_wrapper; }
+
+void npuviz_enter(Frame* frame, Word site, Word variable_count) {
+  if (reinterpret_cast<Size>(frame) < LOWEST_OWN_ADDRESS + 65536) stop("stack overflow", 0);
+  frame->site = site;
+  frame->caller = top_frame;
+  frame->variable_count = variable_count;
+  for (Word i = 0; i < variable_count; ++i) frame->variables[i].size_bytes = 0;
+  top_frame = frame;
+}
+
+void npuviz_variable(Frame* frame, Word slot, const char* start, Size size_bytes, Word id) {
+  frame->variables[slot] = {start, size_bytes, id};
+}
+
+void npuviz_leave(Frame* frame) { top_frame = frame->caller; }
+
+int __cxa_atexit(void (*)(void*), void*, void*) { return 0; }
+[[noreturn]] void abort() { stop("abort", 0); }
+[[noreturn]] void __assert_fail(const char*, const char*, int, const char*) { stop("assert", 0); }
+}

@@ -1,0 +1,112 @@
+// Collects records and hands them to the engine in batches, because each crossing is slow.
+#include "runtime.hpp"
+
+extern "C" __attribute__((import_module("npuviz"), import_name("exchange"))) int exchange(const Word* records,
+                                                                                         Size size_bytes, void* reply);
+
+namespace {
+
+constexpr Word CAPACITY = 16384, LONGEST_RECORD = 1024, MAX_DEPTH = 32;
+Word records[CAPACITY];
+Word used, record_start;
+alignas(16) char reply[MAX_TRANSFER_BYTES];
+
+void put_text(const char* text, Word words) {
+  char* out = reinterpret_cast<char*>(reserve(words));
+  for (Word i = 0; i < words * 8; ++i) out[i] = *text ? *text++ : 0;
+}
+
+// The outermost variable that holds an object: a helper's name for it would say less.
+const Variable* variable_at(const void* object) {
+  const Variable* found = nullptr;
+  for (const Frame* frame = top_frame; frame; frame = frame->caller)
+    for (Word i = 0; i < frame->variable_count; ++i)
+      if (Size(static_cast<const char*>(object) - frame->variables[i].start) < frame->variables[i].size_bytes)
+        found = &frame->variables[i];
+  return found;
+}
+
+template <typename Fields>
+void put_fields(Word tag, const Fields* fields) {
+  *reserve(1) = tag;
+  __builtin_memcpy(reserve(sizeof(Fields) / 8), fields, sizeof(Fields));
+}
+
+}  // namespace
+
+Word* reserve(Word words) {
+  used += words;
+  return records + used - words;
+}
+
+void flush() {
+  const Word count = used;
+  used = record_start = 0;
+  if (exchange(records, count * 8, reply)) __builtin_trap();
+}
+
+void stop(const char* reason, Word detail) {
+  npuviz_begin(reason);
+  npuviz_number(npuviz::UNSIGNED, detail);
+  npuviz_end();
+  flush();
+  __builtin_trap();
+}
+
+extern "C" {
+
+void npuviz_begin(const char* name) {
+  if (used > CAPACITY - LONGEST_RECORD) flush();
+  record_start = used;
+  reserve(1);
+  put_text(name, 3);
+  Word* depth = reserve(1);
+  *depth = 0;
+  for (const Frame* frame = top_frame; frame && *depth < MAX_DEPTH; frame = frame->caller, ++*depth)
+    *reserve(1) = frame->site;
+}
+
+void npuviz_number(Word tag, Word bits) {
+  *reserve(1) = tag;
+  *reserve(1) = bits;
+}
+
+void npuviz_keyword(const char* name) {
+  *reserve(1) = npuviz::KEYWORD;
+  put_text(name, 2);
+}
+
+void npuviz_tensor(const npuviz::TensorFields* fields) { put_fields(npuviz::TENSOR, fields); }
+
+void npuviz_tile(const npuviz::TileFields* fields, const void* self, const void* origin) {
+  put_fields(npuviz::TILE, fields);
+  // A copy goes by the name of the tile that it was copied from, while that still lies at the same address.
+  const Variable* variable = variable_at(origin);
+  if (!variable || *static_cast<const Word*>(origin) != fields->address) variable = variable_at(origin = self);
+  *reserve(1) = variable ? variable->id : -1;
+  *reserve(1) = variable ? static_cast<const char*>(origin) - variable->start : 0;
+}
+
+void npuviz_end() {
+  records[record_start] = used - record_start;
+  record_start = used;
+}
+
+const void* npuviz_ask() {
+  npuviz_end();
+  flush();
+  return reply;
+}
+
+void npuviz_vector_work() {}
+void npuviz_cube_work() {}
+void npuviz_cross_core_work() {}
+
+// Called after a trap: hands over the finished records, and one that says where the program was.
+__attribute__((export_name("report_trap"))) void npuviz_report_trap() {
+  used = record_start;
+  npuviz_begin("trap");
+  npuviz_end();
+  flush();
+}
+}

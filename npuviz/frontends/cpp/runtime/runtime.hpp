@@ -1,0 +1,42 @@
+// Shared by the parts of the runtime that is linked to every kernel. It is compiled without a C library.
+#pragma once
+
+#include "../include/npuviz/abi.hpp"
+
+using npuviz::Word;
+using Size = unsigned long;
+
+// The stack lies above this. Lower addresses are free to mean UB, as they do on the chip.
+constexpr Size LOWEST_OWN_ADDRESS = 1 << 20;
+constexpr Size MAX_TRANSFER_BYTES = 4096;
+
+// Written by guest.py before the entry is called.
+struct Context {
+  Word block_idx, block_num, subblock_id, subblock_count;
+  Word on_host;      // 1 while a wrapper is run only to see what it launches
+  Word is_wrapper;
+  Word ub_pointers;  // whether a low address is a pointer to UB, or a mistake
+  char arguments[4096];
+};
+extern Context context;
+
+// instrument.py gives each of the user's functions one of these.
+struct Variable {
+  const char* start;
+  Size size_bytes;
+  Word id;
+};
+struct Frame {
+  Word site;
+  Frame* caller;
+  Word variable_count;
+  Variable variables[];
+};
+extern Frame* top_frame;
+
+// Whether the code now running is a wrapper's, which on a real system the host would run.
+extern bool in_host_code;
+
+Word* reserve(Word words);
+void flush();
+[[noreturn]] void stop(const char* reason, Word detail);

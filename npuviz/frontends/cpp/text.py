@@ -1,0 +1,121 @@
+"""Reading C++ source as people save it, and the one rewrite that it needs before a standard compiler takes it."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from npuviz.errors import SourceError
+
+_MAX_BYTES = 16 << 20
+_COMMENT_OR_LITERAL = re.compile(
+    r"""//(?:\\\n|[^\n])* | /\*.*?\*/ | R"(\w*)\(.*?\)\1" | "(?:\\.|[^"\\\n])*" | (?<!\w)'(?:\\.|[^'\\\n])+'""",
+    re.DOTALL | re.VERBOSE,
+)
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)', re.MULTILINE)
+_LAUNCH = re.compile(r"<<<(.*?)>>>(?=[\s\\]*\()", re.DOTALL)
+
+
+def read(path: Path) -> str:
+    """Decode a file: UTF-8 or UTF-16 with or without a BOM, GBK or Latin-1, and any line ending."""
+    try:
+        if path.is_dir():
+            raise SourceError(f"{path} is a folder, not a source file")
+        with path.open("rb") as file:
+            data = file.read(_MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise SourceError(f"no such file: {path}") from None
+    except OSError as error:
+        raise SourceError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > _MAX_BYTES:
+        raise SourceError(f"{path} is larger than {_MAX_BYTES >> 20} MiB, the limit for a source file")
+    if encoding := _wide_encoding(data):
+        data = data.decode(encoding, "replace").encode()
+    if b"\0" in data:
+        raise SourceError(f"{path} is a binary file, not C++ source")
+    # Line by line, because files that several editors have touched mix encodings. Ctrl-Z ends old DOS files.
+    lines = re.split(rb"\r*\n|\r", data.removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a"))
+    return "\n".join(map(_decode_line, lines))
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if re.match(rb"(?:[\t-~]\0){4}", data):
+        return "utf-16-le"
+    return "utf-16-be" if re.match(rb"(?:\0[\t-~]){4}", data) else None
+
+
+def _decode_line(line: bytes) -> str:
+    for encoding in ("utf-8", "gb18030"):
+        try:
+            return line.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+    return line.decode("latin-1")
+
+
+def read_with_includes(path: Path, include_dirs: Sequence[Path]) -> dict[Path, str]:
+    """Read a file and the user's files that it may include, whatever the `#if`s around them say."""
+    texts = {path: read(path)}
+    unread = [path]
+    while unread:
+        current = unread.pop()
+        for quoted, angled in _INCLUDE.findall(texts[current]):
+            folders = [current.parent, *include_dirs] if quoted else include_dirs
+            found = next((file for folder in folders if (file := folder / (quoted or angled)).is_file()), None)
+            if found and (found := found.resolve()) not in texts:
+                texts[found] = read(found)
+                unread.append(found)
+    return texts
+
+
+def code_only(text: str) -> str:
+    """Blank out comments and literals, leaving everything else where it is."""
+    return _COMMENT_OR_LITERAL.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), text)
+
+
+def rewrite_launches(text: str) -> str:
+    """Turn `kernel<<<config>>>(args)` into a standard expression with the same number of lines."""
+    if "<<<" not in text:
+        return text
+    code = code_only(text)
+    for launch in reversed(list(_LAUNCH.finditer(code))):
+        start = _callee_start(code, launch.start())
+        callee, config = text[start : launch.start()], text[launch.start(1) : launch.end(1)]
+        text = f"{text[:start]}!::npuviz::Launch({config}).enter ? void() : {callee}{text[launch.end() :]}"
+    return text
+
+
+def _callee_start(code: str, end: int) -> int:
+    """Walk back over a name such as `ns::kernel<half, (a > b)>`."""
+    at = len(code[:end].rstrip(" \t\n\\"))
+    if code[at - 1 : at] in (">", ")"):
+        angles = parentheses = 0
+        while at:
+            at -= 1
+            parentheses += {")": 1, "(": -1}.get(code[at], 0)
+            if not parentheses and code[at : at + 2] != "<<" and code[at - 1 : at + 1] not in ("<<", "->"):
+                angles += {">": 1, "<": -1}.get(code[at], 0)
+            if not angles and not parentheses:
+                break
+        if code[at] == "(":
+            return at
+    name = re.search(r"(?:::)?(?:\w+\s*(?:::|##)\s*)*\w+[\s\\]*$", code[max(0, at - 400) : at])
+    return at - len(name[0]) if name else at
+
+
+_GLOBAL = re.compile(r"\b__global__\b[^;{}]*?\bvoid\s+(?:\w+\s+)*?(\w+)\s*\(")
+_DEVICE_TEMPLATE = re.compile(
+    r"\btemplate\s*<([^;{}]+?)>\s*(?:\w+\s+)*?(?:__global__|AICORE|__aicore__)\s[\w\s]*?\bvoid\s+(\w+)\s*\("
+)
+
+
+def kernels_named(code: str) -> list[str]:
+    """List the `__global__` functions that the text shows, whether or not a guard removes them."""
+    return list(dict.fromkeys(_GLOBAL.findall(code)))
+
+
+def templates_named(code: str) -> dict[str, str]:
+    """List the device function templates that the text shows, with their template parameters."""
+    return {name: " ".join(parameters.split()) for parameters, name in _DEVICE_TEMPLATE.findall(code)}

@@ -1,0 +1,172 @@
+"""Driving the clang and wasm-ld that come in the ziglang wheel.
+
+Source is parsed as for 64-bit Arm, which has the chip's type sizes and a built-in half. The resulting LLVM IR is
+instrumented and only then compiled for WebAssembly.
+"""
+
+import importlib.util
+import json
+import re
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from threading import Lock
+
+from npuviz.errors import CompileError, Error
+from npuviz.frontends.cpp import cache as build_cache
+from npuviz.targets import Target
+
+HERE = Path(__file__).resolve().parent
+ENTRY_FILE = "<entry>"
+_TIMEOUT_SECONDS = 300
+_STACK_TOP = 4 << 20
+_WASM = ("--target=wasm64-unknown-unknown",)
+_LIBCXX_SETTINGS = (
+    "ABI_VERSION=1 ABI_NAMESPACE=__1 HAS_THREADS=0 HAS_MONOTONIC_CLOCK HAS_TERMINAL HAS_MUSL_LIBC=1 HAS_FILESYSTEM=0 "
+    "DISABLE_VISIBILITY_ANNOTATIONS HAS_VENDOR_AVAILABILITY_ANNOTATIONS=0 HAS_RANDOM_DEVICE HAS_LOCALIZATION "
+    "HAS_UNICODE HAS_WIDE_CHARACTERS PSTL_BACKEND_SERIAL HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE "
+    "ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_IGNORE"
+)
+_SYSTEM_HEADERS = (
+    "libcxx/include libcxxabi/include include libc/include/aarch64-linux-musl libc/include/generic-musl "
+    "libc/include/aarch64-linux-any libc/include/any-linux-any"
+)
+_shared_files = Lock()  # the builds for two kinds of core run side by side
+
+
+class Rejection(Exception):
+    """A tool failed. Its output is the message."""
+
+
+@cache
+def zig_folder() -> Path:
+    spec = importlib.util.find_spec("ziglang")
+    if spec is None or spec.origin is None:
+        raise Error("C++ kernels need the ziglang package: reinstall npuviz with its dependencies")
+    return Path(spec.origin).resolve().parent
+
+
+@cache
+def fingerprint() -> str:
+    """Identify everything on our side that goes into a build."""
+    files = sorted(path for path in HERE.rglob("*") if path.suffix in (".py", ".hpp", ".h", ".cpp"))
+    return build_cache.digest(version("ziglang"), zig_folder(), HERE, [path.read_bytes() for path in files])
+
+
+def is_ours(file: str) -> bool:
+    return file == ENTRY_FILE or Path(file).is_relative_to(HERE) or Path(file).is_relative_to(zig_folder())
+
+
+def _run(*arguments: str | Path, cwd: Path | None = None) -> None:
+    command = [zig_folder() / "zig", *arguments]
+    try:
+        done = subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise CompileError(f"the compiler did not finish in {_TIMEOUT_SECONDS} seconds") from None
+    if done.returncode:
+        raise Rejection(done.stderr.decode(errors="replace") or f"the compiler stopped with status {done.returncode}")
+
+
+def _language(target: Target) -> list[str]:
+    return [
+        *("--target=aarch64-unknown-linux-musl", "-std=c++20", "-O0", "-g", "-fstandalone-debug", "-nostdinc", "-w"),
+        *("-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fno-stack-protector", "-fsigned-char"),
+        *("-ffp-contract=off", "-fno-math-errno", "-Wno-c++11-narrowing", "-fno-color-diagnostics"),
+        *(f"-D_LIBCPP_{setting}" for setting in _LIBCXX_SETTINGS.split()),
+        *(f"-D{macro}" for macro in target.macros),
+        f"-I{HERE / 'include'}",  # before the user's folders, which may hold the vendor's headers
+        *(f"-isystem{zig_folder() / 'lib' / folder}" for folder in _SYSTEM_HEADERS.split()),
+    ]
+
+
+def _prelude(target: Target) -> Path:
+    def make(out: Path) -> None:
+        header = HERE / "include/npuviz/prelude.hpp"
+        _run("clang", "-x", "c++-header", *_language(target), "-Xclang", "-fno-pch-timestamp", header, "-o", out)
+
+    with _shared_files:
+        return build_cache.obtain(f"prelude-{build_cache.digest(fingerprint(), target.macros)}.pch", make)
+
+
+def _runtime() -> Path:
+    def make(out: Path) -> None:
+        unit = out.with_suffix(".cpp")
+        unit.write_text("".join(f'#include "{path.name}"\n' for path in sorted((HERE / "runtime").glob("*.cpp"))))
+        flags = ("-std=c++20", "-O2", "-nostdinc", "-ffreestanding", "-fno-exceptions", "-mbulk-memory")
+        _run("clang", *_WASM, *flags, f"-I{HERE / 'runtime'}", "-c", unit, "-o", out)
+
+    with _shared_files:
+        return build_cache.obtain(f"runtime-{fingerprint()}.o", make)
+
+
+def to_ir(
+    texts: Mapping[Path, str], tail: str, target: Target, macros: Sequence[str], include_dirs: Sequence[Path]
+) -> tuple[str, list[Path]]:
+    """Compile the first of `texts`, followed by `tail`. Give the IR, and the other files of the user's that it read."""
+    with tempfile.TemporaryDirectory(prefix="npuviz-") as name:
+        scratch = Path(name)
+        # The compiler sees our decoded copies under the user's own paths.
+        overlay = []
+        for number, (path, text) in enumerate(texts.items()):
+            (scratch / f"{number}.txt").write_bytes(text.encode())
+            overlay.append({"type": "file", "name": str(path), "external-contents": str(scratch / f"{number}.txt")})
+        listing = {"version": 0, "use-external-names": False, "roots": overlay}
+        (scratch / "overlay.json").write_bytes(json.dumps(listing, ensure_ascii=False).encode())
+        (scratch / "unit.cpp").write_bytes(f'#line 1 "{ENTRY_FILE}"\n{tail}\n'.encode())
+        _run(
+            *(
+                "clang",
+                "-x",
+                "c++",
+                *_language(target),
+                "-include-pch",
+                str(_prelude(target)),
+                "-ivfsoverlay",
+                "overlay.json",
+            ),
+            *(f"-D{macro}" for macro in macros),
+            *(f"-I{folder}" for folder in include_dirs),
+            *("-Xclang", "-include", "-Xclang", str(next(iter(texts))), "-MMD", "-MF", "unit.d", "-ferror-limit=8"),
+            *(
+                "-fdebug-compilation-dir=.",
+                "-Xclang",
+                "-disable-llvm-passes",
+                "-S",
+                "-emit-llvm",
+                "unit.cpp",
+                "-o",
+                "unit.ll",
+            ),
+            cwd=scratch,
+        )
+        listed = re.findall(r"(?:\\[ #]|\S)+", (scratch / "unit.d").read_text("utf-8", "replace"))
+        read = {Path(re.sub(r"\\([ #])", r"\1", word).replace("$$", "$")) for word in listed}
+        others = {path.resolve() for path in read if path.is_absolute() and path.is_file() and not is_ours(str(path))}
+        return (scratch / "unit.ll").read_text("utf-8", "replace"), sorted(
+            others - set(texts) - {_prelude(target).resolve()}
+        )
+
+
+def to_wasm(ir: str) -> bytes:
+    """Compile instrumented IR and link it to the runtime. Functions that it lacks become imports."""
+    with tempfile.TemporaryDirectory(prefix="npuviz-") as name:
+        scratch = Path(name)
+        (scratch / "unit.ll").write_bytes(ir.encode())
+        _run("clang", *_WASM, "-O0", "-w", "-fno-crash-diagnostics", "-c", "unit.ll", "-o", "unit.o", cwd=scratch)
+        _run(
+            *(
+                "wasm-ld",
+                "-mwasm64",
+                "--no-entry",
+                "--import-undefined",
+                "--stack-first",
+                "-z",
+                f"stack-size={_STACK_TOP}",
+            ),
+            *("--no-growable-memory", "--strip-all", "unit.o", _runtime(), "-o", "unit.wasm"),
+            cwd=scratch,
+        )
+        return (scratch / "unit.wasm").read_bytes()

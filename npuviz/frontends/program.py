@@ -1,0 +1,85 @@
+"""What `launch` needs from a front end."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+from npuviz.isa.base import Problem, Stream
+from npuviz.isa.dtypes import DType
+from npuviz.isa.operands import locate
+from npuviz.targets import Core, Target
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: Literal["pointer", "number", "struct", "any"]
+    dtype: DType | None = None  # of the number or of what is pointed at; None takes any
+    spelling: str = ""  # the type as the user wrote it
+    size_bytes: int = 8
+    default: object = ...
+
+
+class ArrayArgument(NamedTuple):
+    """An array, as a kernel receives it."""
+
+    pointer: int
+    dtype: DType
+    shape: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Request:
+    """One launch, as a front end sees it."""
+
+    values: Sequence[object]  # one per parameter
+    array_names: Sequence[str]
+    core_type: str = "vector"
+    inferred: bool = False  # the user left core_type to us
+    block_dim: int = 1
+    max_seconds: float = 0.0  # of scalar code between two batches of instructions
+
+    def array_name(self, pointer: int) -> str:
+        index, _ = locate(pointer)
+        return self.array_names[index] if 0 <= index < len(self.array_names) else "global memory"
+
+    def subblock_count(self, target: Target, kind: str) -> int:
+        return target.kinds[kind].per_mixed_block if self.core_type == "mix" else 1
+
+
+class WrongCoreType(Exception):
+    """The inferred core type turned out to be wrong; launch again with this one."""
+
+    def __init__(self, core_type: str) -> None:
+        self.core_type = core_type
+
+
+class Program(Protocol):
+    """A kernel that is ready to run."""
+
+    name: str
+    target: Target
+    parameters: Sequence[Parameter]
+    sources: Mapping[str, str]
+
+    def likely_core_type(self) -> str: ...
+
+    def own_block_dim(self, request: Request) -> int | None:
+        """Give the block_dim that a host wrapper launches with, or None for a kernel."""
+
+    def streams(self, request: Request) -> Callable[[Core], Stream]: ...
+
+
+def endless_loop(request: Request) -> Problem:
+    return Problem(
+        "limit",
+        "the kernel's scalar code ran on and on without issuing an instruction; this may be an endless loop",
+        f"check the loop's condition, or pass `launch` a `max_scalar_seconds` above {request.max_seconds:g}",
+    )
+
+
+SUBBLOCK_NOTE = Problem(
+    "core-type",
+    "the kernel reads `get_subblockid()`, which is 0 on every core of this vector launch",
+    'if it is built as a mixed kernel, with two vector cores to a block, pass `core_type="mix"`',
+    "note",
+)

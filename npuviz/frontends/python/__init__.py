@@ -1,0 +1,1 @@
+"""Python kernels: ordinary functions whose calls to `npuviz.pto` are recorded."""

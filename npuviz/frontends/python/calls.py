@@ -1,0 +1,113 @@
+"""The functions that a Python kernel calls, made from the instruction table."""
+
+import inspect
+import operator
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, get_args
+
+import numpy as np
+
+from npuviz.frontends.program import SUBBLOCK_NOTE
+from npuviz.frontends.python.operands import GlobalTensor, Tile
+from npuviz.frontends.python.tracing import Tracer, current
+from npuviz.isa import operands
+from npuviz.isa.base import Remark
+from npuviz.isa.control.sync import PIPES
+from npuviz.isa.table import Declaration
+
+_CROSS_CORE = ("ffts_cross_core_sync", "wait_flag_dev")
+_PIPE_PARAMETERS = ("source", "target", "pipe")
+_WORDS = {operands.Tile: "a Tile", operands.Tensor: "a GlobalTensor", float: "a number", int: "an integer"}
+
+
+def _convert(op: str, parameter: inspect.Parameter, value: object) -> object:
+    allowed = get_args(parameter.annotation) or (parameter.annotation,)
+    if (isinstance(value, Tile) and operands.Tile in allowed) or (
+        isinstance(value, GlobalTensor) and operands.Tensor in allowed
+    ):
+        return value._operand()
+    if isinstance(value, int | np.integer) and (int in allowed or float in allowed):
+        return operator.index(value)
+    if isinstance(value, Real | np.generic) and float in allowed:
+        return float(value)
+    if value is None and type(None) in allowed:
+        return None
+    wanted = " or ".join(_WORDS[sort] for sort in allowed if sort in _WORDS)
+    raise TypeError(f"`{parameter.name}` of {op} must be {wanted}, not {type(value).__name__}")
+
+
+def _note_kind_of_work(tracer: Tracer, op: str, values: dict[str, Any]) -> None:
+    if op in _CROSS_CORE:
+        tracer.needs("mix")
+    used = {value.memory for value in values.values() if isinstance(value, operands.Tile)}
+    used |= {PIPES[values[name]] for name in _PIPE_PARAMETERS if values.get(name) in range(len(PIPES))} - {"ALL"}
+    able = [name for name, kind in tracer.target.kinds.items() if used <= {*kind.memories, *kind.pipes}]
+    if len(able) == 1:
+        tracer.needs(able[0])
+
+
+def function_for(declaration: Declaration) -> Callable[..., None]:
+    op, full = declaration.name, inspect.signature(declaration.build)
+    signature = inspect.Signature(list(full.parameters.values())[1:])
+
+    def call(*arguments: object, **keywords: object) -> None:
+        tracer = current()
+        try:
+            bound = signature.bind(*arguments, **keywords)
+        except TypeError as error:
+            raise TypeError(f"{op}({', '.join(signature.parameters)}): {error}") from None
+        for name, value in bound.arguments.items():
+            bound.arguments[name] = _convert(op, signature.parameters[name], value)
+        _note_kind_of_work(tracer, op, bound.arguments)
+        tracer.issue(op, bound.args, bound.kwargs)
+
+    call.__name__ = call.__qualname__ = op
+    call.__doc__ = declaration.doc
+    plain = [parameter.replace(annotation=parameter.empty) for parameter in signature.parameters.values()]
+    call.__signature__ = inspect.Signature(plain)  # type: ignore[attr-defined]
+    return call
+
+
+def get_block_idx() -> int:
+    """Give this block's index. The cores of a mixed block share it."""
+    return current().core.block
+
+
+def get_block_num() -> int:
+    """Give the launch's block_dim."""
+    return current().request.block_dim
+
+
+def get_subblockid() -> int:
+    """Give this vector core's index within a mixed block, and otherwise 0."""
+    tracer = current()
+    if tracer.request.inferred and tracer.request.core_type == "vector":
+        tracer.note(Remark(SUBBLOCK_NOTE, tracer.stack()))
+    return tracer.core.subblock
+
+
+def get_subblockdim() -> int:
+    """Give the number of cores of this kind in the block."""
+    tracer = current()
+    return tracer.request.subblock_count(tracer.target, tracer.core.kind)
+
+
+def is_cube() -> bool:
+    """Say whether this is a cube core, as `__DAV_CUBE__` does in C++. A kernel that asks is launched as mixed."""
+    tracer = current()
+    tracer.needs("mix")
+    return tracer.core.kind == "cube"
+
+
+def set_mask_norm() -> None:
+    """Do nothing: tile instructions set the masks that they need."""
+
+
+def set_vector_mask(high: int, low: int) -> None:
+    """Do nothing: tile instructions set the masks that they need."""
+
+
+def getFFTSMsg(mode: int, event: int) -> int:
+    """Make the message for `ffts_cross_core_sync`."""
+    return 1 | (mode & 3) << 4 | (event & 15) << 8

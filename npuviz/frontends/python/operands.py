@@ -1,0 +1,220 @@
+"""The objects that a Python kernel works with, spelled as in C++."""
+
+import operator
+from collections.abc import Sequence
+from enum import Enum, IntEnum
+from math import prod
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from npuviz.frontends.python.tracing import current
+from npuviz.isa import dtypes, operands
+from npuviz.isa.control import scalar
+from npuviz.isa.dtypes import DType
+from npuviz.isa.operands import BLOCK_BYTES, GM, LAYOUTS, MEMORY_OF_TILE_TYPE
+
+TileType = Enum("TileType", "Vec Mat Left Right Acc")
+BLayout = Enum("BLayout", "RowMajor ColMajor")
+SLayout = Enum("SLayout", "NoneBox RowMajor ColMajor")
+Layout = Enum("Layout", "ND DN NZ")
+PadValue = IntEnum("PadValue", "Null Zero Max Min", start=0)
+
+
+def _element_type(dtype: DTypeLike) -> DType:
+    result = np.dtype(dtype)
+    if result not in dtypes.BY_CPP_NAME.values() or result.name in ("float64", "bool"):
+        raise TypeError(f"a tile or tensor cannot hold {result}; use half, bfloat16_t, float32_t or an integer type")
+    return result
+
+
+class Pointer:
+    """An array argument: a pointer into global memory. Add to it to move by elements; index it for scalar access."""
+
+    def __init__(self, address: int, dtype: DType, shape: tuple[int, ...]) -> None:
+        self._address = address
+        self.dtype = dtype
+        self.shape = shape  # of the whole array
+        self.size = prod(shape)
+
+    def __add__(self, elements: SupportsIndex) -> "Pointer":
+        return Pointer(self._address + operator.index(elements) * self.dtype.itemsize, self.dtype, self.shape)
+
+    __radd__ = __add__
+    __array_ufunc__ = None  # so that a NumPy integer on the left defers to __radd__
+    __iter__ = None  # indexing never raises, so Python's fallback would loop for ever
+
+    def __sub__(self, elements: SupportsIndex) -> "Pointer":
+        return self + -operator.index(elements)
+
+    def view(self, dtype: DTypeLike) -> "Pointer":
+        """Cast the pointer to another element type."""
+        dtype = np.dtype(dtype)
+        return Pointer(self._address, dtype, (self.size * self.dtype.itemsize // dtype.itemsize,))
+
+    def _at(self, index: SupportsIndex) -> tuple[str, str, int]:
+        if not isinstance(index, SupportsIndex):
+            raise TypeError("an array argument is a pointer: index it with one integer, or write `x + offset`")
+        address = (self + index)._address
+        return GM, current().request.array_name(address), address
+
+    def __getitem__(self, index: SupportsIndex) -> Any:
+        reply = current().issue(scalar.LOAD, (*self._at(index), self.dtype.itemsize))
+        return np.frombuffer(reply, self.dtype)[0].item()
+
+    def __setitem__(self, index: SupportsIndex, value: float) -> None:
+        current().issue(scalar.STORE, (*self._at(index), dtypes.scalar(value, self.dtype).tobytes()))
+
+
+def _five(values: Sequence[SupportsIndex], what: str, filler: int) -> tuple[int, ...]:
+    if not 1 <= len(values) <= 5:
+        raise ValueError(f"a tensor's {what} has one to five numbers, not {len(values)}")
+    return (filler,) * (5 - len(values)) + tuple(map(operator.index, values))
+
+
+def Shape(*extents: int) -> tuple[int, ...]:
+    """Spell a shape as C++ does. A plain tuple does as well."""
+    return extents
+
+
+def Stride(*strides: int) -> tuple[int, ...]:
+    """Spell strides, in elements, as C++ does. A plain tuple does as well."""
+    return strides
+
+
+class GlobalTensor:
+    """A view of global memory. Leading extents of 1 may be left out, and the strides of a packed tensor too."""
+
+    def __init__(
+        self, pointer: Pointer, shape: Sequence[int], stride: Sequence[int] | None = None, layout: Layout = Layout.ND
+    ) -> None:
+        if not isinstance(pointer, Pointer):
+            raise TypeError(f"GlobalTensor takes one of the kernel's array arguments, not {type(pointer).__name__}")
+        self._pointer, self._dtype, self._layout = pointer, _element_type(pointer.dtype), Layout(layout)
+        self._shape = _five(shape, "shape", 1)
+        if stride is None:
+            stride = [prod(self._shape[dim + 1 :]) for dim in range(5)]
+            stride[3:] = (1, self._shape[3]) if layout is Layout.DN else stride[3:]
+        self._strides = _five(stride, "stride", 0)
+
+    def data(self) -> Pointer:
+        return self._pointer
+
+    def _operand(self) -> operands.Tensor:
+        address = self._pointer._address
+        name = current().request.array_name(address)
+        return operands.Tensor(name, address, self._dtype, self._shape, self._strides, self._layout.name)
+
+
+class Tile:
+    """A view of on-chip memory. It needs an address from TASSIGN before it is used.
+
+    The arguments follow C++'s template arguments. Left, Right and Acc tiles get their own layouts by default, and
+    a Mat tile NZ. Its name in the debugger is that of the variable that holds it, unless `name` is given.
+    """
+
+    def __init__(
+        self,
+        loc: TileType,
+        dtype: DTypeLike,
+        rows: int,
+        cols: int,
+        blayout: BLayout | None = None,
+        valid_rows: int | None = None,
+        valid_cols: int | None = None,
+        slayout: SLayout | None = None,
+        fractal_size: int | None = None,
+        pad: PadValue = PadValue.Null,
+        *,
+        name: str | None = None,
+    ) -> None:
+        memory, rows, cols = MEMORY_OF_TILE_TYPE[TileType(loc).name], operator.index(rows), operator.index(cols)
+        if blayout is None and slayout is None:
+            left = "ZZ" if current().target.name == "a2a3" else "NZ"
+            layout = {"UB": "ND", "L0A": left, "L0B": "ZN"}.get(memory, "NZ")
+        else:
+            layout = LAYOUTS[BLayout(blayout or BLayout.RowMajor).name, SLayout(slayout or SLayout.NoneBox).name]
+        box_bytes = fractal_size or (1024 if memory == "L0C" else 512)
+        self._tile = operands.Tile(
+            name or "", "", memory, None, _element_type(dtype), rows, cols, rows, cols, layout, box_bytes, int(pad)
+        )
+        self.SetValidShape(rows if valid_rows is None else valid_rows, cols if valid_cols is None else valid_cols)
+        self.Rows, self.Cols, self.DType = rows, cols, self._tile.dtype
+        height, width = self._tile.box
+        if rows < 1 or cols < 1:
+            raise ValueError(f"a tile cannot be {rows}x{cols}")
+        if (
+            layout in ("ND", "DN")
+            and (length := (cols if layout == "ND" else rows) * self.DType.itemsize) % BLOCK_BYTES
+        ):
+            lines = "rows" if layout == "ND" else "columns"
+            raise ValueError(f"a tile's {lines} must be a multiple of {BLOCK_BYTES} bytes long, but these are {length}")
+        if cols % width or (rows % height and rows != 1 and memory != "UB"):
+            raise ValueError(f"a {rows}x{cols} {layout} tile does not consist of whole {height}x{width} boxes")
+
+    def GetValidRow(self) -> int:
+        return self._tile.valid_rows
+
+    def GetValidCol(self) -> int:
+        return self._tile.valid_cols
+
+    def SetValidShape(self, rows: int, cols: int) -> None:
+        self._tile = self._tile._replace(valid_rows=operator.index(rows), valid_cols=operator.index(cols))
+
+    def SetValidRow(self, rows: int) -> None:
+        self.SetValidShape(rows, self.GetValidCol())
+
+    def SetValidCol(self, cols: int) -> None:
+        self.SetValidShape(self.GetValidRow(), cols)
+
+    def GetValue(self, offset: int) -> Any:
+        reply = current().issue("GetValue", (self._operand(), operator.index(offset)))
+        return np.frombuffer(reply, self.DType)[0].item()
+
+    def SetValue(self, offset: int, value: float) -> None:
+        current().issue("SetValue", (self._operand(), operator.index(offset), value))
+
+    def _operand(self) -> operands.Tile:
+        if not self._tile.name and (found := current().name_of(self)):
+            self._tile = self._tile._replace(name=found[0], declared=found[1])
+        return (
+            self._tile
+            if self._tile.name
+            else self._tile._replace(name=f"{self._tile.memory}@{self._tile.address or 0:#06x}")
+        )
+
+
+def TileLeft(
+    dtype: DTypeLike, rows: int, cols: int, valid_rows: int | None = None, valid_cols: int | None = None
+) -> Tile:
+    """Make a tile in L0A, for the left operand of a product."""
+    return Tile(TileType.Left, dtype, rows, cols, None, valid_rows, valid_cols)
+
+
+def TileRight(
+    dtype: DTypeLike, rows: int, cols: int, valid_rows: int | None = None, valid_cols: int | None = None
+) -> Tile:
+    """Make a tile in L0B, for the right operand of a product."""
+    return Tile(TileType.Right, dtype, rows, cols, None, valid_rows, valid_cols)
+
+
+def TileAcc(
+    dtype: DTypeLike, rows: int, cols: int, valid_rows: int | None = None, valid_cols: int | None = None
+) -> Tile:
+    """Make a tile in L0C, for a product."""
+    return Tile(TileType.Acc, dtype, rows, cols, None, valid_rows, valid_cols)
+
+
+def TASSIGN(target: Tile | GlobalTensor, address: int | Pointer) -> None:
+    """Give a tile its byte address in its buffer, or point a tensor somewhere else. Not a step."""
+    if isinstance(target, GlobalTensor) and isinstance(address, Pointer):
+        target._pointer = address
+    elif isinstance(target, Tile) and isinstance(address, SupportsIndex):
+        target._tile = target._tile._replace(address=operator.index(address))
+        # The name is not kept: the tile may be stored somewhere better before its first use.
+        found = (target._tile.name, target._tile.declared) if target._tile.name else current().name_of(target)
+        if found:
+            current().bind(target._tile._replace(name=found[0], declared=found[1]))
+    else:
+        raise TypeError("TASSIGN takes a Tile and an integer, or a GlobalTensor and a pointer")

@@ -1,0 +1,54 @@
+"""A Python function as a Program."""
+
+import inspect
+import linecache
+from collections.abc import Callable, Mapping, Sequence
+
+from npuviz.errors import ArgumentError
+from npuviz.frontends.program import ArrayArgument, Parameter, Request
+from npuviz.frontends.python.operands import Pointer
+from npuviz.frontends.python.tracing import Shared, Tracer
+from npuviz.isa.base import Stream
+from npuviz.targets import Core, Target
+
+
+class PythonProgram:
+    def __init__(self, function: Callable[..., object], target: Target) -> None:
+        if (
+            not inspect.isfunction(function)
+            or inspect.isgeneratorfunction(function)
+            or inspect.iscoroutinefunction(function)
+        ):
+            raise ArgumentError(f"@npuviz.kernel goes on a plain function, not on {function!r}")
+        self._function = function
+        self.name = function.__name__
+        self.target = target
+        declared = inspect.signature(function).parameters.values()
+        if any(item.kind in (item.VAR_POSITIONAL, item.VAR_KEYWORD) for item in declared):
+            raise ArgumentError(
+                f"each parameter of the kernel `{self.name}` needs a name of its own: no *args or **kwargs"
+            )
+        self._positional = sum(item.kind != item.KEYWORD_ONLY for item in declared)
+        self.parameters: Sequence[Parameter] = [
+            Parameter(item.name, "any", default=... if item.default is item.empty else item.default)
+            for item in declared
+        ]
+        # Read now: the file may have been edited by the time of a launch.
+        file = inspect.unwrap(function).__code__.co_filename
+        linecache.checkcache(file)
+        self._sources = {file: "".join(linecache.getlines(file, function.__globals__))}
+        self.sources: Mapping[str, str] = self._sources
+
+    def likely_core_type(self) -> str:
+        return "vector"  # until the kernel shows otherwise
+
+    def own_block_dim(self, request: Request) -> int | None:
+        return None
+
+    def streams(self, request: Request) -> Callable[[Core], Stream]:
+        shared = Shared(self.target, request, self._sources)
+        values = [Pointer(*value) if isinstance(value, ArrayArgument) else value for value in request.values]
+        keywords = {
+            item.name: value for item, value in list(zip(self.parameters, values, strict=True))[self._positional :]
+        }
+        return lambda core: Tracer(lambda: self._function(*values[: self._positional], **keywords), shared, core)

@@ -1,0 +1,182 @@
+"""Records what a Python kernel does on one core."""
+
+import ctypes
+import linecache
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from types import FrameType, TracebackType
+from typing import Any
+
+from npuviz.errors import CompileError, Error
+from npuviz.frontends.program import Request, WrongCoreType, endless_loop
+from npuviz.frontends.python.naming import path_to
+from npuviz.frontends.worker import Worker
+from npuviz.isa import catalog
+from npuviz.isa.base import Binding, Frame, Instruction, Item, Remark, Stack
+from npuviz.isa.operands import Tile
+from npuviz.targets import Core, Target
+
+_BATCH = 512
+_MAX_REMEMBERED = 1 << 16
+_OURS = os.path.dirname(__file__) + os.sep
+_current: ContextVar["Tracer"] = ContextVar("npuviz tracer")
+
+
+class _Stop(BaseException):
+    """Unwinds a kernel. Not an Exception, so that the kernel's own handlers let it through."""
+
+
+def current() -> "Tracer":
+    try:
+        return _current.get()
+    except LookupError:
+        raise Error("npuviz.pto works only inside a function with @npuviz.kernel, while it is being launched") from None
+
+
+@dataclass
+class Shared:
+    """What the cores of one launch have in common."""
+
+    target: Target
+    request: Request
+    sources: dict[str, str]
+    built: dict[object, Sequence[Instruction]] = field(default_factory=dict)
+    kinds_of_work: set[str] = field(default_factory=set)
+
+
+class Tracer:
+    """One core's Stream."""
+
+    def __init__(self, body: Callable[[], object], shared: Shared, core: Core) -> None:
+        self.target, self.request, self.core = shared.target, shared.request, core
+        self._body = body
+        self._shared = shared
+        self._items: list[Item] = []
+        self._worker: Worker[list[Item]] = Worker(self._run)
+        self._deadline = 0.0
+
+    # On the engine's thread:
+
+    def fetch(self, reply: bytes) -> Sequence[Item]:
+        # Processor time, so that a busy machine does not look like an endless loop.
+        self._deadline = time.process_time() + self.request.max_seconds
+        return () if self._worker.finished else self._worker.take(reply, self._watch)
+
+    def _watch(self) -> None:
+        if time.process_time() > self._deadline:
+            self._interrupt()
+
+    def _interrupt(self) -> None:
+        if self._worker.thread.is_alive():
+            ident = ctypes.c_ulong(self._worker.thread.ident or 0)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, ctypes.py_object(_Stop))
+
+    def close(self) -> None:
+        if not self._worker.finished and not self._worker.abandoned:
+            self._worker.abandon()
+            self._interrupt()
+
+    # On the core's thread:
+
+    def _run(self) -> list[Item]:
+        _current.set(self)
+        try:
+            self._body()
+        except _Stop as stop:
+            self._items.append(Remark(endless_loop(self.request), self._stack_of(stop.__traceback__), "launch"))
+        except (Error, WrongCoreType):
+            raise
+        except (Exception, SystemExit) as error:
+            frames = self._stack_of(error.__traceback__)
+            file, line, _ = frames[0] if frames else Frame("", 0, "")
+            source = linecache.getline(file, line).strip()
+            message = (
+                f"{file}:{line}: {type(error).__name__}: {error} (in block {self.core.block})\n{line:5} | {source}"
+            )
+            raise CompileError(message) from error
+        return self._items
+
+    def _frames(self) -> Iterator[FrameType]:
+        frame: FrameType | None = sys._getframe(1)
+        while frame and frame.f_code is not Tracer._run.__code__:
+            if not frame.f_code.co_filename.startswith(_OURS):
+                yield frame
+            frame = frame.f_back
+
+    def _frame(self, frame: FrameType, line: int) -> Frame:
+        file = frame.f_code.co_filename
+        if file not in self._shared.sources:
+            self._shared.sources[file] = "".join(linecache.getlines(file, frame.f_globals))
+        return Frame(file, line, frame.f_code.co_name)
+
+    def _stack_of(self, traceback: TracebackType | None) -> Stack:
+        """Give the user's frames, up to where the kernel called into npuviz."""
+        frames: list[Frame] = []
+        while traceback:
+            if not traceback.tb_frame.f_code.co_filename.startswith(_OURS):
+                frames.append(
+                    self._frame(traceback.tb_frame, traceback.tb_lineno or traceback.tb_frame.f_code.co_firstlineno)
+                )
+            elif frames:
+                break
+            traceback = traceback.tb_next
+        return tuple(reversed(frames))
+
+    def stack(self) -> Stack:
+        return tuple(self._frame(frame, frame.f_lineno) for frame in self._frames())
+
+    def name_of(self, wanted: object) -> tuple[str, str] | None:
+        """Give the outermost function's name for an object, and that function."""
+        for frame in reversed(list(self._frames())):
+            if path := path_to(wanted, frame.f_locals):
+                return path, f"{frame.f_code.co_filename}:{frame.f_code.co_firstlineno}"
+        return None
+
+    def needs(self, kind: str) -> None:
+        """Note work that only this kind of core can do, and start again if the inferred core type is wrong for it."""
+        done = self._shared.kinds_of_work
+        # The guesses go from vector to cube to mix and never back, so that they end.
+        is_news = kind == "mix" or (kind == "cube" and not done)
+        if is_news and self.request.inferred and self.request.core_type not in (kind, "mix"):
+            raise WrongCoreType(kind)
+        done.add(kind)
+
+    def note(self, item: Item) -> None:
+        self._items.append(item)
+        if len(self._items) >= _BATCH:
+            self._hand_over()
+
+    def bind(self, tile: Tile) -> None:
+        if tile.memory in self.target.kinds[self.core.kind].memories:
+            self.note(Binding(tile))
+
+    def issue(self, op: str, operands: tuple[Any, ...], options: Mapping[str, Any] | None = None) -> bytes:
+        """Issue an instruction. If it reads memory for the program, wait for the bytes."""
+        stack, options, built = self.stack(), options or {}, self._shared.built
+        # 0.0 and -0.0 are equal but are different operands.
+        key = (
+            op,
+            self.core.kind,
+            stack,
+            *(repr(value) if isinstance(value, float) else value for value in (*operands, *options.items())),
+        )
+        if key not in built:
+            if len(built) > _MAX_REMEMBERED:
+                built.clear()
+            built[key] = catalog.build(op, operands, options, self.target, self.core.kind, stack)
+        steps = built[key]
+        self._items += steps
+        if (steps and steps[-1].replies) or len(self._items) >= _BATCH:
+            return self._hand_over()
+        return b""
+
+    def _hand_over(self) -> bytes:
+        items, self._items = self._items, []
+        reply = self._worker.hand_over(items)
+        if reply is None:
+            raise _Stop
+        return reply

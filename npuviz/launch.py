@@ -1,0 +1,157 @@
+"""Kernels, and launching them."""
+
+import operator
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import SupportsIndex, overload
+
+from npuviz import arguments, targets
+from npuviz.engine.record import GlobalArray, Launch
+from npuviz.engine.scheduler import Scheduler
+from npuviz.errors import ArgumentError
+from npuviz.frontends.program import Program, Request, WrongCoreType
+from npuviz.frontends.python.program import PythonProgram
+from npuviz.run import Run
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a launch. `run` holds the steps that were done."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(
+            f"the launch was interrupted after {run._record.steps:,} steps; the kernel can be launched again, "
+            "and this exception's `run` (in a notebook, `sys.last_value.run`) holds those steps"
+        )
+        self.run = run
+
+    def _render_traceback_(self) -> list[str]:
+        return [f"Interrupted: {self}"]
+
+
+class Kernel:
+    """A kernel that is ready to launch. It comes from `npuviz.load` or `@npuviz.kernel`."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+
+    def __repr__(self) -> str:
+        return f"<npuviz.Kernel {arguments.signature(self._program)} for {self._program.target.name}>"
+
+    def __call__(self, *_: object, **__: object) -> None:
+        raise ArgumentError(f"a kernel is launched, not called: use `{self._program.name}.launch(...)`")
+
+    def launch(
+        self,
+        *values: object,
+        args: Mapping[str, object] | None = None,
+        block_dim: int | None = None,
+        core_type: str | None = None,
+        max_steps: int = 2_000_000,
+        max_scalar_seconds: float = 5.0,
+        **unknown: object,
+    ) -> Run:
+        """Run the kernel to its end, and give the run, rewound to its start.
+
+        Args:
+            values: the kernel's arguments: NumPy arrays, DataArrays, CPU torch tensors and numbers. They are copied.
+            args: the same, by parameter name.
+            block_dim: the number of blocks; 1 if left out. A host wrapper sets its own.
+            core_type: "vector", "cube" or "mix"; inferred if left out.
+            max_steps: stop with a `limit` finding after this many instructions on all cores together.
+            max_scalar_seconds: the same for scalar code that runs about this long without a batch of instructions.
+        """
+        program = self._program
+        for name, value in unknown.items():
+            is_parameter = any(parameter.name == name for parameter in program.parameters)
+            advice = (
+                f"pass the kernel's own parameter as args={{{name!r}: ...}}" if is_parameter else f"got {value!r:.40}"
+            )
+            raise ArgumentError(f"launch has no option `{name}`; {advice}")
+        if core_type not in (None, "mix", *program.target.kinds):
+            raise ArgumentError(f'core_type must be "vector", "cube" or "mix", not {core_type!r}')
+        if not isinstance(max_scalar_seconds, Real) or not 0 < max_scalar_seconds < 1e9:
+            raise ArgumentError(f"max_scalar_seconds must be a positive number, not {max_scalar_seconds!r}")
+        max_steps = _count("max_steps", max_steps, 2**62)
+        bound, arrays = arguments.bind(program, values, {} if args is None else args)
+        request = Request(bound, [array.name for array in arrays], max_seconds=float(max_scalar_seconds))
+        request = replace(
+            request,
+            block_dim=self._block_dim(request, block_dim),
+            core_type=core_type or program.likely_core_type(),
+            inferred=core_type is None,
+        )
+        while True:
+            try:
+                return self._run(request, arrays, max_steps)
+            except WrongCoreType as correction:
+                request = replace(request, core_type=correction.core_type)
+
+    def _block_dim(self, request: Request, given: int | None) -> int:
+        program = self._program
+        own, highest = program.own_block_dim(request), program.target.max_block_dim
+        if own is None:
+            return 1 if given is None else _count("block_dim", given, highest)
+        if given is not None and _count("block_dim", given, highest) != own:
+            raise ArgumentError(
+                f"block_dim is {given}, but the host wrapper `{program.name}` launches {own} blocks; leave it out"
+            )
+        return _count(f"the block_dim that `{program.name}` launches with", own, highest)
+
+    def _run(self, request: Request, arrays: tuple[GlobalArray, ...], max_steps: int) -> Run:
+        program = self._program
+        launch = Launch(program.name, program.target, request.core_type, request.block_dim, arrays, program.sources)
+        open_stream = program.streams(request)
+        scheduler = Scheduler(launch, lambda core: open_stream(launch.cores[core]), max_steps)
+        try:
+            scheduler.run()
+        except KeyboardInterrupt:
+            raise Interrupted(Run(scheduler.record())) from None
+        return Run(scheduler.record())
+
+
+def _count(name: str, value: object, highest: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, SupportsIndex) or not 1 <= operator.index(value) <= highest:
+        limit = f"from 1 to {highest}" if highest < 2**32 else "above 0"
+        raise ArgumentError(f"{name} must be a whole number {limit}, not {value!r}")
+    return operator.index(value)
+
+
+def load(
+    path: str | os.PathLike[str],
+    entry: str | None = None,
+    *,
+    arch: str = "a2a3",
+    defines: Mapping[str, object] | None = None,
+    include_dirs: Iterable[str | os.PathLike[str]] | None = None,
+) -> Kernel:
+    """Compile a PTO C++ file, as it is.
+
+    Args:
+        path: the source file, with any extension.
+        entry: a kernel, a template instance such as "add<half, 64>", or a host wrapper that uses `<<<>>>`.
+            It may be left out where the file has one kernel.
+        arch: "a2a3" or "a5".
+        defines: macros, as for `-D`.
+        include_dirs: folders, as for `-I`.
+    """
+    from npuviz.frontends.cpp.program import CppProgram  # loads wasmtime
+
+    return Kernel(
+        CppProgram(path, entry, targets.by_name(arch), {} if defines is None else defines, include_dirs or ())
+    )
+
+
+@overload
+def kernel(function: Callable[..., object], /, *, arch: str = "a2a3") -> Kernel: ...
+@overload
+def kernel(*, arch: str = "a2a3") -> Callable[[Callable[..., object]], Kernel]: ...
+def kernel(
+    function: Callable[..., object] | None = None, /, *, arch: str = "a2a3"
+) -> Kernel | Callable[[Callable[..., object]], Kernel]:
+    """Make a kernel of a function that uses `npuviz.pto`: `@npuviz.kernel` or `@npuviz.kernel(arch="a5")`."""
+    target = targets.by_name(arch)
+    if function is None:
+        return lambda decorated: Kernel(PythonProgram(decorated, target))
+    return Kernel(PythonProgram(function, target))

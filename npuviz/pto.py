@@ -1,0 +1,56 @@
+"""What the body of a Python kernel uses, with C++'s spellings. docs/python-kernels.md has the guide."""
+
+from typing import Any as _Any
+
+from npuviz.errors import UnsupportedError as _UnsupportedError
+from npuviz.frontends.python import calls as _calls
+from npuviz.frontends.python.calls import (  # noqa: F401
+    get_block_idx,
+    get_block_num,
+    get_subblockdim,
+    get_subblockid,
+    getFFTSMsg,
+    is_cube,
+    set_mask_norm,
+    set_vector_mask,
+)
+from npuviz.frontends.python.operands import (  # noqa: F401
+    TASSIGN,
+    BLayout,
+    GlobalTensor,
+    Layout,
+    PadValue,
+    Shape,
+    SLayout,
+    Stride,
+    Tile,
+    TileAcc,
+    TileLeft,
+    TileRight,
+    TileType,
+)
+from npuviz.isa import catalog as _catalog
+from npuviz.isa import dtypes as _dtypes
+from npuviz.isa.control.sync import PIPES as _PIPES
+
+half, bfloat16_t, float32_t = _dtypes.F16, _dtypes.BF16, _dtypes.F32
+int8_t, int16_t, int32_t, int64_t = _dtypes.I8, _dtypes.I16, _dtypes.I32, _dtypes.I64
+uint8_t, uint16_t, uint32_t, uint64_t = _dtypes.U8, _dtypes.U16, _dtypes.U32, _dtypes.U64
+
+PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_FIX, PIPE_ALL = map(
+    _PIPES.index, ("S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX", "ALL")
+)
+EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 = range(8)
+
+globals().update(_catalog.CHOICES)
+globals().update(
+    (_item.name, _calls.function_for(_item)) for _item in _catalog.declarations() if _item.name not in vars(Tile)
+)
+__all__ = [_name for _name in list(globals()) if not _name.startswith("_")]
+
+
+def __getattr__(name: str) -> _Any:
+    # Also tells type checkers about the instructions, which are made from the table above.
+    if _catalog.is_unmodelled(name):
+        raise _UnsupportedError(f"npuviz does not model `{name}`")
+    raise AttributeError(f"npuviz.pto has no {name!r}")

@@ -1,0 +1,98 @@
+"""The one position, core and selection that every view of a run shows."""
+
+import operator
+from collections.abc import Callable
+from functools import cached_property
+from typing import SupportsIndex
+from weakref import WeakMethod
+
+import numpy as np
+
+from npuviz.checks import Findings, check
+from npuviz.engine.history import History
+from npuviz.engine.record import Record
+from npuviz.engine.state import State
+from npuviz.errors import ArgumentError
+from npuviz.isa.dtypes import Array
+from npuviz.query.tiles import TileIndex
+
+
+def whole_number(name: str, value: object, highest: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, SupportsIndex) or not 0 <= operator.index(value) <= highest:
+        raise ArgumentError(f"{name} must be a whole number from 0 to {highest}, not {value!r}")
+    return operator.index(value)
+
+
+class Focus:
+    """Moves through a record, and tells its watchers when it has."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.position = 0
+        self.core = 0
+        self.tile: tuple[str, str] | None = None  # the variable that the user picked; None follows the run
+        self.finding: int | None = None  # the index of the one on show
+        self.moved = False
+        self._history = History(record)
+        self._watchers: list[WeakMethod[Callable[[], None]]] = []
+        self._tiles: dict[int, TileIndex] = {}
+
+    @cached_property
+    def findings(self) -> Findings:
+        return check(self.record)
+
+    def state(self, position: int | None = None) -> State:
+        return self._history.at(self.position if position is None else position)
+
+    def tiles(self, core: int) -> TileIndex:
+        if core not in self._tiles:
+            self._tiles[core] = TileIndex(self.record, core)
+        return self._tiles[core]
+
+    def watch(self, method: Callable[[], None]) -> None:
+        """Call a bound method after every change, for as long as its object lives."""
+        self._watchers.append(WeakMethod(method))
+
+    def changed(self) -> None:
+        self.moved = True
+        self._watchers = [watcher for watcher in self._watchers if watcher()]
+        for watcher in self._watchers:
+            if method := watcher():
+                method()
+
+    def checked_core(self, core: object) -> int:
+        return self.core if core is None else whole_number("core", core, len(self.record.launch.cores) - 1)
+
+    def steps(self, core: int, pipe: str | None = None) -> Array:
+        launch = self.record.launch
+        kind = launch.cores[core].kind
+        if pipe is not None and pipe not in (pipes := launch.target.kinds[kind].pipes):
+            raise ArgumentError(f"a {kind} core has no pipe {pipe!r}; its pipes are {', '.join(pipes)}")
+        return self.record.steps_of(core, pipe)
+
+    def done(self, pipe: str | None = None) -> int:
+        """Count the steps that the core in focus, or one of its pipes, has completed."""
+        return int(np.searchsorted(self.steps(self.core, pipe), self.position))
+
+    def go(self, position: int | None = None, core: int | None = None) -> None:
+        self.position = self.position if position is None else position
+        self.core = self.core if core is None else core
+        self.changed()
+
+    def go_to_count(self, count: int, core: int, pipe: str | None = None) -> None:
+        """Go to just after this many steps of a core or pipe; past its last, to the end of the run."""
+        steps = self.steps(core, pipe)
+        self.go(0 if count <= 0 else self.record.steps if count > len(steps) else int(steps[count - 1]) + 1, core)
+
+    def move(self, by: int, core: int | None = None, pipe: str | None = None) -> None:
+        core = self.checked_core(core)
+        self.go_to_count(int(np.searchsorted(self.steps(core, pipe), self.position)) + by, core, pipe)
+
+    def show_finding(self, index: int | None) -> None:
+        self.finding = index
+        if index is None:
+            self.changed()
+            return
+        finding = self.findings[index]
+        core = next((site.core for site in finding.sites if site.step in (finding.step, None)), self.core)
+        self.go(min(finding.step + 1, self.record.steps), core)

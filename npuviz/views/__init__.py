@@ -1,0 +1,1 @@
+"""Pure functions from a focus to plain data, which need no browser to test."""

@@ -1,0 +1,1 @@
+"""ipywidgets and Bokeh, which paint what the views return."""

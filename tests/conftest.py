@@ -1,0 +1,39 @@
+import textwrap
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+import npuviz
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def build_cache(tmp_path_factory):
+    """Keep builds out of the user's cache, and start from none."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NPUVIZ_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def load_cpp(tmp_path):
+    """Load C++ text. Its first line is line 1, and PTO is already included."""
+
+    def load(body, entry=None, **options):
+        path = tmp_path / "kernel.cpp"
+        path.write_text(
+            "#include <pto/pto-inst.hpp>\nusing namespace pto;\n#line 1\n" + textwrap.dedent(body).lstrip("\n")
+        )
+        return npuviz.load(path, entry, **options)
+
+    return load
