@@ -1,3 +1,3 @@
 """Instructions of the vector pipe. Importing a module declares its instructions."""
 
-from npuviz.isa.vector import elementwise  # noqa: F401
+from npuviz.isa.vector import elementwise, generate, reduce  # noqa: F401

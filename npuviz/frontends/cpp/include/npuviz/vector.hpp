@@ -40,4 +40,12 @@ NPUVIZ_INSTRUCTION(TDIVS, (NPUVIZ_PRECISION(Div), typename D, typename S), (D& d
                    dst, scalar, src)
 NPUVIZ_INSTRUCTION(TEXPANDS, (typename D), (D& dst, typename D::DType scalar), dst, scalar)
 
+NPUVIZ_INSTRUCTION(TCI, (typename D, typename T, int Descending), (D& dst, T start), dst, start,
+                   npuviz::Keyword{"descending", Descending})
+NPUVIZ_INSTRUCTION(TCI, (typename D, typename Tmp, typename T, int Descending), (D& dst, T start, Tmp& tmp), dst, start,
+                   tmp, npuviz::Keyword{"descending", Descending})
+NPUVIZ_UNARY(TCOLSUM)
+NPUVIZ_INSTRUCTION(TCOLSUM, (typename D, typename S, typename Tmp), (D& dst, S& src, Tmp& tmp, bool isBinary), dst, src,
+                   tmp, isBinary)
+
 }  // namespace pto
