@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from npuviz.errors import EntryError
-from npuviz.frontends.cpp import cache, text, toolchain
+from npuviz.frontends.cpp import cache, dialect, text, toolchain
 from npuviz.frontends.cpp.instrument import instrument
 from npuviz.frontends.cpp.ir import Module
 from npuviz.frontends.program import Parameter
@@ -45,7 +45,7 @@ class Unit:
         return bool(re.search(rf"\b__DAV_\w*{unit}__\b", self.code))
 
     def parse(self, kind: str, tail: str = "") -> tuple[Module, list[Path]]:
-        texts = {path: text.rewrite_launches(source) for path, source in self.texts.items()}
+        texts = {path: dialect.standard(source, instantiate=not tail) for path, source in self.texts.items()}
         macros = (*self.target.kinds[kind].macros, *self.macros)
         ir, other_files = toolchain.to_ir(texts, tail, self.target, macros, self.include_dirs)
         return Module(ir), other_files

@@ -17,6 +17,7 @@ from threading import Lock
 
 from npuviz.errors import CompileError, Error
 from npuviz.frontends.cpp import cache as build_cache
+from npuviz.frontends.cpp import dialect
 from npuviz.targets import Target
 
 HERE = Path(__file__).resolve().parent
@@ -115,6 +116,9 @@ def to_ir(
             overlay.append({"type": "file", "name": str(path), "external-contents": str(scratch / f"{number}.txt")})
         listing = {"version": 0, "use-external-names": False, "roots": overlay}
         (scratch / "overlay.json").write_bytes(json.dumps(listing, ensure_ascii=False).encode())
+        for header in {name for text in texts.values() for name in dialect.vendor_headers(text)}:
+            (scratch / "vendor" / header).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / "vendor" / header).touch()
         (scratch / "unit.cpp").write_bytes(f'#line 1 "{ENTRY_FILE}"\n{tail}\n'.encode())
         _run(
             *(
@@ -128,7 +132,7 @@ def to_ir(
                 "overlay.json",
             ),
             *(f"-D{macro}" for macro in macros),
-            *(f"-I{folder}" for folder in include_dirs),
+            *(f"-I{folder}" for folder in ("vendor", *include_dirs)),
             *("-Xclang", "-include", "-Xclang", str(next(iter(texts))), "-MMD", "-MF", "unit.d", "-ferror-limit=8"),
             *(
                 "-fdebug-compilation-dir=.",

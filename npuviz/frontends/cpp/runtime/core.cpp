@@ -33,6 +33,10 @@ long npuviz_subblock(bool count) {
   return count ? context.subblock_count : context.subblock_id;
 }
 
+long npuviz_subblock_quietly() { return context.subblock_id; }
+
+bool npuviz_is_auto() { return false; }
+
 bool npuviz_launch(long block_dim) {
   if (context.on_host) {
     npuviz_begin("launch");

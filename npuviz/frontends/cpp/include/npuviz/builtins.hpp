@@ -24,6 +24,19 @@
 #define __out__
 #define __tf__
 
+// Whether the kernel is built for auto mode. It is not a macro, because these headers are compiled beforehand.
+extern "C" bool npuviz_is_auto();
+// get_subblockid(), for code that is right whatever the type of the launch.
+extern "C" long npuviz_subblock_quietly();
+
+namespace npuviz {
+#ifdef PTO_NPU_ARCH_A5
+constexpr bool is_a5 = true;
+#else
+constexpr bool is_a5 = false;
+#endif
+}  // namespace npuviz
+
 enum pipe_t : int {
   PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_MTE4, PIPE_MTE5, PIPE_V2, PIPE_FIX
 };
@@ -48,6 +61,14 @@ inline void ffts_cross_core_sync(pipe_t pipe, uint64_t message) {
 inline void wait_flag_dev(int64_t event) {
   npuviz_cross_core_work();
   npuviz::issue("wait_flag_dev", event);
+}
+inline void set_intra_block(pipe_t pipe, int64_t event) {
+  npuviz_cross_core_work();
+  npuviz::issue("set_intra_block", pipe, event);
+}
+inline void wait_intra_block(pipe_t pipe, int64_t event) {
+  npuviz_cross_core_work();
+  npuviz::issue("wait_intra_block", pipe, event);
 }
 inline void set_ffts_base_addr(uint64_t) {}
 

@@ -1,21 +1,18 @@
 // Macros that declare instructions, one per signature. What each instruction does is in npuviz/isa.
 #pragma once
 
+#include "event.hpp"
 #include "tensor.hpp"
 #include "tile.hpp"
 
 namespace pto {
 
-struct RecordEvent {};
-
-template <typename... T>
-concept Events = (std::is_same_v<std::remove_cv_t<T>, RecordEvent> && ...);
-
-// Every instruction takes trailing events. A RecordEvent is empty, and orders nothing.
+// Every instruction takes trailing events, and waits for them first.
 #define NPUVIZ_LIST(...) __VA_ARGS__
 #define NPUVIZ_INSTRUCTION(Name, Template, Parameters, ...) \
   template <NPUVIZ_LIST Template, Events... E>              \
-  RecordEvent Name(NPUVIZ_LIST Parameters, E&...) {         \
+  RecordEvent Name(NPUVIZ_LIST Parameters, E&... events) {  \
+    (events.Wait(), ...);                                   \
     npuviz::issue(#Name, __VA_ARGS__);                      \
     return {};                                              \
   }

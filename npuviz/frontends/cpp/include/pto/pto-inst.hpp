@@ -18,11 +18,3 @@
 // As in a release build. The instructions' own limits are checked by the engine.
 #define PTO_ASSERT(...) ((void)0)
 #define PTO_STATIC_ASSERT(...) static_assert(__VA_ARGS__)
-
-namespace pto {
-
-constexpr uint16_t getFFTSMsg(uint16_t mode, uint16_t event, uint16_t count = 1) {
-  return (count & 15) | (mode & 3) << 4 | (event & 15) << 8;
-}
-
-}  // namespace pto
