@@ -16,10 +16,13 @@ from npuviz.frontends.python.calls import (  # noqa: F401
 )
 from npuviz.frontends.python.operands import (  # noqa: F401
     TASSIGN,
+    TRESHAPE,
+    TSUBVIEW,
     BLayout,
     GlobalTensor,
     Layout,
     PadValue,
+    PadValueCustom,
     Shape,
     SLayout,
     Stride,

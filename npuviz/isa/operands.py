@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from npuviz.isa.dtypes import DType
+import numpy as np
+
+from npuviz.isa.dtypes import UNSIGNED, Array, DType, is_float
 from npuviz.isa.pattern import Pattern, pattern
 
 GM = "GM"
@@ -13,6 +15,7 @@ BLOCK_BYTES = 32
 _ARRAY_BITS = 40
 
 MEMORY_OF_TILE_TYPE = {"Vec": "UB", "Mat": "L1", "Left": "L0A", "Right": "L0B", "Acc": "L0C"}
+MEMORY_OF_TILE_TYPE |= {"Bias": "Bias", "Scaling": "Scaling"}
 # Keyed by (BLayout, SLayout).
 LAYOUTS = {
     ("RowMajor", "NoneBox"): "ND",
@@ -22,6 +25,12 @@ LAYOUTS = {
     ("RowMajor", "ColMajor"): "ZN",
     ("ColMajor", "ColMajor"): "NN",
 }
+# In the order of Layout's values.
+TENSOR_LAYOUTS = (
+    "ND DN NZ SCALE MX_A_ND MX_A_DN MX_A_ZZ MX_B_ND MX_B_DN MX_B_NN HIF4_A_ZZ HIF4_B_NN "
+    "NC1HWC0 GNC1HWC0 NCHW GNCHW NHWC NDC1HWC0 NCDHW FRACTAL_Z FRACTAL_Z_S16S8 FRACTAL_Z_3D MAX"
+).split()
+CUSTOM_PAD = 1 << 32  # a PadValue of this plus an element's bits stands for that element
 
 
 def array_address(array: int) -> int:
@@ -97,6 +106,16 @@ class Tile(NamedTuple):
         if not self.compact:
             return self.rows, self.cols
         return round_up(self.valid_rows, self.box[0]), round_up(self.valid_cols, self.box[1])
+
+    def pad_value(self) -> Array:
+        """Give the element that the tile's PadValue stands for: 1 is zero, 2 the largest, 3 the smallest."""
+        if self.pad >= CUSTOM_PAD:
+            return np.array(self.pad - CUSTOM_PAD, np.uint64).astype(UNSIGNED[self.dtype.itemsize]).view(self.dtype)
+        # PTO defines no extremes for 8-bit floats and 64-bit integers, and pads them with zero.
+        if self.pad < 2 or self.dtype.itemsize == (1 if is_float(self.dtype) else 8):
+            return np.zeros((), self.dtype)
+        limits = (np.inf, -np.inf) if is_float(self.dtype) else (np.iinfo(self.dtype).max, np.iinfo(self.dtype).min)
+        return np.array(limits[self.pad - 2], self.dtype)
 
     def region(self, rows: int, cols: int, row: int = 0, col: int = 0) -> Access:
         """Cover `rows` by `cols` logical elements from (row, col), whatever the layout."""

@@ -10,7 +10,7 @@ from npuviz.errors import UnsupportedError
 from npuviz.isa.base import NOWHERE, Instruction, Problem, Severity, Stack
 from npuviz.isa.dtypes import DType, cpp_name
 from npuviz.isa.operands import Tensor, Tile
-from npuviz.targets import Target
+from npuviz.targets import ARCHS, Target
 
 # Larger than any on-chip buffer by far. An operand beyond it is a wrapped or uninitialised size, and is not built.
 _MAX_ELEMENTS = 1 << 24
@@ -45,6 +45,13 @@ class Call:
         for tile in tiles:
             self.insist(tile.memory == memory, f"needs `{tile.name}` in {memory}, but it is in {tile.memory}")
 
+    def insist_on(self, *archs: str, what: str = "") -> None:
+        """Reject the instruction, or the form of it that `what` names, on any other target."""
+        if self.target.name not in archs:
+            subject = f"{what} " if what else ""
+            help = f'if the kernel is written for that chip, pass `arch="{archs[0]}"`'
+            self.insist(False, f"{subject}exists on {' and '.join(archs)}, but not on {self.target.name}", help)
+
     def require_dtype(self, tile: Tile, allowed: Collection[DType]) -> None:
         if tile.dtype not in allowed:
             names = ", ".join(map(cpp_name, allowed))
@@ -68,6 +75,7 @@ class Declaration:
     pipe: str  # the usual one; operands may choose another
     doc: str
     build: Builder
+    archs: tuple[str, ...] = ARCHS  # the targets that have it
 
 
 INSTRUCTIONS: dict[str, Declaration] = {}
@@ -82,15 +90,15 @@ def choices(enumeration: _E) -> _E:
     return enumeration
 
 
-def declare(name: str, pipe: str, doc: str, build: Builder) -> None:
-    INSTRUCTIONS[name] = Declaration(name, pipe, doc, build)
+def declare(name: str, pipe: str, doc: str, build: Builder, archs: tuple[str, ...] = ARCHS) -> None:
+    INSTRUCTIONS[name] = Declaration(name, pipe, doc, build, archs)
 
 
-def instruction(pipe: str) -> Callable[[_B], _B]:
+def instruction(pipe: str, archs: tuple[str, ...] = ARCHS) -> Callable[[_B], _B]:
     """Declare the instruction that the decorated function is named after."""
 
     def register(build: _B) -> _B:
-        declare(build.__name__, pipe, build.__doc__ or "", build)
+        declare(build.__name__, pipe, build.__doc__ or "", build, archs)
         return build
 
     return register
@@ -104,6 +112,7 @@ def build(
     call = Call(op, target, kind, declaration.pipe)
     pipes = target.kinds[kind].pipes
     try:
+        call.insist_on(*declaration.archs)
         for operand in (*operands, *options.values()):
             if isinstance(operand, Tile):
                 _check_tile(call, operand)

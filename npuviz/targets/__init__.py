@@ -4,9 +4,10 @@ from npuviz.errors import ArgumentError
 from npuviz.targets.ascend import A2A3, A5
 from npuviz.targets.model import Core, Target
 
-__all__ = ["A2A3", "A5", "Core", "Target", "by_name"]
+__all__ = ["A2A3", "A5", "ARCHS", "Core", "Target", "by_name"]
 
 _TARGETS = {target.name: target for target in (A2A3, A5)}
+ARCHS = tuple(_TARGETS)
 
 
 def by_name(arch: str) -> Target:

@@ -53,6 +53,10 @@ _COSTS = Costs(
         # Unmeasured paths borrow the nearest measured one.
         ("L1", "GM"): _rates(11.4, 86.8, 110.7),
         ("L0C", "L1"): _rates(20.8, 203.2, 196.5),
+        ("L0C", "UB"): _rates(20.8, 203.2, 196.5),
+        ("UB", "L1"): _rates(11.4, 86.8, 110.7),
+        ("L1", "Bias"): _rates(174.1, 217.0, 219.6),
+        ("L1", "Scaling"): _rates(20.8, 203.2, 196.5),
     },
 )
 
@@ -65,18 +69,20 @@ def _kinds(cubes: int, generation: str) -> dict[str, CoreKind]:
         return (f"__DAV_{unit}__", f"__DAV_{generation}_{unit}__")
 
     return {
-        "cube": CoreKind(_CUBE_PIPES, ("L1", "L0A", "L0B", "L0C"), cubes, 1, macros("CUBE")),
+        "cube": CoreKind(_CUBE_PIPES, ("L1", "L0A", "L0B", "L0C", "Bias", "Scaling"), cubes, 1, macros("CUBE")),
         "vector": CoreKind(_VECTOR_PIPES, ("UB",), 2 * cubes, 2, macros("VEC")),
     }
 
 
-def _memories(ub_kib: int, l0c_kib: int) -> dict[str, Memory]:
+def _memories(ub_kib: int, l0c_kib: int, bias_kib: int, scaling_kib: int) -> dict[str, Memory]:
     return {
         "UB": Memory(ub_kib * KIB, 32),
         "L1": Memory(512 * KIB, 32),
         "L0A": Memory(64 * KIB, 512),
         "L0B": Memory(64 * KIB, 512),
         "L0C": Memory(l0c_kib * KIB, 64),
+        "Bias": Memory(bias_kib * KIB, 64),
+        "Scaling": Memory(scaling_kib * KIB, 128),
     }
 
 
@@ -85,7 +91,7 @@ _UNKNOWN_DEPTH = 1024
 
 A2A3 = Target(
     name="a2a3",
-    memories=_memories(ub_kib=192, l0c_kib=128),
+    memories=_memories(ub_kib=192, l0c_kib=128, bias_kib=1, scaling_kib=2),
     kinds=_kinds(24, "C220"),
     issue_pipe="S",
     queue_depths={"S": 1, "MTE1": 32, "M": 32} | dict.fromkeys(("MTE2", "MTE3", "V", "FIX"), _UNKNOWN_DEPTH),
@@ -102,7 +108,7 @@ A2A3 = Target(
 A5 = replace(
     A2A3,
     name="a5",
-    memories=_memories(ub_kib=256, l0c_kib=256),
+    memories=_memories(ub_kib=256, l0c_kib=256, bias_kib=4, scaling_kib=4),
     kinds=_kinds(36, "C310"),
     unordered_pipes=frozenset({"MTE2", "MTE3", "M"}),
     macros=("__CCE_AICORE__=310", "__NPU_ARCH__=3510", "__DAV_C310__", "PTO_NPU_ARCH_A5"),

@@ -4,30 +4,19 @@ import struct
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from npuviz.errors import UnsupportedError
 from npuviz.frontends.cpp.build import Build
+from npuviz.frontends.cpp.operands import read_tensor, read_tile, refusal
 from npuviz.frontends.program import SUBBLOCK_NOTE, Request, endless_loop
 from npuviz.isa import catalog
-from npuviz.isa.base import NOWHERE, Binding, Item, Problem, Remark, Stack
+from npuviz.isa.base import Binding, Item, Problem, Remark, Stack
 from npuviz.isa.control import scalar
-from npuviz.isa.dtypes import DType
-from npuviz.isa.operands import GM, LAYOUTS, MEMORY_OF_TILE_TYPE, Tensor, Tile, locate
+from npuviz.isa.operands import GM, locate
 from npuviz.targets import Target
 
 _TILE, _TENSOR, _SIGNED, _UNSIGNED, _REAL, _BYTES, _KEYWORD = range(1, 8)
 _WORD = struct.Struct("<q")
 _HEAD = struct.Struct("<q24sq")
-_TILE_FIELDS = struct.Struct("<8s13q")
-_TENSOR_FIELDS = struct.Struct("<8s12q")
 _NUMBERS = {_SIGNED: _WORD, _UNSIGNED: struct.Struct("<Q"), _REAL: struct.Struct("<d")}
-_TILE_TYPES = "Vec Mat Left Right Acc Bias Scaling ScaleLeft ScaleRight Ctrl".split()
-_BLOCK_LAYOUTS, _BOX_LAYOUTS = ("RowMajor", "ColMajor"), ("NoneBox", "RowMajor", "ColMajor")
-_TENSOR_LAYOUTS = (
-    "ND DN NZ SCALE MX_A_ND MX_A_DN MX_A_ZZ MX_B_ND MX_B_DN MX_B_NN HIF4_A_ZZ HIF4_B_NN "
-    "NC1HWC0 GNC1HWC0 NCHW GNCHW NHWC NDC1HWC0 NCDHW FRACTAL_Z FRACTAL_Z_S16S8 FRACTAL_Z_3D MAX"
-).split()
 _MAX_REMEMBERED = 1 << 16
 
 _POINTER_HELP = "check the pointer, and the index added to it"
@@ -52,6 +41,9 @@ _BAD_CALL = Problem("out-of-bounds", "the kernel called through a bad function p
 _CORRUPT = Problem(
     "out-of-bounds", "the kernel wrote outside a local array, and overwrote its own state", _POINTER_HELP
 )
+
+
+__all__ = ["Call", "Decoder", "records", "refusal"]
 
 
 class Call(NamedTuple):
@@ -138,9 +130,9 @@ class Decoder:
                 keyword, at = _text(record[at : at + 16]), at + 16
                 continue
             if tag == _TILE:
-                value, at = self._tile(call.stack, *_TILE_FIELDS.unpack_from(record, at)), at + _TILE_FIELDS.size
+                value, at = read_tile(record, at, call.stack, self._build)
             elif tag == _TENSOR:
-                value, at = self._tensor(call.stack, *_TENSOR_FIELDS.unpack_from(record, at)), at + _TENSOR_FIELDS.size
+                value, at = read_tensor(record, at, call.stack, self._request)
             elif tag == _BYTES:
                 (size_bytes,) = _NUMBERS[_UNSIGNED].unpack_from(record, at)
                 value, at = record[at + 8 : at + 8 + size_bytes], at + 8 + -(-size_bytes // 8) * 8
@@ -151,38 +143,3 @@ class Decoder:
             else:
                 call.operands.append(value)
         return call
-
-    def _tile(self, stack: Stack, dtype: bytes, *fields: int) -> Tile:
-        sort, rows, cols, blocks, box, box_bytes, pad, compact, address, valid_rows, valid_cols, variable, offset = (
-            fields
-        )
-        tile_type = _TILE_TYPES[sort]
-        declared, names = self._build.variables[variable] if variable >= 0 else ("", {})
-        if compact > 1:
-            raise refusal(stack, "CompactMode::RowPlusOne or RowAlignedPadding")
-        return Tile(
-            names.get(str(offset)) or (f"{tile_type} tile" if address == -1 else f"{tile_type}@{address:#06x}"),
-            declared,
-            MEMORY_OF_TILE_TYPE.get(tile_type, tile_type),
-            None if address == -1 else address,
-            _dtype(stack, dtype),
-            *(rows, cols, valid_rows, valid_cols),
-            LAYOUTS[_BLOCK_LAYOUTS[blocks], _BOX_LAYOUTS[box]],
-            *(box_bytes, pad, bool(compact)),
-        )
-
-    def _tensor(self, stack: Stack, dtype: bytes, layout: int, pointer: int, *extents: int) -> Tensor:
-        name = self._request.array_name(pointer)
-        return Tensor(name, pointer, _dtype(stack, dtype), extents[:5], extents[5:], _TENSOR_LAYOUTS[layout])
-
-
-def _dtype(stack: Stack, name: bytes) -> DType:
-    try:
-        return np.dtype(_text(name))
-    except TypeError:
-        raise refusal(stack, "this element type in a tile or a tensor") from None
-
-
-def refusal(stack: Stack, what: str) -> UnsupportedError:
-    frame = stack[0] if stack else NOWHERE
-    return UnsupportedError(f"{frame.file}:{frame.line}: npuviz does not model {what}")

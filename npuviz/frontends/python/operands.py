@@ -13,13 +13,19 @@ from npuviz.frontends.python.tracing import current
 from npuviz.isa import dtypes, operands
 from npuviz.isa.control import scalar
 from npuviz.isa.dtypes import DType
-from npuviz.isa.operands import BLOCK_BYTES, GM, LAYOUTS, MEMORY_OF_TILE_TYPE
+from npuviz.isa.operands import BLOCK_BYTES, CUSTOM_PAD, GM, LAYOUTS, MEMORY_OF_TILE_TYPE
 
-TileType = Enum("TileType", "Vec Mat Left Right Acc")
+TileType = Enum("TileType", "Vec Mat Left Right Acc Bias Scaling")
 BLayout = Enum("BLayout", "RowMajor ColMajor")
 SLayout = Enum("SLayout", "NoneBox RowMajor ColMajor")
 Layout = Enum("Layout", "ND DN NZ")
 PadValue = IntEnum("PadValue", "Null Zero Max Min", start=0)
+
+
+def PadValueCustom(value: float, dtype: DTypeLike) -> int:
+    """Make a `pad` that stands for this value in a tile of this type."""
+    element = dtypes.scalar(value, _element_type(dtype))
+    return CUSTOM_PAD + int(element.view(dtypes.UNSIGNED[element.itemsize])) % CUSTOM_PAD
 
 
 def _element_type(dtype: DTypeLike) -> DType:
@@ -125,14 +131,14 @@ class Tile:
         valid_cols: int | None = None,
         slayout: SLayout | None = None,
         fractal_size: int | None = None,
-        pad: PadValue = PadValue.Null,
+        pad: int = PadValue.Null,
         *,
         name: str | None = None,
     ) -> None:
         memory, rows, cols = MEMORY_OF_TILE_TYPE[TileType(loc).name], operator.index(rows), operator.index(cols)
         if blayout is None and slayout is None:
             left = "ZZ" if current().target.name == "a2a3" else "NZ"
-            layout = {"UB": "ND", "L0A": left, "L0B": "ZN"}.get(memory, "NZ")
+            layout = {"UB": "ND", "L0A": left, "L0B": "ZN", "Bias": "ND", "Scaling": "ND"}.get(memory, "NZ")
         else:
             layout = LAYOUTS[BLayout(blayout or BLayout.RowMajor).name, SLayout(slayout or SLayout.NoneBox).name]
         box_bytes = fractal_size or (1024 if memory == "L0C" else 512)
@@ -218,3 +224,28 @@ def TASSIGN(target: Tile | GlobalTensor, address: int | Pointer) -> None:
             current().bind(target._tile._replace(name=found[0], declared=found[1]))
     else:
         raise TypeError("TASSIGN takes a Tile and an integer, or a GlobalTensor and a pointer")
+
+
+def _alias(op: str, dst: Tile, src: Tile) -> tuple[operands.Tile, operands.Tile, int]:
+    if not (isinstance(dst, Tile) and isinstance(src, Tile) and dst._tile.memory == src._tile.memory):
+        raise TypeError(f"{op} needs two tiles of one TileType")
+    if src._tile.address is None:
+        raise ValueError(f"{op} needs a source that has an address: call TASSIGN on it first")
+    return dst._tile, src._tile, src._tile.address
+
+
+def TRESHAPE(dst: Tile, src: Tile) -> None:
+    """Give `dst` the address of `src`, which has as many bytes. Nothing moves. Not a step."""
+    new, old, address = _alias("TRESHAPE", dst, src)
+    if new.size_bytes != old.size_bytes:
+        raise ValueError(f"TRESHAPE needs two tiles of one size, not {new.size_bytes} and {old.size_bytes} bytes")
+    if (new.box == (1, 1)) != (old.box == (1, 1)):
+        raise ValueError("TRESHAPE cannot turn a fractal tile into a plain one, or back")
+    TASSIGN(dst, address)
+
+
+def TSUBVIEW(dst: Tile, src: Tile, row: int, col: int) -> None:
+    """Give `dst` the address of an element of `src`, as if `src` had no boxes. `dst` keeps its pitch. Not a step."""
+    _, old, address = _alias("TSUBVIEW", dst, src)
+    offset = row * old.cols + col if old.layout in ("ND", "ZZ", "ZN") else col * old.rows + row
+    TASSIGN(dst, address + offset * old.dtype.itemsize)

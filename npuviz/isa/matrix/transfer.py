@@ -5,14 +5,12 @@ from math import prod
 
 import numpy as np
 
-from npuviz.isa import dtypes
 from npuviz.isa.base import Instruction, worst_in_place
-from npuviz.isa.dtypes import BF16, F16, F32, UNSIGNED, Array, DType, cpp_name
+from npuviz.isa.dtypes import BF16, F16, F32, Array, DType, cpp_name
 from npuviz.isa.operands import BLOCK_BYTES, GM, Access, Tensor, Tile, round_up
 from npuviz.isa.table import Call, choices, instruction, shape_text
 
 _MAX_BURSTS = 4095
-_CUSTOM_PAD = 1 << 32
 
 
 @choices
@@ -29,18 +27,6 @@ class ReluPreMode(IntEnum):
 
 def unchanged(values: Array) -> Array:
     return values
-
-
-def pad_value(tile: Tile) -> Array:
-    """Give the value that a tile's PadValue stands for: 1 is zero, 2 the largest, 3 the smallest."""
-    floating = dtypes.is_float(tile.dtype)
-    if tile.pad >= _CUSTOM_PAD:
-        bits = np.array(tile.pad - _CUSTOM_PAD, np.uint64)
-        return bits.astype(UNSIGNED[tile.dtype.itemsize]).view(tile.dtype)
-    if tile.pad in (2, 3):
-        limits = (np.inf, -np.inf) if floating else (np.iinfo(tile.dtype).max, np.iinfo(tile.dtype).min)
-        return np.array(limits[tile.pad - 2], tile.dtype)
-    return np.zeros((), tile.dtype)
 
 
 def _require_shape(call: Call, tile: Tile, tensor: Tensor, rows: int, cols: int) -> None:
@@ -151,7 +137,7 @@ def TLOAD(call: Call, dst: Tile, src: Tensor) -> Instruction:
     if tail.pattern.size_bytes and dst.memory == "UB" and not dst.pad:
         load.clobbers = (tail,)
     elif tail.pattern.size_bytes:
-        filler = pad_value(dst) if dst.memory == "UB" else np.zeros((), dst.dtype)
+        filler = dst.pad_value() if dst.memory == "UB" else np.zeros((), dst.dtype)
         load.writes, load.compute = (target, tail), lambda values: (values, filler)
     return load
 

@@ -1,26 +1,13 @@
 // What a kernel's code and the runtime linked to it agree on. decode.py reads the records.
 #pragma once
 
-namespace npuviz {
+#include "fields.hpp"
 
-using Word = long;
+namespace npuviz {
 
 // A record is: its length in words, its name in three words, the depth of the call stack, one site per level,
 // then the operands. Each operand is one of these tags followed by its fields.
 enum Tag : Word { TILE = 1, TENSOR, SIGNED, UNSIGNED, REAL, BYTES, KEYWORD };
-
-struct TileFields {
-  char dtype[8];
-  Word type, rows, cols, block_layout, box_layout, box_bytes, pad, compact;
-  Word address, valid_rows, valid_cols;
-};
-
-struct TensorFields {
-  char dtype[8];
-  Word layout, pointer, shape[5], strides[5];
-};
-
-constexpr Word NO_ADDRESS = -1;
 
 }  // namespace npuviz
 

@@ -3,6 +3,7 @@
 
 #include "enums.hpp"
 #include "record.hpp"
+#include "traits.hpp"
 
 namespace npuviz {
 
@@ -94,6 +95,9 @@ struct GlobalTensor {
   static constexpr const int64_t (&staticShape)[5] = Shape::staticShape;
   static constexpr const int64_t (&staticStride)[5] = Stride::staticStride;
 
+  static inline const Shape defaultShape{};
+  static inline const Stride defaultStride{};
+
   GlobalTensor(DType* data = nullptr, const Shape& shape = Shape(), const Stride& stride = Stride())
       : data_(data), shape_(shape), stride_(stride) {}
 
@@ -140,8 +144,5 @@ struct GlobalTensor {
   Shape shape_;
   Stride stride_;
 };
-
-template <typename T>
-constexpr bool is_global_data_v = requires { T::staticStride; T::layout; };
 
 }  // namespace pto

@@ -3,6 +3,7 @@
 
 #include "enums.hpp"
 #include "record.hpp"
+#include "traits.hpp"
 
 namespace pto {
 
@@ -61,7 +62,9 @@ struct Tile {
     if constexpr (Type == TileType::Vec) npuviz_allow_ub_pointers();
     return data_;
   }
+  const TileDType& data() const { return const_cast<Tile*>(this)->data(); }
 
+  npuviz::Word npuviz_address() const { return reinterpret_cast<npuviz::Word>(data_); }
   void npuviz_assign(npuviz::Word address) {
     data_ = reinterpret_cast<TileDType>(address);
     origin_ = this;
@@ -114,12 +117,9 @@ NPUVIZ_CUBE_TILE(Acc, BLayout::ColMajor, SLayout::RowMajor, 1024)
 #undef NPUVIZ_CUBE_TILE
 #undef NPUVIZ_LEFT_BLOCKS
 
-template <typename T>
-constexpr bool is_tile_data_v = requires { T::Loc; T::Numel; };
-
 template <typename Object, typename Address>
 void TASSIGN(Object& object, Address address) {
-  if constexpr (is_tile_data_v<Object>) object.npuviz_assign((npuviz::Word)address);
+  if constexpr (requires { Object::Loc; }) object.npuviz_assign((npuviz::Word)address);
   else object.npuviz_assign(address);
 }
 

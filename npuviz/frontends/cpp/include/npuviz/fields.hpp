@@ -1,0 +1,21 @@
+// How a record describes a tile and a tensor. operands.py reads these.
+#pragma once
+
+namespace npuviz {
+
+using Word = long;
+
+struct TileFields {
+  char dtype[8];
+  Word type, rows, cols, block_layout, box_layout, box_bytes, pad, compact;
+  Word address, valid_rows, valid_cols;
+};
+
+struct TensorFields {
+  char dtype[8];
+  Word layout, pointer, shape[5], strides[5];
+};
+
+constexpr Word NO_ADDRESS = -1;
+
+}  // namespace npuviz

@@ -1,0 +1,60 @@
+"""Reads the tiles and tensors of include/npuviz/fields.hpp out of a record."""
+
+import struct
+from collections.abc import Mapping
+
+import numpy as np
+
+from npuviz.errors import UnsupportedError
+from npuviz.frontends.cpp.build import Build
+from npuviz.frontends.program import Request
+from npuviz.isa.base import NOWHERE, Stack
+from npuviz.isa.dtypes import DType
+from npuviz.isa.operands import LAYOUTS, MEMORY_OF_TILE_TYPE, TENSOR_LAYOUTS, Tensor, Tile
+
+_TILE_FIELDS = struct.Struct("<8s13q")  # the runtime adds the variable and the offset in it
+_TENSOR_FIELDS = struct.Struct("<8s12q")
+_TILE_TYPES = "Vec Mat Left Right Acc Bias Scaling ScaleLeft ScaleRight Ctrl".split()
+_BLOCK_LAYOUTS, _BOX_LAYOUTS = ("RowMajor", "ColMajor"), ("NoneBox", "RowMajor", "ColMajor")
+
+
+def read_tile(record: bytes, at: int, stack: Stack, build: Build) -> tuple[Tile, int]:
+    """Give the tile whose fields start at this offset, and the offset after them."""
+    dtype, sort, rows, cols, blocks, box, box_bytes, pad, compact, *rest = _TILE_FIELDS.unpack_from(record, at)
+    address, valid_rows, valid_cols, variable, offset = rest
+    tile_type = _TILE_TYPES[sort]
+    names: Mapping[str, str]
+    declared, names = build.variables[variable] if variable >= 0 else ("", {})
+    if compact > 1:
+        raise refusal(stack, "CompactMode::RowPlusOne or RowAlignedPadding")
+    tile = Tile(
+        names.get(str(offset)) or (f"{tile_type} tile" if address == -1 else f"{tile_type}@{address:#06x}"),
+        declared,
+        MEMORY_OF_TILE_TYPE.get(tile_type, tile_type),
+        None if address == -1 else address,
+        _dtype(stack, dtype),
+        *(rows, cols, valid_rows, valid_cols),
+        LAYOUTS[_BLOCK_LAYOUTS[blocks], _BOX_LAYOUTS[box]],
+        *(box_bytes, pad, bool(compact)),
+    )
+    return tile, at + _TILE_FIELDS.size
+
+
+def read_tensor(record: bytes, at: int, stack: Stack, request: Request) -> tuple[Tensor, int]:
+    """Give the tensor whose fields start at this offset, and the offset after them."""
+    dtype, layout, pointer, *extents = _TENSOR_FIELDS.unpack_from(record, at)
+    name, shape, strides = request.array_name(pointer), tuple(extents[:5]), tuple(extents[5:])
+    tensor = Tensor(name, pointer, _dtype(stack, dtype), shape, strides, TENSOR_LAYOUTS[layout])
+    return tensor, at + _TENSOR_FIELDS.size
+
+
+def _dtype(stack: Stack, name: bytes) -> DType:
+    try:
+        return np.dtype(name.rstrip(b"\0").decode())
+    except TypeError:
+        raise refusal(stack, "this element type in a tile or a tensor") from None
+
+
+def refusal(stack: Stack, what: str) -> UnsupportedError:
+    frame = stack[0] if stack else NOWHERE
+    return UnsupportedError(f"{frame.file}:{frame.line}: npuviz does not model {what}")
