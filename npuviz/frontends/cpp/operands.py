@@ -1,7 +1,6 @@
 """Reads the tiles and tensors of include/npuviz/fields.hpp out of a record."""
 
 import struct
-from collections.abc import Mapping
 
 import numpy as np
 
@@ -23,8 +22,7 @@ def read_tile(record: bytes, at: int, stack: Stack, build: Build) -> tuple[Tile,
     dtype, sort, rows, cols, blocks, box, box_bytes, pad, compact, *rest = _TILE_FIELDS.unpack_from(record, at)
     address, valid_rows, valid_cols, variable, offset = rest
     tile_type = _TILE_TYPES[sort]
-    names: Mapping[str, str]
-    declared, names = build.variables[variable] if variable >= 0 else ("", {})
+    declared, names = build.variables[variable] if variable >= 0 else ("", dict[str, str]())
     if compact > 1:
         raise refusal(stack, "CompactMode::RowPlusOne or RowAlignedPadding")
     tile = Tile(
