@@ -3,17 +3,20 @@
 import operator
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import SupportsIndex, overload
 
 from npuviz import arguments, targets
-from npuviz.engine.record import GlobalArray, Launch
+from npuviz.engine.record import GlobalArray, Launch, Record
+from npuviz.engine.schedule import Hold, Schedule
 from npuviz.engine.scheduler import Scheduler
 from npuviz.errors import ArgumentError
 from npuviz.frontends.program import Program, Request, WrongCoreType
 from npuviz.frontends.python.program import PythonProgram
+from npuviz.query.focus import whole_number
 from npuviz.run import Run
+from npuviz.witness import Witness
 
 
 class Interrupted(KeyboardInterrupt):
@@ -48,6 +51,8 @@ class Kernel:
         args: Mapping[str, object] | None = None,
         block_dim: int | None = None,
         core_type: str | None = None,
+        schedule: str = "estimated",
+        seed: int | None = None,
         max_steps: int = 2_000_000,
         max_scalar_seconds: float = 5.0,
         **unknown: object,
@@ -59,6 +64,9 @@ class Kernel:
             args: the same, by parameter name.
             block_dim: the number of blocks; 1 if left out. A host wrapper sets its own.
             core_type: "vector", "cube" or "mix"; inferred if left out.
+            schedule: "estimated" orders instructions by their estimated times. "random" gives them random times, and
+                so another legal order; the timeline's cycles then mean nothing.
+            seed: picks the random schedule; 0 if left out.
             max_steps: stop with a `limit` finding after this many instructions on all cores together.
             max_scalar_seconds: the same for scalar code that runs about this long without a batch of instructions.
         """
@@ -74,6 +82,7 @@ class Kernel:
         if not isinstance(max_scalar_seconds, Real) or not 0 < max_scalar_seconds < 1e9:
             raise ArgumentError(f"max_scalar_seconds must be a positive number, not {max_scalar_seconds!r}")
         max_steps = _count("max_steps", max_steps, 2**62)
+        chosen = _schedule(schedule, seed)
         bound, arrays = arguments.bind(program, values, {} if args is None else args)
         request = Request(bound, [array.name for array in arrays], max_seconds=float(max_scalar_seconds))
         request = replace(
@@ -84,7 +93,7 @@ class Kernel:
         )
         while True:
             try:
-                return self._run(request, arrays, max_steps)
+                return self._run(request, arrays, max_steps, chosen)
             except WrongCoreType as correction:
                 request = replace(request, core_type=correction.core_type)
 
@@ -99,16 +108,50 @@ class Kernel:
             )
         return _count(f"the block_dim that `{program.name}` launches with", own, highest)
 
-    def _run(self, request: Request, arrays: tuple[GlobalArray, ...], max_steps: int) -> Run:
+    def _run(self, request: Request, arrays: tuple[GlobalArray, ...], max_steps: int, schedule: Schedule) -> Run:
         program = self._program
         launch = Launch(program.name, program.target, request.core_type, request.block_dim, arrays, program.sources)
-        open_stream = program.streams(request)
-        scheduler = Scheduler(launch, lambda core: open_stream(launch.cores[core]), max_steps)
+        launcher = _Launcher(program, request, launch, max_steps, schedule)
+        scheduler = launcher.scheduler()
         try:
             scheduler.run()
         except KeyboardInterrupt:
             raise Interrupted(Run(scheduler.record())) from None
-        return Run(scheduler.record())
+        return Run(scheduler.record(launcher))
+
+
+@dataclass(frozen=True)
+class _Launcher:
+    """All that it takes to run a launch, and to run it again in another order."""
+
+    program: Program
+    request: Request
+    launch: Launch
+    max_steps: int
+    schedule: Schedule
+
+    def scheduler(self) -> Scheduler:
+        open_stream, cores = self.program.streams(self.request), self.launch.cores
+        return Scheduler(self.launch, lambda core: open_stream(cores[core]), self.max_steps, self.schedule)
+
+    def holding(self, hold: Hold, max_steps: int | None = None) -> Record:
+        again = replace(self, schedule=replace(self.schedule, hold=hold), max_steps=max_steps or self.max_steps)
+        scheduler = again.scheduler()
+        scheduler.run()
+        return scheduler.record(again)
+
+    def witness(self, original: Record, swapped: Record, order: str) -> Witness:
+        return Witness(swapped, Run(original), order)
+
+
+def _schedule(name: object, seed: object) -> Schedule:
+    if not isinstance(name, str) or name not in ("estimated", "random"):
+        raise ArgumentError(f'schedule must be "estimated" or "random", not {name!r}')
+    if name == "random":
+        return Schedule(0 if seed is None else whole_number("seed", seed, 2**64 - 1))
+    if seed is not None:
+        raise ArgumentError('a seed has an effect only with schedule="random"')
+    return Schedule()
 
 
 def _count(name: str, value: object, highest: int) -> int:

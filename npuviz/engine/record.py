@@ -3,12 +3,13 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from npuviz.engine.schedule import Hold
 from npuviz.engine.state import Garbage, Snapshot
-from npuviz.isa.base import Flag, Instruction, Remark
+from npuviz.isa.base import Flag, Instruction, Remark, Stack
 from npuviz.isa.dtypes import Array, DType
 from npuviz.isa.operands import GM, Access, Tile
 from npuviz.targets import Core, Target
@@ -65,6 +66,16 @@ class CoreRemark(NamedTuple):
     remark: Remark
 
 
+class Relaunch(Protocol):
+    """Runs the same launch again."""
+
+    def holding(self, hold: Hold, max_steps: int | None = None) -> "Record":
+        """Keep to the first run's schedule, but for one instruction."""
+
+    def witness(self, original: "Record", swapped: "Record", order: str) -> Any:
+        """Make the public object for a run in which two accesses came in the other order."""
+
+
 @dataclass(frozen=True, eq=False)
 class Record:
     """A table with one row per issued instruction.
@@ -89,6 +100,7 @@ class Record:
     garbage: Garbage
     final_arrays: Sequence[Array] | None  # None if the launch was interrupted, perhaps within a step
     cut_short: bool  # a limit or an interrupt stopped it, so what is left over proves nothing
+    relaunch: Relaunch | None = None
 
     def setters(self, row: int) -> tuple[int, ...]:
         """Give the steps whose tokens a completed wait took."""
@@ -127,6 +139,15 @@ class Record:
     def pipe(self) -> Array:
         distinct, index = self.distinct
         return np.asarray(np.array([instruction.pipe for instruction in distinct], object)[index])
+
+    @cached_property
+    def shared_callers(self) -> Stack:
+        """The calls that lead to every instruction, and so tell none apart."""
+        stacks = {instruction.stack[1:] for instruction in self.distinct[0] if instruction.stack}
+        shared = min(stacks, key=len, default=())
+        while shared and any(stack[-len(shared) :] != shared for stack in stacks):
+            shared = shared[1:]
+        return shared
 
     def time_at(self, position: int) -> int:
         """Give the time once this many steps are done."""

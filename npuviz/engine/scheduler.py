@@ -8,8 +8,9 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from npuviz.engine.record import CoreRemark, Launch, Record, Token
+from npuviz.engine.record import CoreRemark, Launch, Record, Relaunch, Token
 from npuviz.engine.routing import Router
+from npuviz.engine.schedule import Hold, Jitter, Schedule
 from npuviz.engine.state import Garbage, State
 from npuviz.isa.base import Binding, Flag, Instruction, Item, Problem, Remark, Stream
 from npuviz.isa.operands import Tile
@@ -52,8 +53,13 @@ class _Core:
 class Scheduler:
     """One launch. Call `run`, then `record`, which also works after `run` was interrupted."""
 
-    def __init__(self, launch: Launch, open_stream: Callable[[int], Stream], max_steps: int) -> None:
+    def __init__(
+        self, launch: Launch, open_stream: Callable[[int], Stream], max_steps: int, schedule: Schedule
+    ) -> None:
         self._launch = launch
+        self._jitter = None if schedule.seed is None else Jitter(schedule.seed)
+        self._hold = schedule.hold
+        self._slowed: tuple[_Pipe, int] | None = None  # the pipe that the hold has stopped, and the step when it did
         self._open_stream = open_stream
         self._max_steps = self._budget = max_steps
         self._issue_pipe = launch.target.issue_pipe
@@ -80,6 +86,8 @@ class Scheduler:
         try:
             with np.errstate(all="ignore"):
                 self._start_blocks(0)
+                while self._hold and self._heap:
+                    self._advance_holding(self._hold)
                 while self._heap:
                     end, _, pipe = heappop(self._heap)
                     self._complete(pipe, end)
@@ -87,6 +95,21 @@ class Scheduler:
         finally:
             for core in self._cores.values():
                 core.stream.close()
+
+    def _advance_holding(self, hold: Hold) -> None:
+        now, _, pipe = heappop(self._heap)
+        place = (pipe.core.index, pipe.queue[0][1])
+        if place == hold.slow:
+            self._slowed = (pipe, len(self._instructions))
+        else:
+            self._complete(pipe, now)
+        if place == hold.until:
+            self._hold = None
+        if self._slowed:
+            slowed, since = self._slowed
+            if not self._hold or not self._heap or len(self._instructions) - since > hold.patience_steps:
+                self._hold = None
+                heappush(self._heap, (now + 1, slowed.order, slowed))
 
     def _start_blocks(self, now: int) -> None:
         resident = self._launch.target.resident_blocks(self._launch.core_type)
@@ -171,12 +194,14 @@ class Scheduler:
         if instruction.barrier == "core" and core.queued > 1:
             pipe.needs += 1
         if not pipe.needs:
-            heappush(self._heap, (pipe.start + instruction.cycles, pipe.order, pipe))
+            cycles = self._jitter.cycles(pipe.order) if self._jitter else instruction.cycles
+            heappush(self._heap, (pipe.start + cycles, pipe.order, pipe))
 
     def _release(self, pipe: _Pipe, now: int) -> None:
         pipe.needs -= 1
         if not pipe.needs:
-            heappush(self._heap, (max(now, pipe.start) + pipe.queue[0][0].cycles, pipe.order, pipe))
+            cycles = self._jitter.cycles(pipe.order) if self._jitter else pipe.queue[0][0].cycles
+            heappush(self._heap, (max(now, pipe.start) + cycles, pipe.order, pipe))
 
     def _deliver(self, core: _Core, flag: Flag, setters: tuple[int, ...], now: int) -> None:
         if waiters := core.waiters[flag]:
@@ -236,7 +261,7 @@ class Scheduler:
         if not self._running[block]:
             del self._running[block]
 
-    def record(self) -> Record:
+    def record(self, relaunch: Relaunch | None = None) -> Record:
         steps = len(self._rows) // _COLUMNS
         instructions, rows = self._instructions[:steps], self._rows[:]
         last = tuple(rows[-_COLUMNS:][:2])
@@ -273,4 +298,5 @@ class Scheduler:
             garbage=self._garbage,
             final_arrays=self._state.snapshot().arrays if self._completed else None,
             cut_short=self._stopped or not self._completed,
+            relaunch=relaunch,
         )

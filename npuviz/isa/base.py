@@ -33,14 +33,14 @@ class Flag(NamedTuple):
     event: int
 
     def __str__(self) -> str:
-        return (
-            f"cross-core flag {self.event}"
-            if self.source == OTHER_CORES
-            else f"{self.source}→{self.target} #{self.event}"
-        )
+        if self.source == OTHER_CORES:
+            return f"cross-core flag {self.event}"
+        number = "(inside the instruction)" if self.event == INNER_EVENT else f"#{self.event}"
+        return f"{self.source}→{self.target} {number}"
 
 
 OTHER_CORES = "other cores"
+INNER_EVENT = -1  # of a flag that an instruction uses by itself: it orders pipes, but is not the user's to balance
 
 
 class Signal(NamedTuple):
@@ -94,6 +94,7 @@ class Instruction:
     resolve: "Callable[..., Instruction] | None" = None
     waits: tuple[Flag, ...] = ()
     sets: tuple[Signal, ...] = ()
+    # Its accesses come after its waits and a "core" barrier, and before its sets and a "pipe" barrier.
     barrier: Literal["pipe", "core"] | None = None  # what must drain before it completes
     replies: bool = False  # the program waits for the bytes of its one read
     atomic: bool = False  # its writes are read-modify-writes that commute with each other
