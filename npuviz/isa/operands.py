@@ -56,6 +56,7 @@ class Access(NamedTuple):
     address: int  # in bytes, from the start of the buffer or array
     pattern: Pattern
     tile: "Tile | None" = None
+    peer: tuple[str, int] | None = None  # the kind and subblock of the block's core whose buffer it is, if not its own
 
     @property
     def low(self) -> int:
