@@ -1,5 +1,6 @@
 """Which bytes an operand covers, relative to its address, and how they form an array."""
 
+from abc import ABC, abstractmethod
 from functools import cached_property, lru_cache
 from math import prod
 
@@ -10,83 +11,105 @@ from npuviz.isa.dtypes import Array, DType
 Window = tuple[int, int, int, int]  # first row, rows, first column, columns
 
 
-class Pattern:
-    """A strided view, folded to rows and columns and perhaps cut down to a window.
+class Pattern(ABC):
+    """Elements at offsets from an address, seen as a 2-D array. The bytes touched all lie in [low, high)."""
 
-    The first `row_axes` axes of the view make up the rows and the rest the columns. A fractal tile is a view over
-    whole boxes, with a window where the wanted region ends inside one.
-    """
-
-    def __init__(
-        self, dtype: DType, extents: tuple[int, ...], strides: tuple[int, ...], row_axes: int, window: Window | None
-    ) -> None:
+    def __init__(self, dtype: DType, shape: tuple[int, int], first_bytes: int, last_bytes: int) -> None:
         self.dtype = dtype
-        self._extents = extents
-        self._strides_bytes = tuple(stride * dtype.itemsize for stride in strides)
-        self._folded = (prod(extents[:row_axes]), prod(extents[row_axes:]))
-        self._window = window
-        self.shape = (window[1], window[3]) if window else self._folded
-        self.size_bytes = prod(self.shape) * dtype.itemsize
-        # The bytes touched all lie in [low, high).
-        if not self.size_bytes:
-            self.low = self.high = 0
-        elif window:
-            self.low, self.high = int(self._window_offsets.min()), int(self._window_offsets.max()) + dtype.itemsize
-        else:
-            reaches = [(extent - 1) * stride for extent, stride in zip(extents, self._strides_bytes, strict=True)]
-            self.low = sum(reach for reach in reaches if reach < 0)
-            self.high = sum(reach for reach in reaches if reach > 0) + dtype.itemsize
+        self.shape = shape
+        self.size_bytes = prod(shape) * dtype.itemsize
+        self.low, self.high = (first_bytes, last_bytes + dtype.itemsize) if self.size_bytes else (0, 0)
 
+    @abstractmethod
     def offsets(self) -> Array:
         """Give each element's offset in bytes, in the pattern's shape."""
-        return self._window_offsets if self._window else _grid(self._extents, self._strides_bytes).reshape(self._folded)
 
-    @cached_property
-    def _window_offsets(self) -> Array:
-        assert self._window
-        row, rows, col, cols = self._window
-        return _grid(self._extents, self._strides_bytes).reshape(self._folded)[row : row + rows, col : col + cols]
+    @abstractmethod
+    def gather(self, buffer: Array, address: int, dtype: DType) -> Array:
+        """Read the elements from a byte buffer that holds them all. The result may be a view."""
+
+    @abstractmethod
+    def scatter(self, buffer: Array, address: int, values: Array) -> None:
+        """Write an array of the pattern's shape, or one value everywhere."""
+
+    def _pieces(self) -> tuple[Array, int]:
+        """Give the starts of equally long pieces that cover the bytes, and their length."""
+        return self.offsets().ravel(), self.dtype.itemsize
 
     @cached_property
     def runs(self) -> Array:
         """The bytes touched, as sorted and disjoint [start, stop) rows."""
         if not self.size_bytes:
             return np.empty((0, 2), np.int64)
-        length = self.dtype.itemsize
-        if self._window:
-            starts = self._window_offsets.ravel()
-        else:
-            axes = sorted(zip(self._strides_bytes, self._extents, strict=True))
-            outer = []
-            for stride, extent in axes:
-                if stride == length:
-                    length *= extent
-                elif extent > 1:
-                    outer.append((extent, stride))
-            starts = _grid(tuple(extent for extent, _ in outer), tuple(stride for _, stride in outer)).ravel()
+        starts, length = self._pieces()
         return merge_runs(np.stack([starts, starts + length], axis=1))
 
+
+class _Strided(Pattern):
+    """A strided view whose first `row_axes` axes make up the rows, and the rest the columns."""
+
+    def __init__(self, dtype: DType, extents: tuple[int, ...], strides: tuple[int, ...], row_axes: int) -> None:
+        self._extents = extents
+        self._strides_bytes = tuple(stride * dtype.itemsize for stride in strides)
+        reaches = [(extent - 1) * stride for extent, stride in zip(extents, self._strides_bytes, strict=True)]
+        backwards = sum(reach for reach in reaches if reach < 0)
+        shape = prod(extents[:row_axes]), prod(extents[row_axes:])
+        super().__init__(dtype, shape, backwards, sum(reaches) - backwards)
+
+    def offsets(self) -> Array:
+        return _grid(self._extents, self._strides_bytes).reshape(self.shape)
+
+    def _pieces(self) -> tuple[Array, int]:
+        length, outer = self.dtype.itemsize, []
+        for stride, extent in sorted(zip(self._strides_bytes, self._extents, strict=True)):
+            if stride == length:
+                length *= extent
+            elif extent > 1:
+                outer.append((extent, stride))
+        return _grid(tuple(extent for extent, _ in outer), tuple(stride for _, stride in outer)).ravel(), length
+
     def gather(self, buffer: Array, address: int, dtype: DType) -> Array:
-        """Read the elements from a byte buffer that holds them all. The result may be a view."""
-        if self._window:
-            return np.asarray(at_every_byte(buffer, dtype)[self._window_offsets + address])
-        return np.ndarray(self._extents, dtype, buffer, address, self._strides_bytes).reshape(self._folded)
+        return np.ndarray(self._extents, dtype, buffer, address, self._strides_bytes).reshape(self.shape)
 
     def scatter(self, buffer: Array, address: int, values: Array) -> None:
-        """Write an array of the pattern's shape, or one value everywhere."""
-        if self._window:
-            at_every_byte(buffer, values.dtype)[self._window_offsets + address] = values
-        else:
-            view = np.ndarray(self._extents, values.dtype, buffer, address, self._strides_bytes)
-            view[...] = values.reshape(self._extents) if values.ndim else values
+        view = np.ndarray(self._extents, values.dtype, buffer, address, self._strides_bytes)
+        view[...] = values.reshape(self._extents) if values.ndim else values
+
+
+class _Listed(Pattern):
+    def __init__(self, dtype: DType, offsets_bytes: Array) -> None:
+        self._offsets = offsets_bytes
+        ends = (int(offsets_bytes.min()), int(offsets_bytes.max())) if offsets_bytes.size else (0, 0)
+        super().__init__(dtype, offsets_bytes.shape, *ends)
+
+    def offsets(self) -> Array:
+        return self._offsets
+
+    def gather(self, buffer: Array, address: int, dtype: DType) -> Array:
+        return np.asarray(at_every_byte(buffer, dtype)[self._offsets + address])
+
+    def scatter(self, buffer: Array, address: int, values: Array) -> None:
+        at_every_byte(buffer, values.dtype)[self._offsets + address] = values
 
 
 @lru_cache(maxsize=2048)
 def pattern(
     dtype: DType, extents: tuple[int, ...], strides: tuple[int, ...], row_axes: int = 1, window: Window | None = None
 ) -> Pattern:
-    """Share one Pattern between all the operands of one shape. Strides count elements."""
-    return Pattern(dtype, extents, strides, row_axes, window)
+    """Share one Pattern between all the operands of one shape. Strides count elements.
+
+    A fractal tile is a view over whole boxes, with a window where the wanted region ends inside one.
+    """
+    whole = _Strided(dtype, extents, strides, row_axes)
+    if not window:
+        return whole
+    row, rows, col, cols = window
+    return _Listed(dtype, whole.offsets()[row : row + rows, col : col + cols])
+
+
+def listed(dtype: DType, offsets_bytes: Array) -> Pattern:
+    """Cover the elements at a 2-D array of int64 offsets, such as those that data chooses."""
+    return _Listed(dtype, offsets_bytes)
 
 
 def at_every_byte(buffer: Array, dtype: DType) -> Array:

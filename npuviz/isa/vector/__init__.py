@@ -1,3 +1,18 @@
-"""Instructions of the vector pipe. Importing a module declares its instructions."""
+"""Instructions on Vec tiles. Importing a module declares its instructions."""
 
-from npuviz.isa.vector import elementwise, generate, reduce  # noqa: F401
+from npuviz.isa.vector import (  # noqa: F401
+    argreduce,
+    compare,
+    convert,
+    elementwise,
+    expand,
+    fused,
+    gather,
+    generate,
+    lookup,
+    partial,
+    quantize,
+    rearrange,
+    reduce,
+    sort,
+)

@@ -1,17 +1,29 @@
 """What the vector instructions share: their usual limits, and the making of a step."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from enum import IntEnum
+from typing import TypeVar
+
+import numpy as np
 
 from npuviz.isa.base import Compute, Instruction, worst_in_place
-from npuviz.isa.dtypes import BF16, F16, F32, I8, I16, I32, I64, U8, U16, U32, U64, DType, cpp_name
+from npuviz.isa.dtypes import BF16, F16, F32, I8, I16, I32, I64, U8, U16, U32, U64, Array, DType, cpp_name
 from npuviz.isa.operands import Access, Tile
-from npuviz.isa.table import Call
+from npuviz.isa.pattern import listed
+from npuviz.isa.table import Call, shape_text
 
 Types = Mapping[str, Sequence[DType]]  # by target
+Steps = Instruction | Sequence[Instruction]
+Resolver = Callable[..., Instruction]  # takes a Call, and an array for each read
+_E = TypeVar("_E", bound=IntEnum)
+
+REPEAT_BYTES = 256  # what the vector pipe handles at a time
 
 FLOATS = (F16, F32)
 ARITHMETIC = (F16, F32, I16, I32)
-INTEGERS = (I8, U8, I16, U16, I32, U32)
+WORDS = (I16, U16, I32, U32)
+INTEGERS = (I8, U8, *WORDS)
 LONGS = (I64, U64)
 NUMBERS = (F16, F32, BF16, *INTEGERS)
 
@@ -22,6 +34,11 @@ def types(a2a3: Sequence[DType], a5: Sequence[DType] | None = None) -> Types:
 
 def is_a2a3(call: Call) -> bool:
     return call.target.name == "a2a3"
+
+
+def choice(call: Call, enumeration: type[_E], value: int) -> _E:
+    call.insist(value in set(enumeration), f"is given {value}, which is no {enumeration.__name__}")
+    return enumeration(value)
 
 
 def check_tiles(call: Call, allowed: Types, first: Tile, *others: Tile) -> None:
@@ -46,10 +63,81 @@ def check_types(call: Call, allowed: Types, first: Tile, *others: Tile) -> None:
         )
 
 
-def scratch(call: Call, tmp: Tile, size_bytes: int) -> Access:
-    """Cover the start of a tmp tile. The device does not look at the tile's size, so this may pass its end."""
+def check_sizes(call: Call, first: Tile, *others: Tile) -> None:
+    """For instructions that only move bits: the elements must be of one size."""
+    for other in others:
+        call.insist(
+            other.dtype.itemsize == first.dtype.itemsize,
+            f"mixes {cpp_name(other.dtype)} `{other.name}` with {cpp_name(first.dtype)} `{first.name}`",
+            "these tiles' elements must have one size",
+        )
+
+
+def check_valid(call: Call, shape: tuple[int, int], *tiles: Tile) -> None:
+    """Check that each tile's valid region is the part that is used. Only a debug build minds a larger one."""
+    for tile in tiles:
+        call.require(
+            tile.valid == shape,
+            f"uses {shape_text(shape)} elements of `{tile.name}`, which has {shape_text(tile.valid)} valid",
+            "make the tiles' valid regions agree",
+            "warning" if tile.valid_rows >= shape[0] and tile.valid_cols >= shape[1] else "error",
+        )
+
+
+def check_apart(call: Call, dst: Tile, *sources: Tile) -> None:
+    """For instructions that A2A3 builds from several, of which an early one writes `dst`."""
+    for source in sources:
+        call.require(
+            not is_a2a3(call) or source.address != dst.address,
+            f"cannot work in place on a2a3: it overwrites `{source.name}` before it has finished reading it",
+            f"give `{dst.name}` memory of its own",
+        )
+
+
+def retyped(tile: Tile, dtype: DType) -> Tile:
+    """See a row-major tile's bytes as another type."""
+    return tile._replace(dtype=dtype, cols=tile.cols * tile.dtype.itemsize // dtype.itemsize)
+
+
+def rows_of(tile: Tile, dtype: DType, rows: int, cols: int) -> Access:
+    """Cover the start of a row-major tile's rows, as elements of another type."""
+    return retyped(tile, dtype).region(rows, cols)._replace(tile=tile)
+
+
+def run_of(tile: Tile, dtype: DType, count: int, first: int = 0) -> Access:
+    """Cover consecutive elements, whatever the tile's shape. Like the device, this may pass the tile's end."""
+    address = (tile.address or 0) + first * dtype.itemsize
+    return tile._replace(dtype=dtype).strided((1, count), (0, 1), 1, address)._replace(tile=tile)
+
+
+def chosen(tile: Tile, indices: Array) -> Access:
+    """Cover the elements at a 2-D array of indices, which count from the tile's address."""
+    offsets_bytes = indices.astype(I64) * tile.dtype.itemsize
+    return Access(tile.memory, -1, tile.address or 0, listed(tile.dtype, offsets_bytes), tile)
+
+
+def scratch(call: Call, tmp: Tile | None, size_bytes: int) -> list[Access]:
+    """Cover the start of a tmp tile. A5 works in registers, and leaves such tiles alone."""
+    if tmp is None or not is_a2a3(call):
+        return []
     call.insist_in("UB", tmp)
-    return tmp._replace(dtype=U8).strided((1, size_bytes), (0, 1), 1, tmp.address or 0)._replace(tile=tmp)
+    return [run_of(tmp, U8, size_bytes)]
+
+
+def scratch_rows(call: Call, tmp: Tile, rows: int, row_bytes: int) -> list[Access]:
+    """Like `scratch`, for an instruction that uses the start of each row."""
+    if not is_a2a3(call):
+        return []
+    call.insist_in("UB", tmp)
+    return [rows_of(tmp._replace(layout="ND"), U8, rows, row_bytes)._replace(tile=tmp)]
+
+
+def worst_of_row(marks: Array) -> Array:
+    return np.asarray(marks.max(axis=1, keepdims=True, initial=0))
+
+
+def worst_of_column(marks: Array) -> Array:
+    return np.asarray(marks.max(axis=0, keepdims=True, initial=0))
 
 
 def step(
@@ -64,6 +152,8 @@ def step(
     barrier: bool = False,
 ) -> Instruction:
     """Make a step of pipe V. `barrier` says that on A2A3 the instruction holds a `pipe_barrier(PIPE_V)`."""
+    if not any(access.pattern.size_bytes for access in writes):
+        return idle(call)
     size_bytes = max(access.pattern.size_bytes for access in (*reads, *writes))
     return Instruction(
         "V",
@@ -76,3 +166,18 @@ def step(
         flow=flow,
         barrier="pipe" if barrier and is_a2a3(call) else None,
     )
+
+
+def deferred(call: Call, phrase: str, reads: Sequence[Access], size_bytes: int, resolve: Resolver) -> Instruction:
+    """Make a step of pipe V that is built, from the values of `reads`, only when its turn comes."""
+
+    def build(*values: Array) -> Instruction:
+        late = replace(call, problems=[])
+        return replace(resolve(late, *values), problems=tuple(late.problems), cycles=cycles, barrier=None)
+
+    cycles = call.target.costs.vector_cycles(call.op, size_bytes)
+    return Instruction("V", cycles, phrase, tuple(reads), resolve=build) if size_bytes else idle(call)
+
+
+def idle(call: Call) -> Instruction:
+    return Instruction("V", 1, f"has nothing to do for {call.op}")

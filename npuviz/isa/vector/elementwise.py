@@ -1,147 +1,262 @@
 """Vector instructions that work element by element."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from npuviz.isa import dtypes
-from npuviz.isa.base import Instruction, worst_in_place
-from npuviz.isa.dtypes import BF16, F16, F32, I8, I16, I32, U8, U16, U32, Array, DType, cpp_name
-from npuviz.isa.operands import Tile
+from npuviz.isa.base import Instruction
+from npuviz.isa.dtypes import BF16, F32, I8, I16, I32, U16, U32, is_float
+from npuviz.isa.operands import BLOCK_BYTES, Access, Tile
 from npuviz.isa.table import Call, declare, instruction, shape_text
+from npuviz.isa.vector import arithmetic, hidden
+from npuviz.isa.vector.arithmetic import Function, bitwise, divide, in_float32, shifted
+from npuviz.isa.vector.common import (
+    ARITHMETIC,
+    FLOATS,
+    INTEGERS,
+    LONGS,
+    NUMBERS,
+    WORDS,
+    Steps,
+    Types,
+    check_apart,
+    check_tiles,
+    check_valid,
+    is_a2a3,
+    scratch,
+    scratch_rows,
+    step,
+    types,
+)
 
-Function = Callable[..., Array]
-Types = Mapping[str, Sequence[DType]]  # by target
+_ADDITIVE = types(ARITHMETIC, (*NUMBERS, *LONGS))
+_PRODUCTS = types(ARITHMETIC, (*FLOATS, BF16, *WORDS, *LONGS))
+_QUOTIENTS = (*FLOATS, *WORDS, *LONGS)
+_REALS = types(FLOATS)
+_BITS = types(NUMBERS)
+_SHIFTS = types(INTEGERS, (*INTEGERS, *LONGS))
+_SCALAR_SHIFTS = types((I16, U16, I32, U32), _SHIFTS["a5"])
+_POWERS = types((F32, *INTEGERS), NUMBERS)
+_REMAINDERS = types((F32, I32), _QUOTIENTS)
+_MODULI = types((F32,), (*FLOATS, *WORDS))
+# A2A3 skips these altogether unless the valid regions are equal.
+_EXACTING = ("TADDS", "TSUBS", "TDIVS", "TMINS", "TRECIP", "TAXPY")
 
-_ALL_INTEGERS = (I8, U8, I16, U16, I32, U32)
-_ANY = (F16, F32, BF16, *_ALL_INTEGERS)
-ARITHMETIC: Types = {"a2a3": (F16, F32, I16, I32), "a5": _ANY}
-FLOATS: Types = {"a2a3": (F16, F32), "a5": (F16, F32)}
-_SIGNED: Types = {"a2a3": (F16, F32, I16, I32), "a5": (F16, F32, BF16, I8, I16, I32)}
-_BITS: Types = {"a2a3": _ALL_INTEGERS, "a5": _ALL_INTEGERS}
+
+def check_extents(call: Call, dst: Tile, *sources: Tile) -> None:
+    """The destination's valid region governs every operand."""
+    if is_a2a3(call) and call.op in _EXACTING:
+        for source in sources:
+            call.insist(
+                source.valid == dst.valid,
+                f"does nothing on a2a3, because `{dst.name}` has {shape_text(dst.valid)} valid elements "
+                f"and `{source.name}` has {shape_text(source.valid)}",
+                "make the tiles' valid regions agree",
+            )
+    check_valid(call, dst.valid, *sources)
 
 
-def elementwise(call: Call, function: Function, types: Types, phrase: str, dst: Tile, *sources: Tile) -> Instruction:
-    """Apply `function` over the destination's valid region, which governs every operand."""
-    call.insist_in("UB", dst, *sources)
-    call.require_dtype(dst, types[call.target.name])
-    for tile in (dst, *sources):
-        call.require(tile.layout == "ND", f"needs `{tile.name}` to be row-major, but it is {tile.layout}")
-    for source in sources:
-        call.insist(
-            source.dtype == dst.dtype,
-            f"mixes {cpp_name(source.dtype)} `{source.name}` with {cpp_name(dst.dtype)} `{dst.name}`",
-            "all its tiles must have one element type",
-        )
-        call.require(
-            source.valid == dst.valid,
-            f"writes {shape_text(dst.valid)} valid elements of `{dst.name}`, "
-            f"but `{source.name}` has {shape_text(source.valid)}",
-            "give the tiles the same valid region",
-        )
-    out = dst.valid_region()
-    return Instruction(
-        "V",
-        call.target.costs.vector_cycles(call.op, out.pattern.size_bytes),
-        phrase,
-        reads=tuple(source.region(*dst.valid) for source in sources),
-        writes=(out,),
-        compute=function,
-        flow=worst_in_place,
+def elementwise(
+    call: Call,
+    function: Function,
+    allowed: Types,
+    phrase: str,
+    dst: Tile,
+    *operands: Tile | float,
+    clobbers: Sequence[Access] = (),
+    barrier: bool = False,
+) -> Instruction:
+    """Apply `function` to tiles and scalars of the destination's type. `phrase` has a {} for each operand."""
+    tiles = [operand for operand in operands if isinstance(operand, Tile)]
+    check_tiles(call, allowed, dst, *tiles)
+    check_extents(call, dst, *tiles)
+    scalars = {at: dtypes.scalar(value, dst.dtype) for at, value in enumerate(operands) if not isinstance(value, Tile)}
+
+    def compute(*values: dtypes.Array) -> dtypes.Array:
+        remaining = iter(values)
+        return function(*(scalars[at] if at in scalars else next(remaining) for at in range(len(operands))))
+
+    names = [value.name if isinstance(value, Tile) else number_text(scalars[at]) for at, value in enumerate(operands)]
+    return step(
+        call,
+        f"{phrase.format(*names)} into {dst.name}",
+        [tile.region(*dst.valid) for tile in tiles],
+        [dst.valid_region()],
+        compute if scalars else function,
+        clobbers=clobbers,
+        barrier=barrier,
     )
 
 
-def _in_float32(function: Function) -> Function:
-    """Round once, from float32, where NumPy would round a narrow type at every stage."""
-    return lambda *values: function(*(value.astype(np.float32) for value in values))
+def number_text(value: dtypes.Array) -> str:
+    return f"{float(value):g}" if is_float(value.dtype) else str(value)
 
 
-def _divide(a: Array, b: Array) -> Array:
-    if dtypes.is_float(a.dtype):
-        return np.asarray(a / b)
-    return np.asarray(np.trunc(a / b).astype(np.int64))
-
-
-def _binary(name: str, function: Function, types: Types, doc: str, phrase: str) -> None:
+def _binary(name: str, function: Function, allowed: Types, doc: str, phrase: str) -> None:
     def build(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Instruction:
-        return elementwise(
-            call, function, types, f"{phrase.format(src0.name, src1.name)} into {dst.name}", dst, src0, src1
-        )
+        return elementwise(call, function, allowed, phrase, dst, src0, src1)
 
     declare(name, "V", doc, build)
 
 
-def _unary(name: str, function: Function, types: Types, noun: str) -> None:
+def _unary(name: str, function: Function, allowed: Types, noun: str) -> None:
     def build(call: Call, dst: Tile, src: Tile) -> Instruction:
-        return elementwise(call, function, types, f"puts the {noun} of {src.name} into {dst.name}", dst, src)
+        return elementwise(call, function, allowed, f"puts the {noun} of {{}}", dst, src)
 
     declare(name, "V", f"Take the {noun} of each element.", build)
 
 
-def _with_scalar(name: str, function: Function, types: Types, doc: str, phrase: str) -> None:
+def _with_scalar(name: str, function: Function, allowed: Types, doc: str, phrase: str, *, staged: bool = False) -> None:
     def build(call: Call, dst: Tile, src: Tile, scalar: float) -> Instruction:
-        value = dtypes.scalar(scalar, src.dtype)
-        text = f"{phrase.format(src.name, f'{float(value):g}')} into {dst.name}"
-        return elementwise(call, lambda values: function(values, value), types, text, dst, src)
+        if staged:
+            check_apart(call, dst, src)
+        return elementwise(call, function, allowed, phrase, dst, src, scalar, barrier=staged)
 
     declare(name, "V", doc, build)
 
 
-_binary("TADD", np.add, ARITHMETIC, "Add two tiles.", "adds {} and {}")
-_binary("TSUB", np.subtract, ARITHMETIC, "Subtract the second tile from the first.", "puts {} minus {}")
-_binary("TMUL", np.multiply, ARITHMETIC, "Multiply two tiles.", "multiplies {} by {}")
-_binary("TDIV", _divide, {"a2a3": (F16, F32), "a5": _ANY}, "Divide the first tile by the second.", "divides {} by {}")
-_binary("TMAX", np.maximum, ARITHMETIC, "Take the larger of each pair.", "puts the larger of {} and {}")
-_binary("TMIN", np.minimum, ARITHMETIC, "Take the smaller of each pair.", "puts the smaller of {} and {}")
-_binary("TAND", np.bitwise_and, _BITS, "Take the bitwise AND of two tiles.", "puts {} AND {}")
-_binary("TOR", np.bitwise_or, _BITS, "Take the bitwise OR of two tiles.", "puts {} OR {}")
+def _shift(name: str, shift: np.ufunc, side: str) -> None:
+    def build(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Steps:
+        return hidden.on_scalar_pipe(call, elementwise(call, shifted(shift), _SHIFTS, phrase, dst, src0, src1))
 
-_unary("TABS", np.abs, _SIGNED, "absolute value")
-_unary("TNEG", np.negative, _SIGNED, "negative")
-_unary("TNOT", np.invert, _BITS, "bitwise NOT")
-_unary("TRELU", lambda x: np.maximum(x, x.dtype.type(0)), dict.fromkeys(FLOATS, (F16, F32, I32)), "ReLU")
-_unary("TEXP", _in_float32(np.exp), FLOATS, "exponential")
-_unary("TLOG", _in_float32(np.log), FLOATS, "natural logarithm")
-_unary("TSQRT", np.sqrt, FLOATS, "square root")
-_unary("TRSQRT", _in_float32(lambda x: 1 / np.sqrt(x)), FLOATS, "reciprocal square root")
-_unary("TRECIP", lambda x: _divide(np.ones((), x.dtype), x), ARITHMETIC, "reciprocal")
+    phrase = f"shifts {{}} {side} by {{}}"
+    declare(name, "V", f"Shift the first tile {side} by the second. On A2A3, pipe S does it while V waits.", build)
+    _with_scalar(f"{name}S", shifted(shift), _SCALAR_SHIFTS, f"Shift a tile {side} by a scalar.", phrase)
 
-_with_scalar("TADDS", np.add, ARITHMETIC, "Add a scalar to a tile.", "adds {} and {}")
-_with_scalar("TSUBS", np.subtract, ARITHMETIC, "Subtract a scalar from a tile.", "puts {} minus {}")
-_with_scalar("TMULS", np.multiply, ARITHMETIC, "Multiply a tile by a scalar.", "multiplies {} by {}")
+
+_binary("TADD", np.add, _ADDITIVE, "Add two tiles.", "adds {} and {}")
+_binary("TSUB", np.subtract, _ADDITIVE, "Subtract the second tile from the first.", "puts {} minus {}")
+_binary("TMUL", np.multiply, _PRODUCTS, "Multiply two tiles.", "multiplies {} by {}")
+_binary("TDIV", divide, types(FLOATS, _QUOTIENTS), "Divide the first tile by the second.", "divides {} by {}")
+_binary("TMAX", np.maximum, _ADDITIVE, "Take the larger of each pair.", "puts the larger of {} and {}")
+_binary("TMIN", np.minimum, _ADDITIVE, "Take the smaller of each pair.", "puts the smaller of {} and {}")
+_binary("TAND", bitwise(np.bitwise_and), _BITS, "Take the bitwise AND of two tiles.", "puts {} AND {}")
+_binary("TOR", bitwise(np.bitwise_or), _BITS, "Take the bitwise OR of two tiles.", "puts {} OR {}")
+_shift("TSHL", np.left_shift, "left")
+_shift("TSHR", np.right_shift, "right")
+
+_unary("TABS", np.abs, types(FLOATS, (*ARITHMETIC, I8)), "absolute value")
+_unary("TNEG", np.negative, _PRODUCTS, "negative")
+_unary("TNOT", bitwise(np.invert), types(NUMBERS, INTEGERS), "bitwise NOT")
+_unary("TRELU", arithmetic.relu, types((*FLOATS, I32)), "ReLU")
+_unary("TEXP", in_float32(np.exp), _REALS, "exponential")
+_unary("TLOG", in_float32(np.log), _REALS, "natural logarithm")
+_unary("TSQRT", np.sqrt, _REALS, "square root")
+
+_with_scalar("TADDS", np.add, _ADDITIVE, "Add a scalar to a tile.", "adds {} and {}")
+_with_scalar("TSUBS", np.subtract, _ADDITIVE, "Subtract a scalar from a tile.", "puts {} minus {}")
+_with_scalar("TMULS", np.multiply, _PRODUCTS, "Multiply a tile by a scalar.", "multiplies {} by {}")
+_with_scalar("TMAXS", np.maximum, _ADDITIVE, "Raise each element to a scalar.", "puts the larger of {} and {}")
+_with_scalar("TMINS", np.minimum, _ADDITIVE, "Lower each element to a scalar.", "puts the smaller of {} and {}")
+_with_scalar("TANDS", bitwise(np.bitwise_and), _BITS, "AND a tile with a scalar.", "puts {} AND {}", staged=True)
+_with_scalar("TORS", bitwise(np.bitwise_or), _BITS, "OR a tile with a scalar.", "puts {} OR {}", staged=True)
 _with_scalar(
-    "TMAXS", np.maximum, ARITHMETIC, "Raise each element to at least a scalar.", "puts the larger of {} and {}"
-)
+    "TFMODS", np.fmod, _MODULI,
+    "Take the remainder of division by a scalar, with the dividend's sign.", "puts {} fmod {}", staged=True,
+)  # fmt: skip
 _with_scalar(
-    "TMINS", np.minimum, ARITHMETIC, "Lower each element to at most a scalar.", "puts the smaller of {} and {}"
-)
-_with_scalar(
-    "TLRELU", lambda x, slope: np.where(x > 0, x, x * slope), FLOATS,
+    "TLRELU", arithmetic.leaky_relu, _REALS,
     "Multiply the negative elements by a scalar.", "puts the leaky ReLU of {} with slope {}",
 )  # fmt: skip
 
 
 @instruction(pipe="V")
-def TDIVS(call: Call, dst: Tile, dividend: Tile | float, divisor: Tile | float) -> Instruction:
-    """Divide a tile by a scalar, or a scalar by a tile."""
-    if isinstance(dividend, Tile) and not isinstance(divisor, Tile):
-        value = dtypes.scalar(divisor, dividend.dtype)
-        phrase = f"divides {dividend.name} by {float(value):g} into {dst.name}"
-        return elementwise(call, lambda values: _divide(values, value), ARITHMETIC, phrase, dst, dividend)
-    if isinstance(divisor, Tile) and not isinstance(dividend, Tile):
-        value = dtypes.scalar(dividend, divisor.dtype)
-        phrase = f"divides {float(value):g} by {divisor.name} into {dst.name}"
-        return elementwise(call, lambda values: _divide(value, values), ARITHMETIC, phrase, dst, divisor)
-    raise TypeError("TDIVS takes one tile and one number after its destination")
+def TRSQRT(call: Call, dst: Tile, src: Tile, tmp: Tile | None = None) -> Instruction:
+    """Take the reciprocal square root of each element."""
+    function, phrase = in_float32(lambda x: 1 / np.sqrt(x)), "puts the reciprocal square root of {}"
+    used = scratch(call, tmp, BLOCK_BYTES)
+    return elementwise(call, function, _REALS, phrase, dst, src, clobbers=used, barrier=bool(tmp))
 
 
 @instruction(pipe="V")
-def TEXPANDS(call: Call, dst: Tile, scalar: float) -> Instruction:
-    """Fill a tile's valid region with a scalar."""
-    if dst.memory == "L1":
-        raise call.unsupported("on a Mat tile")
-    call.insist_in("UB", dst)
-    call.require_dtype(dst, _ANY)
-    value, out = dtypes.scalar(scalar, dst.dtype), dst.valid_region()
-    cycles = call.target.costs.vector_cycles(call.op, out.pattern.size_bytes)
-    return Instruction("V", cycles, f"fills {dst.name} with {float(value):g}", writes=(out,), compute=lambda: value)
+def TDIVS(call: Call, dst: Tile, dividend: Tile | float, divisor: Tile | float) -> Steps:
+    """Divide a tile by a scalar, or a scalar by a tile. On A2A3, pipe S divides integers while V waits."""
+    if isinstance(dividend, Tile) == isinstance(divisor, Tile):
+        raise TypeError("TDIVS takes one tile and one number after its destination")
+    allowed = types(ARITHMETIC, _QUOTIENTS)
+    work = elementwise(call, divide, allowed, "divides {} by {}", dst, dividend, divisor, barrier=True)
+    if not is_float(dst.dtype):
+        return hidden.on_scalar_pipe(call, work)
+    if isinstance(divisor, Tile):
+        check_apart(call, dst, divisor)
+    return work
+
+
+@instruction(pipe="V")
+def TRECIP(call: Call, dst: Tile, src: Tile) -> Steps:
+    """Take the reciprocal of each element."""
+    return TDIVS(call, dst, 1, src)
+
+
+def _whole_scratch(call: Call, tmp: Tile, dst: Tile) -> list[Access]:
+    return scratch_rows(call, tmp, dst.valid_rows, dst.valid_cols * dst.dtype.itemsize)
+
+
+def _staged(
+    call: Call, function: Function, allowed: Types, phrase: str, used: list[Access], dst: Tile, *operands: Tile | float
+) -> Instruction:
+    check_apart(call, dst, *(operand for operand in operands if isinstance(operand, Tile)))
+    return elementwise(call, function, allowed, phrase, dst, *operands, clobbers=used, barrier=True)
+
+
+@instruction(pipe="V")
+def TXOR(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile) -> Instruction:
+    """Take the bitwise XOR of two tiles."""
+    used, allowed = _whole_scratch(call, tmp, dst), types(NUMBERS, INTEGERS)
+    function = bitwise(np.bitwise_xor)
+    return elementwise(call, function, allowed, "puts {} XOR {}", dst, src0, src1, clobbers=used, barrier=True)
+
+
+@instruction(pipe="V")
+def TXORS(call: Call, dst: Tile, src: Tile, scalar: float, tmp: Tile) -> Instruction:
+    """XOR a tile with a scalar."""
+    used = _whole_scratch(call, tmp, dst)
+    return _staged(call, bitwise(np.bitwise_xor), _BITS, "puts {} XOR {}", used, dst, src, scalar)
+
+
+@instruction(pipe="V")
+def TFMOD(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Instruction:
+    """Take the remainder of division, with the dividend's sign."""
+    return _staged(call, np.fmod, _MODULI, "puts {} fmod {}", [], dst, src0, src1)
+
+
+@instruction(pipe="V")
+def TREM(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile) -> Instruction:
+    """Take the remainder of division, with the divisor's sign."""
+    used = scratch(call, tmp, dst.cols * dst.dtype.itemsize + -(-dst.valid_cols // 8))
+    return _staged(call, arithmetic.remainder, _REMAINDERS, "puts {} modulo {}", used, dst, src0, src1)
+
+
+@instruction(pipe="V")
+def TREMS(call: Call, dst: Tile, src: Tile, scalar: float, tmp: Tile) -> Instruction:
+    """Take the remainder of division by a scalar, with the divisor's sign."""
+    used = scratch(call, tmp, dst.valid_cols * dst.dtype.itemsize)
+    return _staged(call, arithmetic.remainder, _REMAINDERS, "puts {} modulo {}", used, dst, src, scalar)
+
+
+@instruction(pipe="V")
+def TPRELU(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile) -> Instruction:
+    """Multiply the first tile's negative elements by the second tile."""
+    check_apart(call, dst, src0)
+    used = scratch_rows(call, tmp, dst.valid_rows + 1, -(-dst.valid_cols // 8))
+    phrase = "puts the leaky ReLU of {} with slopes {}"
+    return elementwise(call, arithmetic.leaky_relu, _REALS, phrase, dst, src0, src1, clobbers=used, barrier=True)
+
+
+def _power(call: Call, dst: Tile, base: Tile, exp: Tile | float, tmp: Tile) -> Steps:
+    used = _whole_scratch(call, tmp, dst) if is_float(dst.dtype) else []
+    work = elementwise(call, arithmetic.power, _POWERS, "puts {} to the power {}", dst, base, exp, clobbers=used)
+    return hidden.scalar_last(call, work) if is_float(dst.dtype) else hidden.on_scalar_pipe(call, work)
+
+
+@instruction(pipe="V")
+def TPOW(call: Call, dst: Tile, base: Tile, exp: Tile, tmp: Tile) -> Steps:
+    """Raise the first tile to the powers in the second. On A2A3, pipes S and V wait for each other."""
+    return _power(call, dst, base, exp, tmp)
+
+
+@instruction(pipe="V")
+def TPOWS(call: Call, dst: Tile, base: Tile, exp: float, tmp: Tile) -> Steps:
+    """Raise a tile to a scalar power. On A2A3, pipes S and V wait for each other."""
+    return _power(call, dst, base, exp, tmp)

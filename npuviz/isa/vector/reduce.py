@@ -1,37 +1,115 @@
 """Sums, products and extremes of each row or each column."""
 
-from functools import reduce
-
 import numpy as np
 
 from npuviz.isa.base import Compute, Instruction
-from npuviz.isa.dtypes import Array
-from npuviz.isa.operands import Access, Tile
-from npuviz.isa.table import Call, instruction
-from npuviz.isa.vector.common import ARITHMETIC, LONGS, NUMBERS, Types, check_tiles, is_a2a3, step, types
+from npuviz.isa.dtypes import F32, I8, U8, Array, is_float
+from npuviz.isa.operands import BLOCK_BYTES, Access, Tile
+from npuviz.isa.table import Call, declare, instruction
+from npuviz.isa.vector import hidden
+from npuviz.isa.vector.common import (
+    ARITHMETIC,
+    FLOATS,
+    LONGS,
+    NUMBERS,
+    REPEAT_BYTES,
+    Steps,
+    Types,
+    check_row_major,
+    check_tiles,
+    check_types,
+    check_valid,
+    is_a2a3,
+    rows_of,
+    scratch,
+    scratch_rows,
+    step,
+    types,
+    worst_of_column,
+    worst_of_row,
+)
+
+_COLUMN_TYPES = types(ARITHMETIC, (*NUMBERS, *LONGS))
+_EXTREME_TYPES = types(ARITHMETIC, (*ARITHMETIC, I8, U8, *LONGS))
 
 
-def worst_of_column(marks: Array) -> Array:
-    return np.asarray(marks.max(axis=0, keepdims=True, initial=0))
-
-
-def _columns(
-    call: Call, noun: str, compute: Compute, allowed: Types, dst: Tile, src: Tile, *clobbers: Access
-) -> Instruction:
-    check_tiles(call, allowed, src, dst)
+def one_per_row(call: Call, dst: Tile, src: Tile) -> Access:
+    """Cover the place of each row's result: the destination's first column."""
+    call.insist_in("UB", dst)
     call.require(
-        dst.valid_cols == src.valid_cols,
-        f"reduces {src.valid_cols} columns of `{src.name}`, but `{dst.name}` has {dst.valid_cols} valid columns",
-        "give the tiles the same number of valid columns",
+        dst.layout == "ND" or (dst.layout == "DN" and dst.cols == 1),
+        f"needs `{dst.name}` to be row-major, or column-major with one column",
     )
-    out = dst.region(min(1, src.valid_rows), src.valid_cols)
+    check_valid(call, (src.valid_rows, dst.valid_cols), dst)
+    return dst.region(src.valid_rows, min(1, src.valid_cols))
+
+
+def one_per_column(call: Call, dst: Tile, src: Tile) -> Access:
+    """Cover the place of each column's result: the destination's first row."""
+    check_row_major(call, dst)
+    check_valid(call, (dst.valid_rows, src.valid_cols), dst)
+    return dst.region(min(1, src.valid_rows), src.valid_cols)
+
+
+def _folding_room(call: Call, tmp: Tile, src: Tile, pairwise: bool) -> list[Access]:
+    """A2A3 folds a row that is longer than one repeat into tmp: a sum pairwise, an extreme onto one repeat."""
+    row_bytes = src.valid_cols * src.dtype.itemsize
+    if row_bytes <= REPEAT_BYTES or not is_a2a3(call):
+        return []
+    needed_bytes = REPEAT_BYTES * (max(1, row_bytes // REPEAT_BYTES // 2) if pairwise else 1)
+    call.require(
+        src.valid_rows < 2 or tmp.cols * tmp.dtype.itemsize >= needed_bytes,
+        f"needs rows of {needed_bytes} bytes in `{tmp.name}`, but they have {tmp.cols * tmp.dtype.itemsize}",
+        f"give `{tmp.name}` the shape of `{src.name}`",
+    )
+    return scratch_rows(call, tmp, src.valid_rows, needed_bytes)
+
+
+def _row_reduction(name: str, function: np.ufunc, allowed: Types, noun: str) -> None:
+    def compute(x: Array) -> Array:
+        return np.asarray(function.reduce(x.astype(F32) if is_float(x.dtype) else x, axis=1, keepdims=True))
+
+    def build(call: Call, dst: Tile, src: Tile, tmp: Tile) -> Steps:
+        check_row_major(call, src)
+        check_types(call, allowed, src, dst)
+        by_scalar = function is np.multiply or not is_float(src.dtype)
+        used = scratch(call, tmp, BLOCK_BYTES) if by_scalar else _folding_room(call, tmp, src, function is np.add)
+        phrase = f"puts the {noun} of each row of {src.name} into {dst.name}"
+        out = one_per_row(call, dst, src)
+        work = step(call, phrase, [src.valid_region()], [out], compute, worst_of_row, clobbers=used, barrier=True)
+        return hidden.scalar_last(call, work) if by_scalar else work
+
+    declare(name, "V", f"Take the {noun} of each row.", build)
+
+
+_row_reduction("TROWSUM", np.add, types(ARITHMETIC, (*ARITHMETIC, *LONGS)), "sum")
+_row_reduction("TROWPROD", np.multiply, types(ARITHMETIC), "product")
+_row_reduction("TROWMAX", np.maximum, _EXTREME_TYPES, "maximum")
+_row_reduction("TROWMIN", np.minimum, _EXTREME_TYPES, "minimum")
+
+
+def _columns(call: Call, noun: str, compute: Compute, dst: Tile, src: Tile, *clobbers: Access) -> Instruction:
+    check_tiles(call, _COLUMN_TYPES, src, dst)
+    out = one_per_column(call, dst, src)
     phrase = f"puts the {noun} of each column of {src.name} into {dst.name}"
-    compute = compute if src.valid_rows else np.copy
     return step(call, phrase, [src.valid_region()], [out], compute, worst_of_column, clobbers=clobbers, barrier=True)
 
 
 def _row_by_row(function: np.ufunc) -> Compute:
-    return lambda values: reduce(function, values)[None]
+    """Round after each row, as the device does."""
+    return lambda values: function.accumulate(values, axis=0, dtype=values.dtype)[-1:]
+
+
+def _column_reduction(name: str, function: np.ufunc, noun: str) -> None:
+    def build(call: Call, dst: Tile, src: Tile) -> Instruction:
+        return _columns(call, noun, _row_by_row(function), dst, src)
+
+    declare(name, "V", f"Take the {noun} of each column.", build)
+
+
+_column_reduction("TCOLPROD", np.multiply, "product")
+_column_reduction("TCOLMAX", np.maximum, "maximum")
+_column_reduction("TCOLMIN", np.minimum, "minimum")
 
 
 def _sum_in_pairs(values: Array, odd_row_joins: int) -> Array:
@@ -45,12 +123,26 @@ def _sum_in_pairs(values: Array, odd_row_joins: int) -> Array:
 
 @instruction(pipe="V")
 def TCOLSUM(call: Call, dst: Tile, src: Tile, tmp: Tile | None = None, isBinary: int = False) -> Instruction:
-    """Sum each column: row by row, or with `isBinary` as a tree, in tmp."""
-    allowed = types(ARITHMETIC, (*NUMBERS, *LONGS))
+    """Take the sum of each column: row by row, or with `isBinary` as a tree, in tmp."""
     if not (tmp and isBinary):
-        return _columns(call, "sum", _row_by_row(np.add), allowed, dst, src)
+        return _columns(call, "sum", _row_by_row(np.add), dst, src)
     call.insist_in("UB", tmp)
-    as_source = tmp._replace(dtype=src.dtype, cols=tmp.cols * tmp.dtype.itemsize // src.dtype.itemsize)
-    used = as_source.region(src.valid_rows // 2, src.valid_cols)._replace(tile=tmp)
-    joins = 0 if is_a2a3(call) else -1
-    return _columns(call, "sum", lambda values: _sum_in_pairs(values, joins), allowed, dst, src, used)
+    used, joins = rows_of(tmp, src.dtype, src.valid_rows // 2, src.valid_cols), 0 if is_a2a3(call) else -1
+    return _columns(call, "sum", lambda values: _sum_in_pairs(values, joins), dst, src, used)
+
+
+@instruction(pipe="V")
+def TPAIRREDUCESUM(call: Call, dst: Tile, src: Tile) -> Instruction:
+    """Add neighbouring columns in pairs, into the left half of the destination."""
+    check_tiles(call, types(FLOATS), dst, src)
+    check_valid(call, dst.valid, src)
+    rows, pairs = dst.valid_rows, dst.valid_cols // 2
+    return step(
+        call,
+        f"adds the columns of {src.name} in pairs into {dst.name}",
+        [src.region(rows, 2 * pairs)],
+        [dst.region(rows, pairs)],
+        lambda x: x[:, ::2] + x[:, 1::2],
+        lambda marks: np.maximum(marks[:, ::2], marks[:, 1::2]),
+        barrier=True,
+    )

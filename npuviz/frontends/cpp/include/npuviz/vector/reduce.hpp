@@ -1,0 +1,45 @@
+// Reductions of rows and columns, and broadcasts along them.
+#pragma once
+
+#include "forms.hpp"
+
+namespace pto {
+
+NPUVIZ_THREE_TILES(TROWSUM)
+NPUVIZ_THREE_TILES(TROWPROD)
+NPUVIZ_THREE_TILES(TROWMAX)
+NPUVIZ_THREE_TILES(TROWMIN)
+NPUVIZ_UNARY(TCOLSUM)
+NPUVIZ_UNARY(TCOLPROD)
+NPUVIZ_UNARY(TCOLMAX)
+NPUVIZ_UNARY(TCOLMIN)
+NPUVIZ_UNARY(TPAIRREDUCESUM)
+NPUVIZ_INSTRUCTION(TCOLSUM, (typename D, typename S, AnyTile Tmp), (D& dst, S& src, Tmp& tmp, bool isBinary), dst, src,
+                   tmp, isBinary)
+NPUVIZ_INSTRUCTION(THISTOGRAM, (HistByte Byte, typename D, typename S, typename I), (D& dst, S& src, I& idx), dst, src,
+                   idx, npuviz::Keyword{"byte", Byte})
+
+#define NPUVIZ_SEARCH(Name) NPUVIZ_THREE_TILES(Name) NPUVIZ_FOUR_TILES(Name)
+NPUVIZ_SEARCH(TROWARGMAX)
+NPUVIZ_SEARCH(TROWARGMIN)
+NPUVIZ_SEARCH(TCOLARGMAX)
+NPUVIZ_SEARCH(TCOLARGMIN)
+#undef NPUVIZ_SEARCH
+
+NPUVIZ_UNARY(TROWEXPAND)
+NPUVIZ_UNARY(TCOLEXPAND)
+
+#define NPUVIZ_BROADCAST(Name, ...)                              \
+  NPUVIZ_BINARY(TROWEXPAND##Name __VA_OPT__(, ) __VA_ARGS__)     \
+  NPUVIZ_FOUR_TILES(TROWEXPAND##Name __VA_OPT__(, ) __VA_ARGS__) \
+  NPUVIZ_BINARY(TCOLEXPAND##Name __VA_OPT__(, ) __VA_ARGS__)
+NPUVIZ_BROADCAST(ADD)
+NPUVIZ_BROADCAST(SUB)
+NPUVIZ_BROADCAST(MUL)
+NPUVIZ_BROADCAST(DIV, NPUVIZ_PRECISION(Div))
+NPUVIZ_BROADCAST(MAX)
+NPUVIZ_BROADCAST(MIN)
+NPUVIZ_BROADCAST(EXPDIF)
+#undef NPUVIZ_BROADCAST
+
+}  // namespace pto
