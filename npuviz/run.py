@@ -1,6 +1,7 @@
 """A finished launch, to be moved through in both directions."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 from numpy.typing import DTypeLike
@@ -9,7 +10,12 @@ from npuviz.checks import Findings
 from npuviz.engine.record import Record
 from npuviz.query import labelled
 from npuviz.query.focus import Focus, whole_number
+from npuviz.query.tiles import TileIndex
 from npuviz.query.waits import Wait, waits
+from npuviz.views import static
+
+if TYPE_CHECKING:
+    from npuviz.widgets.debugger import Debugger
 
 
 class Run:
@@ -22,6 +28,7 @@ class Run:
     def __init__(self, record: Record) -> None:
         self._record = record
         self._focus = Focus(record)
+        self._panels: dict[str, Debugger] = {}
 
     @property
     def core_type(self) -> str:
@@ -89,9 +96,31 @@ class Run:
     def tile(self, name: str, core: int | None = None) -> xr.DataArray:
         """Read a tile's valid region over (row, col), by the kernel's own name for it, with its layout undone."""
         core = self._focus.checked_core(core)
-        return labelled.tile(self._focus.state(), core, self._focus.tiles(core).find(name, self.position))
+        return labelled.tile(self._focus.state(), core, self._focus.derived(TileIndex, core).find(name, self.position))
 
     @property
     def waits(self) -> tuple[Wait, ...]:
         """The pipes, on all cores, that are blocked on a flag at `position`."""
         return waits(self._record, self.position)
+
+    def panel(self, name: str) -> "Debugger":
+        """Give a part of the debugger as a widget: "controls", "source", "memory", "timeline", "tiling" or "findings".
+
+        "all" is the whole debugger, for use in a layout of your own. Every panel follows the run as it moves.
+        """
+        from npuviz.widgets.debugger import Debugger  # loads Bokeh and Jupyter
+
+        if not isinstance(name, str) or name not in self._panels or self._panels[name].comm is None:
+            self._panels[name] = Debugger(self._focus, name)
+        return self._panels[name]
+
+    def __repr__(self) -> str:
+        return static.summary(self._focus)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        return static.bundle(self._focus)
+
+    def _ipython_display_(self) -> None:
+        from npuviz.widgets.display import display
+
+        display(self._focus, lambda: self.panel("all"))

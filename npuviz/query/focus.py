@@ -1,9 +1,9 @@
 """The one position, core and selection that every view of a run shows."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import SupportsIndex
+from typing import Any, SupportsIndex, TypeVar
 from weakref import WeakMethod
 
 import numpy as np
@@ -14,7 +14,8 @@ from npuviz.engine.record import Record
 from npuviz.engine.state import State
 from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import Array
-from npuviz.query.tiles import TileIndex
+
+_T = TypeVar("_T")
 
 
 def whole_number(name: str, value: object, highest: int) -> int:
@@ -30,12 +31,13 @@ class Focus:
         self.record = record
         self.position = 0
         self.core = 0
-        self.tile: tuple[str, str] | None = None  # the variable that the user picked; None follows the run
+        self.tile: Hashable = None  # the tile that the user picked; None follows the run
+        self.zoom = 0  # doublings of the timeline's scale, from the one chosen for the run
         self.finding: int | None = None  # the index of the one on show
         self.moved = False
         self._history = History(record)
         self._watchers: list[WeakMethod[Callable[[], None]]] = []
-        self._tiles: dict[int, TileIndex] = {}
+        self._derived: dict[Hashable, Any] = {}
 
     @cached_property
     def findings(self) -> Findings:
@@ -44,10 +46,13 @@ class Focus:
     def state(self, position: int | None = None) -> State:
         return self._history.at(self.position if position is None else position)
 
-    def tiles(self, core: int) -> TileIndex:
-        if core not in self._tiles:
-            self._tiles[core] = TileIndex(self.record, core)
-        return self._tiles[core]
+    def derived(self, make: Callable[..., _T], *arguments: Hashable) -> _T:
+        """Give `make(record, *arguments)`, worked out once."""
+        key = (make, *arguments)
+        if key not in self._derived:
+            self._derived[key] = make(self.record, *arguments)
+        result: _T = self._derived[key]
+        return result
 
     def watch(self, method: Callable[[], None]) -> None:
         """Call a bound method after every change, for as long as its object lives."""
@@ -87,6 +92,26 @@ class Focus:
     def move(self, by: int, core: int | None = None, pipe: str | None = None) -> None:
         core = self.checked_core(core)
         self.go_to_count(int(np.searchsorted(self.steps(core, pipe), self.position)) + by, core, pipe)
+
+    def move_to_wait(self, direction: int) -> None:
+        """Go to where the next or the previous wait of this core begins to block."""
+        record = self.record
+        rows = record.rows_of(self.core)
+        distinct, index = record.distinct
+        waits = rows[np.array([bool(instruction.waits) for instruction in distinct], bool)[index[rows]]]
+        waits = waits[record.start[waits] >= 0]
+        # A wait blocks from the first of this core's steps that ends once it has started, and follows its pipe's last.
+        steps = self.steps(self.core)
+        counts = np.searchsorted(record.end[steps], record.start[waits]) + 1
+        for pipe in set(record.pipe[waits]):
+            on_pipe, rows_of_pipe = record.pipe[waits] == pipe, record.rows_of(self.core, pipe)
+            before = np.r_[-1, rows_of_pipe][np.searchsorted(rows_of_pipe, waits[on_pipe])]
+            counts[on_pipe] = np.maximum(counts[on_pipe], np.searchsorted(steps, before, "right"))
+        positions = np.r_[steps + 1, record.steps][np.minimum(counts - 1, len(steps))]
+        stops = positions[(waits >= record.steps) | (record.setter[waits] >= positions)]
+        ahead = stops[stops > self.position] if direction > 0 else stops[stops < self.position]
+        if len(ahead):
+            self.go(int(ahead.min() if direction > 0 else ahead.max()))
 
     def show_finding(self, index: int | None) -> None:
         self.finding = index

@@ -1,0 +1,7 @@
+"""`python -m npuviz` is the `npuviz` command."""
+
+import sys
+
+from npuviz.cli import main
+
+sys.exit(main())

@@ -1,0 +1,138 @@
+"""Finds a core's tile buffers, and which of them take turns in one role, as ping and pong do.
+
+Buffers of one shape share a role if the same kind of instruction fills them from the same source, and one line does
+that for all of them, or their contents go on to the same use, or they are elements of one array. No name is special.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from npuviz.engine.record import Record
+from npuviz.isa.base import Instruction
+from npuviz.isa.dtypes import Array
+from npuviz.isa.operands import GM, Access, Tile
+from npuviz.query.tiles import TileIndex
+
+Place = tuple[str, int, str, int, int]  # memory, address, dtype, rows, cols
+
+
+def place_of(tile: Tile) -> Place:
+    return tile.memory, tile.address or 0, tile.dtype.name, tile.rows, tile.cols
+
+
+@dataclass(eq=False)
+class Slot:
+    """One tile-shaped stretch of a buffer, under whatever names."""
+
+    tile: Tile  # as first used
+    writers: list[Instruction] = field(default_factory=list)  # distinct, in order of first use
+    readers: list[Instruction] = field(default_factory=list)
+    group: "list[Slot]" = field(default_factory=list)  # those that share its role, itself among them
+    _written: list[Array] = field(default_factory=list)
+    _read: list[Array] = field(default_factory=list)
+
+    @cached_property
+    def place(self) -> Place:
+        return place_of(self.tile)
+
+    @cached_property
+    def write_rows(self) -> Array:
+        return np.unique(np.concatenate([np.zeros(0, np.int64), *self._written]))
+
+    @cached_property
+    def read_rows(self) -> Array:
+        return np.unique(np.concatenate([np.zeros(0, np.int64), *self._read]))
+
+    @property
+    def turn(self) -> str:
+        """Name its place in its group: "ping", "pong", "slot 2"; nothing if it has no partner."""
+        if len(self.group) < 2:
+            return ""
+        number = self.group.index(self)
+        return ("ping", "pong")[number] if len(self.group) == 2 else f"slot {number}"
+
+    def overlaps(self, other: "Slot") -> bool:
+        start, other_start = self.place[1], other.place[1]
+        return start < other_start + other.tile.size_bytes and other_start < start + self.tile.size_bytes
+
+
+class Slots:
+    def __init__(self, record: Record, core: int) -> None:
+        self.by_place: dict[Place, Slot] = {}
+        distinct, index = record.distinct
+        rows = record.rows_of(core)
+        rows = rows[np.argsort(index[rows], kind="stable")]
+        numbers, starts = np.unique(index[rows], return_index=True)
+        uses = list(zip(numbers.tolist(), np.split(rows, starts[1:]), strict=False))
+        for number, used_at in sorted(uses, key=lambda use: record.issued[use[1]].min()):
+            instruction = distinct[number]
+            for access in instruction.reads:
+                if slot := self._add(access):
+                    slot.readers.append(instruction)
+                    slot._read.append(used_at)
+            for access in instruction.writes + instruction.clobbers:
+                if slot := self._add(access):
+                    slot.writers.append(instruction)
+                    slot._written.append(used_at)
+        variables = TileIndex(record, core)
+        for key in variables.variables:  # tiles that were given an address and never used
+            tile = variables.at(key, 0)
+            self.by_place.setdefault(place_of(tile), Slot(tile))
+        self.groups = self._grouped()
+
+    def _add(self, access: Access) -> Slot | None:
+        return self.by_place.setdefault(place_of(access.tile), Slot(access.tile)) if access.tile else None
+
+    def of(self, access: Access) -> Slot | None:
+        return self.by_place.get(place_of(access.tile)) if access.tile else None
+
+    def _grouped(self) -> list[list[Slot]]:
+        groups: list[list[Slot]] = []
+        by_role: dict[Hashable, list[list[Slot]]] = defaultdict(list)
+        for slot in self.by_place.values():
+            roles = self._roles(slot)
+            candidates = (group for role in roles for group in by_role[role][-4:])
+            slot.group = next((group for group in candidates if self._fits(slot, group)), [])
+            if not slot.group:
+                groups.append(slot.group)
+            slot.group.append(slot)
+            for role in roles:
+                if not any(group is slot.group for group in by_role[role][-4:]):
+                    by_role[role].append(slot.group)
+        return groups
+
+    def _roles(self, slot: Slot) -> list[Hashable]:
+        shape = (slot.tile.memory, *slot.place[2:])
+        if not slot.writers:
+            # Declared together with a buffer that is used: this core's share was too small to reach it.
+            return [(shape, slot.tile.declared, slot.tile.name.partition("[")[0])]
+        writer = slot.writers[0]
+        sources = tuple(
+            access.array if access.memory == GM else id(source.group)
+            for access in writer.reads
+            if (source := self.of(access) or slot) is not slot or access.memory == GM
+        )
+        roles: list[Hashable] = [
+            (shape, sources, writer.stack),
+            (shape, slot.tile.declared, slot.tile.name.partition("[")[0]),
+        ]
+        if slot.readers:
+            reader = slot.readers[0]
+            operand = [self.of(access) for access in reader.reads].index(slot)
+            targets = tuple(access.array for access in reader.writes)
+            roles.append((shape, sources, writer.op, reader.pipe, operand, targets))
+        return roles
+
+    def _fits(self, slot: Slot, group: list[Slot]) -> bool:
+        """Buffers that overlap, that one instruction uses together or that different arrays fill do not take turns."""
+        partners = {self.of(access) for use in slot.writers[:8] + slot.readers[:8] for access in use.accesses}
+        same_source = not slot.writers or _filled_by(slot) == _filled_by(group[0])
+        return same_source and not any(other in partners or slot.overlaps(other) for other in group[-16:])
+
+
+def _filled_by(slot: Slot) -> list[tuple[str, list[int]]]:
+    return [(writer.op, [access.array for access in writer.reads]) for writer in slot.writers[:1]]

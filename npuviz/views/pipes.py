@@ -1,0 +1,74 @@
+"""What each pipe is doing at the position in focus."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+from npuviz.engine.record import Launch, Record
+from npuviz.engine.waiting import blocked, head
+from npuviz.isa.base import Instruction
+from npuviz.isa.operands import Access
+from npuviz.query.focus import Focus
+
+Data: TypeAlias = dict[str, Any]  # plain JSON
+
+
+class Activity(NamedTuple):
+    """An instruction that has started and not completed."""
+
+    row: int
+    instruction: Instruction
+    is_blocked: bool
+    setter: int | None  # the row of the set that will release it
+    progress: float
+
+    @property
+    def is_work(self) -> bool:
+        return bool(self.instruction.accesses) and not self.is_blocked
+
+
+def activities(focus: Focus, core: int) -> list[Activity]:
+    record, found = focus.record, []
+    setters = dict(blocked(record, core, focus.position))
+    for pipe in record.launch.target.kinds[record.launch.cores[core].kind].pipes:
+        row = head(record, core, pipe, focus.position)
+        if row is not None:
+            instruction = record.instructions[row]
+            left = int(record.end[row]) - record.time_at(focus.position) if row < record.steps else instruction.cycles
+            progress = min(1.0, max(0.0, 1 - left / instruction.cycles))
+            found.append(Activity(row, instruction, row in setters, setters.get(row), round(progress, 3)))
+    return found
+
+
+def last_step(focus: Focus) -> int | None:
+    """Give the step that the core in focus completed last."""
+    done = focus.done()
+    return int(focus.steps(focus.core)[done - 1]) if done else None
+
+
+def is_stuck(focus: Focus, activity: Activity) -> bool:
+    """Say whether this is a wait that never ends, in a run that was not merely cut short."""
+    return activity.is_blocked and activity.row >= focus.record.steps and not focus.record.cut_short
+
+
+def block_mates(launch: Launch, core: int) -> range:
+    """Give the cores that are shown together: those of one block."""
+    per_block = len(launch.cores) // launch.block_dim
+    return range(core - core % per_block, core - core % per_block + per_block)
+
+
+def core_role(launch: Launch, core: int) -> str:
+    """Name a core within a mixed block: "cube", "vector 1"."""
+    _, kind, subblock = launch.cores[core]
+    return f"{kind} {subblock}" if launch.target.kinds[kind].per_mixed_block > 1 else kind
+
+
+def part_name(record: Record, access: Access) -> str:
+    """Name a part of an array as NumPy would index it, or else by the flat range that it lies in."""
+    if not 0 <= access.array < len(record.launch.arrays):
+        return "no array"
+    array = record.launch.arrays[access.array]
+    first, last = access.low // array.dtype.itemsize, (access.high - 1) // array.dtype.itemsize
+    if len(array.shape) == 2 and array.shape[1]:
+        (top, left), (bottom, right) = divmod(first, array.shape[1]), divmod(last, array.shape[1])
+        if (bottom - top + 1) * (right - left + 1) * array.dtype.itemsize == access.pattern.size_bytes:
+            return f"{array.name}[{top if top == bottom else f'{top}:{bottom + 1}'}, {left}:{right + 1}]"
+    return f"{array.name}{'.flat' if len(array.shape) > 1 else ''}[{first}:{last + 1}]"

@@ -1,0 +1,71 @@
+"""One sentence that says what is happening now."""
+
+from npuviz.isa.base import Instruction
+from npuviz.query.focus import Focus
+from npuviz.views.pipes import Activity, activities, core_role, is_stuck, last_step
+
+Part = tuple[str, str]  # text, and the pipe that it names, if any
+
+
+def _clause(focus: Focus, activity: Activity) -> list[Part]:
+    instruction, record = activity.instruction, focus.record
+    if activity.is_blocked:
+        if activity.setter is None:
+            release = "which is not set before the run stops" if record.cut_short else "which nothing will set"
+        else:
+            core = int(record.core[activity.setter])
+            same_block = record.launch.cores[core].block == record.launch.cores[focus.core].block
+            who = (
+                "" if core == focus.core else f" by {core_role(record.launch, core) if same_block else f'core {core}'}"
+            )
+            line = record.instructions[activity.setter].frame.line
+            release = (
+                f"whose set at line {line} never runs"
+                if is_stuck(focus, activity)
+                else f"to be set{who} at line {line}"
+            )
+        text = f" waits for {instruction.waits[0]} ({release})"
+    else:
+        text = " waits for the other pipes" if instruction.barrier == "core" else f" {instruction.phrase}"
+    return [(instruction.pipe, instruction.pipe), (text, "")]
+
+
+def _deed(done: Instruction) -> str:
+    if done.accesses or not (done.waits or done.sets):
+        return f"finished {done.op}"
+    return f"taken {done.waits[0]}" if done.waits else f"set {done.sets[0].flag}"
+
+
+def sentence(focus: Focus) -> list[Part]:
+    record, core = focus.record, focus.core
+    now = activities(focus, core)
+    shown = [item for item in now if item.is_work] + [item for item in now if item.is_blocked]
+    shown = shown or now
+    last, rows = last_step(focus), record.rows_of(core)
+    if not len(rows):
+        return [(f"Core {core} issues no instruction.", "")]
+    if last is None and not now:
+        return [(f"Core {core} has not started: its block waits for a core to come free.", "")]
+    if last is None:
+        parts = [(f"Core {core} starts: ", "")]
+    elif not now and focus.done() == len(rows):
+        ending = "stopped early" if core in record.unfinished_cores else "has finished"
+        return [(f"Core {core} {ending}, after {len(rows):,} steps and an estimated {record.end[last]:,} cycles.", "")]
+    elif focus.done() == len(focus.steps(core)) and any(is_stuck(focus, item) for item in now):
+        parts = [("! Deadlock: ", "fault")]
+    else:
+        done = record.instructions[last]
+        parts = [
+            (done.pipe, done.pipe),
+            (f" has {_deed(done)} at line {done.frame.line}{'; now ' if shown else ''}", ""),
+        ]
+    for number, activity in enumerate(shown):
+        if number:
+            turns_to_waits = activity.is_blocked and shown[number - 1].is_work
+            parts.append((", while " if turns_to_waits else " and " if number == len(shown) - 1 else ", ", ""))
+        parts += _clause(focus, activity)
+    return [*parts, (".", "")]
+
+
+def text(focus: Focus) -> str:
+    return "".join(part for part, _ in sentence(focus))

@@ -1,0 +1,45 @@
+"""The source, with each pipe's line and the waits marked."""
+
+from npuviz.checks.finding import short_name
+from npuviz.isa.base import Stack
+from npuviz.query.focus import Focus
+from npuviz.views.pipes import Data, activities, is_stuck, last_step
+
+
+def listing(focus: Focus) -> Data:
+    """Give what does not change while stepping."""
+    sources = focus.record.launch.sources
+    return {"files": [{"name": short_name(file), "text": text} for file, text in sources.items()]}
+
+
+def marks(focus: Focus) -> Data:
+    record = focus.record
+    files = {file: number for number, file in enumerate(record.launch.sources)}
+
+    def places(stack: Stack) -> list[tuple[int, int]]:
+        return [(files[frame.file], frame.line) for frame in stack if frame.file in files]
+
+    found = []
+    for activity in activities(focus, focus.core):
+        instruction = activity.instruction
+        mark: Data = {"pipe": instruction.pipe, "at": places(instruction.stack), "state": "runs"}
+        if activity.is_blocked:
+            flag = instruction.waits[0]
+            mark["state"] = "stuck" if is_stuck(focus, activity) else "waits"
+            mark["note"] = f"waits for {flag.source} #{flag.event}"
+            if activity.setter is not None:
+                setter = record.instructions[activity.setter]
+                mark["release"] = {"pipe": setter.pipe, "at": places(setter.stack)}
+        found.append(mark)
+    last = last_step(focus)
+    rows = record.rows_of(focus.core)
+    first = record.instructions[rows[0]].stack if len(rows) else ()
+    spans = () if focus.finding is None else focus.findings[focus.finding]._spans
+    return {
+        "pipes": found,
+        "done": None
+        if last is None
+        else {"pipe": record.instructions[last].pipe, "at": places(record.instructions[last].stack)},
+        "start": places(first),
+        "faults": [{"at": places(span.stack), "label": span.label} for span in spans if span.stack],
+    }

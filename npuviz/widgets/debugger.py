@@ -1,0 +1,143 @@
+"""The debugger, or one panel of it: controls and a board that follow a focus."""
+
+import time
+from typing import Any
+
+import ipywidgets
+
+from npuviz.errors import ArgumentError
+from npuviz.query.focus import Focus
+from npuviz.views import timeline
+from npuviz.views.pipes import last_step
+from npuviz.widgets import figures
+from npuviz.widgets.board import Board
+from npuviz.widgets.controls import Controls
+
+_PANELS = {
+    "all": ("sentence", "source", "memory", "findings", "timeline", "tiling"),
+    "controls": ("sentence",),
+    **{name: (name,) for name in ("source", "memory", "timeline", "tiling", "findings")},
+}
+# While a cell is running, the page's acknowledgements cannot arrive. Its loops still get this many frames.
+_FRAME_SECONDS = 0.15
+
+
+class Debugger(ipywidgets.VBox):  # type: ignore[misc]
+    """One frame is in flight at a time. Moves made meanwhile are not drawn, except for the last."""
+
+    def __init__(self, focus: Focus, name: str) -> None:
+        if not isinstance(name, str) or name not in _PANELS:
+            raise ArgumentError(f"there is no panel {name!r}; the panels are {', '.join(map(repr, _PANELS))}")
+        self._focus = focus
+        self._pipe: str | None = None
+        self._playing = False
+        self._error = ""
+        self._frame = 0
+        self._is_seen = False  # by a page
+        self._busy_until = 0.0
+        self._is_stale = False
+        self._board = Board(focus, _PANELS[name])
+        self._board.on_msg(self._receive)
+        self._controls = Controls(focus, self._act) if name in ("all", "controls") else None
+        super().__init__([self._controls.widget, self._board] if self._controls else [self._board])
+        self.add_class("npuviz")
+        self._paint()
+        focus.watch(self._changed)
+
+    def __repr__(self) -> str:
+        return "<npuviz debugger: it needs a running kernel>"
+
+    def _changed(self) -> None:
+        if self._is_seen and time.monotonic() < self._busy_until:
+            self._is_stale = True
+        elif self.comm is not None:
+            self._paint()
+
+    def _paint(self) -> None:
+        focus = self._focus
+        if self._pipe and not len(focus.record.steps_of(focus.core, self._pipe)):
+            self._pipe = None
+        self._frame += 1
+        self._is_stale = False
+        step = last_step(focus)
+        dwell = step is None or bool(focus.record.instructions[step].accesses)
+        self._board.paint(
+            {
+                "frame": self._frame,
+                "playing": self._playing,
+                "dwell": dwell,
+                "error": self._error,
+                "position": focus.position,
+            }
+        )
+        if self._controls:
+            self._controls.show(self._pipe, self._playing)
+        self._busy_until = time.monotonic() + _FRAME_SECONDS
+
+    def _receive(self, _: object, message: dict[str, Any], buffers: object) -> None:
+        action, value = message["action"], message.get("value")
+        if action == "bokeh":
+            self._board.send({"action": "bokeh"}, [figures.bokehjs()])
+        elif action == "painted":
+            self._is_seen = True
+            if value == self._frame:
+                self._busy_until = 0.0
+                if self._is_stale:
+                    self._paint()
+        elif action != "tick" or (self._playing and value == self._frame):  # each view of this widget ticks
+            self._act(action, value)
+
+    def _act(self, action: str, value: Any = None) -> None:
+        # Jupyter shows an exception in a callback nowhere.
+        try:
+            self._error = ""
+            self._playing = self._playing and action in ("tick", "play", "tile", "zoom", "core")
+            self._do(action, value)
+        except Exception as error:
+            self._playing, self._error = False, f"{type(error).__name__}: {error}"
+            self._board.status = {**self._board.status, "playing": False, "error": self._error}
+
+    def _do(self, action: str, value: Any) -> None:
+        focus, record = self._focus, self._focus.record
+        at_end = focus.done(self._pipe) == len(focus.steps(focus.core, self._pipe))
+        match action:
+            case "move":
+                focus.move(value, pipe=self._pipe)
+            case "move on pipe":
+                step = last_step(focus)
+                focus.move(value, pipe=self._pipe or (None if step is None else record.instructions[step].pipe))
+            case "tick":
+                self._playing = not at_end
+                focus.move(1, pipe=self._pipe)
+            case "play":
+                self._playing = not self._playing
+                focus.go(0 if self._playing and at_end else None)
+            case "start" | "end":
+                focus.go(0 if action == "start" else record.steps)
+            case "count":
+                focus.go_to_count(value, focus.core)
+            case "row" if value < record.steps:
+                focus.go(value + 1, int(record.core[value]))
+            case "row":
+                focus.go(record.steps, int(record.core[value]))
+            case "wait":
+                focus.move_to_wait(value)
+                focus.changed()
+            case "core":
+                focus.go(core=focus.checked_core(value))
+            case "next core":
+                focus.go(core=(focus.core + value) % len(record.launch.cores))
+            case "finding":
+                focus.show_finding(value)
+            case "findings":
+                focus.show_finding(0 if focus.finding is None and focus.findings else None)
+            case "pipe":
+                self._pipe = value or None
+                focus.changed()
+            case "tile":
+                focus.tile = None if focus.tile == value else value
+                focus.changed()
+            case "zoom":
+                lowest, highest = timeline.zoom_range(focus)
+                focus.zoom = min(highest, max(lowest, focus.zoom + value))
+                focus.changed()

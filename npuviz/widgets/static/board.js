@@ -1,0 +1,111 @@
+// Lays the panels out, and repaints each when the data that it shows has changed.
+import { cardsPanel } from "./cards.js";
+import { make } from "./dom.js";
+import { findingsPanel } from "./findings.js";
+import { heatPanel } from "./heat.js";
+import { listenForKeys } from "./keys.js";
+import { sentencePanel } from "./sentence.js";
+import { sourcePanel } from "./source.js";
+import { tilingPanel } from "./tiling.js";
+import { timelinePanel } from "./timeline.js";
+
+const PANELS = {
+  sentence: [sentencePanel], source: [sourcePanel], memory: [cardsPanel, heatPanel], findings: [findingsPanel],
+  timeline: [timelinePanel], tiling: [tilingPanel],
+};
+// While playing, a step that moved data stays on show longer than one that only touched a flag.
+const [DWELL_MILLISECONDS, BRIEF_MILLISECONDS] = [600, 220];
+
+// Gives the theme's colours as plain rgb(), the only form that both a canvas and Bokeh are sure to take.
+function readTheme(element) {
+  const style = getComputedStyle(element);
+  const pen = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
+  const colour = (name, fallback) => {
+    Object.assign(pen, { fillStyle: style.getPropertyValue(name) || fallback }).fillRect(0, 0, 1, 1);
+    return `rgb(${pen.getImageData(0, 0, 1, 1).data.slice(0, 3)})`;
+  };
+  const highlight = document.body.dataset.jpThemeLight === "false" ? "#4d4420" : "#fff3bf";
+  return { ink: colour("--ink", "#000"), dim: colour("--dim", "#666"), paper: colour("--paper", "#fff"), highlight };
+}
+
+function render({ model, el }) {
+  const setup = model.get("setup");
+  const board = make("div", setup.panels.length > 1 ? "npuviz-board npuviz-whole" : "npuviz-board npuviz-alone");
+  const act = (action, value) => model.send({ action, value });
+  let theme = readTheme(board);
+  const context = { model, setup, act, theme: () => theme, pipe: (name) => setup.pipes[name] ?? setup.pipes.S };
+  board.style.setProperty("--fault", setup.fault);
+
+  const [side, error] = [make("section", "npuviz-side"), make("div", "npuviz-error")];
+  const panels = setup.panels.flatMap((name) =>
+    PANELS[name].map((create) => {
+      const panel = create(context);
+      const isSide = name === "memory" || name === "findings";
+      if (isSide) side.append(panel.element);
+      board.append(isSide ? side : panel.element);
+      return panel;
+    }),
+  );
+  el.append(board, error);
+
+  const painters = panels.flatMap((panel) => panel.painters);
+  const traits = [...new Set(painters.flatMap(([names]) => names))].filter((name) => name !== "size" && name !== "theme");
+  const dirty = new Set([...traits, "theme"]);
+  const stop = new AbortController();
+  let [scheduled, timer, hasKeys] = [false, 0, false];
+  const fail = (problem) => {
+    console.error(problem);
+    error.textContent = `! npuviz could not draw this: ${problem}`;
+  };
+
+  function paint() {
+    scheduled = false;
+    if (stop.signal.aborted) return;
+    const status = model.get("status");
+    error.textContent = status.error ? `! ${status.error}` : "";
+    if (dirty.has("theme")) board.style.setProperty("--highlight", (theme = readTheme(board)).highlight);
+    const data = Object.fromEntries(traits.map((name) => [name, model.get(name)]));
+    try {
+      for (const [names, painter] of painters) if (names.some((name) => dirty.has(name))) painter(data);
+    } catch (problem) {
+      fail(problem);
+    }
+    dirty.clear();
+    board.dataset.position = status.position;
+    act("painted", status.frame);
+    clearTimeout(timer);
+    if (status.playing) timer = setTimeout(() => act("tick", status.frame), status.dwell ? DWELL_MILLISECONDS : BRIEF_MILLISECONDS);
+  }
+
+  function invalidate(...names) {
+    for (const name of names) dirty.add(name);
+    if (!scheduled) queueMicrotask(paint);
+    scheduled = true;
+  }
+
+  const listeners = [...traits, "status"].map((name) => [`change:${name}`, () => invalidate(name)]);
+  for (const listener of listeners) model.on(...listener);
+  const sizes = new ResizeObserver(() => {
+    if (!board.isConnected) return;
+    if (!hasKeys) listenForKeys(el.closest(".npuviz") ?? board, act, stop.signal);
+    invalidate("size", ...(hasKeys ? [] : ["theme"]));
+    hasKeys = true;
+  });
+  sizes.observe(board);
+  // JupyterLab names a theme on the body, and its style sheet may arrive a little later.
+  const themes = new MutationObserver(() => [0, 500].forEach((delay) => setTimeout(() => invalidate("theme"), delay)));
+  themes.observe(document.body, { attributeFilter: ["data-jp-theme-name", "class"] });
+  Promise.all(panels.map((panel) => panel.ready)).then(() => (board.dataset.ready = true), fail);
+  invalidate();
+
+  return () => {
+    stop.abort();
+    clearTimeout(timer);
+    sizes.disconnect();
+    themes.disconnect();
+    for (const listener of listeners) model.off(...listener);
+    for (const panel of panels) panel.remove?.();
+  };
+}
+
+export default { render };

@@ -1,0 +1,121 @@
+// The address map, and the tiles as cards: one row per role, with ping beside pong.
+import { chip, count, make, svg, tint } from "./dom.js";
+import { drawFlows } from "./flows.js";
+import { drawThumbnail } from "./shades.js";
+
+const DOINGS = { fills: "filling", reads: "in use", computes: "in use", drains: "draining" };
+
+function addressMap({ name, size, used, tiles }, ticks, alone) {
+  const bar = make("span", "npuviz-addresses");
+  for (const [address, bytes, key] of tiles) {
+    const tick = make("i", address + bytes > size ? "npuviz-outside" : "");
+    tick.style.left = `${Math.min(99, (100 * address) / size)}%`;
+    tick.style.width = `${(100 * bytes) / size}%`;
+    tick.title = `${name} 0x${address.toString(16)} to 0x${(address + bytes).toString(16)}`;
+    ticks.set(key, tick);
+    bar.append(tick);
+  }
+  const kib = `${used < 1024 && used ? (used / 1024).toFixed(1) : count(used / 1024)}`;
+  const amount = alone ? `${kib} of ${size / 1024} KiB used` : `${kib}/${size / 1024}K`;
+  return make("span", "npuviz-map", make("span", "", make("b", "", name), " ", make("span", "npuviz-dim", amount)), bar);
+}
+
+function makeCard(context, slot, memory) {
+  const card = {
+    name: make("span", "npuviz-name"),
+    state: make("span", "npuviz-state"),
+    canvas: make("canvas"),
+    wipe: make("i", "npuviz-wipe"),
+  };
+  const contents = make("span", "npuviz-contents", card.canvas, card.wipe);
+  card.element = make("button", "npuviz-card", make("span", "npuviz-card-head", card.name, card.state), contents);
+  card.element.title = `${memory} ${slot.address}. Click to keep its values on show.`;
+  card.element.addEventListener("click", () => context.act("tile", slot.key));
+  return card;
+}
+
+// Tiles with no partner and no traffic with global memory share rows.
+function rowsOf(groups) {
+  const rows = [];
+  for (const group of groups) {
+    const last = rows.at(-1);
+    const single = group.slots.length === 1;
+    const joins = single && last?.single && last.memory === group.memory && last.slots.length < 2;
+    if (joins && !group.from.length && !last.to.length) Object.assign(last, { to: group.to }).slots.push(group.slots[0]);
+    else rows.push({ ...group, single, slots: [...group.slots] });
+  }
+  return rows;
+}
+
+export function cardsPanel(context) {
+  const maps = make("header", "npuviz-maps");
+  const grid = make("div", "npuviz-grid");
+  const layer = svg("svg", { class: "npuviz-flows" });
+  const sheet = make("div", "npuviz-sheet", grid, layer);
+  const element = make("div", "npuviz-cards", maps, make("div", "npuviz-scroll", sheet));
+  const [cards, ticks] = [new Map(), new Map()];
+  let [ends, doings] = [[], []];
+
+  function paintSlots({ slots }) {
+    cards.clear();
+    ticks.clear();
+    ends = [];
+    maps.replaceChildren(...slots.memories.map((memory) => addressMap(memory, ticks, slots.memories.length === 1)));
+    const rows = rowsOf(slots.groups);
+    const deepest = rows.reduce((best, row) => (!row.single && row.slots.length > (best?.slots.length ?? 0) ? row : best), null);
+    grid.style.setProperty("--across", Math.min(3, Math.max(...rows.map((row) => row.slots.length), 1)));
+    const turns = deepest?.slots.slice(0, 3).map((slot) => slot.turn) ?? [];
+    const hasTurns = deepest && deepest.slots.length <= 3;
+    doings = hasTurns ? turns.map((turn) => [turn, make("span")]) : [];
+    const heading = make("div", "npuviz-slots", ...doings.map(([turn, doing]) => make("span", "", make("b", "", turn), doing)));
+    const side = (words) => make("span", "npuviz-dim", words);
+    grid.replaceChildren(make("div", "npuviz-row npuviz-turns", side("from GM"), heading, side("to GM")));
+    for (const row of rows) {
+      const end = (names) => make("span", names.length ? "npuviz-array" : "npuviz-dim", names.join(", ") || (slots.memories.length > 1 && names === row.from ? row.memory : ""));
+      const [from, to] = [end(row.from), end(row.to)];
+      ends.push(from, to);
+      for (const slot of row.slots) cards.set(slot.key, { ...makeCard(context, slot, row.memory), from, to, turn: slot.turn });
+      grid.append(make("div", "npuviz-row", from, make("div", "npuviz-slots", ...row.slots.map((slot) => cards.get(slot.key).element)), to));
+    }
+    if (!rows.length) grid.replaceChildren(make("p", "npuviz-dim", "This core uses no tiles."));
+    if (slots.hidden) grid.append(make("p", "npuviz-dim", `and ${count(slots.hidden)} more tiles: see run.tile and run.memory`));
+    grid.dataset.rows = rows.length;
+  }
+
+  function paintCard(key, card, { name, picture, users, rest, fill }, frame) {
+    const user = users.find((one) => one.state === "write") ?? users[0];
+    const selected = key === frame.selected ? (frame.pinned ? "npuviz-pinned" : "npuviz-selected") : "";
+    card.element.className = `npuviz-card npuviz-${user?.state ?? rest} ${selected}`;
+    card.name.textContent = name;
+    card.state.replaceChildren(...(user ? users.map((one) => chip(context, one.pipe, `${one.pipe} ${one.verb}`)) : [rest]));
+    card.wipe.style.width = user?.state === "write" ? `${Math.max(4, 100 * user.progress)}%` : "0";
+    if (user) tint(card.element, context, user.pipe);
+    ticks.get(key)?.style.setProperty("background", user ? context.pipe(user.pipe)[0] : "");
+    if (card.shades !== picture.shades) drawThumbnail(card.canvas, picture);
+    if (card.fill < fill && fill === frame.last && !matchMedia("(prefers-reduced-motion: reduce)").matches)
+      card.canvas.animate({ clipPath: ["inset(0 100% 0 0)", "inset(0)"] }, 300);
+    Object.assign(card, { shades: picture.shades, fill });
+  }
+
+  function paint({ cards: frame }) {
+    for (const [key, card] of cards) paintCard(key, card, frame.cards[key], frame);
+    for (const end of ends) end.classList.remove("npuviz-busy");
+    for (const [turn, doing] of doings) {
+      const users = [...cards].flatMap(([key, card]) => (card.turn === turn ? frame.cards[key].users : []));
+      const words = Object.keys(DOINGS).filter((verb) => users.some((user) => user.verb === verb)).map((verb) => DOINGS[verb]);
+      doing.textContent = words.length ? `: ${[...new Set(words)].join(", ")}` : "";
+    }
+    const flows = [];
+    for (const { pipe, from, to } of frame.flows) {
+      const [source, target] = [cards.get(from.slot), cards.get(to.slot)];
+      if (source && target) flows.push({ pipe, from: source.element, to: target.element, onChip: true });
+      else if ("part" in from && target) flows.push({ pipe, from: target.from, to: target.element });
+      else if ("part" in to && source) flows.push({ pipe, from: source.element, to: source.to });
+      const end = "part" in from ? target?.from : "part" in to ? source?.to : null;
+      if (end) Object.assign(tint(end, context, pipe), { title: from.part ?? to.part }).classList.add("npuviz-busy");
+    }
+    drawFlows(layer, sheet, context, flows);
+  }
+
+  return { element, painters: [[["slots"], paintSlots], [["slots", "cards", "size"], paint]] };
+}

@@ -1,0 +1,28 @@
+// Keys, which work while the focus is anywhere in the debugger.
+
+function actionFor({ key, shiftKey }) {
+  const move = shiftKey ? "move on pipe" : "move";
+  return {
+    ArrowRight: [move, 1], ArrowLeft: [move, -1], ArrowDown: ["next core", 1], ArrowUp: ["next core", -1],
+    " ": ["play"], Home: ["start"], End: ["end"], w: ["wait", 1], W: ["wait", -1], e: ["findings"], E: ["findings"],
+    "+": ["zoom", 1], "=": ["zoom", 1], "-": ["zoom", -1],
+  }[key];
+}
+
+export function listenForKeys(root, act, signal) {
+  root.tabIndex = 0;
+  // Without this, JupyterLab takes the keys: `x` would cut the cell.
+  root.dataset.lmSuppressShortcuts = "true";
+  const ownsKeys = (event) => event.target.closest("select, input, .noUi-handle");
+  root.addEventListener("keydown", (event) => {
+    const action = actionFor(event);
+    if (!action || ownsKeys(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    event.stopPropagation();
+    act(...action);
+  }, { signal });
+  // Some browsers click a button that has the focus when Space comes up.
+  root.addEventListener("keyup", (event) => event.key === " " && !ownsKeys(event) && event.preventDefault(), { signal });
+  // Buttons in the panels are replaced as the run moves, and the focus would go with them.
+  root.addEventListener("click", (event) => ownsKeys(event) || !event.target.closest(".npuviz-board") || root.focus({ preventScroll: true }), { signal, capture: true });
+}

@@ -1,0 +1,117 @@
+// The listing, with each pipe's line marked and an arrow from each awaited set to its wait.
+import { arrowhead, button, chip, make, svg, tint } from "./dom.js";
+
+const LINE_PIXELS = 14;
+
+function codeLine(text, number) {
+  const comment = text.search(/\/\/|(^|\s)# /);
+  const code = comment < 0 ? [text] : [text.slice(0, comment), make("span", "npuviz-dim", text.slice(comment))];
+  return make("div", "npuviz-line", make("span", "npuviz-gutter"), make("span", "npuviz-number", `${number}`), ...code);
+}
+
+export function sourcePanel(context) {
+  const files = make("select", "npuviz-files");
+  const lines = make("div", "npuviz-lines");
+  const arrows = svg("svg", { class: "npuviz-source-arrows" });
+  const scroller = make("div", "npuviz-listing", lines, arrows);
+  const elsewhere = make("span", "npuviz-readout");
+  const element = make("section", "npuviz-source", make("header", "", files, elsewhere), scroller);
+  let shown = -1;
+  let marked = [];
+  let latest = null;
+
+  function showFile(index) {
+    if (index === shown) return;
+    shown = files.selectedIndex = index;
+    // Half the indentation leaves more of each line in view.
+    const narrow = (line) => line.replace(/^[ \t]+/, (indent) => " ".repeat(indent.replaceAll("\t", "    ").length >> 1));
+    const text = latest.listing.files[index]?.text || "(no source is available)";
+    const fragment = document.createDocumentFragment();
+    text.split("\n").forEach((line, at) => fragment.append(codeLine(narrow(line), at + 1)));
+    lines.replaceChildren(fragment);
+    marked = [];
+  }
+
+  const lineIn = (places) => places.find(([file]) => file === shown)?.[1];
+
+  function mark(places, className, pipe, note) {
+    const row = lines.children[lineIn(places) - 1];
+    if (!row) return null;
+    row.classList.add(className);
+    if (pipe) tint(row, context, pipe);
+    if (note && !row.querySelector(".npuviz-note")) row.append(make("span", "npuviz-note", note));
+    marked.push(row);
+    return row;
+  }
+
+  function drawArrow(from, to, pipe, number) {
+    const [y0, y1, x] = [(from - 0.5) * LINE_PIXELS, (to - 0.5) * LINE_PIXELS, 9 - 3 * (number % 3)];
+    const [stroke] = context.pipe(pipe);
+    const path = svg("path", { d: `M 44 ${y0} H ${x} V ${y1} H 12`, stroke, fill: "none", "stroke-width": 2 });
+    arrows.append(path, svg("circle", { cx: 44, cy: y0, r: 3, fill: stroke }), arrowhead(18, y1, 1, 0, stroke));
+  }
+
+  // Scrolls only when it must, and then to show as many of the marks as fit.
+  function reveal(main, others) {
+    const rows = Math.floor(scroller.clientHeight / LINE_PIXELS);
+    if (!main || !rows) return;
+    let [low, high] = [main, main];
+    for (const line of others.filter(Boolean).sort((a, b) => Math.abs(a - main) - Math.abs(b - main)))
+      if (Math.max(high, line) - Math.min(low, line) < rows) [low, high] = [Math.min(low, line), Math.max(high, line)];
+    const top = scroller.scrollTop / LINE_PIXELS;
+    if (low - 1 < top || high > top + rows) scroller.scrollTop = Math.floor((low - 1 + high - rows) / 2) * LINE_PIXELS;
+  }
+
+  function paintMarks(follow) {
+    const { pipes, done, start, faults } = latest.marks;
+    const main = faults.at(-1)?.at ?? done?.at ?? start;
+    showFile(follow ? (main[0]?.[0] ?? Math.max(shown, 0)) : files.selectedIndex);
+    for (const row of marked) {
+      row.className = "npuviz-line";
+      row.firstChild.replaceChildren();
+      row.querySelector(".npuviz-note")?.remove();
+    }
+    marked = [];
+    arrows.replaceChildren();
+    if (done) mark(done.at, "npuviz-done", done.pipe)?.firstChild.append(make("span", "npuviz-tick", "✓"));
+    pipes.forEach(({ pipe, at, state, note, release }, number) => {
+      const row = mark(at, `npuviz-${state}`, pipe, note && `${state === "stuck" ? "! " : ""}${pipe} ${note}`);
+      row?.firstChild.querySelector(".npuviz-tick")?.remove();
+      row?.firstChild.append(chip(context, pipe));
+      if (row && release && lineIn(release.at)) drawArrow(lineIn(release.at), lineIn(at), release.pipe, number);
+    });
+    for (const { pipe, release } of pipes) if (release) mark(release.at, "npuviz-releases", null, `releases ${pipe}`);
+    for (const { at, label } of faults) {
+      const row = mark(at, "npuviz-blamed", null, "!");
+      if (row) row.title = label;
+    }
+    const places = faults.length ? faults.map((fault) => fault.at) : pipes.flatMap((pipe) => [pipe.at, pipe.release?.at ?? []]);
+    if (follow) reveal(lineIn(main), places.map(lineIn));
+    noteHidden();
+  }
+
+  // Names the pipes whose lines are scrolled out of view.
+  function noteHidden() {
+    const [top, bottom] = [scroller.scrollTop / LINE_PIXELS, (scroller.scrollTop + scroller.clientHeight) / LINE_PIXELS];
+    const note = ({ pipe, at }) => {
+      const line = lineIn(at);
+      if (!(line - 0.5 < top || line - 0.5 > bottom)) return [];
+      const jump = () => (scroller.scrollTop = (line - 3) * LINE_PIXELS);
+      return [" ", chip(context, pipe), button("", `\u00a0${line < top + 1 ? "↑" : "↓"}${line}`, `Scroll to line ${line}`, jump)];
+    };
+    elsewhere.replaceChildren(...latest.marks.pipes.flatMap(note));
+  }
+
+  scroller.addEventListener("scroll", noteHidden);
+  files.addEventListener("change", () => paintMarks(false));
+  const paintListing = (data) => {
+    files.replaceChildren(...data.listing.files.map((file) => make("option", "", file.name)));
+    files.disabled = data.listing.files.length < 2;
+    shown = -1;
+  };
+  const paint = (data) => {
+    latest = data;
+    paintMarks(true);
+  };
+  return { element, painters: [[["listing"], paintListing], [["listing", "marks", "size"], paint]] };
+}

@@ -1,0 +1,102 @@
+// The pipes against time: filled bars work, hatched bars wait, and arrows lead from a set to the wait it ends.
+import { embedFigure } from "./bridge.js";
+import { button, chip, count, make } from "./dom.js";
+
+const HALF_BAR = 0.4;
+const ruler = document.createElement("canvas").getContext("2d");
+
+export function timelinePanel(context) {
+  const [unit, readout] = [make("span", "npuviz-dim"), make("span", "npuviz-readout")];
+  const zoom = (label, title, by) => button("npuviz-small", label, title, () => context.act("zoom", by));
+  const header = make("header", "", make("b", "", "Pipes"), unit, readout, zoom("−", "Zoom out (-)", -1), zoom("+", "Zoom in (+)", 1));
+  const [plot, names] = [make("div", "npuviz-plot"), make("div", "npuviz-lanes")];
+  const element = make("section", "npuviz-timeline", header, make("div", "npuviz-stage", plot, names));
+  element.style.setProperty("--lanes", context.setup.lanes);
+  let figure, scene, cursor;
+
+  const pixelsPerCycle = () => figure.size().width / (scene.right - scene.left);
+  const box = (bar, colour) => ({ left: bar.start, right: bar.end, top: bar.lane - HALF_BAR, bottom: bar.lane + HALF_BAR, colour });
+
+  function label(bar, ink, bold = false, prefix = "") {
+    const [start, end] = [Math.max(bar.start, scene.left), Math.min(bar.end, scene.right)];
+    ruler.font = `${bold ? "bold " : ""}10px helvetica`;
+    const fits = (text) => ruler.measureText(prefix + text).width + 3 < (end - start) * pixelsPerCycle();
+    return { x: (start + end) / 2, y: bar.lane, text: prefix + (bar.labels.find(fits) ?? ""), ink };
+  }
+
+  function arrow({ from, to, start, end }, ink) {
+    const down = Math.sign(to - from);
+    return { x0: start, y0: from + 0.3 * down, x1: end, y1: to - 0.3 * down, angle: down > 0 ? Math.PI : 0, ink };
+  }
+
+  function drawScene() {
+    if (!figure || !scene) return;
+    const { ink, dim, paper } = context.theme();
+    const works = (bar) => bar.kind === "work";
+    const colour = (bar) => (bar.kind === "stuck" ? context.setup.fault : context.pipe(bar.pipe)[0]);
+    const edge = (bar) => ((bar.end - bar.start) * pixelsPerCycle() > 4 ? paper : colour(bar));
+    figure.colourAxes(dim);
+    figure.range("x", scene.left, scene.right);
+    figure.range("y", Math.max(scene.lanes.length, 1) - 0.5, -0.5);
+    figure.fill("work", scene.bars.filter(works).map((bar) => ({ ...box(bar, colour(bar)), edge: edge(bar) })));
+    figure.fill("waits", scene.bars.filter((bar) => !works(bar)).map((bar) => box(bar, colour(bar))));
+    const labelled = (bars, inkOf) => bars.map((bar) => ({ ...label(bar, inkOf(bar)), paper })).filter((row) => row.text);
+    figure.fill("labels", labelled(scene.bars.filter(works), (bar) => context.pipe(bar.pipe)[1]));
+    figure.fill("wait labels", labelled(scene.bars.filter((bar) => !works(bar)), () => dim));
+    figure.fill("releases", scene.arrows.map((release) => arrow(release, ink)));
+    figure.named("now").line_color = ink;
+    drawCursor();
+  }
+
+  function drawCursor() {
+    if (!figure || !cursor) return;
+    const { ink, paper, highlight } = context.theme();
+    const [boxes, labels] = [[], []];
+    for (const bar of scene.bars) {
+      const [waits, blamed] = [cursor.waits.includes(bar.row), cursor.faults.includes(bar.row)];
+      if (!waits && !blamed && bar.row !== cursor.done) continue;
+      const outline = blamed ? context.setup.fault : waits ? context.pipe(bar.pipe)[0] : ink;
+      const fill = waits ? highlight : bar.kind === "work" ? context.pipe(bar.pipe)[0] : null;
+      boxes.push({ ...box(bar, outline), fill });
+      if (fill || blamed) labels.push(label(bar, waits || !fill ? ink : context.pipe(bar.pipe)[1], true, blamed ? "! " : ""));
+    }
+    figure.fill("marked", boxes);
+    figure.fill("marked labels", labels);
+    figure.fill("awaited", cursor.arrows.map((release) => arrow(release, ink)));
+    figure.fill("future", [{ left: cursor.now, right: scene.right, top: -0.5, bottom: scene.lanes.length - 0.55, colour: paper }]);
+    figure.named("now").location = cursor.now;
+  }
+
+  function barAt(event) {
+    const point = figure?.point(event);
+    if (!point) return null;
+    const slack = 2 / pixelsPerCycle();
+    const near = scene.bars.filter((bar) => bar.lane === Math.round(point[1]) && bar.start - slack <= point[0] && point[0] <= bar.end + slack);
+    return near.find((bar) => bar.kind === "work") ?? near[0];
+  }
+
+  plot.addEventListener("pointermove", (event) => (readout.textContent = barAt(event)?.tip ?? ""));
+  plot.addEventListener("pointerleave", () => (readout.textContent = ""));
+  plot.addEventListener("click", (event) => barAt(event) && context.act("row", barAt(event).row));
+
+  function paintScene(data) {
+    [scene, cursor] = [data.bars, data.cursor];
+    const name = ({ pipe, job, mine }) => make("span", mine ? "" : "npuviz-other", chip(context, pipe), make("span", "npuviz-dim", job));
+    names.replaceChildren(...scene.lanes.map(name));
+    drawScene();
+  }
+
+  function paintCursor(data) {
+    cursor = data.cursor;
+    unit.textContent = `at ${count(cursor.now)} ${scene.unit}`;
+    drawCursor();
+  }
+
+  const ready = embedFigure(context.model, context.setup.timeline, plot).then((embedded) => {
+    figure = embedded;
+    figure.onResize(drawScene);
+    drawScene();
+  });
+  const painters = [[["bars", "theme"], paintScene], [["bars", "cursor"], paintCursor]];
+  return { element, painters, ready, remove: () => figure?.remove() };
+}
