@@ -1,16 +1,33 @@
 """Record in, findings out."""
 
-from npuviz.checks import bounds, deadlock, reported
+from npuviz.checks import bounds, contents, deadlock, flags, reported, unneeded
+from npuviz.checks.advice import Advisor
+from npuviz.checks.analysis import Analysis
 from npuviz.checks.finding import Finding, Findings, Site
+from npuviz.checks.races import Races
 from npuviz.engine.record import Record
 
 __all__ = ["Finding", "Findings", "Site", "check"]
 
-_CHECKS = (reported.remarks, reported.problems, bounds.out_of_bounds, deadlock.deadlocks, reported.empty_kernel)
 _SEVERITIES = ("error", "warning", "note")
 
 
 def check(record: Record) -> Findings:
-    """Run every check. Errors come first, and within one severity the order is that of the checks."""
-    findings = [finding for one_check in _CHECKS for finding in one_check(record)]
+    """Run every check. Errors come first, and within one severity causes come before what they bring with them."""
+    analysis, advisor = Analysis(record), Advisor(record)
+    races = Races(analysis, advisor)
+    findings = [
+        *reported.remarks(record),
+        *reported.problems(record),
+        *bounds.out_of_bounds(record),
+        *deadlock.deadlocks(record, advisor),
+        *races.findings,
+        *flags.overflows(analysis, advisor, races.fixes),
+        *flags.leaks(record, advisor, races.fixes),
+        *reported.empty_kernel(record),
+    ]
+    findings += contents.uninitialized(record, findings)
+    findings += contents.unwritten(record, analysis.footprints)
+    if not record.cut_short and not any(item.severity == "error" or item.kind == "flag-leak" for item in findings):
+        findings += unneeded.notes(analysis, advisor)
     return Findings(sorted(findings, key=lambda finding: _SEVERITIES.index(finding.severity)))

@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from npuviz.checks.finding import Finding, make, span_of
+from npuviz.checks.advice import named
+from npuviz.checks.finding import Finding, Span, make, span_of
+from npuviz.checks.footprints import runs_of
 from npuviz.engine.record import Record
 from npuviz.isa.base import Stack
 from npuviz.isa.operands import GM, Access
@@ -13,30 +16,31 @@ from npuviz.isa.pattern import merge_runs
 
 
 def out_of_bounds(record: Record) -> Iterator[Finding]:
-    """Give one finding per line and buffer."""
+    """Give one finding per array and line; and on chip, one per tile, with every line that uses it."""
     distinct, index = record.distinct
-    groups: dict[tuple[Stack, str, int], dict[int, Access]] = defaultdict(dict)
+    by_line: dict[tuple[Stack, str, int], dict[int, Access]] = defaultdict(dict)
     for number, instruction in enumerate(distinct):
         for access in instruction.accesses:
             if access.pattern.size_bytes and (access.low < 0 or access.high > record.launch.size_bytes(access)):
-                groups[instruction.stack, access.memory, access.array].setdefault(number, access)
-    for accesses in groups.values():
+                by_line[instruction.stack, access.memory, access.array].setdefault(number, access)
+    by_cause = defaultdict(list)
+    for line, accesses in by_line.items():
         rows = np.flatnonzero(np.isin(index, list(accesses)))
-        instruction, access = record.instructions[rows[0]], accesses[int(index[rows[0]])]
-        verb = "reads" if access in instruction.reads and access not in instruction.writes else "writes"
-        message, label, help = (
-            _in_array(record, list(accesses.values())) if access.memory == GM else _on_chip(record, access)
-        )
-        spans = [span_of(record, int(rows[0]), f"{instruction.pipe} {verb} {label}")]
-        yield make(
-            record,
-            "out-of-bounds",
-            "error",
-            f"`{instruction.op}` {verb} {message}",
-            help,
-            spans,
-            record.core[rows].tolist(),
-        )
+        tile = accesses[int(index[rows[0]])].tile
+        by_cause[(tile.name, tile.declared, tile.address) if tile else line].append((rows, list(accesses.values())))
+    for lines in by_cause.values():
+        lines.sort(key=lambda line: record.issued[line[0][0]])
+        texts = [_texts(record, int(rows[0]), accesses) for rows, accesses in lines]
+        (message, span, help), cores = texts[0], np.unique(record.core[np.concatenate([rows for rows, _ in lines])])
+        finding = make(record, "out-of-bounds", "error", message, help, [text[1] for text in texts], cores.tolist())
+        yield replace(finding, step=record.steps if span.step is None else span.step)
+
+
+def _texts(record: Record, row: int, accesses: list[Access]) -> tuple[str, Span, str]:
+    instruction, access = record.instructions[row], accesses[0]
+    verb = "reads" if access in instruction.reads and access not in instruction.writes else "writes"
+    message, label, help = _in_array(record, accesses) if access.memory == GM else _on_chip(record, access)
+    return f"{named(instruction)} {verb} {message}", span_of(record, row, f"{instruction.pipe} {verb} {label}"), help
 
 
 def _on_chip(record: Record, access: Access) -> tuple[str, str, str]:
@@ -59,7 +63,7 @@ def _in_array(record: Record, accesses: list[Access]) -> tuple[str, str, str]:
             "check the pointer; an argument of None is a null pointer",
         )
     array, unit = record.launch.arrays[first.array], first.pattern.dtype.itemsize
-    runs = merge_runs(np.concatenate([access.pattern.runs + access.address for access in accesses]))
+    runs = merge_runs(runs_of(accesses)[0])
     before = int(np.diff(np.minimum(runs, 0)).sum())
     after = int(np.diff(np.maximum(runs, array.data.size)).sum())
     counts = [

@@ -1,38 +1,248 @@
 """Waits that never end."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from npuviz.checks.finding import Finding, make, span_of
+import numpy as np
+
+from npuviz.checks.advice import Advisor, code, counted, listed
+from npuviz.checks.finding import Finding, Span, make, span_of
 from npuviz.engine.record import Record
-from npuviz.engine.waiting import Blocked, blocked
-from npuviz.isa.base import Stack
+from npuviz.engine.routing import Router
+from npuviz.engine.waiting import blocked, head
+from npuviz.isa.base import Flag, Signal, Stack
+from npuviz.isa.dtypes import Array
+
+_MAX_SPANS = 8
 
 
-def deadlocks(record: Record) -> Iterator[Finding]:
-    """Give one finding for all the cores that hang at the same lines."""
-    if record.cut_short:
-        return
-    halted = {item.core for item in record.remarks if item.remark.halts}
-    groups: dict[tuple[Stack, ...], list[list[Blocked]]] = defaultdict(list)
-    for core in sorted(set(record.core[record.steps :].tolist()) - halted):
-        # The wait that comes first in the program is the cause; the later ones follow from it.
-        if waits := sorted(blocked(record, core, record.steps), key=lambda wait: record.issued[wait.row]):
-            groups[tuple(record.instructions[wait.row].stack for wait in waits)].append(waits)
-    for on_cores in groups.values():
-        waits = on_cores[0]
-        first = record.instructions[waits[0].row]
-        message = f"{first.pipe} waits for ever for {first.waits[0]}"
-        spans = [span_of(record, wait.row, _label(record, wait)) for wait in waits]
-        help = f"every `{first.op}` needs a set of its own that can run before it"
-        yield make(
-            record, "deadlock", "error", message, help, spans, [int(record.core[waits[0].row]) for waits in on_cores]
+def deadlocks(record: Record, advisor: Advisor) -> Iterator[Finding]:
+    """Give one finding per wait that is a cause, for all the cores that hang there or because of it."""
+    if not record.cut_short and record.steps < len(record.instructions):
+        yield from _Hang(record, advisor).findings()
+
+
+class _Hang:
+    def __init__(self, record: Record, advisor: Advisor) -> None:
+        self._record, self._advisor = record, advisor
+        self._router = Router(record.launch.cores)
+        self._halted = {item.core for item in record.remarks if item.remark.halts}
+        # By core: its blocked waits in program order, each with the set that was issued for it, if any.
+        self._waits: dict[int, dict[int, int | None]] = {}
+        for core in sorted(set(record.core[record.steps :].tolist()) - self._halted):
+            if waits := sorted(blocked(record, core, record.steps), key=lambda wait: record.issued[wait.row]):
+                self._waits[core] = {wait.row: wait.setter for wait in waits}
+        self._late_senders: dict[tuple[Signal, int], list[int]] = {}
+
+    def findings(self) -> Iterator[Finding]:
+        groups: dict[Stack, list[list[int]]] = defaultdict(list)
+        for core in self._waits:
+            if chain := self._chain(core):
+                groups[self._record.instructions[self._first_wait(chain[0])].stack].append(chain)
+        for chains in groups.values():
+            yield self._finding(max(chains, key=len), [chain[-1] for chain in chains] + [chain[0] for chain in chains])
+
+    def _first_wait(self, core: int) -> int:
+        """Give the blocked wait that comes first in a core's program. The later ones follow from it."""
+        return next(iter(self._waits[core]))
+
+    def _flag(self, row: int) -> Flag:
+        """Give the flag that a wait lacks. Of several, it is the one with the fewest sets to spare."""
+        record, waits = self._record, self._record.instructions[row].waits
+        done = record.steps_of(int(record.core[row]))
+        return (
+            waits[0]
+            if len(waits) == 1
+            else min(waits, key=lambda f: len(self._sets(f, done)) - len(self._takes(f, done)))
         )
 
+    def _sets(self, flag: Flag, rows: Array) -> Array:
+        return self._among(rows, self._uses[0].get(flag, []))
 
-def _label(record: Record, wait: Blocked) -> str:
-    instruction = record.instructions[wait.row]
-    if wait.setter is None:
-        return f"{instruction.pipe} waits for {instruction.waits[0]}, which nothing will set"
-    setter = record.instructions[wait.setter]
-    return f"{instruction.pipe} waits for {instruction.waits[0]}; its set (line {setter.frame.line}) cannot run"
+    def _takes(self, flag: Flag, rows: Array) -> Array:
+        return self._among(rows, self._uses[1].get(flag, []))
+
+    def _among(self, rows: Array, distinct: Sequence[int]) -> Array:
+        rows = rows[np.isin(self._record.distinct[1][rows], distinct)]
+        return np.asarray(rows[np.argsort(self._record.issued[rows])])
+
+    @cached_property
+    def _uses(self) -> tuple[dict[Flag, list[int]], dict[Flag, list[int]]]:
+        """The distinct instructions that set each flag, and those that wait for it."""
+        sets, waits = defaultdict(list), defaultdict(list)
+        for number, instruction in enumerate(self._record.distinct[0]):
+            for signal in instruction.sets:
+                sets[signal.flag].append(number)
+            for flag in instruction.waits:
+                waits[flag].append(number)
+        return sets, waits
+
+    def _signals(self, flag: Flag) -> set[Signal]:
+        distinct = self._record.distinct[0]
+        sets = (signal for number in self._uses[0].get(flag, []) for signal in distinct[number].sets)
+        return {signal for signal in sets if signal.flag == flag}
+
+    def _crosses(self, flag: Flag) -> bool:
+        return flag.source not in self._record.launch.target.queue_depths
+
+    def _awaited(self, core: int) -> list[int] | None:
+        """Give the cores whose signal a core's first wait lacks; None if no core has sent one that could reach it."""
+        record, flag = self._record, self._flag(self._first_wait(core))
+        mates = [
+            other for other, item in enumerate(record.launch.cores) if item.block == record.launch.cores[core].block
+        ]
+        for signal in sorted(self._signals(flag)):
+            for mate in mates:
+                senders, receivers = self._router.parties(mate, signal)
+                if core not in receivers:
+                    continue
+                if signal.route == "meeting" and signal.number < len(senders):
+                    senders = [
+                        other for other in senders if record.launch.cores[other].kind == record.launch.cores[core].kind
+                    ]
+                if (signal, senders[0]) not in self._late_senders:
+                    counts = [len(self._sets(flag, record.steps_of(sender))) for sender in senders]
+                    tried = any(len(self._sets(flag, record.rows_of(sender))) for sender in senders)
+                    fewest = min(counts)
+                    late = [sender for sender, count in zip(senders, counts, strict=True) if count == fewest]
+                    self._late_senders[signal, senders[0]] = late if tried else []
+                if late := self._late_senders[signal, senders[0]]:
+                    return late
+        return None
+
+    def _chain(self, core: int) -> list[int]:
+        """Follow a core's wait to the cores that hold it up, and give them, cause first; nothing if one trapped."""
+        record, chain = self._record, [core]
+        while self._crosses(self._flag(self._first_wait(core))):
+            awaited = self._awaited(core)
+            if awaited is None:
+                # The signal may lie beyond where another core has stopped.
+                block, kind, _ = record.launch.cores[core]
+                others = [other for other in (*self._halted, *self._waits) if record.launch.cores[other].block == block]
+                awaited = [other for other in others if record.launch.cores[other].kind != kind]
+            if self._halted.intersection(awaited):
+                return []
+            if not awaited or any(other not in self._waits for other in awaited):
+                break
+            core = awaited[0]
+            if core in chain:
+                root = min(chain[chain.index(core) :])
+                return [root, *(other for other in reversed(chain) if other != root)]
+            chain.append(core)
+        return chain[::-1]
+
+    def _finding(self, chain: Sequence[int], cores: Sequence[int]) -> Finding:
+        record, row = self._record, self._first_wait(chain[0])
+        flag = self._flag(row)
+        reason, help = self._between_cores(row, flag, chain) if self._crosses(flag) else self._within_core(row, flag)
+        spans: dict[tuple[Stack, str], Span] = {}
+        for core in chain:
+            for wait, setter in self._waits[core].items():
+                span = span_of(record, wait, self._label(wait, setter, len(chain) > 1))
+                spans.setdefault((span.stack, record.instructions[wait].pipe), span)
+        stop = head(record, chain[0], record.launch.target.issue_pipe, record.steps)
+        if stop is not None and record.instructions[stop].barrier:
+            span = span_of(record, stop, "the program stops here, until every pipe has drained")
+            spans.setdefault((span.stack, ""), span)
+        message = f"{record.instructions[row].pipe} waits for ever for {flag}: {reason}"
+        return make(record, "deadlock", "error", message, help, list(spans.values())[:_MAX_SPANS], cores)
+
+    def _label(self, wait: int, setter: int | None, name_core: bool) -> str:
+        record, core = self._record, int(self._record.core[wait])
+        who = record.instructions[wait].pipe + (f" of core {core}" if name_core else "")
+        waiting = f"{who} waits for {self._flag(wait)}"
+        if setter is None:
+            return f"{waiting}, and no set is on its way"
+        pipe, place = record.instructions[setter].pipe, self._advisor.line(record.instructions[setter].frame)
+        ahead = head(record, int(record.core[setter]), pipe, record.steps)
+        if ahead is None or ahead == setter:
+            return f"{waiting}; {place} would set it, but cannot run"
+        obstacle = self._advisor.line(record.instructions[ahead].frame)
+        return f"{waiting}; {place} would set it, but {pipe} is stuck at {obstacle}"
+
+    def _within_core(self, row: int, flag: Flag) -> tuple[str, str]:
+        record, advisor = self._record, self._advisor
+        core, wait, at = int(record.core[row]), record.instructions[row], record.issued[row]
+        rows = record.rows_of(core)
+        sets, waits = self._sets(flag, rows), self._takes(flag, rows)
+        before, later = sets[record.issued[sets] < at], sets[record.issued[sets] > at]
+        reason = "no set comes before this wait"
+        if len(before):
+            reason = f"it is set {counted(len(before), 'time')} before this, which is wait number {len(before) + 1:,}"
+        added = code(advisor.set(flag))
+
+        if (stray := self._stray_set(row, flag)) is not None:
+            setter = record.instructions[stray]
+            return reason, (
+                f"{advisor.line(setter.frame)} sets {setter.sets[0].flag}, which nothing waits for; "
+                f"a set and its wait need the same pipes, in the same order, and the same event: {added}"
+            )
+        if len(later) and len(sets) == len(waits) and core not in record.unfinished_cores:
+            loops = sum(record.instructions[other].stack == wait.stack for other in waits.tolist()) > 1
+            place = advisor.line(record.instructions[later[0]].frame)
+            help = f"its set, on {place}, comes too late: move that before {advisor.at(wait)}"
+            return reason, help + ("; or set it once before the loop, and wait once more after it" if loops else "")
+        work = [
+            other
+            for other in record.rows_of(core, flag.source).tolist()
+            if record.issued[other] < at and record.instructions[other].accesses
+        ]
+        primes = f"before the loop around {advisor.line(wait.frame)}, add {added}"
+        if len(later):
+            skips = f"an iteration skips its set: just before {advisor.at(wait)}, that iteration needs {added}"
+            return reason, skips if len(before) else f"the first wait needs a set of its own: {primes}"
+        # The program has stopped issuing, so a set that would serve the next iteration cannot be seen.
+        otherwise = f"; or, if a later line sets it for the next iteration, {primes}" * (
+            core in record.unfinished_cores
+        )
+        if not work or (len(before) and record.issued[before[-1]] > record.issued[work[-1]]):
+            idle = f"{flag.source} has done no {'more ' * bool(work)}work to wait for"
+            return reason, f"{idle}: remove the wait, or just before {advisor.at(wait)}, add {added}{otherwise}"
+        calls = {item.waits for item in record.distinct[0] if (item.stack, item.op) == (wait.stack, wait.op)}
+        if len(calls) > 1:
+            added = code(advisor.set(flag, advisor.event_as_written(wait)))
+        return (
+            reason,
+            f"a set is missing: just after {advisor.at(record.instructions[work[-1]])}, add {added}{otherwise}",
+        )
+
+    def _stray_set(self, row: int, flag: Flag) -> int | None:
+        """Find an earlier set that nothing waits for, and that differs from the wait in just one way."""
+        record, core = self._record, int(self._record.core[row])
+        for token in reversed(record.unused_tokens):
+            other, setter = token.flag, token.setters[-1]
+            if token.core != core or self._crosses(other) or record.issued[setter] > record.issued[row]:
+                continue
+            near = sum(a != b for a, b in zip(flag, other, strict=True)) == 1 or other == (
+                flag.target,
+                flag.source,
+                flag.event,
+            )
+            # While the program is held up, a wait for it may be still to come.
+            sure = core not in record.unfinished_cores or record.issued[setter] == record.issued[row] - 1
+            if near and sure and not len(self._takes(other, record.rows_of(core))):
+                return setter
+        return None
+
+    def _between_cores(self, row: int, flag: Flag, chain: Sequence[int]) -> tuple[str, str]:
+        launch = self._record.launch
+        awaited = self._awaited(chain[0])
+        absent = [core for core in awaited or () if core not in self._waits]
+        resident = launch.target.resident_blocks(launch.core_type)
+        if absent and absent[-1] in self._record.unfinished_cores and launch.block_dim > resident:
+            reason = f"it needs all {launch.block_dim} blocks, but only {resident} run at once on {launch.target.name}"
+            return reason, f"a barrier over all cores needs a block_dim of at most {resident}"
+        if absent:
+            cores = listed(absent if len(absent) < 5 else [*absent[:3], f"{len(absent) - 3} more"])
+            reason = f"core{'s' * (len(absent) > 1)} {cores} ended without sending the signal that it needs"
+            return reason, "every sender must signal once for each wait, even a core that has no work to do"
+        if len(chain) > 1 or awaited:
+            return (
+                "the cores are waiting for each other",
+                "one of them must signal before it waits, as when priming a loop",
+            )
+        return (
+            "no core signals it",
+            "add the signal on the sending cores, and check that its id and mode match this wait",
+        )

@@ -1,11 +1,13 @@
 """A finding is data, and reads like a compiler's diagnostic."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from npuviz.engine.record import Record
+from npuviz.errors import UnsupportedError
 from npuviz.isa.base import Severity, Stack
 
 
@@ -25,6 +27,7 @@ class Span(NamedTuple):
     core: int
     step: int | None
     label: str = ""
+    op: str = ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,14 +42,36 @@ class Finding:
     step: int  # where to look: the faulty step, or the number of steps done if it never completed
     _spans: tuple[Span, ...]
     _sources: Mapping[str, str] = field(compare=False)
+    _shared_callers: Stack = field(default=(), compare=False)
+    _witness: Callable[[], Any] | None = field(default=None, compare=False)
 
     @property
     def sites(self) -> tuple[Site, ...]:
-        return tuple(Site(*span.stack[0][:2], span.core, span.step) for span in self._spans if span.stack)
+        """The instructions involved; then, for those in helper functions, the calls that led to them."""
+        spans = [span for span in self._spans if span.stack]
+        callers = [(frame, span) for span in spans for frame in self._callers(span)]
+        places = [*((span.stack[0], span) for span in spans), *callers]
+        return tuple(Site(frame.file, frame.line, span.core, span.step) for frame, span in places)
+
+    def _callers(self, span: Span) -> Stack:
+        """Leave out the calls that lead to the whole kernel, unless they lead there from another file."""
+        callers = span.stack[1:]
+        while callers and callers[-1] in self._shared_callers and callers[-1].file == span.stack[0].file:
+            callers = callers[:-1]
+        return callers
 
     @property
     def lines(self) -> tuple[int, ...]:
         return tuple(site.line for site in self.sites)
+
+    def witness(self) -> Any:
+        """For a race, launch again under a legal schedule in which the two accesses swap, and give that `Witness`.
+
+        Raises UnsupportedError, with the reason, where the model has no such schedule.
+        """
+        if self._witness is None:
+            raise UnsupportedError(f"only a race has a witness, and this finding's kind is {self.kind}")
+        return self._witness()
 
     def __repr__(self) -> str:
         where = ", ".join(f"{short_name(site.file)}:{site.line}" for site in self.sites)
@@ -70,7 +95,10 @@ class Finding:
             code = source_line(self._sources, file, frame.line).strip()
             yield f"{frame.line:4} | {code}"
             if span.label:
-                yield f"     | {'^' * max(1, len(code.partition('(')[0]))} {span.label}"
+                yield f"     | {_underline(code, span.op)} {span.label}"
+            for caller in self._callers(span):
+                code = source_line(self._sources, caller.file, caller.line).strip()
+                yield f"     |   called from {short_name(caller.file)}:{caller.line}: {code}"
         if self.help:
             yield f"     = help: {self.help}"
 
@@ -91,11 +119,19 @@ def make(
     """Make a finding that is to be looked at where the last of its spans completed."""
     steps = [span.step for span in spans]
     step = record.steps if None in steps or not steps else max(step for step in steps if step is not None)
-    return Finding(kind, severity, message, help, tuple(sorted(set(cores))), step, tuple(spans), record.launch.sources)
+    context = (record.launch.sources, record.shared_callers)
+    return Finding(kind, severity, message, help, tuple(sorted(set(cores))), step, tuple(spans), *context)
 
 
 def span_of(record: Record, row: int, label: str = "") -> Span:
-    return Span(record.instructions[row].stack, int(record.core[row]), row if row < record.steps else None, label)
+    instruction, step = record.instructions[row], int(row) if row < record.steps else None
+    return Span(instruction.stack, int(record.core[row]), step, label, instruction.op)
+
+
+def _underline(code: str, op: str) -> str:
+    """Point at the instruction's name, or at the whole line if it is not spelled there."""
+    name = re.search(rf"\b{re.escape(op)}\b", code) if op else None
+    return " " * name.start() + "^" * len(op) if name else "^" * max(1, len(code.partition("//")[0].rstrip()))
 
 
 def short_name(file: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,19 +12,24 @@ from npuviz.isa.base import Problem, Stack
 
 
 def problems(record: Record) -> Iterator[Finding]:
-    """Report broken limits: one finding per line and limit, in the words of its first occurrence."""
+    """Report broken limits, in the words of their first occurrence. Lines that have the same to say share a finding."""
     distinct, index = record.distinct
-    groups: dict[tuple[Stack, str, int], tuple[Problem, list[int]]] = {}
+    by_line: dict[tuple[Stack, str, str, int], tuple[Problem, list[int]]] = {}
     for number, instruction in enumerate(distinct):
         for place, problem in enumerate(instruction.problems):
             rank = sum(earlier.kind == problem.kind for earlier in instruction.problems[:place])
-            groups.setdefault((instruction.stack, problem.kind, rank), (problem, []))[1].append(number)
-    for problem, numbers in groups.values():
+            by_line.setdefault((instruction.stack, instruction.op, problem.kind, rank), (problem, []))[1].append(number)
+    by_cause = defaultdict(list)
+    for (_, op, kind, _), (problem, numbers) in by_line.items():
         rows = np.flatnonzero(np.isin(index, numbers))
-        spans = [span_of(record, int(rows[0]))]
-        yield make(
-            record, problem.kind, problem.severity, problem.message, problem.help, spans, record.core[rows].tolist()
-        )
+        by_cause[kind, problem.severity, problem.message.removeprefix(f"`{op}`")].append((problem, rows))
+    for lines in by_cause.values():
+        lines.sort(key=lambda line: record.issued[line[1][0]])
+        problem = lines[0][0]
+        spans = [span_of(record, rows[0], "and here" if place else "here") for place, (_, rows) in enumerate(lines)]
+        cores = np.unique(record.core[np.concatenate([rows for _, rows in lines])]).tolist()
+        finding = make(record, problem.kind, problem.severity, problem.message, problem.help, spans, cores)
+        yield replace(finding, step=min(int(lines[0][1][0]), record.steps))
 
 
 def remarks(record: Record) -> Iterator[Finding]:
@@ -35,7 +41,13 @@ def remarks(record: Record) -> Iterator[Finding]:
         core, _, (problem, stack, _) = items[0]
         cores = [item.core for item in items]
         yield make(
-            record, problem.kind, problem.severity, problem.message, problem.help, [Span(stack, core, None)], cores
+            record,
+            problem.kind,
+            problem.severity,
+            problem.message,
+            problem.help,
+            [Span(stack, core, None, "here")],
+            cores,
         )
 
 

@@ -19,20 +19,30 @@ class Router:
             self._of_kind[core.kind].append(index)
             self._of_block[core.block].append(index)
         self._arrived: dict[tuple[Signal, int], dict[int, deque[int]]] = defaultdict(dict)
+        self._meetings: dict[Signal, list[tuple[int, int]]] = defaultdict(list)
 
     def parties(self, core: int, signal: Signal) -> tuple[Sequence[int], Sequence[int]]:
         """Give the cores that must all send this signal, and the cores that then receive it."""
         block, kind, _ = self._cores[core]
         if signal.route == "self":
             return [core], [core]
+        if signal.route == "meeting":
+            return range(len(self._cores)), range(len(self._cores))
         if signal.route == "peers":
             return self._of_kind[kind], self._of_kind[kind]
         same = [other for other in self._of_block[block] if self._cores[other].kind == kind]
         if signal.route == "siblings":
             return same, same
-        return same, [other for other in self._of_block[block] if other not in same]
+        others = [other for other in self._of_block[block] if other not in same]
+        return ([core], others[signal.number : signal.number + 1]) if signal.route == "partner" else (same, others)
 
     def send(self, core: int, signal: Signal, step: int) -> Iterator[Token]:
+        if signal.route == "meeting":
+            self._meetings[signal].append((core, step))
+            if len(self._meetings[signal]) == signal.number:
+                cores, steps = zip(*self._meetings.pop(signal), strict=True)
+                yield from (Token(receiver, signal.flag, steps) for receiver in cores)
+            return
         senders, receivers = self.parties(core, signal)
         arrived = self._arrived[signal, senders[0]]
         arrived.setdefault(core, deque()).append(step)

@@ -114,7 +114,7 @@ class State:
         if instruction.replies:
             if flowed is not None:
                 self._expose(step, flowed[0])
-            return inputs[0].tobytes()
+            return np.asarray(instruction.compute(*inputs) if instruction.compute else inputs[0]).tobytes()
 
         outputs = instruction.compute(*inputs) if instruction.compute else ()
         if isinstance(outputs, np.ndarray | np.generic):

@@ -34,7 +34,7 @@ class Flag(NamedTuple):
 
     def __str__(self) -> str:
         if self.source == OTHER_CORES:
-            return f"cross-core flag {self.event}"
+            return "the barrier between cores" if self.event == INNER_EVENT else f"cross-core flag {self.event}"
         number = "(inside the instruction)" if self.event == INNER_EVENT else f"#{self.event}"
         return f"{self.source}→{self.target} {number}"
 
@@ -48,10 +48,13 @@ class Signal(NamedTuple):
 
     Routes: "self" is this core's own flag. On "peers" (every core of this kind), "siblings" (those in this block) and
     "partners" (this block's cores of another kind), the receivers get a token once all the senders have signalled.
+    "partner" is the block's `number`-th core of another kind, with no other sender. At a "meeting", each `number`
+    arrivals, from any cores, release each other.
     """
 
     flag: Flag
-    route: Literal["self", "peers", "siblings", "partners"] = "self"
+    route: Literal["self", "peers", "siblings", "partners", "partner", "meeting"] = "self"
+    number: int = 0
 
 
 @dataclass(frozen=True)
@@ -96,9 +99,10 @@ class Instruction:
     sets: tuple[Signal, ...] = ()
     # Its accesses come after its waits and a "core" barrier, and before its sets and a "pipe" barrier.
     barrier: Literal["pipe", "core"] | None = None  # what must drain before it completes
-    replies: bool = False  # the program waits for the bytes of its one read
+    replies: bool = False  # the program waits for the bytes of its one read, or of what it computes
     atomic: bool = False  # its writes are read-modify-writes that commute with each other
     chains: bool = False  # the hardware finishes it before the next instruction of its pipe touches its output
+    prints: str = ""  # text for the user, shown once by the launch
     problems: tuple[Problem, ...] = ()
     op: str = ""
     stack: Stack = ()

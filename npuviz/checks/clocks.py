@@ -1,0 +1,151 @@
+"""Vector clocks within one core.
+
+A clock has one entry per lane: the position in the core's program up to which that lane's work is known to be complete.
+Each pipe is a lane. The issuing pipe's writes to on-chip memory are one more, because issuing does not publish them.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from npuviz.engine.record import Record
+from npuviz.isa.base import Flag, Stack
+from npuviz.isa.dtypes import Array
+
+Clock: TypeAlias = tuple[int, ...]
+
+ISSUER, POSTED = 0, -1  # the first lane and the last
+
+
+class Role(NamedTuple):
+    """What an instruction does for the order within its core."""
+
+    lane: int
+    waits: tuple[Flag, ...] = ()
+    sets: tuple[Flag, ...] = ()
+    barrier: str | None = None
+
+
+class Source(NamedTuple):
+    """A call in the kernel, or one of the steps that it issues."""
+
+    stack: Stack
+    op: str
+    role: Role
+    works: bool  # it touches memory
+    acquires: bool  # it waits for another core
+    releases: bool  # it signals another core
+
+
+# An instruction's position in the program, that of the issuing pipe's last instruction before it, and its role.
+Step: TypeAlias = tuple[int, int, Role]
+
+
+def tick(steps: Iterable[Step], lanes: int) -> Iterator[Clock]:
+    """Give what each step knows when it touches memory. Causes must come before their effects."""
+    nothing = (-1,) * lanes
+    known = [nothing] * lanes
+    heard = [-1] * lanes  # the issuing pipe's last instruction that each pipe has caught up with
+    issuer: dict[int, Clock] = {}
+    tokens: dict[Flag, deque[Clock]] = defaultdict(deque)
+    for at, after, (lane, waits, sets, barrier) in steps:
+        clock = known[lane]
+        if after > heard[lane] and lane != ISSUER:
+            heard[lane] = after
+            clock = tuple(map(max, clock, issuer[after]))
+        for flag in waits:
+            clock = tuple(map(max, clock, tokens[flag].popleft()))
+        if barrier == "core":
+            clock = (at,) * lanes
+        yield clock
+        if lane == ISSUER:
+            issuer[at] = clock = (at, *clock[1:])
+            for flag in sets:
+                tokens[flag].append((*clock[:POSTED], at))
+        elif sets or barrier:
+            # A set tells others that this pipe's work is complete, but the pipe itself does not wait for that.
+            done = (*clock[:lane], at, *clock[lane + 1 :])
+            for flag in sets:
+                tokens[flag].append(done)
+            if barrier:
+                clock = done
+        known[lane] = clock
+
+
+class Program(NamedTuple):
+    """The steps of all the cores that ran the same calls, in an order in which one of them did."""
+
+    rows: Array  # (cores, steps)
+    at: list[int]
+    after: list[int]
+    sources: list[int]
+
+
+class Programs:
+    """A record's steps, reduced to what orders them."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        target = record.launch.target
+        kinds = dict.fromkeys(core.kind for core in record.launch.cores)
+        self.pipes = list(dict.fromkeys([target.issue_pipe, *(p for kind in kinds for p in target.kinds[kind].pipes)]))
+        self.lanes = len(self.pipes) + 1
+        self.sources, self.source_of_distinct = self._sources()
+        self.source = self.source_of_distinct[record.distinct[1][: record.steps]]  # by step
+        self.lane = self.column([source.role.lane for source in self.sources], np.int64)
+        self.distinct = list(self._distinct())
+
+    def column(self, by_source: Iterable[object], dtype: type = bool) -> Array:
+        """Spread one value per source over the steps."""
+        return np.asarray(np.array(list(by_source), dtype)[self.source])
+
+    def _sources(self) -> tuple[list[Source], Array]:
+        distinct = self.record.distinct[0]
+        numbers: dict[tuple[object, ...], int] = {}
+        index = [
+            numbers.setdefault(
+                (i.stack, i.op, i.pipe, i.waits, i.sets, i.barrier, bool(i.reads or i.writes or i.clobbers)),
+                len(numbers),
+            )
+            for i in distinct
+        ]
+        examples = [distinct[first] for first in np.unique(index, return_index=True)[1].tolist()]
+        crossing = {signal.flag for example in examples for signal in example.sets if signal.route != "self"}
+        sources = []
+        for example in examples:
+            waits = tuple(flag for flag in example.waits if flag not in crossing)
+            sets = tuple(signal.flag for signal in example.sets if signal.flag not in crossing)
+            role = Role(self.pipes.index(example.pipe), waits, sets, example.barrier)
+            crosses = len(waits) < len(example.waits), len(sets) < len(example.sets)
+            sources.append(Source(example.stack, example.op, role, bool(example.accesses), *crosses))
+        return sources, np.array(index, np.int64)
+
+    def _distinct(self) -> Iterator[Program]:
+        record = self.record
+        core, issued = record.core[: record.steps], record.issued[: record.steps]
+        in_order = np.argsort(core << 40 | issued, kind="stable")
+        signature = (self.source << 32 | issued)[in_order]
+        bounds = np.searchsorted(core[in_order], np.arange(len(record.launch.cores) + 1)).tolist()
+        starts: dict[bytes, list[int]] = defaultdict(list)
+        for start, stop in pairwise(bounds):
+            if stop > start:
+                starts[signature[start:stop].tobytes()].append(start)
+        for key, firsts in starts.items():
+            rows = in_order[np.add.outer(firsts, np.arange(len(key) // signature.itemsize))]
+            at = issued[rows[0]]
+            after = np.maximum.accumulate(np.r_[-1, np.where(self.lane[rows[0]] == ISSUER, at, -1)[:-1]])
+            as_run = np.argsort(rows[0])
+            rows = rows[:, as_run]
+            yield Program(rows, at[as_run].tolist(), after[as_run].tolist(), self.source[rows[0]].tolist())
+
+    def clocks(self) -> Array:
+        """Give every step's clock."""
+        clocks = np.empty((self.record.steps, self.lanes), np.int64)
+        roles = [source.role for source in self.sources]
+        for program in self.distinct:
+            steps = zip(program.at, program.after, map(roles.__getitem__, program.sources), strict=True)
+            clocks[program.rows] = np.fromiter(tick(steps, self.lanes), (np.int64, self.lanes), len(program.at))
+        return clocks

@@ -1,0 +1,119 @@
+"""Flags that are set twice, or left set."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from npuviz.checks.advice import Advisor, code, counted, listed
+from npuviz.checks.analysis import Analysis
+from npuviz.checks.causes import Fix
+from npuviz.checks.finding import Finding, make, span_of
+from npuviz.engine.record import Record, Token
+from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag
+from npuviz.isa.dtypes import Array
+
+
+def _capacity(record: Record, flag: Flag) -> int:
+    return record.launch.target.counter_capacity if flag.source == OTHER_CORES else 1
+
+
+def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[Fix]) -> Iterator[Finding]:
+    """Report each flag's first set that can find it full. Later ones follow from that."""
+    record, tokens, order = analysis.record, analysis.tokens, analysis.order
+    queue = tokens.core * len(tokens.flags) + tokens.flag
+    checked = np.array([flag.event != INNER_EVENT for flag in tokens.flags], bool)[tokens.flag]
+    capacity = np.array([_capacity(record, flag) for flag in tokens.flags], np.int64)[tokens.flag]
+    older = np.arange(len(queue)) - capacity  # the token that must be gone before this one comes
+    newer = np.flatnonzero(checked & (older >= 0) & (queue[np.maximum(older, 0)] == queue))
+    wait = tokens.wait[older[newer]]
+    lane = analysis.programs.lane[wait]
+    safe = (wait >= 0) & (
+        order.before(wait, lane, tokens.setter[newer]) | _same_pipe(record, wait, tokens.setter[newer])
+    )
+    for place in np.flatnonzero(~safe & (wait >= 0) & np.isin(tokens.setter[newer], list(tokens.joint))).tolist():
+        setters = np.array(tokens.joint[int(tokens.setter[newer[place]])])
+        waits = np.full_like(setters, wait[place])
+        safe[place] = order.before(waits, np.full_like(setters, lane[place]), setters).any()
+    full = newer[~safe]
+
+    groups = defaultdict(list)
+    for token in full[np.unique(queue[full], return_index=True)[1]].tolist():
+        groups[tokens.flags[tokens.flag[token]][:2], record.instructions[tokens.setter[token]].stack].append(token)
+    for group in sorted(groups.values(), key=lambda group: record.issued[tokens.setter[group[0]]]):
+        token = group[0]
+        flag, waits, sets = tokens.flags[tokens.flag[token]], tokens.wait[older[group]], tokens.setter[group]
+        rows = int(tokens.setter[older[token]]), int(sets[0]), int(waits[0])
+        is_local = flag.source != OTHER_CORES and (waits >= 0).all()
+        cures = (
+            fix
+            for fix in fixes
+            if flag in fix.takes or (is_local and fix.orders(waits, analysis.programs.lane[waits], sets))
+        )
+        yield _overflow(record, advisor, flag, rows, tokens.core[group].tolist(), next(cures, None))
+
+
+def _follows(advisor: Advisor, fix: Fix) -> str:
+    return f"fix the race at {advisor.line(fix.frame)} first; this comes from the same missing sync"
+
+
+def _same_pipe(record: Record, waits: Array, sets: Array) -> Array:
+    return np.asarray(
+        (record.core[waits] == record.core[sets]) & (record.pipe[waits] == record.pipe[sets]) & (waits <= sets)
+    )
+
+
+def _overflow(
+    record: Record, advisor: Advisor, flag: Flag, rows: tuple[int, int, int], cores: list[int], cure: Fix | None
+) -> Finding:
+    first, second, wait = rows
+    setter, capacity = record.instructions[second], _capacity(record, flag)
+    taker = f"the wait on {advisor.line(record.instructions[wait].frame)}" if wait >= 0 else "any wait"
+    if capacity > 1:
+        message = f"{flag} can be signalled {capacity + 1} times before it is taken, but counts only to {capacity}"
+        help = (
+            "have the receiver signal back on another flag, and the sender wait for that before it runs further ahead"
+        )
+    else:
+        message = f"{flag} can be set again before it is taken, but a flag is one bit, so a set can be lost"
+        if cure:
+            help = _follows(advisor, cure)
+        elif wait >= 0 and record.issued[wait] < record.issued[second]:
+            added = advisor.pair(flag.target, flag.source)
+            help = f"{flag.source} can run ahead of {flag.target}: just before {advisor.at(setter)}, add {added}"
+        else:
+            other = advisor.fresh(flag.source, flag.target)
+            help = "remove one of the sets, or put a wait between them"
+            help += f", or move one set and its wait to event {other.event}, which is free" if other else ""
+    spans = [
+        span_of(record, first, f"{record.instructions[first].pipe} sets {flag}"),
+        span_of(record, second, f"{setter.pipe} sets it again, and nothing orders that after {taker}"),
+    ]
+    return make(record, "flag-overflow", "error", message, help, spans, cores)
+
+
+def leaks(record: Record, advisor: Advisor, fixes: Sequence[Fix]) -> Iterator[Finding]:
+    """Report the flags that are still set on the cores that ran to their end."""
+    if record.cut_short:
+        return
+    stuck = record.unfinished_cores | set(record.core[record.steps :].tolist())
+    left: dict[tuple[int, Flag], list[Token]] = defaultdict(list)
+    for token in record.unused_tokens:
+        if token.core not in stuck and token.flag.event != INNER_EVENT:
+            left[token.core, token.flag].append(token)
+    groups = defaultdict(list)
+    for (_, flag), tokens in left.items():
+        groups[flag[:2], record.instructions[tokens[-1].setters[-1]].stack].append(tokens)
+    for group in groups.values():
+        own = sorted((tokens for tokens in group if tokens[0].core == group[0][0].core), key=lambda item: item[0].flag)
+        flags, row = [tokens[0].flag for tokens in own], own[0][-1].setters[-1]
+        message = f"{listed(flags)} {'is' if len(flags) == 1 else 'are'} still set when the kernel ends"
+        surplus = max(map(len, own))
+        if cure := next((fix for fix in fixes if fix.takes.issuperset(flags)), None):
+            help = _follows(advisor, cure)
+        elif surplus == 1:
+            help = f"the next kernel would find it set: at the end, add {code(*map(advisor.wait, flags))}"
+        else:
+            help = f"there are {counted(surplus, 'more set')} than waits: give each set a wait, or remove the set"
+        spans = [span_of(record, row, f"{record.instructions[row].pipe} sets {flags[0]}, and no wait takes it")]
+        yield make(record, "flag-leak", "warning", message, help, spans, (tokens[0].core for tokens in group))

@@ -1,0 +1,155 @@
+"""Which bytes each step touches, and which of those footprints overlap."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from npuviz.checks.clocks import ISSUER, Programs
+from npuviz.engine.record import Launch
+from npuviz.isa.base import Instruction
+from npuviz.isa.dtypes import Array
+from npuviz.isa.operands import GM, Access
+from npuviz.isa.pattern import Pattern, merge_runs
+
+# LINE is the cache line around a scalar store to global memory, which conflicts only with its like on another core.
+READ, WRITE, ATOMIC, LINE = range(4)
+
+_MAX_OVERLAPS = 1 << 23  # pairs of byte runs
+
+
+def spread(starts: Array, counts: Array) -> tuple[Array, Array]:
+    """Lay ranges end to end, and give for each member its range's index and its own value."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) + (starts - np.cumsum(counts) + counts)[owners]
+
+
+def runs_of(accesses: Sequence[Access]) -> tuple[Array, Array]:
+    """Give all the [start, stop) byte runs of some accesses, and the index of the access that each is from."""
+    alike: dict[Pattern, list[int]] = defaultdict(list)
+    for index, access in enumerate(accesses):
+        alike[access.pattern].append(index)
+    runs, owners = [np.empty((0, 2), np.int64)], [np.empty(0, np.int64)]
+    for pattern, indices in alike.items():
+        addresses = np.array([accesses[index].address for index in indices], np.int64)
+        runs.append((addresses[:, None, None] + pattern.runs).reshape(-1, 2))
+        owners.append(np.repeat(indices, len(pattern.runs)))
+    return np.concatenate(runs), np.concatenate(owners)
+
+
+def covered(runs: Array, times: int = 1) -> Array:
+    """Give the bytes that lie in at least this many of the runs, as sorted and disjoint runs."""
+    starts, stops = np.sort(runs[:, 0])[times - 1 :], np.sort(runs[:, 1])
+    deep = np.stack([starts, stops[: len(starts)]], axis=1)
+    return merge_runs(deep[deep[:, 0] < deep[:, 1]])
+
+
+def shared_runs(launch: Launch, one: Access, other: Access) -> Array:
+    """Give the bytes of the buffer that both accesses touch."""
+    runs = np.concatenate([access.pattern.runs + access.address for access in (one, other)])
+    return covered(np.clip(runs, 0, launch.size_bytes(one)), 2)
+
+
+class Footprints:
+    """A footprint is some bytes as one source touches them, however often and on whichever cores. A use is once."""
+
+    def __init__(self, programs: Programs) -> None:
+        self._programs = programs
+        record = programs.record
+        distinct, index = record.distinct
+        self._written = {access.array for instruction in distinct for access in instruction.writes}
+        numbers: dict[tuple[Access, int, int, bool], int] = {}
+        of_distinct: list[int] = []
+        counts = []
+        for instruction, source in zip(distinct, programs.source_of_distinct.tolist(), strict=True):
+            own = {
+                numbers.setdefault((access, mode, source, instruction.chains), len(numbers))
+                for access, mode in self._touches(instruction)
+            }
+            of_distinct += own
+            counts.append(len(own))
+
+        self.accesses = [key[0] for key in numbers]
+        self.mode, self.source, chains = np.array([key[1:] for key in numbers], np.int64).reshape(-1, 3).T
+        self.is_global = np.array([access.memory == GM for access in self.accesses], bool)
+        self.pipe = np.array([source.role.lane for source in programs.sources], np.int64)[self.source]
+        self.lane = np.where(
+            (self.pipe == ISSUER) & (self.mode != READ) & ~self.is_global, programs.lanes - 1, self.pipe
+        )
+        overtakes = np.array([pipe in record.launch.target.unordered_pipes for pipe in programs.pipes])
+        self.lingers = overtakes[self.pipe] & (chains == 0)  # it may still be at work when its pipe's next one starts
+
+        sizes, steps = np.array(counts, np.int64), index[: record.steps]
+        self.use_row, places = spread((np.cumsum(sizes) - sizes)[steps], sizes[steps])
+        self.use_footprint = np.array(of_distinct, np.int64)[places]
+
+        self.complete = True
+        mine, self.rivals = self._conflicts()
+        self.rivals_start = np.searchsorted(mine, np.arange(len(numbers) + 1))
+
+    def _touches(self, instruction: Instruction) -> Iterator[tuple[Access, int]]:
+        launch = self._programs.record.launch
+        for access in instruction.reads:
+            # What an instruction also writes conflicts with everything that the read would.
+            contested = access.memory != GM or access.array in self._written
+            if contested and access not in instruction.writes and _is_inside(launch, access):
+                yield access, READ
+        for access in instruction.writes + instruction.clobbers:
+            if _is_inside(launch, access):
+                yield access, ATOMIC if instruction.atomic else WRITE
+                if access.memory == GM and instruction.pipe == launch.target.issue_pipe and not instruction.atomic:
+                    yield access, LINE
+
+    def _flat_runs(self) -> tuple[Array, Array]:
+        """Give all the byte runs in one address space, in which buffers, arrays and cache lines lie apart."""
+        launch = self._programs.record.launch
+        spaces: dict[tuple[str, int, bool], int] = {}
+        is_line = self.mode == LINE
+        space = [
+            spaces.setdefault((access.memory, access.array, line), len(spaces))
+            for access, line in zip(self.accesses, is_line.tolist(), strict=True)
+        ]
+        firsts = np.unique(space, return_index=True)[1].tolist()
+        sizes = [launch.size_bytes(self.accesses[first]) for first in firsts]
+        line_bytes = launch.target.cache_line_bytes
+        bases = [0, *accumulate(size + line_bytes for size in sizes)]
+        runs, owners = runs_of(self.accesses)
+        in_space = np.array(space, np.int64)[owners]
+        runs = np.clip(runs, 0, np.array(sizes, np.int64)[in_space, None])
+        inside = runs[:, 0] < runs[:, 1]
+        lines = is_line[owners]
+        runs[lines] = (runs[lines] + (0, line_bytes - 1)) // line_bytes * line_bytes
+        runs += np.array(bases, np.int64)[in_space, None]
+        return runs[inside], owners[inside]
+
+    def _conflicts(self) -> tuple[Array, Array]:
+        """Give every ordered pair of footprints that share a byte and do not commute, sorted."""
+        runs, owners = self._flat_runs()
+        by_start = np.argsort(runs[:, 0], kind="stable")
+        runs, owners = runs[by_start], owners[by_start]
+        writes = self.mode[owners] != READ
+        pairs = []
+        # Of two runs that overlap, one starts within the other. Two reads are never paired.
+        for outer, inner in ((writes, np.ones_like(writes)), (~writes, writes)):
+            low = (np.cumsum(inner) - inner)[outer]
+            counts = np.maximum(np.searchsorted(runs[inner, 0], runs[outer, 1]) - low, 0)
+            if counts.sum() > max(_MAX_OVERLAPS, 16 * len(counts)):
+                self.complete = False
+                counts = np.minimum(counts, max(16, _MAX_OVERLAPS // len(counts)))
+            which, partners = spread(low, counts)
+            one, other = owners[outer][which], owners[inner][partners]
+            pairs += [one << 32 | other, other << 32 | one]
+        one, other = np.divmod(np.unique(np.concatenate(pairs)), 1 << 32)
+        commute = (self.mode[one] == ATOMIC) & (self.mode[other] == ATOMIC)
+        in_order = (self.pipe[one] == self.pipe[other]) & ~self.lingers[other] & ~self.is_global[one]
+        return one[~commute & ~in_order], other[~commute & ~in_order]
+
+    def rivals_of(self, footprint: int) -> Array:
+        """Give the footprints whose earlier uses must be complete before this one's."""
+        return self.rivals[self.rivals_start[footprint] : self.rivals_start[footprint + 1]]
+
+
+def _is_inside(launch: Launch, access: Access) -> bool:
+    """Say whether an access touches its buffer at all. What lies outside is reported as such, and is no race."""
+    return access.pattern.size_bytes > 0 and access.high > 0 and access.low < launch.size_bytes(access)

@@ -1,0 +1,231 @@
+"""Conflicting accesses that nothing orders."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from npuviz.checks import causes, witness
+from npuviz.checks.advice import Advisor, code, counted, named
+from npuviz.checks.analysis import Analysis
+from npuviz.checks.causes import ONE_LINE, ONE_PIPE, TWO_CORES, TWO_PIPES, TWO_WRITERS, Cause, Fix, Use
+from npuviz.checks.finding import Finding, Span, make, span_of
+from npuviz.checks.footprints import shared_runs
+from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Severity
+
+_MAX_SPANS = 8
+
+
+class Races:
+    """`fixes` are the flags that the findings ask for. Other faults may go away with them."""
+
+    def __init__(self, analysis: Analysis, advisor: Advisor) -> None:
+        self._analysis, self._record, self._advisor = analysis, analysis.record, advisor
+        self._call = causes.calls(analysis)
+        self.fixes: list[Fix] = []
+        self.findings = list(self._findings()) if len(analysis.conflicts.first) else []
+        if not analysis.footprints.complete:
+            message = "so many different accesses overlap that only those nearest each other were checked for races"
+            help = "check a smaller launch; and if the overlaps are a surprise, check the offsets"
+            self.findings.append(make(analysis.record, "limit", "warning", message, help, [], ()))
+
+    def _findings(self) -> Iterator[Finding]:
+        by_sort: dict[int, list[Cause]] = defaultdict(list)
+        fixes: dict[Cause, Fix] = {}
+        for cause in causes.causes(self._analysis, self._call):
+            in_core = cause.sort in (TWO_PIPES, ONE_PIPE)
+            if in_core and (root := next((root for root, fix in fixes.items() if fix.cures(cause)), None)):
+                root.others.append(cause)
+                continue
+            by_sort[cause.sort].append(cause)
+            if cause.sort == TWO_PIPES:
+                fixes[cause] = Fix(self._analysis, cause, self._call)
+        self.fixes += fixes.values()
+        yield from (self._two_pipes(cause, fix) for cause, fix in fixes.items())
+        yield from map(self._two_cores, _by_array(by_sort[TWO_CORES]))
+        harmless = witness.writing_alike(self._analysis, by_sort[TWO_WRITERS])
+        for alike in (False, True):
+            group = [cause for cause in by_sort[TWO_WRITERS] if (cause in harmless) == alike]
+            yield from (self._two_writers(cause, alike) for cause in _by_array(group))
+        yield from map(self._one_line, _by_array(by_sort[ONE_LINE]))
+        if by_sort[ONE_PIPE]:
+            yield self._one_pipe(by_sort[ONE_PIPE])
+
+    def _finding(self, cause: Cause, severity: Severity, message: str, help: str, ending: str) -> Finding:
+        first, second = cause.example
+        spans = [self._span(first, second, cause.sort), self._span(second, first, cause.sort, ending)]
+        for other in cause.others:
+            if other.sort == cause.sort:
+                for one, rival in (other.example, other.example[::-1]):
+                    span = self._span(one, rival, other.sort, ", with the same fault")
+                    if len(spans) < _MAX_SPANS and all(span.stack != shown.stack for shown in spans):
+                        spans.append(span)
+        cores = cause.cores.union(*(other.cores for other in cause.others))
+        finding = make(self._record, "race", severity, message, help, spans, cores)
+        return replace(finding, step=max(first.row, second.row), _witness=partial(witness.swap, self._record, cause))
+
+    def _span(self, use: Use, rival: Use, sort: int, ending: str = "") -> Span:
+        runs = np.array([[use.access.low, use.access.high]])
+        if sort != ONE_LINE:
+            runs = shared_runs(self._record.launch, use.access, rival.access)
+        what = self._advisor.extent(use.access, int(runs[0, 0]), int(runs[-1, 1]))
+        what = f"parts of {what}" if len(runs) > 1 else what
+        what += f" (`{use.access.tile.name}`)" if use.access.tile else ""
+        who = use.instruction.pipe + (f" of core {use.core}" if use.core != rival.core else "")
+        return span_of(self._record, use.row, f"{who} {'writes' if use.writes else 'reads'} {what}{ending}")
+
+    def _headline(self, first: Use, second: Use) -> str:
+        verb = "read" if not second.writes else "write" if first.writes else "overwrite"
+        earlier = named(first.instruction)
+        earlier = (
+            f"an earlier {earlier.removeprefix('a ')}" if first.instruction.op == second.instruction.op else earlier
+        )
+        name, other_name = self._advisor.name(second.access), self._advisor.name(first.access)
+        thing = "it" if name == other_name else f"{other_name}, which shares its bytes"
+        done = "written" if first.writes else "read"
+        return f"{named(second.instruction)} can {verb} {name} before {earlier} has {done} {thing}"
+
+    def _two_pipes(self, cause: Cause, fix: Fix) -> Finding:
+        first, second = cause.example
+        stack = second.instruction.stack
+        # Go no deeper into helper functions than it takes to come between the two.
+        depth = max(_shared_depth(item.example[0], second) for item in (cause, *cause.others))
+        inner = depth >= len(stack) - 1
+        place = self._advisor.at(second.instruction) if inner else self._advisor.line(stack[-1 - depth])
+        help = self._missing_wait(cause, fix)
+        if not help:
+            repeats = len(fix.rows) > len(np.unique(self._record.core[fix.rows]))
+            and_back = fix.overflows() or (repeats and not inner)
+            added = self._advisor.pair(first.instruction.pipe, second.instruction.pipe, and_back=and_back)
+            help = f"just before {place}, add {added}"
+            if added.count(";") > 2:
+                help += "; the second pair keeps the first from being set again before it is taken"
+            pipes = (first.instruction.pipe, second.instruction.pipe)
+            if spare := [t.flag for t in self._record.unused_tokens if t.flag[:2] == pipes and t.core == second.core]:
+                finished = self._record.steps == len(self._record.instructions) and not self._record.unfinished_cores
+                help += f". But {spare[0]} has a set too many, which may let its waits pass early" * finished
+        ending = f", and no flag orders that after the {'write' if first.writes else 'read'}"
+        return self._finding(cause, "error", self._headline(first, second), help, ending)
+
+    def _missing_wait(self, cause: Cause, fix: Fix) -> str:
+        """Give help if a set between the two accesses has just as many tokens left over as a wait there would take."""
+        record, (first, second) = self._record, cause.example
+        pipes = (first.instruction.pipe, second.instruction.pipe)
+        spare = Counter(token.flag for token in record.unused_tokens if token.core == second.core)
+        rows = record.steps_of(second.core, pipes[0])
+        between = rows[
+            (record.issued[rows] >= record.issued[first.row]) & (record.issued[rows] < record.issued[second.row])
+        ]
+        for row in between.tolist() if spare else ():
+            setter = record.instructions[row]
+            for flag, _ in setter.sets:
+                if flag[:2] != pipes or flag not in spare or flag.event == INNER_EVENT:
+                    continue
+                same_call = rows[self._call[rows] == self._call[row]].tolist()
+                flags = {signal.flag for step in same_call for signal in record.instructions[step].sets}
+                event = self._advisor.event_as_written(setter) if len(flags) > 1 else ""
+                in_scope = len(flags) == 1 or (event and setter.stack[1:] == second.instruction.stack[1:])
+                if in_scope and sum(spare[item] for item in flags) == (record.core[fix.rows] == second.core).sum():
+                    fix.takes = flags
+                    return (
+                        f"{self._advisor.line(setter.frame)} sets {flag}, but a wait for it is missing: just before "
+                        f"{self._advisor.at(second.instruction)}, add {code(self._advisor.wait(flag, event))}"
+                    )
+                return ""
+        return ""
+
+    def _one_pipe(self, group: Sequence[Cause]) -> Finding:
+        cause = group[0]
+        cause.others += group[1:]
+        places = defaultdict(list)
+        for item in group:
+            places[item.example[1].instruction.pipe].append(item.example[1].instruction)
+        help = "; ".join(
+            f"just before {self._advisor.lines(instructions)}, add {code(self._advisor.barrier(pipe))}"
+            for pipe, instructions in places.items()
+        )
+        pipe = cause.example[0].instruction.pipe
+        message = (
+            f"{self._headline(*cause.example)}: on {self._record.launch.target.name}, {pipe} overlaps its instructions"
+        )
+        return self._finding(cause, "warning", message, help, ", with no barrier in between")
+
+    def _two_cores(self, cause: Cause) -> Finding:
+        writer, reader = sorted(cause.example, key=lambda use: not use.writes)
+        message = (
+            f"{named(writer.instruction)} on core {writer.core} can write {self._advisor.name(writer.access)} "
+            f"before or after {named(reader.instruction)} on core {reader.core} reads it"
+        )
+        return self._finding(cause, "error", message, self._signal(writer, reader), ", and nothing orders the two")
+
+    def _signal(self, writer: Use, reader: Use) -> str:
+        record, advisor = self._record, self._advisor
+        one, other = (record.launch.cores[use.core] for use in (writer, reader))
+        flag = advisor.fresh(OTHER_CORES, "")
+        if flag is None or (one.kind != other.kind and one.block != other.block):
+            return "put a barrier over all the cores between the two, or give each block its own part of the array"
+        wait = advisor.wait(flag)
+        if one.kind == other.kind:
+            first, second = sorted((writer, reader), key=lambda use: record.issued[use.row])
+            signal = advisor.signal(flag, first.instruction.pipe, "peers")
+            return (
+                f"give each core its own part of the array; or, on every {one.kind} core, "
+                f"just before {advisor.at(second.instruction)}, add {code(signal, wait)}"
+            )
+        rows = record.steps_of(writer.core)
+        earliest = rows[self._call[rows] == self._call[writer.row]][:1]
+        order = self._analysis.order
+        if order.before(earliest, order.programs.lane[earliest], np.array([reader.row]))[0]:
+            signal = advisor.signal(flag, reader.instruction.pipe, "partners")
+            return (
+                f"the reader never hands the bytes back: just after {advisor.at(reader.instruction)}, "
+                f"add {code(signal)}; and once the writer has announced each write, add {code(wait)}"
+            )
+        signal = advisor.signal(flag, writer.instruction.pipe, "partners")
+        return (
+            f"just after {advisor.at(writer.instruction)}, add {code(signal)}; "
+            f"just before {advisor.at(reader.instruction)}, add {code(wait)}"
+        )
+
+    def _two_writers(self, cause: Cause, alike: bool) -> Finding:
+        first, second = cause.example
+        cores = self._record.launch.cores
+        both = f"cores {min(first.core, second.core)} and {max(first.core, second.core)}"
+        name = self._advisor.name(first.access)
+        if cores[first.core][:2] == cores[second.core][:2]:
+            help = "the vector cores of a block share `get_block_idx()`: split the work by `get_subblockid()`"
+        else:
+            help = "check each core's offset and length against block_dim; to sum across cores, use an atomic add"
+        if alike:
+            message = f"{both} both write the same elements of {name}, with the same values"
+            return self._finding(cause, "warning", message, help, " too")
+        message = f"{both} write different values to the same elements of {name}, and either can come last"
+        return self._finding(cause, "error", message, help, ", and nothing orders the two")
+
+    def _one_line(self, cause: Cause) -> Finding:
+        first, second = cause.example
+        size = self._record.launch.target.cache_line_bytes
+        message = (
+            f"cores {first.core} and {second.core} make scalar stores to one {size}-byte cache line of "
+            f"{self._advisor.name(first.access)}, so one core's write-back can undo the other's"
+        )
+        share = counted(max(1, size // first.access.pattern.size_bytes), "element")
+        help = f"give each core whole lines ({share} each), or put the values in a tile and store that"
+        return self._finding(cause, "error", message, help, ", in the same line")
+
+
+def _by_array(group: Sequence[Cause]) -> list[Cause]:
+    """Keep the first cause in each array, with the others under it."""
+    roots: dict[int, Cause] = {}
+    for cause in group:
+        root = roots.setdefault(cause.example[0].access.array, cause)
+        if root is not cause:
+            root.others.append(cause)
+    return list(roots.values())
+
+
+def _shared_depth(one: Use, other: Use) -> int:
+    pairs = zip(reversed(one.instruction.stack), reversed(other.instruction.stack), strict=False)
+    return next((depth for depth, (a, b) in enumerate(pairs) if a != b), len(other.instruction.stack))

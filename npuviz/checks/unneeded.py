@@ -1,0 +1,212 @@
+"""Flags and barriers that order nothing, and full barriers where less would do.
+
+Each is tried in turn: the clocks are worked out again without it, and with every earlier suggestion taken, so that all
+the notes can be followed together.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import tee
+from operator import ge
+from typing import TypeAlias
+
+import numpy as np
+
+from npuviz.checks.advice import Advisor, code
+from npuviz.checks.analysis import Analysis
+from npuviz.checks.clocks import ISSUER, POSTED, Clock, Program, Role, Source, tick
+from npuviz.checks.finding import Finding, Span, make, span_of
+from npuviz.checks.order import Subset
+from npuviz.isa.base import INNER_EVENT, Flag, Frame
+from npuviz.isa.dtypes import Array
+
+_BUDGET_STEPS = 1_000_000  # for all the trials together; what is left untried gets no note
+
+Edits: TypeAlias = Mapping[int, tuple[Role, ...]]  # by source: what to issue in its place
+_UNKNOWN = (-1, -1)
+
+
+def notes(analysis: Analysis, advisor: Advisor) -> Iterator[Finding]:
+    if analysis.footprints.complete and any(source.works for source in analysis.programs.sources):
+        yield from _Trials(analysis, advisor).findings()
+
+
+class _Trials:
+    def __init__(self, analysis: Analysis, advisor: Advisor) -> None:
+        self._analysis, self._advisor = analysis, advisor
+        self._record, self._programs = analysis.record, analysis.programs
+        self._sources = analysis.programs.sources
+        self._works = self._programs.column(source.works for source in self._sources)
+        self._working_functions = {(f.file, f.function) for s in self._sources if s.works for f in s.stack}
+        self._roles: list[tuple[Role, ...]] = [(source.role,) for source in self._sources]
+        self._budget = _BUDGET_STEPS
+        self._needs = self._all_needs()
+        self._listed: dict[int, list[Clock | None]] = {}
+
+    def findings(self) -> Iterator[Finding]:
+        kept = []
+        for group in self._candidates():
+            rows = np.flatnonzero(np.isin(self._programs.source, group))
+            if not len(rows) or self._is_for_other_launches(group, rows):
+                continue
+            broken = self._try({number: (Role(self._sources[number].role.lane),) for number in group})
+            if not broken:
+                yield self._idle(group, rows)
+            elif self._sources[group[0]].role.barrier == "core" and broken != _UNKNOWN:
+                kept.append((group, rows, broken))
+        for group, rows, (source, target) in kept:
+            yield from self._lighter(group, rows, source, target)
+
+    def _all_needs(self) -> Array:
+        """To what keeps a core's own accesses apart, add all that other cores might be relying on."""
+        record, order, programs = self._record, self._analysis.order, self._programs
+        needs = self._analysis.conflicts.needs.copy()
+
+        def require(rows: Array, lane: int, earlier: Array) -> None:
+            wanted = (earlier >= 0) & (programs.lane[rows] != lane)
+            needs[rows[wanted], lane] = np.maximum(needs[rows[wanted], lane], record.issued[earlier[wanted]])
+
+        if len(order.acquires):
+            rows = np.union1d(np.flatnonzero(self._works), order.releases)
+            for lane, acquires in order.last_acquires(rows):
+                require(rows, lane, acquires)
+            work, rows = Subset(programs, np.flatnonzero(self._works)), order.releases
+            for lane in range(len(programs.pipes)):
+                require(rows, lane, work.last(record.core[rows], lane, order.clocks[rows, lane]))
+        return needs
+
+    def _place(self, source: Source) -> Frame | None:
+        """Give the line that the user would delete: a helper that only synchronises is deleted where it is called."""
+        return next((frame for frame in source.stack if (frame.file, frame.function) in self._working_functions), None)
+
+    def _candidates(self) -> list[list[int]]:
+        """Group the sources that stand or fall together: a barrier's line, or a flag's sets and waits."""
+        shapes = defaultdict(set)
+        for source in self._sources:
+            _, waits, sets, barrier = source.role
+            alone = not (source.works or source.acquires or source.releases)
+            alone &= len(waits) + len(sets) + bool(barrier) == 1 and all(f.event != INNER_EVENT for f in waits + sets)
+            shapes[source.op].add((bool(waits), bool(sets)) if alone else None)
+        lines: dict[object, list[int]] = defaultdict(list)
+        for number, source in enumerate(self._sources):
+            lane, waits, sets, barrier = source.role
+            if waits or sets or barrier:
+                lines[self._place(source), source.op, lane, barrier, (*waits, *sets, ())[0][:2]].append(number)
+        group_of = {number: group for group in lines.values() for number in group}
+        tokens, source_of = self._analysis.tokens, self._programs.source
+        taken = tokens.wait >= 0
+        for link in np.unique(source_of[tokens.setter[taken]] << 32 | source_of[tokens.wait[taken]]).tolist():
+            one, other = group_of.get(link >> 32), group_of.get(link & 0xFFFFFFFF)
+            if one and other and one is not other:
+                one += other
+                group_of.update(dict.fromkeys(other, one))
+        # Sync that is part of a larger instruction is not the user's to remove.
+        plain = {op for op, seen in shapes.items() if len(seen) == 1 and None not in seen}
+        groups = {min(group): sorted(group) for group in group_of.values()}.values()
+        chosen = [group for group in groups if all(self._sources[number].op in plain for number in group)]
+        # Of two that do the same job, drop the dearer, or else the later.
+        return sorted(chosen, key=lambda group: (self._sources[group[0]].role.barrier != "core", -group[0]))
+
+    def _is_for_other_launches(self, group: Sequence[int], rows: Array) -> bool:
+        """Spot sync that orders nothing here and still has a purpose."""
+        record, lane = self._record, self._programs.lane
+        work = np.flatnonzero(self._works)
+        shape = (len(record.launch.cores), len(self._programs.pipes))
+        first, last = np.full(shape, np.iinfo(np.int64).max), np.full(shape, -1)
+        np.minimum.at(first, (record.core[work], lane[work]), record.issued[work])
+        np.maximum.at(last, (record.core[work], lane[work]), record.issued[work])
+        core, issued = record.core[rows], record.issued[rows]
+        if ((lane[rows] == ISSUER) & (issued > last.max(axis=1)[core])).any():
+            return True  # it drains the pipes at the end, which a persistent runtime needs
+        setters = [self._sources[number] for number in group if self._sources[number].role.sets]
+        if setters and setters[0].role.lane == ISSUER and (last[:, ISSUER] >= 0).any():
+            return True  # the vendor's own code follows every scalar access with such a flag
+        if len({self._place(setter) for setter in setters}) < 2:
+            return False
+        waits = rows[record.setter[rows] >= 0]
+        sets = record.setter[waits]
+        after_work = first[record.core[sets], lane[sets]] < record.issued[sets]
+        # A primed loop that did not come round to its first buffer again.
+        return not (after_work & (last[record.core[waits], lane[waits]] > record.issued[waits])).any()
+
+    def _try(self, edits: Edits) -> tuple[int, int] | None:
+        """Keep the edits if all stays ordered. If not, give the first lane that another pipe no longer waits for."""
+        roles = [edits.get(number, own) for number, own in enumerate(self._roles)]
+        for number, program in enumerate(self._programs.distinct):
+            if not edits.keys().isdisjoint(program.sources) and (broken := self._run(number, program, roles)):
+                return broken
+        self._roles = roles
+        return None
+
+    def _run(self, number: int, program: Program, roles: Sequence[tuple[Role, ...]]) -> tuple[int, int] | None:
+        if number not in self._listed:
+            needs = self._needs[program.rows].max(axis=0)
+            rows = np.flatnonzero(needs.max(axis=1) >= 0)
+            listed: list[Clock | None] = [None] * len(needs)
+            for row, need in zip(rows.tolist(), needs[rows].tolist(), strict=True):
+                listed[row] = need
+            self._listed[number] = listed
+        steps, copy = tee(
+            ((at, after, role), need)
+            for at, after, source, need in zip(
+                program.at, program.after, program.sources, self._listed[number], strict=True
+            )
+            for role in roles[source]
+        )
+        taken: dict[Flag, tuple[int, int]] = {}
+        clocks = tick((step for step, _ in copy), self._programs.lanes)
+        for ((at, _, role), wanted), clock in zip(steps, clocks, strict=True):
+            self._budget -= 1
+            if self._budget < 0:
+                return _UNKNOWN
+            if wanted and not all(map(ge, clock, wanted)):
+                lane = next(lane for lane, known in enumerate(clock) if known < wanted[lane])
+                return ISSUER if lane == len(clock) + POSTED else lane, role.lane
+            for flag in role.waits:
+                taken[flag] = role.lane, at
+            for flag in role.sets:
+                if flag in taken and flag.event != INNER_EVENT and clock[taken[flag][0]] < taken[flag][1]:
+                    return _UNKNOWN
+        return None
+
+    def _spans(self, rows: Array, label: str) -> list[Span]:
+        rows = rows[self._record.core[rows] == self._record.core[rows].min()]
+        rows = rows[np.argsort(self._record.issued[rows])]
+        firsts = rows[np.sort(np.unique(self._programs.source[rows], return_index=True)[1])].tolist()
+        spans: dict[object, Span] = {}
+        for row in firsts:
+            instruction = self._record.instructions[row]
+            text = label or f"{instruction.pipe} {instruction.phrase}"
+            spans.setdefault((instruction.stack, instruction.op), span_of(self._record, row, text))
+        return list(spans.values())
+
+    def _note(self, rows: Array, message: str, help: str, label: str = "") -> Finding:
+        cores = np.unique(self._record.core[rows]).tolist()
+        return make(self._record, "unneeded-sync", "note", message, help, self._spans(rows, label), cores)
+
+    def _idle(self, group: Sequence[int], rows: Array) -> Finding:
+        role = self._sources[group[0]].role
+        if role.barrier:
+            what = f"this barrier on {'all pipes' if role.barrier == 'core' else self._programs.pipes[role.lane]}"
+            help = "remove it, unless other arguments or another chip need it"
+        else:
+            flag = (*role.waits, *role.sets)[0]
+            what = f"this {flag.source}→{flag.target} flag"
+            help = "remove its sets and waits, unless other arguments need them"
+        return self._note(rows, f"in this launch, {what} orders nothing that is not ordered without it", help)
+
+    def _lighter(self, group: Sequence[int], rows: Array, source: int, target: int) -> Iterator[Finding]:
+        """Try, in place of a barrier on all pipes, the one flag or barrier whose lack showed first."""
+        pipes, advisor = self._programs.pipes, self._advisor
+        roles: tuple[Role, ...]
+        if source == target:
+            roles, added = (Role(source, barrier="pipe"),), code(advisor.barrier(pipes[source]))
+        elif flag := advisor.fresh(pipes[source], pipes[target]):
+            roles = (Role(source, sets=(flag,)), Role(target, waits=(flag,)))
+            added = code(advisor.set(flag), advisor.wait(flag))
+        else:
+            return
+        if not self._try(dict.fromkeys(group, (*roles, Role(ISSUER)))):
+            whom = "its own earlier work" if source == target else pipes[source]
+            message = f"this barrier stops every pipe, but in this launch only {pipes[target]} has to wait, for {whom}"
+            yield self._note(rows, message, f"replace it with {added}", "every pipe drains here")

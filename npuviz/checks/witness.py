@@ -1,0 +1,90 @@
+"""What a race does to the values."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from npuviz.checks.advice import named
+from npuviz.checks.analysis import Analysis
+from npuviz.checks.causes import ONE_LINE, ONE_PIPE, Cause, Use
+from npuviz.checks.footprints import shared_runs, spread
+from npuviz.engine.record import Record
+from npuviz.engine.schedule import Hold, Issue
+from npuviz.engine.state import State
+from npuviz.errors import UnsupportedError
+from npuviz.isa.dtypes import Array
+
+_STEPS_WHEN_CUT_SHORT = 20_000
+
+
+def swap(record: Record, cause: Cause) -> Any:
+    """Launch again, holding back the access that came first until the other is done."""
+    early, late = sorted(cause.example, key=lambda use: use.row)
+    pipe = early.instruction.pipe
+    if cause.sort == ONE_PIPE:
+        raise _none(f"both accesses are on {pipe}, and the model finishes a pipe's instructions one at a time")
+    if cause.sort == ONE_LINE:
+        raise _none("the cores store to different bytes of one cache line, and the model has no cache to lose them in")
+    if pipe == record.launch.target.issue_pipe and early == cause.example[0] and early.core == late.core:
+        raise _none("the model finishes a scalar write before it issues the next instruction, which the chip need not")
+    if record.relaunch is None:
+        raise _none("this run cannot be launched again")
+    issues = [Issue(use.core, int(record.issued[use.row])) for use in (early, late)]
+    swapped = record.relaunch.holding(Hold(issues[0], issues[1], 2 * record.steps + 1024))
+    slow, fast = (_row(swapped, issue, use) for issue, use in zip(issues, (early, late), strict=True))
+    if fast is None or (slow is not None and slow < fast):
+        raise _none(
+            f"while {_where(early)} is held back, {_where(late)} is never reached: a queue fills, "
+            "its block has to wait for a free core, or the kernel takes another path"
+        )
+    return record.relaunch.witness(record, swapped, f"{_where(late)} comes before {_where(early)}")
+
+
+def _none(reason: str) -> UnsupportedError:
+    return UnsupportedError(f"no schedule can show this race: {reason}")
+
+
+def _where(use: Use) -> str:
+    return f"{named(use.instruction)} (line {use.instruction.frame.line}, core {use.core})"
+
+
+def _row(record: Record, issue: Issue, use: Use) -> int | None:
+    rows = record.steps_of(issue.core)
+    rows = rows[record.issued[rows] == issue.issued]
+    return int(rows[0]) if len(rows) and record.instructions[rows[0]].stack == use.instruction.stack else None
+
+
+def writing_alike(analysis: Analysis, causes: Sequence[Cause]) -> set[Cause]:
+    """Replay the run, and give the causes whose second writes all left the contested bytes as they were."""
+    record, footprints = analysis.record, analysis.footprints
+    pairs: dict[int, list[tuple[Cause, int, int]]] = defaultdict(list)
+    for cause in causes:
+        rows = footprints.use_row[cause.second]
+        # An endless loop repeats itself, so its start is enough.
+        kept = (rows <= rows.min() + _STEPS_WHEN_CUT_SHORT) | (not record.cut_short)
+        first, second = (footprints.use_footprint[uses[kept]].tolist() for uses in (cause.first, cause.second))
+        for row, one, other in zip(rows[kept].tolist(), first, second, strict=True):
+            pairs[row].append((cause, one, other))
+
+    alike = set(causes)
+    state = State(record.launch.target, record.launch.start(), record.garbage, replaying=True)
+
+    def contested(one: int, other: int) -> Array:
+        runs = shared_runs(record.launch, footprints.accesses[one], footprints.accesses[other])
+        data = state.array(footprints.accesses[one].array).data
+        if len(runs) == 1:
+            return data[runs[0, 0] : runs[0, 1]].copy()
+        return np.asarray(data[spread(runs[:, 0], runs[:, 1] - runs[:, 0])[1]])
+
+    with np.errstate(all="ignore"):
+        for step, core in enumerate(record.core[: max(pairs, default=-1) + 1].tolist()):
+            instruction = record.instructions[step]
+            if not alike:
+                break
+            if instruction.writes or instruction.clobbers:
+                open_ = [(cause, two, contested(*two)) for cause, *two in pairs.get(step, ()) if cause in alike]
+                state.apply(step, core, instruction)
+                alike -= {cause for cause, two, before in open_ if not np.array_equal(before, contested(*two))}
+    return alike
