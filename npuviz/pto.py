@@ -14,11 +14,22 @@ from npuviz.frontends.python.calls import (  # noqa: F401
     set_mask_norm,
     set_vector_mask,
 )
+from npuviz.frontends.python.conv import (  # noqa: F401
+    SET_IMG2COL_PADDING,
+    SET_IMG2COL_RPT,
+    SETFMATRIX,
+    TEXTRACT,
+    TIMG2COL,
+    TMOV,
+    ConvTile,
+    SetFmatrixMode,
+)
 from npuviz.frontends.python.operands import (  # noqa: F401
     TASSIGN,
     TRESHAPE,
     TSUBVIEW,
     BLayout,
+    CompactMode,
     GlobalTensor,
     Layout,
     PadValue,
@@ -28,8 +39,11 @@ from npuviz.frontends.python.operands import (  # noqa: F401
     Stride,
     Tile,
     TileAcc,
+    TileAccCompact,
     TileLeft,
+    TileLeftCompact,
     TileRight,
+    TileRightCompact,
     TileType,
 )
 from npuviz.isa import catalog as _catalog
@@ -37,6 +51,7 @@ from npuviz.isa import dtypes as _dtypes
 from npuviz.isa.control.sync import PIPES as _PIPES
 
 half, bfloat16_t, float32_t = _dtypes.F16, _dtypes.BF16, _dtypes.F32
+float8_e4m3_t, float8_e5m2_t = _dtypes.F8_E4M3, _dtypes.F8_E5M2
 int8_t, int16_t, int32_t, int64_t = _dtypes.I8, _dtypes.I16, _dtypes.I32, _dtypes.I64
 uint8_t, uint16_t, uint32_t, uint64_t = _dtypes.U8, _dtypes.U16, _dtypes.U32, _dtypes.U64
 
@@ -47,7 +62,11 @@ EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVE
 
 globals().update(_catalog.CHOICES)
 globals().update(
-    (_item.name, _calls.function_for(_item)) for _item in _catalog.declarations() if _item.name not in vars(Tile)
+    {
+        _item.name: _calls.function_for(_item)
+        for _item in _catalog.declarations()
+        if _item.name not in vars(Tile) | globals()
+    }
 )
 __all__ = [_name for _name in list(globals()) if not _name.startswith("_")]
 

@@ -1,5 +1,6 @@
 """Tiles, global tensors, and the bytes that an instruction touches through them."""
 
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ TENSOR_LAYOUTS = (
     "ND DN NZ SCALE MX_A_ND MX_A_DN MX_A_ZZ MX_B_ND MX_B_DN MX_B_NN HIF4_A_ZZ HIF4_B_NN "
     "NC1HWC0 GNC1HWC0 NCHW GNCHW NHWC NDC1HWC0 NCDHW FRACTAL_Z FRACTAL_Z_S16S8 FRACTAL_Z_3D MAX"
 ).split()
+ACROSS_CORES = {("L0C", "UB"), ("UB", "L1")}  # the moves, from and to, that reach another core of the block
 CUSTOM_PAD = 1 << 32  # a PadValue of this plus an element's bits stands for that element
 
 
@@ -67,6 +69,13 @@ class Access(NamedTuple):
         return self.address + self.pattern.high
 
 
+class Conv(NamedTuple):
+    """What a ConvTile has beyond a plain tile, whose columns are its last axis and whose rows are the others."""
+
+    layout: str
+    shape: tuple[int, ...]
+
+
 class Tile(NamedTuple):
     """A tile variable as it stood when an instruction was issued."""
 
@@ -82,7 +91,11 @@ class Tile(NamedTuple):
     layout: str = "ND"
     box_bytes: int = 512
     pad: int = 0  # a PadValue
-    compact: bool = False  # laid out as if it were no larger than its valid region, in whole boxes
+    compact: int = 0  # a CompactMode; 1 packs a tile in L0 as if it were no larger than its valid region
+    k_aligned: bool = False  # a float Left tile is packed to 16 columns, not 8
+    dynamic: tuple[bool, bool] = (False, False)  # whether the valid rows, and the columns, were set at run time
+    conv: Conv | None = None
+    packing: tuple[int, int] | None = None  # where an instruction has its own idea of `stored`
 
     @property
     def valid(self) -> tuple[int, int]:
@@ -104,9 +117,14 @@ class Tile(NamedTuple):
     @property
     def stored(self) -> tuple[int, int]:
         """The rows and columns that the layout is computed for."""
-        if not self.compact:
-            return self.rows, self.cols
-        return round_up(self.valid_rows, self.box[0]), round_up(self.valid_cols, self.box[1])
+        if self.packing:
+            return self.packing
+        if self.compact == 1 and self.memory in ("L0A", "L0B", "L0C"):
+            return round_up(self.valid_rows, self.box[0]), round_up(self.valid_cols, self.box[1])
+        return self.rows, self.cols
+
+    def stored_as(self, rows: int, cols: int) -> "Tile":
+        return self if (rows, cols) == self.stored else self._replace(packing=(rows, cols))
 
     def pad_value(self) -> Array:
         """Give the element that the tile's PadValue stands for: 1 is zero, 2 the largest, 3 the smallest."""
@@ -143,8 +161,21 @@ class Tile(NamedTuple):
     def strided(self, extents: tuple[int, ...], strides: tuple[int, ...], row_axes: int, address: int) -> Access:
         return Access(self.memory, -1, address, pattern(self.dtype, extents, strides, row_axes), self)
 
+    def packed(self, shape: tuple[int, int], start: int = 0) -> Access:
+        """Cover consecutive elements, from the one at offset `start`, as a matrix of this shape."""
+        return self.strided(shape, (shape[1], 1), 1, (self.address or 0) + start * self.dtype.itemsize)
+
     def valid_region(self) -> Access:
         return self.region(self.valid_rows, self.valid_cols)
+
+
+def conv_tile(
+    name: str, declared: str, memory: str, address: int | None, dtype: DType, layout: str, shape: tuple[int, ...]
+) -> Tile:
+    if layout == "NDC1HWC0" and len(shape) == 5:
+        shape += (BLOCK_BYTES // dtype.itemsize,)
+    rows, cols = prod(shape[:-1]), shape[-1]
+    return Tile(name, declared, memory, address, dtype, rows, cols, rows, cols, conv=Conv(layout, shape))
 
 
 class Tensor(NamedTuple):

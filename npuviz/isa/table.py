@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 from npuviz.errors import UnsupportedError
 from npuviz.isa.base import NOWHERE, Instruction, Problem, Severity, Stack
 from npuviz.isa.dtypes import DType, cpp_name
-from npuviz.isa.operands import Tensor, Tile
+from npuviz.isa.operands import ACROSS_CORES, Tensor, Tile
 from npuviz.targets import ARCHS, Target
 
 # Larger than any on-chip buffer by far. An operand beyond it is a wrapped or uninitialised size, and is not built.
@@ -115,7 +115,7 @@ def build(
         call.insist_on(*declaration.archs)
         for operand in (*operands, *options.values()):
             if isinstance(operand, Tile):
-                _check_tile(call, operand)
+                _check_tile(call, operand, remote=operand is operands[0] and _reaches_across(op, operands))
             elif isinstance(operand, Tensor):
                 _check_tensor(call, operand)
         built = declaration.build(call, *operands, **options)
@@ -144,10 +144,15 @@ def _reject_core(call: Call, what: str) -> None:
     call.insist(False, f"{what}, which a {call.kind} core does not have", WRONG_CORE_HELP)
 
 
-def _check_tile(call: Call, tile: Tile) -> None:
+def _reaches_across(op: str, operands: Sequence[Any]) -> bool:
+    memories = tuple(operand.memory for operand in operands[1::-1] if isinstance(operand, Tile))
+    return op.startswith(("TMOV", "TEXTRACT", "TINSERT")) and memories in ACROSS_CORES
+
+
+def _check_tile(call: Call, tile: Tile, remote: bool) -> None:
     if tile.memory not in call.target.memories:
-        raise call.unsupported(f"on a {tile.memory} tile")
-    if tile.memory not in call.target.kinds[call.kind].memories:
+        raise call.unsupported(f"on a {tile.memory} tile" + ", which serves the MX formats" * ("Scale" in tile.memory))
+    if tile.memory not in call.target.kinds[call.kind].memories and not remote:
         _reject_core(call, f"uses `{tile.name}` in {tile.memory}")
     if tile.address is None:
         call.insist(False, f"uses `{tile.name}`, which has no address", f"add `TASSIGN({tile.name}, address)` first")
@@ -157,6 +162,8 @@ def _check_tile(call: Call, tile: Tile) -> None:
             f"{tile.address % alignment} bytes past a {alignment}-byte boundary"
         )
         call.problems.append(Problem("misaligned", message, f"give `{tile.name}` an address that {alignment} divides"))
+    if tile.conv:
+        call.insist(_is_plausible(tile.conv.shape), f"uses `{tile.name}`, whose shape is {shape_text(tile.conv.shape)}")
     if not (0 <= tile.valid_rows <= tile.rows and 0 <= tile.valid_cols <= tile.cols):
         message = f"uses the {tile.rows}x{tile.cols} tile `{tile.name}` with {shape_text(tile.valid)} elements valid"
         check = call.require if _is_plausible(tile.valid) else call.insist

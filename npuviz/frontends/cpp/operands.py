@@ -9,9 +9,9 @@ from npuviz.frontends.cpp.build import Build
 from npuviz.frontends.program import Request
 from npuviz.isa.base import NOWHERE, Stack
 from npuviz.isa.dtypes import DType
-from npuviz.isa.operands import LAYOUTS, MEMORY_OF_TILE_TYPE, TENSOR_LAYOUTS, Tensor, Tile
+from npuviz.isa.operands import LAYOUTS, MEMORY_OF_TILE_TYPE, TENSOR_LAYOUTS, Tensor, Tile, conv_tile
 
-_TILE_FIELDS = struct.Struct("<8s13q")  # the runtime adds the variable and the offset in it
+_TILE_FIELDS = struct.Struct("<8s24q")  # the runtime adds the variable and the offset in it
 _TENSOR_FIELDS = struct.Struct("<8s12q")
 _TILE_TYPES = "Vec Mat Left Right Acc Bias Scaling ScaleLeft ScaleRight Ctrl".split()
 _BLOCK_LAYOUTS, _BOX_LAYOUTS = ("RowMajor", "ColMajor"), ("NoneBox", "RowMajor", "ColMajor")
@@ -20,20 +20,27 @@ _BLOCK_LAYOUTS, _BOX_LAYOUTS = ("RowMajor", "ColMajor"), ("NoneBox", "RowMajor",
 def read_tile(record: bytes, at: int, stack: Stack, build: Build) -> tuple[Tile, int]:
     """Give the tile whose fields start at this offset, and the offset after them."""
     dtype, sort, rows, cols, blocks, box, box_bytes, pad, compact, *rest = _TILE_FIELDS.unpack_from(record, at)
-    address, valid_rows, valid_cols, variable, offset = rest
+    dynamic_rows, dynamic_cols, address, valid_rows, valid_cols, k_aligned, layout, rank, *shape, variable, offset = (
+        rest
+    )
     tile_type = _TILE_TYPES[sort]
     declared, names = build.variables[variable] if variable >= 0 else ("", dict[str, str]())
-    if compact > 1:
-        raise refusal(stack, "CompactMode::RowPlusOne or RowAlignedPadding")
-    tile = Tile(
+    common = (
         names.get(str(offset)) or (f"{tile_type} tile" if address == -1 else f"{tile_type}@{address:#06x}"),
         declared,
         MEMORY_OF_TILE_TYPE.get(tile_type, tile_type),
         None if address == -1 else address,
         _dtype(stack, dtype),
+    )
+    if rank:
+        return conv_tile(*common, TENSOR_LAYOUTS[layout], tuple(shape[:rank])), at + _TILE_FIELDS.size
+    tile = Tile(
+        *common,
         *(rows, cols, valid_rows, valid_cols),
         LAYOUTS[_BLOCK_LAYOUTS[blocks], _BOX_LAYOUTS[box]],
-        *(box_bytes, pad, bool(compact)),
+        *(box_bytes, pad, compact),
+        k_aligned=bool(k_aligned),
+        dynamic=(bool(dynamic_rows), bool(dynamic_cols)),
     )
     return tile, at + _TILE_FIELDS.size
 

@@ -1,7 +1,7 @@
 """The objects that a Python kernel works with, spelled as in C++."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum, IntEnum
 from math import prod
 from typing import Any, SupportsIndex
@@ -18,17 +18,21 @@ from npuviz.isa.operands import BLOCK_BYTES, CUSTOM_PAD, GM, LAYOUTS, MEMORY_OF_
 TileType = Enum("TileType", "Vec Mat Left Right Acc Bias Scaling")
 BLayout = Enum("BLayout", "RowMajor ColMajor")
 SLayout = Enum("SLayout", "NoneBox RowMajor ColMajor")
-Layout = Enum("Layout", "ND DN NZ")
+Layout = Enum("Layout", "ND DN NZ NC1HWC0 GNC1HWC0 NCHW GNCHW NHWC NDC1HWC0 NCDHW FRACTAL_Z FRACTAL_Z_3D")
+CompactMode = IntEnum("CompactMode", "Null Normal RowPlusOne RowAlignedPadding", start=0)
 PadValue = IntEnum("PadValue", "Null Zero Max Min", start=0)
 
 
 def PadValueCustom(value: float, dtype: DTypeLike) -> int:
     """Make a `pad` that stands for this value in a tile of this type."""
-    element = dtypes.scalar(value, _element_type(dtype))
-    return CUSTOM_PAD + int(element.view(dtypes.UNSIGNED[element.itemsize])) % CUSTOM_PAD
+    return CUSTOM_PAD + element_bits(value, element_type(dtype)) % CUSTOM_PAD
 
 
-def _element_type(dtype: DTypeLike) -> DType:
+def element_bits(value: float, dtype: DType) -> int:
+    return int(dtypes.scalar(value, dtype).view(dtypes.UNSIGNED[dtype.itemsize]))
+
+
+def element_type(dtype: DTypeLike) -> DType:
     result = np.dtype(dtype)
     if result not in dtypes.BY_CPP_NAME.values() or result.name in ("float64", "bool"):
         raise TypeError(f"a tile or tensor cannot hold {result}; use half, bfloat16_t, float32_t or an integer type")
@@ -97,7 +101,7 @@ class GlobalTensor:
     ) -> None:
         if not isinstance(pointer, Pointer):
             raise TypeError(f"GlobalTensor takes one of the kernel's array arguments, not {type(pointer).__name__}")
-        self._pointer, self._dtype, self._layout = pointer, _element_type(pointer.dtype), Layout(layout)
+        self._pointer, self._dtype, self._layout = pointer, element_type(pointer.dtype), Layout(layout)
         self._shape = _five(shape, "shape", 1)
         if stride is None:
             stride = [prod(self._shape[dim + 1 :]) for dim in range(5)]
@@ -132,6 +136,7 @@ class Tile:
         slayout: SLayout | None = None,
         fractal_size: int | None = None,
         pad: int = PadValue.Null,
+        compact: CompactMode = CompactMode.Null,
         *,
         name: str | None = None,
     ) -> None:
@@ -143,9 +148,10 @@ class Tile:
             layout = LAYOUTS[BLayout(blayout or BLayout.RowMajor).name, SLayout(slayout or SLayout.NoneBox).name]
         box_bytes = fractal_size or (1024 if memory == "L0C" else 512)
         self._tile = operands.Tile(
-            name or "", "", memory, None, _element_type(dtype), rows, cols, rows, cols, layout, box_bytes, int(pad)
+            name or "", "", memory, None, element_type(dtype), rows, cols, rows, cols, layout, box_bytes, int(pad)
         )
         self.SetValidShape(rows if valid_rows is None else valid_rows, cols if valid_cols is None else valid_cols)
+        self._tile = self._tile._replace(compact=int(CompactMode(compact)), dynamic=(False, False))
         self.Rows, self.Cols, self.DType = rows, cols, self._tile.dtype
         height, width = self._tile.box
         if rows < 1 or cols < 1:
@@ -167,6 +173,10 @@ class Tile:
 
     def SetValidShape(self, rows: int, cols: int) -> None:
         self._tile = self._tile._replace(valid_rows=operator.index(rows), valid_cols=operator.index(cols))
+        self._tile = self._tile._replace(dynamic=(True, True))
+
+    def SetKAligned(self, aligned: bool) -> None:
+        self._tile = self._tile._replace(k_aligned=bool(aligned))
 
     def SetValidRow(self, rows: int) -> None:
         self.SetValidShape(rows, self.GetValidCol())
@@ -191,25 +201,22 @@ class Tile:
         )
 
 
-def TileLeft(
-    dtype: DTypeLike, rows: int, cols: int, valid_rows: int | None = None, valid_cols: int | None = None
-) -> Tile:
-    """Make a tile in L0A, for the left operand of a product."""
-    return Tile(TileType.Left, dtype, rows, cols, None, valid_rows, valid_cols)
+def _cube_tile(loc: TileType, compact: CompactMode, role: str) -> Callable[..., Tile]:
+    def make(
+        dtype: DTypeLike, rows: int, cols: int, valid_rows: int | None = None, valid_cols: int | None = None
+    ) -> Tile:
+        return Tile(loc, dtype, rows, cols, None, valid_rows, valid_cols, compact=compact)
+
+    make.__name__ = make.__qualname__ = f"Tile{loc.name}{'Compact' if compact else ''}"
+    packing = " It is packed to the boxes that its valid region needs." if compact else ""
+    make.__doc__ = f"Make a tile in {MEMORY_OF_TILE_TYPE[loc.name]}, for {role}.{packing}"
+    return make
 
 
-def TileRight(
-    dtype: DTypeLike, rows: int, cols: int, valid_rows: int | None = None, valid_cols: int | None = None
-) -> Tile:
-    """Make a tile in L0B, for the right operand of a product."""
-    return Tile(TileType.Right, dtype, rows, cols, None, valid_rows, valid_cols)
-
-
-def TileAcc(
-    dtype: DTypeLike, rows: int, cols: int, valid_rows: int | None = None, valid_cols: int | None = None
-) -> Tile:
-    """Make a tile in L0C, for a product."""
-    return Tile(TileType.Acc, dtype, rows, cols, None, valid_rows, valid_cols)
+_PACKINGS = (CompactMode.Null, CompactMode.Normal)
+TileLeft, TileLeftCompact = (_cube_tile(TileType.Left, mode, "the left operand of a product") for mode in _PACKINGS)
+TileRight, TileRightCompact = (_cube_tile(TileType.Right, mode, "the right operand of a product") for mode in _PACKINGS)
+TileAcc, TileAccCompact = (_cube_tile(TileType.Acc, mode, "a product") for mode in _PACKINGS)
 
 
 def TASSIGN(target: Tile | GlobalTensor, address: int | Pointer) -> None:

@@ -5,6 +5,13 @@
 #include "record.hpp"
 #include "traits.hpp"
 
+namespace npuviz {
+
+constexpr int TIES_AWAY = 2;
+inline int tf32_rounding = 0;  // the RoundMode by which the cube shortens float operands, or 0 if it does not
+
+}  // namespace npuviz
+
 namespace pto {
 
 template <TileType Type, typename Element, int R, int C, BLayout Blocks = BLayout::RowMajor, int ValidR = R,
@@ -55,6 +62,12 @@ struct Tile {
     SetValidCol(cols);
   }
 
+  bool GetKAligned() const { return k_aligned_; }
+  void SetKAligned(bool aligned) { k_aligned_ = aligned; }
+  // These set the core's mode, for the products of all tiles.
+  void SetMadTF32Mode(auto... rounding) { npuviz::tf32_rounding = (npuviz::TIES_AWAY, ..., int(rounding)); }
+  void ResetMadMode() { npuviz::tf32_rounding = 0; }
+
   DType GetValue(uint32_t offset) const { return npuviz::ask<DType>("GetValue", *this, offset); }
   void SetValue(uint32_t offset, DType value) { npuviz::issue("SetValue", *this, offset, value); }
 
@@ -82,7 +95,8 @@ struct Tile {
   void describe() const {
     static constexpr npuviz::TileFields fixed = [] {
       using npuviz::Word;
-      npuviz::TileFields fields{{}, Word(Type), R, C, Word(Blocks), Word(Box), BoxBytes, Word(Pad), Word(Packing)};
+      npuviz::TileFields fields{{}, Word(Type), R, C, Word(Blocks), Word(Box), BoxBytes, Word(Pad), Word(Packing),
+                                ValidR == DYNAMIC, ValidC == DYNAMIC};
       npuviz::name_dtype<Element>(fields.dtype);
       return fields;
     }();
@@ -90,11 +104,13 @@ struct Tile {
     fields.address = reinterpret_cast<npuviz::Word>(data_);
     fields.valid_rows = ValidR == DYNAMIC ? RowMaskInternal : ValidR;
     fields.valid_cols = ValidC == DYNAMIC ? ColMaskInternal : ValidC;
+    fields.k_aligned = k_aligned_;
     npuviz_tile(&fields, this, origin_);
   }
 
   TileDType data_ = reinterpret_cast<TileDType>(npuviz::NO_ADDRESS);  // first: the runtime reads it
   const void* origin_ = nullptr;
+  bool k_aligned_ = false;
 
  public:
   unsigned RowMaskInternal = 0, ColMaskInternal = 0;

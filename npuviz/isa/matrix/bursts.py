@@ -1,0 +1,84 @@
+"""Pairs a tensor with a Vec or Mat tile of the same layout, burst by burst, for loads and stores alike."""
+
+from npuviz.isa.matrix.copying import block_elements, insist_plausible
+from npuviz.isa.operands import Access, Tensor, Tile
+from npuviz.isa.table import Call, shape_text
+
+_MAX_BURSTS = 4095
+
+
+def pair(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
+    """Give the elements in global memory and those in the tile."""
+    refuse_scales(call, tensor)
+    call.insist(
+        tile.layout == tensor.layout,
+        f"cannot pair the {tensor.layout} tensor in `{tensor.name}` with the {tile.layout} tile `{tile.name}`",
+    )
+    return _fractal(call, tile, tensor) if tile.layout == "NZ" else _plain(call, tile, tensor)
+
+
+def refuse_scales(call: Call, tensor: Tensor) -> None:
+    if tensor.layout.startswith(("MX_", "HIF4_", "SCALE")):
+        raise call.unsupported(f"with a tensor in layout {tensor.layout}, which holds the scales of an MX format")
+
+
+def require_shape(call: Call, tile: Tile, tensor: Tensor, rows: int, cols: int) -> None:
+    call.require(
+        tile.valid == (rows, cols),
+        f"pairs a {rows}x{cols} tensor in `{tensor.name}` with the valid {shape_text(tile.valid)} of `{tile.name}`",
+        "the two must match: the row count comes from the tensor and the row length from the tile",
+    )
+    call.require(
+        min(*tensor.shape, *tile.valid) > 0,
+        f"moves an empty region of `{tile.name}`",
+        "skip it when there is nothing to move",
+    )
+
+
+def _plain(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
+    """Make one burst per row of an ND tensor, or per column of a DN one.
+
+    The tensor gives the number of bursts and the tile their length, so a mismatch moves the wrong bytes, as on a chip.
+    """
+    s0, s1, s2, s3, s4 = tensor.shape
+    t0, t1, t2, t3, t4 = tensor.strides
+    by_rows = tile.layout == "ND"
+    bursts, declared, pitch, length = (s3, s4, t3, tile.valid_cols) if by_rows else (s4, s3, t4, tile.valid_rows)
+    count = s0 * s1 * s2 * bursts
+    require_shape(call, tile, tensor, *((count, declared) if by_rows else (declared, count)))
+    insist_plausible(call, count, length)
+    if call.target.name == "a2a3":
+        call.require(bursts <= _MAX_BURSTS, f"moves {bursts} rows at once, but the limit is {_MAX_BURSTS}")
+        pitch += length - declared  # the chip is given the gap between bursts, not their pitch
+        is_vector_load = call.pipe == "MTE2" and (tile.rows if by_rows else tile.cols) == 1
+        if tile.memory == "L1" and not is_vector_load:
+            length, pitch = _in_whole_blocks(call, tile, length, pitch if bursts > 1 else 0)
+    if by_rows:
+        memory = tensor.strided((s0, s1, s2, bursts, length), (t0, t1, t2, pitch, 1), 4, tile.dtype)
+        return memory, tile.region(count, length)
+    memory = tensor.strided((length, s0, s1, s2, bursts), (1, t0, t1, t2, pitch), 1, tile.dtype)
+    return memory, tile.region(length, count)
+
+
+def _in_whole_blocks(call: Call, tile: Tile, length: int, pitch: int) -> tuple[int, int]:
+    unit = block_elements(tile)
+    call.require(
+        length % unit == pitch % unit == 0,
+        f"moves lines of {length} elements, {pitch} apart, but the Mat tile `{tile.name}` takes multiples of {unit}",
+        "the chip drops the rest of each line; an NZ tile takes any length",
+    )
+    return length // unit * unit, length // unit * unit + (pitch - length) // unit * unit
+
+
+def _fractal(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
+    """Make one burst per column of boxes of an NZ tensor, [s0, s1, s2, 16, C0]."""
+    s0, s1, s2, s3, s4 = tensor.shape
+    call.insist(
+        (s3, s4) == (16, block_elements(tile)),
+        f"needs an NZ tensor whose shape ends in 16x{block_elements(tile)}, not {shape_text(tensor.shape)}",
+    )
+    require_shape(call, tile, tensor, s2 * s3, s0 * s1 * s4)
+    rows = tile.valid_rows
+    insist_plausible(call, rows, s0 * s1 * s4)
+    memory = tensor.strided((rows, s0, s1, s4), (s4, *tensor.strides[:2], 1), 1, tile.dtype)
+    return memory, tile._replace(box_bytes=512).region(rows, s0 * s1 * s4)
