@@ -9,6 +9,7 @@ import xarray as xr
 
 from npuviz.engine.record import GlobalArray
 from npuviz.errors import ArgumentError
+from npuviz.frontends import structs
 from npuviz.frontends.program import ArrayArgument, Parameter, Program
 from npuviz.isa import dtypes
 from npuviz.isa.dtypes import BF16, Array, DType
@@ -25,7 +26,10 @@ def bind(
     """Give the value that each parameter receives, and a private copy of each array."""
     values: list[object] = []
     arrays: list[GlobalArray] = []
-    for parameter, value in zip(program.parameters, _in_order(program, positional, named), strict=True):
+    parameters = _spread(program.parameters, len(positional))
+    for parameter, value in zip(parameters, _in_order(program, parameters, positional, named), strict=True):
+        if parameter.kind == "pointer" and isinstance(value, Mapping | np.void):
+            value = _filled(parameter, value)
         if parameter.kind == "number":
             values.append(_number(parameter, value))
         elif parameter.kind == "struct":
@@ -42,10 +46,18 @@ def bind(
     return values, tuple(arrays)
 
 
-def _in_order(program: Program, positional: Sequence[object], named: Mapping[str, object]) -> list[object]:
+def _spread(parameters: Sequence[Parameter], count: int) -> Sequence[Parameter]:
+    if not parameters or parameters[-1].kind != "rest":
+        return parameters
+    return [*parameters[:-1], *(Parameter(f"arg{index}", "any") for index in range(len(parameters) - 1, count))]
+
+
+def _in_order(
+    program: Program, parameters: Sequence[Parameter], positional: Sequence[object], named: Mapping[str, object]
+) -> list[object]:
     if not isinstance(named, Mapping):
         raise ArgumentError(f"args must be a dict from parameter name to value, not {type(named).__name__}")
-    names = [parameter.name for parameter in program.parameters]
+    names = [parameter.name for parameter in parameters]
     counted = f"{signature(program)} takes {len(names)} arguments, but got {len(positional) + len(named)}"
     if len(positional) > len(names):
         raise ArgumentError(counted)
@@ -55,7 +67,7 @@ def _in_order(program: Program, positional: Sequence[object], named: Mapping[str
             raise ArgumentError(f"{signature(program)} has no parameter {name!r}")
         if name in given:
             raise ArgumentError(f"`{name}` is given both by position and in args")
-    given = {item.name: item.default for item in program.parameters if item.default is not ...} | given | dict(named)
+    given = {item.name: item.default for item in parameters if item.default is not ...} | given | dict(named)
     if missing := [f"`{name}`" for name in names if name not in given]:
         raise ArgumentError(f"{counted}: missing {', '.join(missing)}")
     return [given[name] for name in names]
@@ -88,7 +100,11 @@ def _array(parameter: Parameter, value: Any) -> GlobalArray:
     if array.dtype.kind in "OUSMm" or array.dtype.hasobject:
         raise ArgumentError(f"{_named(parameter)} needs an array of numbers, not of {array.dtype}")
     dtype: DType = array.dtype if array.dtype.isnative else array.dtype.newbyteorder("=")
-    if parameter.dtype is not None and dtype != parameter.dtype:
+    if structs.is_struct(parameter.dtype):
+        if structs.is_struct(dtype):
+            array = _filled(parameter, array)
+            dtype = array.dtype
+    elif parameter.dtype is not None and dtype != parameter.dtype:
         raise ArgumentError(
             f"{_named(parameter)} needs an array of {parameter.dtype}, not {dtype}; "
             f"convert it with `.astype('{parameter.dtype}')`"
@@ -119,7 +135,18 @@ def _number(parameter: Parameter, value: Any) -> Array:
     return np.array(value, dtype)
 
 
+def _filled(parameter: Parameter, value: Any) -> Array:
+    """Lay out a dict, or a structured value, as the parameter's struct. With no layout known, keep the bytes."""
+    if parameter.dtype is not None and structs.is_struct(parameter.dtype):
+        return structs.filled(parameter.dtype, value, parameter.name)
+    if isinstance(value, Mapping):
+        raise ArgumentError(f"{_named(parameter)} is not a struct of plain numbers, so it cannot be given as a dict")
+    return np.asarray(value)
+
+
 def _struct(parameter: Parameter, value: object) -> bytes:
+    if isinstance(value, Mapping) or (isinstance(value, np.ndarray | np.void) and structs.is_struct(value.dtype)):
+        value = _filled(parameter, value)
     data = value.tobytes() if isinstance(value, np.ndarray | np.void) and not value.dtype.hasobject else value
     if not isinstance(data, bytes) or len(data) != parameter.size_bytes:
         got = f"{len(data)} bytes" if isinstance(data, bytes) else type(value).__name__

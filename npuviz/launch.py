@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import SupportsIndex, overload
 
-from npuviz import arguments, targets
+from npuviz import arguments, printing, targets
 from npuviz.engine.record import GlobalArray, Launch, Record
 from npuviz.engine.schedule import Hold, Schedule
 from npuviz.engine.scheduler import Scheduler
@@ -116,8 +116,10 @@ class Kernel:
         try:
             scheduler.run()
         except KeyboardInterrupt:
-            raise Interrupted(Run(scheduler.record())) from None
-        return Run(scheduler.record(launcher))
+            printing.show(record := scheduler.record())
+            raise Interrupted(Run(record)) from None
+        printing.show(record := scheduler.record(launcher))
+        return Run(record)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from npuviz.targets import Core, Target
 
 class Parameter(NamedTuple):
     name: str
-    kind: Literal["pointer", "number", "struct", "any"]
+    kind: Literal["pointer", "number", "struct", "any", "rest"]  # "rest" takes any number of further values
     dtype: DType | None = None  # of the number or of what is pointed at; None takes any
     spelling: str = ""  # the type as the user wrote it
     size_bytes: int = 8

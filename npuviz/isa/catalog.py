@@ -1,5 +1,7 @@
 """Every instruction: importing a family adds it to the table."""
 
+import re
+
 from npuviz.isa import control, matrix, vector  # noqa: F401
 from npuviz.isa.table import CHOICES, INSTRUCTIONS, build, declarations
 
@@ -19,17 +21,21 @@ TPOWS TPREFETCH TPREFETCH_ASYNC TPRELU TPRINT TPUSH TPUT TPUT_ASYNC TQUANT TRAND
 TRESHAPE TROWARGMAX TROWARGMIN TROWEXPAND TROWEXPANDADD TROWEXPANDDIV TROWEXPANDEXPDIF TROWEXPANDMAX TROWEXPANDMIN
 TROWEXPANDMUL TROWEXPANDSUB TROWMAX TROWMIN TROWPROD TROWSUM TRSQRT TSCATTER TSEL TSELS TSHL TSHLS TSHR TSHRS TSORT32
 TSQRT TSTORE TSTORE_FP TSUB TSUBC TSUBRELU TSUBRELUCONV TSUBS TSUBSC TSUBVIEW TSYNC TTEST TTRANS TTRI TWAIT TXOR TXORS
-Event ConvTile TPipe set_intra_block wait_intra_block set_atomic_add set_atomic_f32 set_atomic_f16 set_mask_count
-get_sys_cnt set_ctrl get_ctrl set_deqscale
+Event ConvTile TPipe TMPipe GridPipe comm set_atomic_add set_atomic_max set_atomic_min set_mask_count set_ctrl get_ctrl
+set_deqscale atomicAdd st_atomic set_st_atomic_cfg mad mad_mx vector_dup create_cbuf_matrix get_cmpmask set_cmpmask
+RegTensor MaskReg CreatePredicate UnalignReg AddrReg __VEC_SCOPE__ mem_bar async_invoke threadIdx dim3 LAUNCH_BOUND
 """.split())  # fmt: skip
-_RAW_INTRINSIC_PREFIXES = ("copy_gm_to_", "copy_ubuf_to_", "copy_cbuf_to_", "copy_matrix_", "load_cbuf_to_", "vconv_")
-_RAW_INTRINSICS = frozenset("""
-vadd vadds vsub vmul vmuls vdiv vmax vmin vexp vln vabs vrelu vsqrt vrec vbrcb vcadd vcmax vcgadd vcgmax vsel vcopy
-vector_dup vgather vreducev2 mad vlds vsts
-""".split())  # fmt: skip
+# The families of the compiler's raw intrinsics and register types.
+_RAW = re.compile(
+    r"""(?:pto_)?(?:copy|load|img2col)\w*_(?:gm|ubuf|cbuf|cc|ca|cb)(?:_\w+)? | vconv_\w+ | vcmpvs?_\w+
+    | vector_(?:[usf]\d+|bf16|bool|align|address) | p(?:lt|set|ge)_b\d+
+    | v(?:abs|add|adds|and|axpy|bitsort|br|brcb|cadd|cgadd|cgmax|cgmin|ci|cmax|cmin|copy|cpadd|cvt|div|dup|exp|gather
+        |gatherb|lds|ln|lrelu|max|maxs|min|mins|mla|mrgsort4|mul|muls|not|or|rec|reducev2|relu|rsqrt|sel|shl|shr|sqrt
+        |sts|sub|transpose)""",
+    re.VERBOSE,
+)
 
 
 def is_unmodelled(name: str) -> bool:
-    """Say whether the vendor's toolchain has this name and npuviz does not."""
-    known = name in _KNOWN or name in _RAW_INTRINSICS or name.startswith(_RAW_INTRINSIC_PREFIXES)
-    return known and name not in INSTRUCTIONS
+    """Say whether the vendor's toolchain has this name and the table does not."""
+    return (name in _KNOWN or bool(_RAW.fullmatch(name))) and name not in INSTRUCTIONS

@@ -13,7 +13,7 @@ F16, F32, BF16 = np.dtype("float16"), np.dtype("float32"), np.dtype(ml_dtypes.bf
 I8, I16, I32, I64 = np.dtype("int8"), np.dtype("int16"), np.dtype("int32"), np.dtype("int64")
 U8, U16, U32, U64 = np.dtype("uint8"), np.dtype("uint16"), np.dtype("uint32"), np.dtype("uint64")
 F8_E4M3, F8_E5M2 = np.dtype(ml_dtypes.float8_e4m3fn), np.dtype(ml_dtypes.float8_e5m2)
-F8_E8M0 = np.dtype(ml_dtypes.float8_e8m0fnu)
+F8_E8M0, I4 = np.dtype(ml_dtypes.float8_e8m0fnu), np.dtype(ml_dtypes.int4)
 
 BY_CPP_NAME: dict[str, DType] = {
     "half": F16,
@@ -22,6 +22,7 @@ BY_CPP_NAME: dict[str, DType] = {
     "float8_e4m3_t": F8_E4M3,
     "float8_e5m2_t": F8_E5M2,
     "float8_e8m0_t": F8_E8M0,
+    "int4b_t": I4,
     "double": np.dtype("float64"),
     "bool": np.dtype("bool"),
     **{f"{dtype.name}_t": dtype for dtype in (I8, I16, I32, I64, U8, U16, U32, U64)},
@@ -32,8 +33,9 @@ BY_RECORD_NAME = {dtype.name: dtype for dtype in (F16, F32, BF16, I8, I16, I32, 
     "e4m3": F8_E4M3,
     "e5m2": F8_E5M2,
     "e8m0": F8_E8M0,
+    "int4b": I4,
 }
-UNMODELLED = {"hifloat8": "hifloat8_t", "e1m2x2": "float4_e1m2x2_t", "e2m1x2": "float4_e2m1x2_t", "int4b": "int4b_t"}
+UNMODELLED = {"hifloat8": "hifloat8_t", "e1m2x2": "float4_e1m2x2_t", "e2m1x2": "float4_e2m1x2_t"}
 UNSIGNED: dict[int, DType] = {1: U8, 2: U16, 4: U32, 8: U64}
 
 

@@ -11,15 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from npuviz.errors import EntryError
-from npuviz.frontends.cpp import cache, dialect, text, toolchain
+from npuviz.frontends import structs
+from npuviz.frontends.cpp import cache, dialect, task, text, toolchain
+from npuviz.frontends.cpp.gaps import Gaps
 from npuviz.frontends.cpp.instrument import instrument
 from npuviz.frontends.cpp.ir import Module
 from npuviz.frontends.program import Parameter
 from npuviz.isa.base import Frame
-from npuviz.isa.dtypes import BY_CPP_NAME, cpp_name
 from npuviz.targets import Target
 
-_TRAITS = ("vector_work", "cube_work", "cross_core_work", "launch")
+_TRAITS = ("vector_work", "cube_work", "cross_core_work", "manual_work", "launch")
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,25 @@ class Unit:
         unit = self.target.kinds[kind].macros[0].strip("_").rpartition("_")[2]
         return bool(re.search(rf"\b__DAV_\w*{unit}__\b", self.code))
 
+    @property
+    def is_auto(self) -> bool:
+        return any(macro.partition("=")[0] == "__PTO_AUTO__" for macro in self.macros)
+
     def parse(self, kind: str, tail: str = "") -> tuple[Module, list[Path]]:
+        """Raises UnsupportedError if `tail` names an entry that reaches something which we do not model."""
         texts = {path: dialect.standard(source, instantiate=not tail) for path, source in self.texts.items()}
         macros = (*self.target.kinds[kind].macros, *self.macros)
-        ir, other_files = toolchain.to_ir(texts, tail, self.target, macros, self.include_dirs)
-        return Module(ir), other_files
+        gaps = Gaps(self.texts)
+        while True:
+            try:
+                ir, other_files = toolchain.to_ir(texts, tail, self.target, macros, self.include_dirs)
+                break
+            except toolchain.Rejection as rejection:
+                if not gaps.cut_out(texts, str(rejection)):
+                    raise
+        module = Module(ir)
+        gaps.refuse_if_reached(module)
+        return module, other_files
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +73,7 @@ class Build:
     sites: Sequence[Frame]
     variables: Sequence[tuple[str, Mapping[str, str]]]  # where declared; tile names by offset
     traits: frozenset[str]  # which of _TRAITS the entry can reach
+    is_task: bool  # the entry takes its arguments as task.py lays them out
 
 
 def build(unit: Unit, entry: str, kind: str) -> Build:
@@ -99,12 +115,13 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
         raise EntryError(f"`{entry}` is not a function that {unit.path.name} defines")
     reachable = module.reachable(module.entry)
     ir, tables = instrument(module)
+    parameters = module.parameters(module.entry)
+    if is_task := task.is_entry(entry, parameters):
+        parameters = task.parameters(unit.code)
     return {
         "wasm": base64.b64encode(toolchain.to_wasm(ir)).decode(),
-        "parameters": [
-            (name, sort, None if dtype is None else cpp_name(dtype), spelling, size_bytes)
-            for name, sort, dtype, spelling, size_bytes, _ in module.parameters(module.entry)
-        ],
+        "parameters": [item._replace(dtype=structs.to_json(item.dtype))[:-1] for item in parameters],
+        "is_task": is_task,
         "sites": list(tables.sites),
         "variables": tables.variables,
         "traits": [trait for trait in _TRAITS if f"@npuviz_{trait}" in reachable],
@@ -115,8 +132,9 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
 def _from_fields(fields: Mapping[str, Any]) -> Build:
     return Build(
         base64.b64decode(fields["wasm"]),
-        [Parameter(name, sort, BY_CPP_NAME.get(dtype), *rest) for name, sort, dtype, *rest in fields["parameters"]],
+        [Parameter(name, sort, structs.from_json(dtype), *rest) for name, sort, dtype, *rest in fields["parameters"]],
         [Frame(*site) for site in fields["sites"]],
         fields["variables"],
         frozenset(fields["traits"]),
+        fields["is_task"],
     )

@@ -4,7 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import product
+from typing import Literal
 
+import numpy as np
+
+from npuviz.frontends import structs
 from npuviz.frontends.program import Parameter
 from npuviz.isa.dtypes import BY_CPP_NAME, DType
 
@@ -73,7 +77,7 @@ class DebugInfo:
 
     def _find_tiles(self, node: Node) -> Iterator[tuple[int, str]]:
         parts = [self.node(ref) for ref in self.members(node.get("elements", ""))]
-        if node.get("identifier", "").startswith("_ZTSN3pto4TileI"):
+        if node.get("identifier", "").startswith(("_ZTSN3pto4TileI", "_ZTSN3pto8ConvTileI")):
             yield 0, ""
         elif node.get("tag") == "DW_TAG_array_type":
             if (inner := self.tiles_in(node["baseType"])) and all(part.get("count", "").isdigit() for part in parts):
@@ -109,6 +113,27 @@ class DebugInfo:
             return BY_CPP_NAME["half"] if bits == "16" else None
         return BY_CPP_NAME.get(f"{'u' if 'unsigned' in encoding else ''}int{bits}_t") if encoding else None
 
+    def layout(self, type_ref: str) -> DType | None:
+        """Give a number's dtype, or the structured dtype of a struct that holds only numbers, arrays and structs."""
+        node, dtype = self._plain(type_ref), self.dtype(type_ref)
+        if dtype is not None:
+            return dtype
+        parts = [self.node(ref) for ref in self.members(node.get("elements", ""))]
+        if node.get("tag") == "DW_TAG_array_type":
+            element, counts = self.layout(node["baseType"]), [part.get("count", "") for part in parts]
+            is_known = element is not None and all(map(str.isdigit, counts))
+            return np.dtype((element, tuple(map(int, counts)))) if is_known else None
+        if node.get("tag") not in ("DW_TAG_structure_type", "DW_TAG_class_type"):
+            return None
+        fields = []
+        for part in parts:
+            if part.get("tag") in ("DW_TAG_member", "DW_TAG_inheritance") and "Static" not in part.get("flags", ""):
+                member = self.layout(part["baseType"])
+                if member is None or "name" not in part or "BitField" in part.get("flags", ""):
+                    return None
+                fields.append((part["name"], member, int(part.get("offset", 0)) // 8))
+        return structs.layout(fields, self.size_bytes(type_ref)) if fields else None
+
     def parameter(self, name: str, type_ref: str) -> Parameter:
         node, spelling = self._plain(type_ref), self.spelling(type_ref)
         if node.get("tag") in _REFERENCES:
@@ -118,6 +143,7 @@ class DebugInfo:
             # Kernels pass anything as bytes. aclFloat16 is how host code spells half.
             if "aclFloat16" in spelling or dtype == BY_CPP_NAME["uint8_t"] or spelling.endswith("char*"):
                 dtype = None
-            return Parameter(name, "pointer", dtype, spelling)
-        dtype = self.dtype(type_ref)
-        return Parameter(name, "struct" if dtype is None else "number", dtype, spelling, self.size_bytes(type_ref))
+            layout = None if dtype is not None else self.layout(node.get("baseType", ""))
+            return Parameter(name, "pointer", layout if structs.is_struct(layout) else dtype, spelling)
+        sort: Literal["struct", "number"] = "struct" if self.dtype(type_ref) is None else "number"
+        return Parameter(name, sort, self.layout(type_ref), spelling, self.size_bytes(type_ref))

@@ -10,10 +10,11 @@ from npuviz.frontends.program import SUBBLOCK_NOTE, Request, endless_loop
 from npuviz.isa import catalog
 from npuviz.isa.base import Binding, Item, Problem, Remark, Stack
 from npuviz.isa.control import scalar
+from npuviz.isa.control.cross_core import NEXT_LAUNCH
 from npuviz.isa.operands import GM, locate
 from npuviz.targets import Target
 
-_TILE, _TENSOR, _SIGNED, _UNSIGNED, _REAL, _BYTES, _KEYWORD = range(1, 8)
+_TILE, _TENSOR, _SIGNED, _UNSIGNED, _REAL, _BYTES, _KEYWORD, _WRITTEN_AS = range(1, 9)
 _WORD = struct.Struct("<q")
 _HEAD = struct.Struct("<q24sq")
 _NUMBERS = {_SIGNED: _WORD, _UNSIGNED: struct.Struct("<Q"), _REAL: struct.Struct("<d")}
@@ -42,8 +43,12 @@ _CORRUPT = Problem(
     "out-of-bounds", "the kernel wrote outside a local array, and overwrote its own state", _POINTER_HELP
 )
 
-
-__all__ = ["Call", "Decoder", "records", "refusal"]
+_CLOCK_NOTE = Problem(
+    "timer",
+    "the kernel reads the cycle counter, which here only counts its own readings",
+    "for estimated times, see `run.timeline`",
+    "note",
+)
 
 
 class Call(NamedTuple):
@@ -105,6 +110,12 @@ class Decoder:
             return (
                 [Remark(SUBBLOCK_NOTE, stack)] if self._request.inferred and self._request.core_type == "vector" else []
             )
+        if name == "clock":
+            return [Remark(_CLOCK_NOTE, stack)]
+        if name == "refuse":
+            raise refusal(stack, operands[0].decode(errors="replace"))
+        if name == NEXT_LAUNCH:
+            return self._next_launch(stack)
         if name in _STOPS:
             stop = _STOPS[name]
             return [Remark(Problem(stop.kind, stop.message.format(*operands), stop.help), stack, "core")]
@@ -116,7 +127,19 @@ class Decoder:
             operands = [*place, *operands]
         if name not in catalog.INSTRUCTIONS:
             return [Remark(_CORRUPT, stack, "core")]
-        return catalog.build(name, operands, options, self._target, self._kind, stack)
+        op = options.pop("written as", "")
+        steps = catalog.build(name, operands, options, self._target, self._kind, stack)
+        for step in steps:
+            step.op = op or step.op
+        return steps
+
+    def _next_launch(self, stack: Stack) -> Sequence[Item]:
+        core_type, block_dim = self._request.core_type, self._request.block_dim
+        if block_dim > (resident := self._target.resident_blocks(core_type)):
+            what = f"a host wrapper with several launches, one of more than {resident} blocks; launch them one by one"
+            raise refusal(stack, what)
+        cores = len(self._target.cores(core_type, block_dim))
+        return catalog.build(NEXT_LAUNCH, [cores], {}, self._target, self._kind, stack)
 
     def parse(self, record: bytes) -> Call:
         _, name, depth = _HEAD.unpack_from(record)
@@ -129,7 +152,9 @@ class Decoder:
             if tag == _KEYWORD:
                 keyword, at = _text(record[at : at + 16]), at + 16
                 continue
-            if tag == _TILE:
+            if tag == _WRITTEN_AS:
+                keyword, value, at = "written as", _text(record[at : at + 24]), at + 24
+            elif tag == _TILE:
                 value, at = read_tile(record, at, call.stack, self._build)
             elif tag == _TENSOR:
                 value, at = read_tensor(record, at, call.stack, self._request)

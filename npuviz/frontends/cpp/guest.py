@@ -13,21 +13,29 @@ from npuviz.frontends.cpp import libm
 
 # Fuel is about one unit per WebAssembly instruction. It makes the limit the same on a fast machine and a busy one.
 _FUEL_PER_SECOND = 1_000_000_000
-MAX_ARGUMENT_BYTES = 4096
+MAX_ARGUMENT_BYTES = 8192
 
+Arguments = Callable[[int], bytes]  # laid out for the address at which they will lie
 Exchange = Callable[[bytes], bytes | None]
 
 
 class Context(NamedTuple):
     """The fields of `Context` in runtime/runtime.hpp."""
 
-    block_idx: int
-    block_num: int
-    subblock_id: int
-    subblock_count: int
-    on_host: bool
-    is_wrapper: bool
-    ub_pointers: bool
+    block_idx: int = 0
+    block_num: int = 1
+    subblock_id: int = 0
+    subblock_count: int = 1
+    slot: int = 0
+    is_cube: bool = False
+    is_auto: bool = False
+    on_host: bool = False
+    is_wrapper: bool = False
+    ub_pointers: bool = False
+    capacities: tuple[int, ...] = ()
+
+    def packed(self) -> bytes:
+        return struct.pack("<26q", *self[:-1], *self.capacities, *[0] * (16 - len(self.capacities)))
 
 
 @cache
@@ -55,7 +63,7 @@ class Sandbox:
                 f"the kernel calls {names}, which its source does not define and npuviz does not provide"
             )
 
-    def run(self, context: Context, arguments: bytes, seconds: float, exchange: Exchange) -> tuple[str, bytes]:
+    def run(self, context: Context, arguments: Arguments, seconds: float, exchange: Exchange) -> tuple[str, bytes]:
         """Run the entry, passing each batch of records to `exchange`, which gives a reply or None to stop.
 
         If the program traps, give the trap's name and the last records, which end with one for the trap.
@@ -85,7 +93,8 @@ class Sandbox:
         store.set_fuel(_FUEL_PER_SECOND)
         exports: Any = wasmtime.Instance(store, self._module, imports).exports(store)
         memory = exports["memory"]
-        memory.write(store, struct.pack("<7q", *context) + arguments, exports["context"](store))
+        fields, address = context.packed(), exports["context"](store)
+        memory.write(store, fields + arguments(address + len(fields)), address)
         try:
             store.set_fuel(fuel)
             exports["run"](store)

@@ -2,18 +2,16 @@
 
 import struct
 
-import numpy as np
-
 from npuviz.errors import UnsupportedError
 from npuviz.frontends.cpp.build import Build
 from npuviz.frontends.program import Request
 from npuviz.isa.base import NOWHERE, Stack
-from npuviz.isa.dtypes import DType
+from npuviz.isa.dtypes import BY_RECORD_NAME, UNMODELLED, DType
 from npuviz.isa.operands import LAYOUTS, MEMORY_OF_TILE_TYPE, TENSOR_LAYOUTS, Tensor, Tile, conv_tile
 
 _TILE_FIELDS = struct.Struct("<8s24q")  # the runtime adds the variable and the offset in it
 _TENSOR_FIELDS = struct.Struct("<8s12q")
-_TILE_TYPES = "Vec Mat Left Right Acc Bias Scaling ScaleLeft ScaleRight Ctrl".split()
+TILE_TYPES = "Vec Mat Left Right Acc Bias Scaling ScaleLeft ScaleRight Ctrl".split()
 _BLOCK_LAYOUTS, _BOX_LAYOUTS = ("RowMajor", "ColMajor"), ("NoneBox", "RowMajor", "ColMajor")
 
 
@@ -23,7 +21,7 @@ def read_tile(record: bytes, at: int, stack: Stack, build: Build) -> tuple[Tile,
     dynamic_rows, dynamic_cols, address, valid_rows, valid_cols, k_aligned, layout, rank, *shape, variable, offset = (
         rest
     )
-    tile_type = _TILE_TYPES[sort]
+    tile_type = TILE_TYPES[sort]
     declared, names = build.variables[variable] if variable >= 0 else ("", dict[str, str]())
     common = (
         names.get(str(offset)) or (f"{tile_type} tile" if address == -1 else f"{tile_type}@{address:#06x}"),
@@ -54,10 +52,10 @@ def read_tensor(record: bytes, at: int, stack: Stack, request: Request) -> tuple
 
 
 def _dtype(stack: Stack, name: bytes) -> DType:
-    try:
-        return np.dtype(name.rstrip(b"\0").decode())
-    except TypeError:
-        raise refusal(stack, "this element type in a tile or a tensor") from None
+    text = name.rstrip(b"\0").decode()
+    if text not in BY_RECORD_NAME:
+        raise refusal(stack, f"tiles or tensors of {UNMODELLED.get(text, 'this element type')}")
+    return BY_RECORD_NAME[text]
 
 
 def refusal(stack: Stack, what: str) -> UnsupportedError:

@@ -3,18 +3,22 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from npuviz.errors import ArgumentError, CompileError, Error, SourceError
-from npuviz.frontends.cpp import entries, text
+from npuviz.frontends.autosync import AutoSync
+from npuviz.frontends.cpp import entries, task, text
 from npuviz.frontends.cpp.build import Build, Unit
-from npuviz.frontends.cpp.decode import Call, Decoder, records, refusal
-from npuviz.frontends.cpp.guest import MAX_ARGUMENT_BYTES, Context, Sandbox
+from npuviz.frontends.cpp.decode import Call, Decoder, records
+from npuviz.frontends.cpp.guest import MAX_ARGUMENT_BYTES, Arguments, Context, Sandbox
+from npuviz.frontends.cpp.operands import TILE_TYPES, refusal
 from npuviz.frontends.program import ArrayArgument, Parameter, Request
 from npuviz.frontends.worker import Worker
-from npuviz.isa.base import Item, Remark, Stream
+from npuviz.isa.base import Instruction, Item, Remark, Stream
+from npuviz.isa.operands import MEMORY_OF_TILE_TYPE
 from npuviz.targets import Core, Target
 
 PathLike = str | os.PathLike[str]
@@ -59,10 +63,15 @@ class CppProgram:
         self._unit = Unit(
             text.read_with_includes(_path(path, "the source"), folders), target, _macros(defines), folders
         )
+        if entry is None and task.is_defined(self._unit.code):
+            entry = task.ENTRY
         self.name, self._builds = entries.build_entry(self._unit, entry)
         builds = list(dict.fromkeys(build for build in self._builds.values() if isinstance(build, Build)))
         self._sandboxes = {build: Sandbox(build.wasm) for build in builds}
-        self._is_wrapper = any("launch" in build.traits for build in builds)
+        traits = {trait for build in builds for trait in build.traits}
+        self._is_wrapper = "launch" in traits
+        # Tiles with neither addresses nor flags mean something only in auto mode.
+        self._seems_auto = bool(traits & {"vector_work", "cube_work"}) and "manual_work" not in traits
         self.parameters: Sequence[Parameter] = builds[0].parameters
         files = dict.fromkeys([self._unit.path, *(Path(site.file) for build in builds for site in build.sites)])
         self.sources: Mapping[str, str] = {str(file): self._source(file) for file in files}
@@ -91,9 +100,8 @@ class CppProgram:
         if not self._is_wrapper:
             return None
         kind, build = next((kind, build) for kind, build in self._builds.items() if isinstance(build, Build))
-        stream = self._stream(
-            build, Decoder(build, self.target, kind, request), request, Context(0, 1, 0, 1, True, True, False)
-        )
+        context = Context(on_host=True, is_wrapper=True)
+        stream = self._stream(build, Decoder(build, self.target, kind, request), request, context)
         decoder = stream.decoder
         launches: list[Call] = []
         try:
@@ -103,36 +111,71 @@ class CppProgram:
                 for item in decoder.items(
                     b"".join(record for record, call in calls if call.name != "launch"), batch[0]
                 ):
-                    if isinstance(item, Remark) and item.halts:
+                    if isinstance(item, Instruction):
+                        print(item.prints, end="")
+                    elif isinstance(item, Remark) and item.halts:
                         where = "".join(f"{frame.file}:{frame.line}: " for frame in item.stack[:1])
                         raise CompileError(f"{where}in the host wrapper `{self.name}`, {item.problem.message}")
         finally:
             stream.close()
         if not launches:
             raise ArgumentError(f"with these arguments, the host wrapper `{self.name}` launches no kernel")
-        if len(launches) > 1:
-            raise refusal(
-                launches[1].stack, "a host wrapper that launches several kernels; use one of them as the entry"
-            )
-        return int(launches[0].operands[0])
+        if len(launches) >= _MAX_LAUNCHES:
+            raise refusal(launches[-1].stack, f"a host wrapper that launches {_MAX_LAUNCHES} kernels or more")
+        block_dims = [int(launch.operands[0]) for launch in launches]
+        return max(block_dims) if min(block_dims) > 0 else min(block_dims)
 
     def streams(self, request: Request) -> Callable[[Core], Stream]:
         kinds = self.target.kinds if request.core_type == "mix" else [request.core_type]
         decoders = {kind: Decoder(self._build(kind), self.target, kind, request) for kind in kinds}
         ub_pointers = "__ubuf__" in self._unit.code
 
+        memories = (self.target.memories.get(MEMORY_OF_TILE_TYPE.get(name, name)) for name in TILE_TYPES)
+        shared = Context(
+            block_num=request.block_dim,
+            is_auto=self._unit.is_auto or self._seems_auto,
+            is_wrapper=self._is_wrapper,
+            ub_pointers=ub_pointers,
+            capacities=tuple(memory.size_bytes if memory else 0 for memory in memories),
+        )
+        slots = _Slots()
+
         def open_stream(core: Core) -> Stream:
-            count = request.subblock_count(self.target, core.kind)
-            context = Context(core.block, request.block_dim, core.subblock, count, False, self._is_wrapper, ub_pointers)
-            return self._stream(self._build(core.kind), decoders[core.kind], request, context)
+            context = shared._replace(
+                block_idx=core.block,
+                subblock_id=core.subblock,
+                subblock_count=request.subblock_count(self.target, core.kind),
+                slot=slots.take(core),
+                is_cube=core.kind == "cube",
+            )
+            stream = self._stream(self._build(core.kind), decoders[core.kind], request, context)
+            stream.on_close = lambda: slots.release(core)
+            return AutoSync(stream, self.target, inferred=not self._unit.is_auto) if context.is_auto else stream
 
         return open_stream
 
     def _stream(self, build: Build, decoder: Decoder, request: Request, context: Context) -> "_CppStream":
-        return _CppStream(self._sandboxes[build], decoder, context, _packed(request.values), request.max_seconds)
+        place = (context.block_idx, context.block_num, context.subblock_id)
+        pack = partial(task.pack, request.values, *place) if build.is_task else _packer(request.values)
+        return _CppStream(self._sandboxes[build], decoder, context, pack, request.max_seconds)
 
 
-def _packed(values: Sequence[object]) -> bytes:
+class _Slots:
+    """Gives each running block the lowest place on the chip that no other has."""
+
+    def __init__(self) -> None:
+        self._taken: dict[Core, int] = {}
+
+    def take(self, core: Core) -> int:
+        by_block = {other.block: slot for other, slot in self._taken.items()}
+        self._taken[core] = by_block.get(core.block, min(set(range(len(by_block) + 1)) - set(by_block.values())))
+        return self._taken[core]
+
+    def release(self, core: Core) -> None:
+        self._taken.pop(core, None)
+
+
+def _packer(values: Sequence[object]) -> Arguments:
     """Lay the arguments out as include/npuviz/entry.hpp expects."""
     packed = b""
     for value in values:
@@ -142,11 +185,14 @@ def _packed(values: Sequence[object]) -> bytes:
         packed += data + bytes(-len(data) % 8)
     if len(packed) > MAX_ARGUMENT_BYTES:
         raise ArgumentError(f"the arguments take {len(packed)} bytes, but the limit is {MAX_ARGUMENT_BYTES}")
-    return packed
+    return lambda _: packed
 
 
 class _CppStream:
-    def __init__(self, sandbox: Sandbox, decoder: Decoder, context: Context, arguments: bytes, seconds: float) -> None:
+    def __init__(
+        self, sandbox: Sandbox, decoder: Decoder, context: Context, arguments: Arguments, seconds: float
+    ) -> None:
+        self.on_close: Callable[[], None] = lambda: None
         self.decoder = decoder
         self._worker: Worker[tuple[str, bytes]] = Worker(
             lambda: sandbox.run(context, arguments, seconds, lambda batch: self._worker.hand_over(("", batch)))
@@ -165,3 +211,4 @@ class _CppStream:
     def close(self) -> None:
         # A guest that is still running stops at its next exchange, or when its fuel runs out.
         self._worker.abandon()
+        self.on_close()

@@ -132,8 +132,8 @@ def to_ir(
                 "overlay.json",
             ),
             *(f"-D{macro}" for macro in macros),
-            *(f"-I{folder}" for folder in ("vendor", *include_dirs)),
-            *("-Xclang", "-include", "-Xclang", str(next(iter(texts))), "-MMD", "-MF", "unit.d", "-ferror-limit=8"),
+            *(f"-I{folder}" for folder in ("vendor", *include_dirs, HERE / "include/pypto")),
+            *("-Xclang", "-include", "-Xclang", str(next(iter(texts))), "-MMD", "-MF", "unit.d", "-ferror-limit=50"),
             *(
                 "-fdebug-compilation-dir=.",
                 "-Xclang",

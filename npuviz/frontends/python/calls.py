@@ -13,15 +13,24 @@ from npuviz.frontends.python.operands import GlobalTensor, Tile
 from npuviz.frontends.python.tracing import Tracer, current
 from npuviz.isa import operands
 from npuviz.isa.base import Remark
+from npuviz.isa.control.cross_core import SyncCoreType
 from npuviz.isa.control.sync import PIPES
 from npuviz.isa.table import Declaration
 
-_CROSS_CORE = ("ffts_cross_core_sync", "wait_flag_dev")
+_CROSS_CORE = ("ffts_cross_core_sync", "wait_flag_dev", "set_intra_block", "wait_intra_block")
 _PIPE_PARAMETERS = ("source", "target", "pipe")
-_WORDS = {operands.Tile: "a Tile", operands.Tensor: "a GlobalTensor", float: "a number", int: "an integer"}
+_WORDS = {
+    operands.Tile: "a Tile",
+    operands.Tensor: "a GlobalTensor",
+    float: "a number",
+    int: "an integer",
+    str: "a string",
+}
 
 
 def _convert(op: str, parameter: inspect.Parameter, value: object) -> object:
+    if parameter.kind == parameter.VAR_POSITIONAL and isinstance(value, tuple):
+        return tuple(_convert(op, parameter.replace(kind=parameter.POSITIONAL_ONLY), item) for item in value)
     allowed = get_args(parameter.annotation) or (parameter.annotation,)
     if (isinstance(value, Tile) and operands.Tile in allowed) or (
         isinstance(value, GlobalTensor) and operands.Tensor in allowed
@@ -31,6 +40,8 @@ def _convert(op: str, parameter: inspect.Parameter, value: object) -> object:
         return operator.index(value)
     if isinstance(value, Real | np.generic) and float in allowed:
         return float(value)
+    if isinstance(value, str) and str in allowed:
+        return value
     if value is None and type(None) in allowed:
         return None
     wanted = " or ".join(_WORDS[sort] for sort in allowed if sort in _WORDS)
@@ -38,7 +49,7 @@ def _convert(op: str, parameter: inspect.Parameter, value: object) -> object:
 
 
 def _note_kind_of_work(tracer: Tracer, op: str, values: dict[str, Any]) -> None:
-    if op in _CROSS_CORE:
+    if op in _CROSS_CORE or (op == "SYNCALL" and values.get("cores") == SyncCoreType.Mix):
         tracer.needs("mix")
     used = {value.memory for value in values.values() if isinstance(value, operands.Tile)}
     used |= {PIPES[values[name]] for name in _PIPE_PARAMETERS if values.get(name) in range(len(PIPES))} - {"ALL"}
@@ -49,7 +60,7 @@ def _note_kind_of_work(tracer: Tracer, op: str, values: dict[str, Any]) -> None:
 
 def function_for(declaration: Declaration) -> Callable[..., None]:
     op, full = declaration.name, inspect.signature(declaration.build)
-    signature = inspect.Signature(list(full.parameters.values())[1:])
+    signature = inspect.Signature([item for item in list(full.parameters.values())[1:] if item.name != "subblock"])
 
     def call(*arguments: object, **keywords: object) -> None:
         tracer = current()
@@ -60,7 +71,8 @@ def function_for(declaration: Declaration) -> Callable[..., None]:
         for name, value in bound.arguments.items():
             bound.arguments[name] = _convert(op, signature.parameters[name], value)
         _note_kind_of_work(tracer, op, bound.arguments)
-        tracer.issue(op, bound.args, bound.kwargs)
+        own = {"subblock": tracer.core.subblock} if "subblock" in full.parameters else {}
+        tracer.issue(op, bound.args, bound.kwargs | own)
 
     call.__name__ = call.__qualname__ = op
     call.__doc__ = declaration.doc

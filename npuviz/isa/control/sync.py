@@ -1,19 +1,19 @@
-"""Flags and barriers."""
+"""Flags and barriers within a core."""
 
-from npuviz.isa.base import OTHER_CORES, Flag, Instruction, Signal
+from npuviz.isa.base import Flag, Instruction, Signal
 from npuviz.isa.table import WRONG_CORE_HELP, Call, instruction
 
 # In the order of pipe_t's values.
 PIPES = ("S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL", "MTE4", "MTE5", "V2", "FIX")
 
 
-def _pipe(call: Call, value: int) -> str:
+def pipe_named(call: Call, value: int) -> str:
     call.insist(0 <= value < len(PIPES), f"names pipe {value}, which does not exist")
     return PIPES[value]
 
 
 def _flag(call: Call, source_value: int, target_value: int, event: int) -> Flag:
-    source, target = _pipe(call, source_value), _pipe(call, target_value)
+    source, target = pipe_named(call, source_value), pipe_named(call, target_value)
     for pipe in (source, target):
         call.insist(pipe != "ALL", "cannot take PIPE_ALL", "name one pipe, or use `pipe_barrier(PIPE_ALL)`")
         has_pipe = pipe in call.target.kinds[call.kind].pipes
@@ -41,39 +41,7 @@ def wait_flag(call: Call, source: int, target: int, event: int) -> Instruction:
 @instruction(pipe="S")
 def pipe_barrier(call: Call, pipe: int) -> Instruction:
     """Finish a pipe's earlier work before its later work starts. With PIPE_ALL, wait for every pipe."""
-    name, cycles = _pipe(call, pipe), call.target.costs.sync_cycles
+    name, cycles = pipe_named(call, pipe), call.target.costs.sync_cycles
     if name == "ALL":
         return Instruction("S", cycles, "passes a barrier on all pipes", barrier="core")
     return Instruction(name, cycles, "passes a barrier", barrier="pipe")
-
-
-def _counter(call: Call, event: int) -> Flag:
-    ids = call.target.counter_ids
-    call.require(0 <= event < ids, f"uses cross-core flag {event}, but a core has only flags 0 to {ids - 1}")
-    return Flag(OTHER_CORES, "", int(event))
-
-
-@instruction(pipe="S")
-def ffts_cross_core_sync(call: Call, pipe: int, message: int) -> Instruction:
-    """Signal other cores once this pipe's earlier work is done. Bits 4-5 of the message are the mode, 8-11 the id."""
-    name, mode = _pipe(call, pipe), message >> 4 & 3
-    call.insist(
-        mode != 3,
-        "uses mode 3",
-        "the modes are 0 (all cores of this kind), 1 (a block's vector cores) and 2 (cube and vector)",
-    )
-    if message & 15 != 1:
-        raise call.unsupported(f"with a count of {message & 15}")
-    flag = _counter(call, message >> 8 & 15)
-    signal = Signal(flag, "peers") if mode == 0 else Signal(flag, "siblings") if mode == 1 else Signal(flag, "partners")
-    cycles = call.target.costs.sync_cycles
-    if name == "ALL":
-        return Instruction("S", cycles, f"signals {flag}", sets=(signal,), barrier="core")
-    return Instruction(name, cycles, f"signals {flag}", sets=(signal,))
-
-
-@instruction(pipe="S")
-def wait_flag_dev(call: Call, event: int) -> Instruction:
-    """Stop issuing until a cross-core flag is above zero, then lower it by one. Queued work goes on."""
-    flag = _counter(call, event)
-    return Instruction("S", call.target.costs.sync_cycles, f"takes {flag}", waits=(flag,))

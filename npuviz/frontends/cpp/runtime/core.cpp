@@ -35,7 +35,19 @@ long npuviz_subblock(bool count) {
 
 long npuviz_subblock_quietly() { return context.subblock_id; }
 
-bool npuviz_is_auto() { return false; }
+bool npuviz_is_cube() { return context.is_cube; }
+bool npuviz_is_auto() { return context.is_auto; }
+long npuviz_slot() { return context.slot; }
+
+// The program runs ahead of the engine's time, so all that it can be given is a count that rises.
+long npuviz_clock() {
+  static long readings;
+  if (!readings) {
+    npuviz_begin("clock");
+    npuviz_end();
+  }
+  return ++readings;
+}
 
 bool npuviz_launch(long block_dim) {
   if (context.on_host) {
@@ -44,8 +56,16 @@ bool npuviz_launch(long block_dim) {
     npuviz_end();
     return false;
   }
-  in_host_code = false;
-  return true;
+  // A wrapper's launches share their cores, which meet between one launch and the next.
+  static bool is_later;
+  if (is_later) {
+    npuviz_begin("next launch");
+    npuviz_end();
+  }
+  is_later = true;
+  block_num = block_dim;
+  in_host_code = block_idx >= block_dim;
+  return !in_host_code;
 }
 
 void npuviz_landed() { in_host_code = context.is_wrapper; }

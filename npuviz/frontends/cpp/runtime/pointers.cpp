@@ -13,7 +13,7 @@ bool is_own(const void* pointer) {
 }
 
 void begin_access(const char* name, const void* pointer, Size size_bytes) {
-  const Size address = reinterpret_cast<Size>(pointer);
+  const Size address = place(reinterpret_cast<Word>(pointer));
   const bool in_ub = address < LOWEST_OWN_ADDRESS && context.ub_pointers;
   if ((!in_ub && address < LOWEST_GLOBAL_ADDRESS) || size_bytes > MAX_TRANSFER_BYTES) stop("wild pointer", address);
   if (in_host_code) stop("host access", address);

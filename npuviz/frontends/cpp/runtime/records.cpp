@@ -6,9 +6,10 @@ extern "C" __attribute__((import_module("npuviz"), import_name("exchange"))) int
 
 namespace {
 
-constexpr Word CAPACITY = 16384, LONGEST_RECORD = 1024, MAX_DEPTH = 32;
+constexpr Word CAPACITY = 16384, LONGEST_RECORD = 4096, MAX_DEPTH = 32;
 Word records[CAPACITY];
 Word used, record_start;
+const char* written_as;
 alignas(16) char reply[MAX_TRANSFER_BYTES];
 
 void put_text(const char* text, Word words) {
@@ -38,6 +39,8 @@ Word* reserve(Word words) {
   used += words;
   return records + used - words;
 }
+
+void abandon_record() { used = record_start; }
 
 void flush() {
   const Word count = used;
@@ -71,6 +74,23 @@ void npuviz_number(Word tag, Word bits) {
   *reserve(1) = bits;
 }
 
+void npuviz_text(const char* text) {
+  Word size_bytes = 0;
+  while (text[size_bytes] && size_bytes < MAX_TEXT_BYTES) ++size_bytes;
+  npuviz_number(npuviz::BYTES, size_bytes);
+  put_text(text, (size_bytes + 7) / 8);
+}
+
+void npuviz_written_as(const char* name) { written_as = name; }
+
+void npuviz_refuse(const char* what) {
+  npuviz_begin("refuse");
+  npuviz_text(what);
+  npuviz_end();
+  flush();
+  __builtin_trap();
+}
+
 void npuviz_keyword(const char* name) {
   *reserve(1) = npuviz::KEYWORD;
   put_text(name, 2);
@@ -79,7 +99,9 @@ void npuviz_keyword(const char* name) {
 void npuviz_tensor(const npuviz::TensorFields* fields) { put_fields(npuviz::TENSOR, fields); }
 
 void npuviz_tile(const npuviz::TileFields* fields, const void* self, const void* origin) {
-  put_fields(npuviz::TILE, fields);
+  npuviz::TileFields placed = *fields;
+  placed.address = place(fields->address);
+  put_fields(npuviz::TILE, &placed);
   // A copy goes by the name of the tile that it was copied from, while that still lies at the same address.
   const Variable* variable = variable_at(origin);
   if (!variable || *static_cast<const Word*>(origin) != fields->address) variable = variable_at(origin = self);
@@ -88,6 +110,10 @@ void npuviz_tile(const npuviz::TileFields* fields, const void* self, const void*
 }
 
 void npuviz_end() {
+  if (written_as) {
+    *reserve(1) = npuviz::WRITTEN_AS;
+    put_text(written_as, 3);
+  }
   records[record_start] = used - record_start;
   record_start = used;
 }
@@ -101,10 +127,11 @@ const void* npuviz_ask() {
 void npuviz_vector_work() {}
 void npuviz_cube_work() {}
 void npuviz_cross_core_work() {}
+void npuviz_manual_work() {}
 
 // Called after a trap: hands over the finished records, and one that says where the program was.
 __attribute__((export_name("report_trap"))) void npuviz_report_trap() {
-  used = record_start;
+  abandon_record();
   npuviz_begin("trap");
   npuviz_end();
   flush();

@@ -7,7 +7,7 @@ namespace npuviz {
 
 // A record is: its length in words, its name in three words, the depth of the call stack, one site per level,
 // then the operands. Each operand is one of these tags followed by its fields.
-enum Tag : Word { TILE = 1, TENSOR, SIGNED, UNSIGNED, REAL, BYTES, KEYWORD };
+enum Tag : Word { TILE = 1, TENSOR, SIGNED, UNSIGNED, REAL, BYTES, KEYWORD, WRITTEN_AS };
 
 }  // namespace npuviz
 
@@ -17,6 +17,7 @@ extern long block_idx, block_num;
 
 void npuviz_begin(const char* name);
 void npuviz_number(npuviz::Word tag, npuviz::Word bits);
+void npuviz_text(const char* text);
 void npuviz_keyword(const char* name);
 void npuviz_tensor(const npuviz::TensorFields* fields);
 // `self` and `origin` are the tile and the object that was given its address; either may tell its name.
@@ -25,8 +26,21 @@ void npuviz_end();
 // Ends the record, waits until the engine has run it, and gives the bytes that it read.
 const void* npuviz_ask();
 
+// The address that a tile starts with: none, or in auto mode one that the runtime will place.
+npuviz::Word npuviz_new_tile(npuviz::Word type, npuviz::Word size_bytes);
 void npuviz_allow_ub_pointers();
+// Names what the kernel wrote, for the records that our headers issue on its behalf. Null ends that.
+void npuviz_written_as(const char* name);
+[[noreturn]] void npuviz_refuse(const char* what);
+
+// The headers are compiled beforehand, for all builds at once, so they cannot learn these two from macros.
+bool npuviz_is_cube();
+bool npuviz_is_auto();
+
 long npuviz_subblock(bool count);
+long npuviz_subblock_quietly();  // for code that is right whatever the type of the launch
+long npuviz_slot();              // which of the chip's places for a block this one has
+long npuviz_clock();
 bool npuviz_launch(long block_dim);
 void npuviz_landed();
 
@@ -34,4 +48,5 @@ void npuviz_landed();
 void npuviz_vector_work();
 void npuviz_cube_work();
 void npuviz_cross_core_work();
+void npuviz_manual_work();  // placing a tile, or ordering pipes
 }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 
 #include "abi.hpp"
 #include "numbers.hpp"
@@ -23,11 +24,12 @@
 #define __in__
 #define __out__
 #define __tf__
-
-// Whether the kernel is built for auto mode. It is not a macro, because these headers are compiled beforehand.
-extern "C" bool npuviz_is_auto();
-// get_subblockid(), for code that is right whatever the type of the launch.
-extern "C" long npuviz_subblock_quietly();
+#define __ssbuf__
+#define __simd_vf__
+#define __simd_callee__
+#define __simt_vf__
+#define __simt_callee__
+#define __cce_get_tile_ptr(data) (data)
 
 namespace npuviz {
 #ifdef PTO_NPU_ARCH_A5
@@ -35,6 +37,11 @@ constexpr bool is_a5 = true;
 #else
 constexpr bool is_a5 = false;
 #endif
+
+struct WrittenAs {
+  explicit WrittenAs(const char* name) { npuviz_written_as(name); }
+  ~WrittenAs() { npuviz_written_as(nullptr); }
+};
 }  // namespace npuviz
 
 enum pipe_t : int {
@@ -50,7 +57,21 @@ inline int64_t get_block_num() { return block_num; }
 inline int64_t get_subblockid() { return npuviz_subblock(false); }
 inline int64_t get_subblockdim() { return npuviz_subblock(true); }
 
-inline void set_flag(pipe_t source, pipe_t target, int event) { npuviz::issue("set_flag", source, target, event); }
+// Each die numbers its cube cores first.
+inline int64_t get_coreid() {
+  constexpr long cubes = npuviz::is_a5 ? 18 : 24;
+  const long slot = npuviz_slot();
+  if (npuviz_is_cube()) return slot / cubes * 3 * cubes + slot % cubes;
+  const long vector = slot * get_subblockdim() + npuviz_subblock_quietly();
+  return vector / (2 * cubes) * 3 * cubes + cubes + vector % (2 * cubes);
+}
+inline int64_t get_sys_cnt() { return npuviz_clock(); }
+[[noreturn]] inline void trap() { __builtin_trap(); }
+
+inline void set_flag(pipe_t source, pipe_t target, int event) {
+  npuviz_manual_work();
+  npuviz::issue("set_flag", source, target, event);
+}
 inline void wait_flag(pipe_t source, pipe_t target, int event) { npuviz::issue("wait_flag", source, target, event); }
 inline void pipe_barrier(pipe_t pipe) { npuviz::issue("pipe_barrier", pipe); }
 
@@ -62,9 +83,13 @@ inline void wait_flag_dev(int64_t event) {
   npuviz_cross_core_work();
   npuviz::issue("wait_flag_dev", event);
 }
+inline void wait_flag_dev(pipe_t pipe, int64_t event) {
+  npuviz_cross_core_work();
+  npuviz::issue("wait_flag_dev", pipe, event);
+}
 inline void set_intra_block(pipe_t pipe, int64_t event) {
   npuviz_cross_core_work();
-  npuviz::issue("set_intra_block", pipe, event);
+  npuviz::issue("set_intra_block", pipe, event, npuviz::Keyword{"subblock", npuviz_subblock_quietly()});
 }
 inline void wait_intra_block(pipe_t pipe, int64_t event) {
   npuviz_cross_core_work();
@@ -75,8 +100,35 @@ inline void set_ffts_base_addr(uint64_t) {}
 // Tile instructions set the masks that they need, so these change nothing that we model.
 inline void set_mask_norm() {}
 inline void set_vector_mask(uint64_t, uint64_t) {}
+
+// These say what an atomic store would add. Turning that on with set_atomic_add is refused.
 inline void set_atomic_none() {}
+inline void set_atomic_f32() {}
+inline void set_atomic_f16() {}
+inline void set_atomic_bf16() {}
+inline void set_atomic_s32() {}
+inline void set_atomic_s16() {}
+inline void set_atomic_s8() {}
 
 // Scalar stores reach global memory at once in this model, so there is no cache to flush.
 inline void dcci(const volatile void*, uint64_t, uint64_t = 0) {}
 inline void dsb(mem_dsb_t) {}
+template <typename T>
+T ld_dev(T* pointer, int16_t offset_bytes) {
+  return *(T*)((const char*)pointer + offset_bytes);
+}
+template <typename T>
+void st_dev(std::type_identity_t<T> value, T* pointer, int16_t offset_bytes) {
+  *(T*)((char*)pointer + offset_bytes) = value;
+}
+
+// Nor is there an instruction cache.
+inline void preload(const void*, int64_t = 1) {}
+inline int64_t get_icache_prl_st() { return 0; }
+
+namespace cce {
+template <typename... Values>
+void printf(const char* format, Values... values) {
+  ::printf(format, static_cast<std::conditional_t<npuviz::is_real<Values>, double, Values>>(values)...);
+}
+}  // namespace cce

@@ -16,6 +16,12 @@ struct Launch {
   bool enter;
 };
 
+// Stands in for a block of code that names something we do not model. gaps.py looks for it by its number.
+template <int Number>
+[[noreturn]] void gap(const char* what) {
+  npuviz_refuse(what);
+}
+
 // Arguments lie one after another, each in a whole number of words.
 template <typename... Parameters>
 constexpr unsigned long argument_offset(unsigned long index) {

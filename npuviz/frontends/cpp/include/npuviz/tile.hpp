@@ -108,7 +108,7 @@ struct Tile {
     npuviz_tile(&fields, this, origin_);
   }
 
-  TileDType data_ = reinterpret_cast<TileDType>(npuviz::NO_ADDRESS);  // first: the runtime reads it
+  TileDType data_ = reinterpret_cast<TileDType>(npuviz_new_tile(npuviz::Word(Type), R * C * sizeof(Element)));  // first: the runtime reads it
   const void* origin_ = nullptr;
   bool k_aligned_ = false;
 
@@ -135,13 +135,13 @@ NPUVIZ_CUBE_TILE(Acc, BLayout::ColMajor, SLayout::RowMajor, 1024)
 
 template <typename Object, typename Address>
 void TASSIGN(Object& object, Address address) {
-  if constexpr (requires { Object::Loc; }) object.npuviz_assign((npuviz::Word)address);
-  else object.npuviz_assign(address);
+  if constexpr (!requires { Object::Loc; }) object.npuviz_assign(address);
+  else if (npuviz_manual_work(), !npuviz_is_auto()) object.npuviz_assign((npuviz::Word)address);
 }
 
 template <std::size_t Address, typename TileData>
 void TASSIGN(TileData& tile) {
-  tile.npuviz_assign(Address);
+  TASSIGN(tile, Address);
 }
 
 }  // namespace pto

@@ -1,0 +1,2 @@
+#pragma once
+#include "../../../../npuviz/custom_sync.hpp"
