@@ -50,8 +50,7 @@ def _plain(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
     if call.target.name == "a2a3":
         call.require(bursts <= _MAX_BURSTS, f"moves {bursts} rows at once, but the limit is {_MAX_BURSTS}")
         pitch += length - declared  # the chip is given the gap between bursts, not their pitch
-        is_vector_load = call.pipe == "MTE2" and (tile.rows if by_rows else tile.cols) == 1
-        if tile.memory == "L1" and not is_vector_load:
+        if tile.memory == "L1":
             length, pitch = _in_whole_blocks(call, tile, length, pitch if bursts > 1 else 0)
     if by_rows:
         memory = tensor.strided((s0, s1, s2, bursts, length), (t0, t1, t2, pitch, 1), 4, tile.dtype)

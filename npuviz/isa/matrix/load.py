@@ -11,7 +11,7 @@ from npuviz.isa.matrix.copying import block_elements, copy, insist_plausible, in
 from npuviz.isa.operands import GM, Access, Tensor, Tile, round_up
 from npuviz.isa.table import Call, instruction, shape_text
 
-_CONVERSIONS = {("ND", "NZ"): ("a2a3", "a5"), ("DN", "ZN"): ("a2a3", "a5"), ("DN", "NZ"): ("a5",)}
+_CONVERSIONS = {("ND", "NZ"), ("DN", "ZN"), ("DN", "NZ")}
 _MAX_CONVERTED_PITCH = 65535
 
 
@@ -25,7 +25,7 @@ def TLOAD(call: Call, dst: Tile, src: Tensor) -> Instruction:
     insist_same_size(call, dst, src)
     if dst.conv:
         return load_convolution(call, dst, src)
-    converts = dst.memory == "L1" and (src.layout, dst.layout) in _CONVERSIONS
+    converts = dst.memory == "L1" and ((src.layout, dst.layout) in _CONVERSIONS or _is_line(call, dst, src))
     source, target = _converted(call, dst, src) if converts else bursts.pair(call, dst, src)
     load = copy(call, source, target, f"loads {dst.name} from {src.name}")
     tail = _block_tail(dst, *target.pattern.shape)
@@ -38,8 +38,15 @@ def TLOAD(call: Call, dst: Tile, src: Tensor) -> Instruction:
     return load
 
 
+def _is_line(call: Call, dst: Tile, src: Tensor) -> bool:
+    """Say whether this is a single row or column, which A2A3 loads to L1 as if it were converting it."""
+    lines = {"ND": dst.rows, "DN": dst.cols}.get(dst.layout)
+    return call.target.name == "a2a3" and lines == 1 and src.layout == dst.layout
+
+
 def _converted(call: Call, dst: Tile, src: Tensor) -> tuple[Access, Access]:
-    call.insist_on(*_CONVERSIONS[src.layout, dst.layout], what=f"from {src.layout} to {dst.layout}")
+    if (src.layout, dst.layout) == ("DN", "NZ"):
+        call.insist_on("a5", what="from DN to NZ")
     call.insist(prod(src.shape[:3]) == 1, f"converts layouts only for 2-D tensors, not {shape_text(src.shape)}")
     rows, cols = src.shape[3:]
     lines, pitch = (rows, src.strides[3]) if src.layout == "ND" else (cols, src.strides[4])
