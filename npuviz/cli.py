@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from npuviz.commands import lab
+from npuviz.commands import check, lab
 from npuviz.errors import Error
 
-_COMMANDS = (lab,)
+_COMMANDS = (check, lab)
 _MISUSE = 2
 
 

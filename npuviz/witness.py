@@ -14,7 +14,7 @@ from npuviz.run import Run
 class Witness(Run):
     """What `Finding.witness` gives: the same launch, with a race's two accesses the other way round.
 
-    Printing it says which output elements that changes.
+    Printing or displaying it says which output elements that changes.
     """
 
     def __init__(self, record: Record, original: Run, order: str) -> None:
@@ -36,7 +36,9 @@ class Witness(Run):
         changes = [self._change(name, mask.values) for name, mask in self.changed.items()]
         return "\n".join([f"In this run, {self._order}.", *(changes or ["No output changes with these inputs."])])
 
-    __str__ = __repr__
+    def _ipython_display_(self) -> None:
+        print(self)
+        super()._ipython_display_()
 
     def _change(self, name: str, mask: Array) -> str:
         where = np.argwhere(mask)

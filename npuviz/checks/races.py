@@ -120,7 +120,7 @@ class Races:
         ]
         for row in between.tolist() if spare else ():
             setter = record.instructions[row]
-            for flag, _ in setter.sets:
+            for flag in (signal.flag for signal in setter.sets):
                 if flag[:2] != pipes or flag not in spare or flag.event == INNER_EVENT:
                     continue
                 same_call = rows[self._call[rows] == self._call[row]].tolist()

@@ -1,5 +1,6 @@
 """Findings that the instructions and the front ends have already worked out."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,7 +13,7 @@ from npuviz.isa.base import Problem, Stack
 
 
 def problems(record: Record) -> Iterator[Finding]:
-    """Report broken limits, in the words of their first occurrence. Lines that have the same to say share a finding."""
+    """Report broken limits, in the words of their first occurrence. Lines that differ only in names share a finding."""
     distinct, index = record.distinct
     by_line: dict[tuple[Stack, str, str, int], tuple[Problem, list[int]]] = {}
     for number, instruction in enumerate(distinct):
@@ -20,13 +21,16 @@ def problems(record: Record) -> Iterator[Finding]:
             rank = sum(earlier.kind == problem.kind for earlier in instruction.problems[:place])
             by_line.setdefault((instruction.stack, instruction.op, problem.kind, rank), (problem, []))[1].append(number)
     by_cause = defaultdict(list)
-    for (_, op, kind, _), (problem, numbers) in by_line.items():
+    for problem, numbers in by_line.values():
         rows = np.flatnonzero(np.isin(index, numbers))
-        by_cause[kind, problem.severity, problem.message.removeprefix(f"`{op}`")].append((problem, rows))
+        by_cause[problem.kind, problem.severity, problem.help, re.sub("`[^`]*`", "", problem.message)].append(
+            (problem, rows)
+        )
     for lines in by_cause.values():
         lines.sort(key=lambda line: record.issued[line[1][0]])
         problem = lines[0][0]
-        spans = [span_of(record, rows[0], "and here" if place else "here") for place, (_, rows) in enumerate(lines)]
+        spans = [span_of(record, lines[0][1][0], "here")]
+        spans += (span_of(record, rows[0], f"likewise, {other.message}") for other, rows in lines[1:])
         cores = np.unique(record.core[np.concatenate([rows for _, rows in lines])]).tolist()
         finding = make(record, problem.kind, problem.severity, problem.message, problem.help, spans, cores)
         yield replace(finding, step=min(int(lines[0][1][0]), record.steps))

@@ -1,0 +1,136 @@
+"""`npuviz check`: launch a kernel and print its findings."""
+
+import argparse
+import io
+import json
+import runpy
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from npuviz.checks import Finding
+from npuviz.checks.advice import counted
+from npuviz.commands import values
+from npuviz.errors import ArgumentError, CompileError, EntryError, Error, SourceError
+from npuviz.launch import Kernel, load
+from npuviz.run import Run
+
+_SEVERITIES = ("error", "warning", "note")
+_EPILOG = """\
+Give the kernel's arguments in order, or as name=value:
+  40960, 0.5, none        a number, or a null pointer
+  x.npy                   an array saved by NumPy
+  x.bin[:dtype[:shape]]   raw bytes, of the parameter's type unless one is given
+  float16:20x2048         a made-up array: random floats or zero integers, unless :zeros or :random follows
+
+Exit status: 0 if there is no error, 1 if there is, 2 if the kernel could not be launched.
+
+example:
+  npuviz check add.cpp --block-dim 20 x.npy y.npy z=float16:40960 totalLength=40960
+"""
+
+
+def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add(
+        "check",
+        help="find a kernel's races, deadlocks and memory faults",
+        description="Launch a kernel once, and print its findings.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    option = parser.add_argument
+    option("file", type=Path, metavar="FILE", help="PTO C++, or a .py file that defines an @npuviz.kernel")
+    option("values", nargs="*", default=[], metavar="ARG", help="the kernel's arguments; see below")
+    option("--entry", metavar="NAME", help="the kernel, template instance or host wrapper, if the file has several")
+    option("--arch", help="a2a3 (the default) or a5")
+    option("--block-dim", type=int, metavar="N", help="the number of blocks; default: 1")
+    option("--core-type", choices=("vector", "cube", "mix"), help="default: inferred")
+    option("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro")
+    option("-I", dest="include_dirs", action="append", default=[], metavar="DIR", help="search a folder for headers")
+    option("--max-steps", type=int, metavar="N", help="stop the launch after this many instructions")
+    option("--max-scalar-seconds", type=float, metavar="S", help="stop scalar code that runs this long by itself")
+    option("--strict", action="store_true", help="exit with 1 on warnings too")
+    option("--json", action="store_true", help="print one JSON object instead of text")
+    parser.set_defaults(run=_run, takes_extra=True)
+
+
+def _run(options: argparse.Namespace) -> int:
+    # argparse hands over the arguments that follow an option as extras.
+    if unknown := [text for text in options.extra if text.startswith("-") and not text[1:].lstrip(".")[:1].isdigit()]:
+        raise ArgumentError(f"check has no option {unknown[0]}; see `npuviz check --help`")
+    limits = {
+        name: given for name in ("max_steps", "max_scalar_seconds") if (given := getattr(options, name)) is not None
+    }
+    with redirect_stdout(sys.stderr):  # what the kernel prints must not mix with the report
+        kernel = _python_kernel(options) if options.file.suffix.lower() == ".py" else _cpp_kernel(options)
+        positional, named = values.parse([*options.values, *options.extra], kernel._program.parameters)
+        run = kernel.launch(*positional, args=named, block_dim=options.block_dim, core_type=options.core_type, **limits)
+        severities: list[str] = [finding.severity for finding in run.findings]
+    counts = {severity: severities.count(severity) for severity in _SEVERITIES}
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a CI log need not be Unicode
+    print(json.dumps(_report(run, counts), indent=2) if options.json else _text(run, counts))
+    return int(bool(counts["error"] or (options.strict and counts["warning"])))
+
+
+def _cpp_kernel(options: argparse.Namespace) -> Kernel:
+    macros = (text.partition("=") for text in options.defines)
+    defines = {name: value if equals else "1" for name, equals, value in macros}
+    arch = "a2a3" if options.arch is None else options.arch
+    return load(options.file, options.entry, arch=arch, defines=defines, include_dirs=options.include_dirs)
+
+
+def _python_kernel(options: argparse.Namespace) -> Kernel:
+    file = options.file
+    if options.defines or options.include_dirs:
+        raise ArgumentError("-D and -I are for C++ kernels")
+    if not file.is_file():
+        raise SourceError(f"there is no file {file}")
+    sys.path.insert(0, str(file.resolve().parent))  # as `python FILE` does, so that it finds its neighbours
+    try:
+        names = runpy.run_path(str(file))
+    except Error:
+        raise
+    except (Exception, SystemExit) as error:
+        raise CompileError(f"running {file} raised {type(error).__name__}: {error}") from error
+    kernels = {name: value for name, value in names.items() if isinstance(value, Kernel)}
+    entry = next(iter(kernels)) if options.entry is None and len(kernels) == 1 else options.entry
+    if entry not in kernels:
+        choice = f"choose one with --entry: {', '.join(kernels)}" if kernels else "mark one with @npuviz.kernel"
+        raise EntryError(f"{file} has no {f'kernel `{entry}`' if entry else 'single kernel'}; {choice}")
+    if options.arch not in (None, arch := kernels[entry]._program.target.name):
+        raise ArgumentError(f"`{entry}` is for {arch}; a Python kernel chooses with @npuviz.kernel(arch=...)")
+    return kernels[entry]
+
+
+def _text(run: Run, counts: dict[str, int]) -> str:
+    record = run._record
+    launch = record.launch
+    tally = ", ".join(counted(count, severity) for severity, count in counts.items() if count) or "no findings"
+    setting = f"{launch.target.name}, {launch.core_type}, {counted(len(launch.cores), 'core')}"
+    return "\n\n".join(
+        [*map(str, run.findings), f"{launch.name}: {tally} ({setting}, {counted(record.steps, 'step')})"]
+    )
+
+
+def _report(run: Run, counts: dict[str, int]) -> dict[str, Any]:
+    launch = run._record.launch
+    return {
+        "kernel": launch.name,
+        "arch": launch.target.name,
+        "core_type": launch.core_type,
+        "block_dim": launch.block_dim,
+        "steps": run._record.steps,
+        "counts": counts,
+        "findings": [_fields(finding) for finding in run.findings],
+    }
+
+
+def _fields(finding: Finding) -> dict[str, Any]:
+    fields = {
+        name: getattr(finding, name) for name in ("kind", "severity", "message", "help", "lines", "cores", "step")
+    }
+    return fields | {"sites": [site._asdict() for site in finding.sites], "text": str(finding)}
