@@ -50,3 +50,11 @@ def test_an_instantiation_that_the_entry_does_not_need_is_not_compiled(load_cpp)
         template __global__ AICORE void put<9>(int* out);
     """
     assert load_cpp(source, "put<3>").launch(np.zeros(1, "i4")).outputs["out"].item() == 3
+
+
+def test_a_file_included_through_a_link_is_rewritten_too(load_cpp, tmp_path):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "real/put.h").write_text("[aicore] inline void put(int* out) { *out = 4; }")
+    (tmp_path / "link").symlink_to("real")
+    kernel = load_cpp('#include "link/put.h"\n__global__ AICORE void run(int* out) { put(out); }')
+    assert kernel.launch(np.zeros(1, "i4")).outputs["out"] == 4

@@ -52,7 +52,7 @@ class Unit:
     def parse(self, kind: str, tail: str = "") -> tuple[Module, list[Path]]:
         """Raises UnsupportedError if `tail` names an entry that reaches something which we do not model."""
         texts = {path: dialect.standard(source, instantiate=not tail) for path, source in self.texts.items()}
-        macros = (*self.target.kinds[kind].macros, *self.macros)
+        macros = (*self.target.kinds[kind].macros, *dialect.inner_names(self.code), *self.macros)
         gaps = Gaps(self.texts)
         while True:
             try:

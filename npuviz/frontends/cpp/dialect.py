@@ -1,13 +1,18 @@
 """Rewrites of the vendor's C++ dialect. Each keeps every line at its number."""
 
+import os
 import re
+from collections.abc import Mapping, Sequence
+from itertools import product
+from pathlib import Path
 
 from npuviz.frontends.cpp import text
+from npuviz.isa.catalog import INSTRUCTIONS
 
+_MAX_SPELLINGS = 10_000  # links can make a circle
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
 _VENDOR_HEADER = re.compile(
-    r"""^[ \t]*\#[ \t]*include[ \t]*["<]
-    (pto/(?:common|npu|comm)/(?:\w+/)*\w+\.hpp | acl/\w+\.h | runtime/rt\w*\.h)[">]""",
-    re.MULTILINE | re.VERBOSE,
+    r"pto/(?:common|npu|comm)/(?:\w+/)*\w+\.h(?:pp)?|acl/\w+\.h|runtime/rt\w*\.h|lib/matmul_intf\.h"
 )
 _CORE_QUALIFIER = re.compile(r"(?<!\[)\[\s*(?:host\s*,\s*)?aicore\s*(?:,\s*host\s*)?\]")
 _INSTANTIATION = re.compile(r"^template\s+(?:(?:__global__|AICORE|__aicore__)\s+)*void\s[^;{}#\\]*\)\s*;", re.MULTILINE)
@@ -20,7 +25,21 @@ _NO_OPERATION = re.compile(r'\(\s*"(?:nop)?"\s*(?::\s*:\s*:[^()]*)?\)')
 
 def vendor_headers(source: str) -> list[str]:
     """List the includes that need only exist, because the prelude already has all that we offer of them."""
-    return _VENDOR_HEADER.findall(source)
+    return list(filter(_VENDOR_HEADER.fullmatch, _INCLUDE.findall(source)))
+
+
+def spellings(texts: Mapping[Path, str], include_dirs: Sequence[Path]) -> dict[Path, Path]:
+    """Map each path by which the compiler may reach one of these files, through links too, to the file."""
+    found = {path: path for path in texts}
+    unread = list(texts)
+    while unread and len(found) < _MAX_SPELLINGS:
+        current = unread.pop()
+        for name, folder in product(_INCLUDE.findall(texts[found[current]]), (current.parent, *include_dirs)):
+            spelled = Path(os.path.normpath(folder / name))
+            if spelled not in found and (file := (folder / name).resolve()) in texts:
+                found[spelled] = file
+                unread.append(spelled)
+    return found
 
 
 def replaced(source: str, start: int, end: int, new: str = "") -> str:
@@ -34,6 +53,12 @@ def _without_assembly(statement: str) -> str:
     if register := _READ_REGISTER.search(statement):
         return f"{register[2]} = {'get_sys_cnt()' if register[1] == 'SYS_CNT' else 0}"
     return "(void)0" if _NO_OPERATION.search(statement) else '::npuviz_refuse("inline assembly")'
+
+
+def inner_names(code: str) -> list[str]:
+    """Give macros that make `TADD_IMPL`, which is TADD without events, mean TADD, unless the source has its own."""
+    used = set(re.findall(r"\b(\w+)_IMPL\b", code)) - set(re.findall(r"\b(?:void|define)\s+(\w+)_IMPL\b", code))
+    return [f"{name}_IMPL={name}" for name in sorted(used) if name in INSTRUCTIONS or name == "TASSIGN"]
 
 
 def standard(source: str, *, instantiate: bool) -> str:

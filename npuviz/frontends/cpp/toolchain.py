@@ -110,10 +110,14 @@ def to_ir(
     with tempfile.TemporaryDirectory(prefix="npuviz-") as name:
         scratch = Path(name)
         # The compiler sees our decoded copies under the user's own paths.
-        overlay = []
+        copies = {}
         for number, (path, text) in enumerate(texts.items()):
-            (scratch / f"{number}.txt").write_bytes(text.encode())
-            overlay.append({"type": "file", "name": str(path), "external-contents": str(scratch / f"{number}.txt")})
+            copies[path] = scratch / f"{number}.txt"
+            copies[path].write_bytes(text.encode())
+        overlay = [
+            {"type": "file", "name": str(spelled), "external-contents": str(copies[path])}
+            for spelled, path in dialect.spellings(texts, include_dirs).items()
+        ]
         listing = {"version": 0, "use-external-names": False, "roots": overlay}
         (scratch / "overlay.json").write_bytes(json.dumps(listing, ensure_ascii=False).encode())
         for header in {name for text in texts.values() for name in dialect.vendor_headers(text)}:

@@ -83,6 +83,45 @@ void push_on_chip(Pipe& pipe, Src& src, long subblock) {
   }
 }
 
+// Calls `move` with what the mode needs of the core's quantisation registers: a Scaling tile, a word or nothing.
+template <QuantMode_t Mode, typename Src, typename Move>
+void with_scales(Src& src, Move move) {
+  if constexpr (is_one_of<Mode, NoQuant, F322F16, F322BF16>) {
+    move();
+  } else if constexpr (is_one_of<Mode, VREQ8, VDEQF16, VSHIFTS322S16, VQF322B8_PRE, VQF322HIF8_PRE, VQF322F16_PRE,
+                                 VQF322BF16_PRE, VQF322FP8_PRE, VQF322F32_PRE, VQS322BF16_PRE>) {
+    Tile<TileType::Scaling, uint64_t, 1, Src::Cols, BLayout::RowMajor, 1, DYNAMIC> scales(src.GetValidCol());
+    scales.npuviz_assign(quant_words_address);
+    move(scales);
+  } else {
+    move(quant_word);
+  }
+}
+
+template <typename Config, typename Pipe, typename Src>
+void push_converted(Pipe& pipe, Src& src) {
+  using T = FixpipeConsDType_t<Config::QuantPre, typename Src::DType>;
+  using enum LayoutMode_t;
+  constexpr LayoutMode_t order = Config::LayoutMode;
+  if constexpr (Pipe::through_gm && order != NZ2ND) {
+    npuviz_refuse("TPUSH to global memory with a LayoutMode other than NZ2ND");
+  } else if constexpr (Pipe::through_gm) {
+    auto slot = share_for<T>(pipe, pipe.prod, src, TILE_NO_SPLIT, 0);
+    with_scales<Config::QuantPre>(src, [&](auto&... scales) {
+      const char* name = (AnyTile<std::remove_reference_t<decltype(scales)>> || ...) ? "TSTORE_FP" : "TSTORE";
+      issue(name, slot, src, scales..., Options<Config::AtomicT, Config::ReluMode, Config::Phase>{});
+    });
+  } else {
+    Tile<TileType::Vec, T, Src::Rows, Src::Cols, order == NZ2ND ? BLayout::RowMajor : BLayout::ColMajor, Src::Rows,
+         Src::Cols, order == NZ2NZ ? SLayout::RowMajor : SLayout::NoneBox>
+        slot;
+    slot.npuviz_assign(pipe.fifo.C2V_CONSUMER_BUF + slot_offset<Pipe>(pipe.prod) + pipe.prod.entryOffset);
+    with_scales<Config::QuantPre>(src, [&](auto&... scales) {
+      issue("TMOV", slot, src, scales..., Options<AccToVecMode(Config::SubBlockId), Config::ReluMode, Config::Phase>{});
+    });
+  }
+}
+
 }  // namespace npuviz::fifo
 
 namespace pto {
@@ -114,6 +153,18 @@ RecordEvent TPUSH(Pipe& pipe, Src& src, E&... events) {
   } else {
     return TPUSH<Pipe, Src, Split>(pipe, src, int32_t(npuviz_subblock_quietly()), events...);
   }
+}
+
+// `Config` is a FixpipeParams.
+template <typename Pipe, typename Src, typename Config, Events... E>
+RecordEvent TPUSH(Pipe& pipe, Src& src, E&... events) {
+  static_assert(Src::Loc == TileType::Acc, "only an Acc tile can be converted as it is pushed");
+  TSYNC(events...);
+  npuviz::WrittenAs as("TPUSH");
+  npuviz::fifo::allocate<TILE_NO_SPLIT>(pipe);
+  npuviz::fifo::push_converted<Config>(pipe, src);
+  npuviz::fifo::record<TILE_NO_SPLIT>(pipe);
+  return {};
 }
 
 template <typename Pipe, typename Dst, TileSplitAxis Split, Events... E>

@@ -41,8 +41,13 @@ struct TPipe {
   static_assert(FlagID + (is_both ? 3 : 1) < 16, "a TPipe takes two flags for each direction, out of 0 to 15");
   using RingFiFo = RingFIFO<SlotSize, SlotNum, LocalSlotNum>;
 
-  static bool shouldWaitFree(uint32_t index) { return index >= SlotNum && index % SyncPeriod == 0; }
+  static constexpr bool shouldWaitFree(uint32_t index) { return index >= SlotNum && index % SyncPeriod == 0; }
   static bool shouldNotifyFree(uint32_t index) { return (index + 1) % SyncPeriod == 0; }
+  static constexpr uint32_t countPendingFreeCredits(uint32_t pushes) {
+    uint32_t credits = pushes / SyncPeriod;
+    for (uint32_t index = 0; index < pushes; ++index) credits -= shouldWaitFree(index);
+    return credits;
+  }
 
   // The direction in which this core produces, or consumes.
   static npuviz::Channel channel(bool produces) {
@@ -95,9 +100,7 @@ struct TPipe {
   // Takes the credits that no push has used.
   ~TPipe() {
     npuviz::WrittenAs as("~TPipe");
-    uint32_t credits = npuviz::is_a5 ? SyncPeriod : prod.tileIndex / SyncPeriod;
-    if constexpr (!npuviz::is_a5)
-      for (uint32_t index = 0; index < prod.tileIndex; ++index) credits -= shouldWaitFree(index);
+    uint32_t credits = npuviz::is_a5 ? SyncPeriod : countPendingFreeCredits(prod.tileIndex);
     while (credits--) prod.template allocate<own_split>();
   }
 
