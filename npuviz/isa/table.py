@@ -164,7 +164,8 @@ def _check_tile(call: Call, tile: Tile, remote: bool) -> None:
         call.problems.append(Problem("misaligned", message, f"give `{tile.name}` an address that {alignment} divides"))
     if tile.conv:
         call.insist(_is_plausible(tile.conv.shape), f"uses `{tile.name}`, whose shape is {shape_text(tile.conv.shape)}")
-    if not (0 <= tile.valid_rows <= tile.rows and 0 <= tile.valid_cols <= tile.cols):
+    fits = 0 <= tile.valid_rows <= tile.rows and 0 <= tile.valid_cols <= tile.cols
+    if not (fits or (0 in tile.valid and _is_plausible(tile.valid))):
         message = f"uses the {tile.rows}x{tile.cols} tile `{tile.name}` with {shape_text(tile.valid)} elements valid"
         check = call.require if _is_plausible(tile.valid) else call.insist
         check(False, message, "the valid region must fit in the tile: check the values given to its constructor")

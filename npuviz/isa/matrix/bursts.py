@@ -22,16 +22,19 @@ def refuse_scales(call: Call, tensor: Tensor) -> None:
         raise call.unsupported(f"with a tensor in layout {tensor.layout}, which holds the scales of an MX format")
 
 
-def require_shape(call: Call, tile: Tile, tensor: Tensor, rows: int, cols: int) -> None:
+def _require_shape(call: Call, tile: Tile, tensor: Tensor, rows: int, cols: int, *, harmful: bool) -> None:
+    """PTO asserts these only in a debug build, and working kernels break them where no harm comes of it."""
     call.require(
         tile.valid == (rows, cols),
         f"pairs a {rows}x{cols} tensor in `{tensor.name}` with the valid {shape_text(tile.valid)} of `{tile.name}`",
-        "the two must match: the row count comes from the tensor and the row length from the tile",
+        "the two should match: the row count comes from the tensor and the row length from the tile",
+        "error" if harmful else "warning",
     )
     call.require(
         min(*tensor.shape, *tile.valid) > 0,
         f"moves an empty region of `{tile.name}`",
         "skip it when there is nothing to move",
+        "warning",
     )
 
 
@@ -45,7 +48,9 @@ def _plain(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
     by_rows = tile.layout == "ND"
     bursts, declared, pitch, length = (s3, s4, t3, tile.valid_cols) if by_rows else (s4, s3, t4, tile.valid_rows)
     count = s0 * s1 * s2 * bursts
-    require_shape(call, tile, tensor, *((count, declared) if by_rows else (declared, count)))
+    skewed = call.target.name == "a2a3" and bursts > 1 and length not in (0, declared)
+    harmful = skewed or count > (tile.rows if by_rows else tile.cols) or length > declared
+    _require_shape(call, tile, tensor, *((count, declared) if by_rows else (declared, count)), harmful=harmful)
     insist_plausible(call, count, length)
     if call.target.name == "a2a3":
         call.require(bursts <= _MAX_BURSTS, f"moves {bursts} rows at once, but the limit is {_MAX_BURSTS}")
@@ -76,7 +81,8 @@ def _fractal(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
         (s3, s4) == (16, block_elements(tile)),
         f"needs an NZ tensor whose shape ends in 16x{block_elements(tile)}, not {shape_text(tensor.shape)}",
     )
-    require_shape(call, tile, tensor, s2 * s3, s0 * s1 * s4)
+    harmful = tile.valid_rows != s2 * s3 or s0 * s1 * s4 > tile.cols
+    _require_shape(call, tile, tensor, s2 * s3, s0 * s1 * s4, harmful=harmful)
     rows = tile.valid_rows
     insist_plausible(call, rows, s0 * s1 * s4)
     memory = tensor.strided((rows, s0, s1, s4), (s4, *tensor.strides[:2], 1), 1, tile.dtype)
