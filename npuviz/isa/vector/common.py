@@ -116,20 +116,23 @@ def chosen(tile: Tile, indices: Array) -> Access:
     return Access(tile.memory, -1, tile.address or 0, listed(tile.dtype, offsets_bytes), tile)
 
 
+def _uses_scratch(call: Call, tmp: Tile) -> bool:
+    # Nothing looks at a tmp tile's valid region, so it need not fit in the tile.
+    complaint = f"tile `{tmp.name}` with {shape_text(tmp.valid)} elements valid"
+    call.problems[:] = [problem for problem in call.problems if not problem.message.endswith(complaint)]
+    call.insist_in("UB", tmp)
+    return is_a2a3(call)
+
+
 def scratch(call: Call, tmp: Tile | None, size_bytes: int) -> list[Access]:
     """Cover the start of a tmp tile. A5 works in registers, and leaves such tiles alone."""
-    if tmp is None or not is_a2a3(call):
-        return []
-    call.insist_in("UB", tmp)
-    return [run_of(tmp, U8, size_bytes)]
+    return [run_of(tmp, U8, size_bytes)] if tmp and _uses_scratch(call, tmp) else []
 
 
 def scratch_rows(call: Call, tmp: Tile, rows: int, row_bytes: int) -> list[Access]:
     """Like `scratch`, for an instruction that uses the start of each row."""
-    if not is_a2a3(call):
-        return []
-    call.insist_in("UB", tmp)
-    return [rows_of(tmp._replace(layout="ND"), U8, rows, row_bytes)._replace(tile=tmp)]
+    rows_first = tmp._replace(layout="ND")
+    return [rows_of(rows_first, U8, rows, row_bytes)._replace(tile=tmp)] if _uses_scratch(call, tmp) else []
 
 
 def worst_of_row(marks: Array) -> Array:

@@ -161,10 +161,16 @@ _with_scalar(
 )  # fmt: skip
 
 
+def _reciprocal_root(x: dtypes.Array) -> dtypes.Array:
+    return np.asarray(1 / np.sqrt(x))
+
+
 @instruction(pipe="V")
 def TRSQRT(call: Call, dst: Tile, src: Tile, tmp: Tile | None = None) -> Instruction:
     """Take the reciprocal square root of each element."""
-    function, phrase = in_float32(lambda x: 1 / np.sqrt(x)), "puts the reciprocal square root of {}"
+    # A2A3 has one operation for it, which it uses if there is no tmp tile. Otherwise the root is rounded too.
+    function = in_float32(_reciprocal_root) if is_a2a3(call) and not tmp else _reciprocal_root
+    phrase = "puts the reciprocal square root of {}"
     used = scratch(call, tmp, BLOCK_BYTES)
     return elementwise(call, function, _REALS, phrase, dst, src, clobbers=used, barrier=bool(tmp))
 

@@ -53,7 +53,8 @@ def TAXPY(call: Call, dst: Tile, src: Tile, scalar: float) -> Instruction:
     check_extents(call, dst, src)
     factor, out = dtypes.scalar(scalar, src.dtype), dst.valid_region()
     phrase = f"adds {number_text(factor)} * {src.name} to {dst.name}"
-    return step(call, phrase, [out, src.region(*dst.valid)], [out], lambda y, x: y + x.astype(y.dtype) * factor)
+    product_type = dst.dtype if is_a2a3(call) else np.float64  # A5 rounds only the sum
+    return step(call, phrase, [out, src.region(*dst.valid)], [out], lambda y, x: y + x.astype(product_type) * factor)
 
 
 def _narrowing(name: str, function: np.ufunc, sign: str) -> None:

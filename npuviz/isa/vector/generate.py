@@ -5,6 +5,7 @@ import numpy as np
 from npuviz.isa import dtypes
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import I32, U32, U64, Array
+from npuviz.isa.matrix.fill import fill_mat
 from npuviz.isa.operands import Tile
 from npuviz.isa.table import Call, instruction
 from npuviz.isa.vector import hidden
@@ -20,9 +21,9 @@ _LANES = 64  # counters that A5 works on at a time
 
 @instruction(pipe="V")
 def TEXPANDS(call: Call, dst: Tile, scalar: float) -> Instruction:
-    """Fill a tile's valid region with a scalar."""
+    """Fill a tile's valid region with a scalar. A Mat tile is filled by pipe MTE2."""
     if dst.memory == "L1":
-        raise call.unsupported("on a Mat tile")
+        return fill_mat(call, dst, scalar)
     call.insist_in("UB", dst)
     call.require_dtype(dst, NUMBERS if is_a2a3(call) else _EVERY)
     value = dtypes.scalar(scalar, dst.dtype)

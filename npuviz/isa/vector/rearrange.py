@@ -4,6 +4,7 @@ import numpy as np
 
 from npuviz.isa.base import Compute, Instruction
 from npuviz.isa.dtypes import F8_E4M3, F8_E5M2, Array
+from npuviz.isa.matrix.fill import fill_pad_mat
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
 from npuviz.isa.table import Call, declare, instruction, shape_text
 from npuviz.isa.vector import hidden
@@ -72,7 +73,7 @@ def _fill_pad(call: Call, dst: Tile, src: Tile) -> Steps:
 def TFILLPAD(call: Call, dst: Tile, src: Tile, *, pad: int = 1) -> Steps:
     """Copy the valid region of src, and fill the rest of dst with its PadValue. `pad` is for Mat tiles."""
     if dst.memory == "L1":
-        raise call.unsupported("on a Mat tile")
+        return fill_pad_mat(call, dst, src, pad)
     return _fill_pad(call, dst, src)
 
 
@@ -171,12 +172,19 @@ def TINTERLEAVE(call: Call, dst1: Tile, dst0: Tile, src1: Tile, src0: Tile) -> I
     """Take elements from src0 and src1 in turn, filling each row of dst0 and then that of dst1."""
     check_tiles(call, _MOVABLE, dst0, dst1, src0, src1)
     check_valid(call, dst0.valid, dst1, src0, src1)
+    cols = dst0.valid_cols
+
+    def interleave(a: Array, b: Array) -> list[Array]:
+        # Both halves start with an element of src0, even if the number of columns is odd.
+        both = np.stack([a, b], axis=-1).reshape(len(a), -1)
+        return [both[:, start : start + cols] for start in (0, cols - cols % 2)]
+
     return _moving(
         call,
         f"interleaves {src0.name} and {src1.name} into {dst0.name} and {dst1.name}",
         [src0.region(*dst0.valid), src1.region(*dst0.valid)],
         [dst0.valid_region(), dst1.region(*dst0.valid)],
-        lambda a, b: np.hsplit(np.stack([a, b], axis=-1).reshape(len(a), -1), 2),
+        interleave,
     )
 
 

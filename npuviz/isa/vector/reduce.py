@@ -55,7 +55,7 @@ def _folding_room(call: Call, tmp: Tile, src: Tile, pairwise: bool) -> list[Acce
     """A2A3 folds a row that is longer than one repeat into tmp: a sum pairwise, an extreme onto one repeat."""
     row_bytes = src.valid_cols * src.dtype.itemsize
     if row_bytes <= REPEAT_BYTES or not is_a2a3(call):
-        return []
+        return scratch(call, tmp, 0)
     needed_bytes = REPEAT_BYTES * (max(1, row_bytes // REPEAT_BYTES // 2) if pairwise else 1)
     call.require(
         src.valid_rows < 2 or tmp.cols * tmp.dtype.itemsize >= needed_bytes,
@@ -95,14 +95,22 @@ def _columns(call: Call, noun: str, compute: Compute, dst: Tile, src: Tile, *clo
     return step(call, phrase, [src.valid_region()], [out], compute, worst_of_column, clobbers=clobbers, barrier=True)
 
 
-def _row_by_row(function: np.ufunc) -> Compute:
-    """Round after each row, as the device does."""
-    return lambda values: function.accumulate(values, axis=0, dtype=values.dtype)[-1:]
+def _row_by_row(call: Call, function: np.ufunc) -> Compute:
+    """Round after each row, as the device does. A5 first combines the rows after the first in pairs."""
+
+    def compute(rows: Array) -> Array:
+        if in_pairs:
+            paired = 1 + (len(rows) - 1) // 2 * 2
+            rows = np.vstack([rows[:1], function(rows[1:paired:2], rows[2:paired:2]), rows[paired:]])
+        return function.accumulate(rows, axis=0, dtype=rows.dtype)[-1:]
+
+    in_pairs = not is_a2a3(call)
+    return compute
 
 
 def _column_reduction(name: str, function: np.ufunc, noun: str) -> None:
     def build(call: Call, dst: Tile, src: Tile) -> Instruction:
-        return _columns(call, noun, _row_by_row(function), dst, src)
+        return _columns(call, noun, _row_by_row(call, function), dst, src)
 
     declare(name, "V", f"Take the {noun} of each column.", build)
 
@@ -125,7 +133,7 @@ def _sum_in_pairs(values: Array, odd_row_joins: int) -> Array:
 def TCOLSUM(call: Call, dst: Tile, src: Tile, tmp: Tile | None = None, isBinary: int = False) -> Instruction:
     """Take the sum of each column: row by row, or with `isBinary` as a tree, in tmp."""
     if not (tmp and isBinary):
-        return _columns(call, "sum", _row_by_row(np.add), dst, src)
+        return _columns(call, "sum", _row_by_row(call, np.add), dst, src)
     call.insist_in("UB", tmp)
     used, joins = rows_of(tmp, src.dtype, src.valid_rows // 2, src.valid_cols), 0 if is_a2a3(call) else -1
     return _columns(call, "sum", lambda values: _sum_in_pairs(values, joins), dst, src, used)

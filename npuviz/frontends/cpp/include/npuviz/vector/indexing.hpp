@@ -5,6 +5,11 @@
 
 namespace pto {
 
+template <MaskPattern Pattern>
+constexpr int GetTimesByMask() {
+  return Pattern == MaskPattern::P1111 ? 1 : Pattern <= MaskPattern::P1010 ? 2 : 4;
+}
+
 NPUVIZ_FOUR_TILES(TGATHER)
 NPUVIZ_INSTRUCTION(TGATHER,
                    (typename D, typename S, MaskPattern Pattern = MaskPattern::P1111, auto Axis = GatherAxis::GATHER_ROW),
@@ -40,6 +45,13 @@ NPUVIZ_INSTRUCTION(MSCATTER,
                     typename S, typename I),
                    (T& table, S& src, I& indices), table, src, indices, npuviz::Keyword{"mode", Mode},
                    npuviz::Keyword{"atomic", Atomic}, npuviz::Keyword{"oob", Oob})
+
+// Kernels for A5 size their tiles with these.
+#ifdef PTO_NPU_ARCH_A5
+#define CCE_VL 256
+#define PTO_DIV_ROUNDUP(value, unit) (((value) + (unit) - 1) / (unit))
+#define PTO_CEIL(value, unit) (PTO_DIV_ROUNDUP(value, unit) * (unit))
+#endif
 
 NPUVIZ_THREE_TILES(TSORT32)
 NPUVIZ_FOUR_TILES(TSORT32)
