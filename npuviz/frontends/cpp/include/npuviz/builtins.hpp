@@ -24,6 +24,7 @@
 #define __in__
 #define __out__
 #define __tf__
+#define __fp16 _Float16
 #define __ssbuf__
 #define __simd_vf__
 #define __simd_callee__
@@ -37,6 +38,9 @@ constexpr bool is_a5 = true;
 #else
 constexpr bool is_a5 = false;
 #endif
+
+// A store to this address is a cross-core message.
+inline uint64_t ffts_address = -1;
 
 struct WrittenAs {
   explicit WrittenAs(const char* name) { npuviz_written_as(name); }
@@ -95,7 +99,7 @@ inline void wait_intra_block(pipe_t pipe, int64_t event) {
   npuviz_cross_core_work();
   npuviz::issue("wait_intra_block", pipe, event);
 }
-inline void set_ffts_base_addr(uint64_t) {}
+inline void set_ffts_base_addr(uint64_t address) { npuviz::ffts_address = address; }
 
 // Tile instructions set the masks that they need, so these change nothing that we model.
 inline void set_mask_norm() {}
@@ -119,7 +123,8 @@ T ld_dev(T* pointer, int16_t offset_bytes) {
 }
 template <typename T>
 void st_dev(std::type_identity_t<T> value, T* pointer, int16_t offset_bytes) {
-  *(T*)((char*)pointer + offset_bytes) = value;
+  if (uint64_t(pointer) == npuviz::ffts_address) npuviz::issue("ffts_cross_core_sync", PIPE_S, uint64_t(value));
+  else *(T*)((char*)pointer + offset_bytes) = value;
 }
 
 // Nor is there an instruction cache.

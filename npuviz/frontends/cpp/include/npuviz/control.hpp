@@ -11,6 +11,14 @@
 
 namespace pto {
 
+// Like set_vector_mask, these change nothing that we model.
+inline void SetContinuousMask(unsigned) {}
+inline void SetVectorCount(uint64_t) {}
+template <typename T>
+void SetFullVecMaskByDType() {}
+template <typename T>
+void SetContMaskByDType(unsigned) {}
+
 enum class PrintFormat : uint8_t { Width8_Precision4, Width8_Precision2, Width10_Precision6 };
 
 template <PrintFormat Format = PrintFormat::Width8_Precision4, typename S, typename... Scratch>
