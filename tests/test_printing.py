@@ -36,12 +36,14 @@ def test_a_conversion_without_a_value_stays_as_written():
 
 def test_cpp_prints_once_in_whole_lines(load_cpp, capsys):
     kernel = load_cpp("""
+        #include <iostream>
         __global__ AICORE void talk(half* x) {
             cce::printf("%s %ld: ", "block", get_block_idx());
             cce::printf("%.2f\\n", x[get_block_idx()]);
         }
         void wrapper(half* x) {
-            printf("launching %d\\n", 2);
+            printf("launching");
+            std::cout << ' ' << 2 << std::endl;
             talk<<<2, nullptr, nullptr>>>(x);
         }
     """, "wrapper")  # fmt: skip

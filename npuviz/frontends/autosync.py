@@ -10,7 +10,7 @@ from npuviz.targets import Target
 _OP = "auto sync"
 _INFERRED = Problem(
     "auto-mode",
-    "the kernel gives no tile an address and sets no flag, so it runs in auto mode: npuviz adds both",
+    "the kernel gives no tile an address and has no sync, so it runs in auto mode: npuviz adds both",
     'to say so, load it with `defines={"__PTO_AUTO__": 1}`; if it is not built that way, add `TASSIGN` and flags',
     "note",
 )

@@ -11,9 +11,7 @@ from npuviz.isa.catalog import INSTRUCTIONS
 
 _MAX_SPELLINGS = 10_000  # links can make a circle
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
-_VENDOR_HEADER = re.compile(
-    r"pto/(?:common|npu|comm)/(?:\w+/)*\w+\.h(?:pp)?|acl/\w+\.h|runtime/rt\w*\.h"
-)
+_VENDOR_HEADER = re.compile(r"pto/(?:common|npu|comm)/(?:\w+/)*\w+\.h(?:pp)?|acl/\w+\.h|runtime/rt\w*\.h")
 _CORE_QUALIFIER = re.compile(r"(?<!\[)\[\s*(?:host\s*,\s*)?aicore\s*(?:,\s*host\s*)?\]")
 _INSTANTIATION = re.compile(r"^template\s+(?:(?:__global__|AICORE|__aicore__)\s+)*void\s[^;{}#\\]*\)\s*;", re.MULTILINE)
 _ASSEMBLY = re.compile(

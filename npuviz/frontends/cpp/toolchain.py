@@ -53,7 +53,7 @@ def zig_folder() -> Path:
 @cache
 def fingerprint() -> str:
     """Identify everything on our side that goes into a build."""
-    files = sorted(path for path in HERE.rglob("*") if path.suffix in (".py", ".hpp", ".h", ".cpp"))
+    files = sorted(path for path in HERE.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
     return build_cache.digest(version("ziglang"), zig_folder(), HERE, [path.read_bytes() for path in files])
 
 

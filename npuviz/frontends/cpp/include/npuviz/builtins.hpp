@@ -77,7 +77,10 @@ inline void set_flag(pipe_t source, pipe_t target, int event) {
   npuviz::issue("set_flag", source, target, event);
 }
 inline void wait_flag(pipe_t source, pipe_t target, int event) { npuviz::issue("wait_flag", source, target, event); }
-inline void pipe_barrier(pipe_t pipe) { npuviz::issue("pipe_barrier", pipe); }
+inline void pipe_barrier(pipe_t pipe) {
+  npuviz_manual_work();
+  npuviz::issue("pipe_barrier", pipe);
+}
 
 inline void ffts_cross_core_sync(pipe_t pipe, uint64_t message) {
   npuviz_cross_core_work();

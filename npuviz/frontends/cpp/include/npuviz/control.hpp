@@ -34,12 +34,14 @@ constexpr int32_t SYNCALL_SOFT_WORKSPACE_INT32 = 16;
 
 template <SyncCoreType Cores = SyncCoreType::AIVOnly>
 void SYNCALL() {
+  npuviz_manual_work();
   if constexpr (Cores == SyncCoreType::Mix) npuviz_cross_core_work();
   if (!npuviz_is_auto()) npuviz::issue("SYNCALL", Cores, npuviz::Keyword{"subblock", npuviz_subblock_quietly()});
 }
 
 template <SyncAllMode Mode, SyncCoreType Cores = SyncCoreType::AIVOnly, typename Workspace>
 void SYNCALL(Workspace& workspace, int32_t used_cores = 0) {
+  npuviz_manual_work();
   if constexpr (Mode == SyncAllMode::Hard) {
     SYNCALL<Cores>();
   } else {
