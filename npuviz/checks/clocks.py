@@ -62,7 +62,7 @@ def tick(steps: Iterable[Step], lanes: int) -> Iterator[Clock]:
             clock = (at,) * lanes
         yield clock
         if lane == ISSUER:
-            issuer[at] = clock = (at, *clock[1:])
+            issuer[at] = clock = (at, *clock[1:POSTED], at if barrier else clock[POSTED])
             for flag in sets:
                 tokens[flag].append((*clock[:POSTED], at))
         elif sets or barrier:

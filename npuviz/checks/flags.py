@@ -19,7 +19,7 @@ def _capacity(record: Record, flag: Flag) -> int:
 
 
 def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[Fix]) -> Iterator[Finding]:
-    """Report each flag's first set that can find it full. Later ones follow from that."""
+    """Report the sets that can find their flag full."""
     record, tokens, order = analysis.record, analysis.tokens, analysis.order
     queue = tokens.core * len(tokens.flags) + tokens.flag
     checked = np.array([flag.event != INNER_EVENT for flag in tokens.flags], bool)[tokens.flag]
@@ -38,7 +38,10 @@ def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[Fix]) -> Ite
     full = newer[~safe]
 
     groups = defaultdict(list)
-    for token in full[np.unique(queue[full], return_index=True)[1]].tolist():
+    # A token too many keeps its flag full from then on, so there only the first overflow is a cause.
+    has_surplus = np.isin(queue[full], queue[tokens.wait < 0])
+    line = np.where(has_surplus, 0, analysis.programs.source[tokens.setter[full]])
+    for token in full[np.unique(queue[full] << 32 | line, return_index=True)[1]].tolist():
         groups[tokens.flags[tokens.flag[token]][:2], record.instructions[tokens.setter[token]].stack].append(token)
     for group in sorted(groups.values(), key=lambda group: record.issued[tokens.setter[group[0]]]):
         token = group[0]

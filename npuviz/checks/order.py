@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from npuviz.checks.clocks import Programs
+from npuviz.checks.clocks import ISSUER, POSTED, Programs
 from npuviz.isa.dtypes import Array
 
 
@@ -102,6 +102,8 @@ class Order:
         inherited = np.stack([self._number(rows) for _, rows in self.last_acquires(releases)], axis=1)
         own = self.clocks[releases]
         own[np.arange(len(releases)), self.programs.lane[releases]] = record.issued[releases]
+        from_issuer = self.programs.lane[releases] == ISSUER
+        own[from_issuer, POSTED] = record.issued[releases[from_issuer]]
         columns = self._offset[record.core[releases], None] + np.arange(lanes)
         pipes = (record.core[self.acquires] * lanes + self.programs.lane[self.acquires]).tolist()
         previous: dict[int, int] = {}

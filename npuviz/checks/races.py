@@ -64,7 +64,7 @@ class Races:
                         spans.append(span)
         cores = cause.cores.union(*(other.cores for other in cause.others))
         finding = make(self._record, "race", severity, message, help, spans, cores)
-        return replace(finding, step=max(first.row, second.row), _witness=partial(witness.swap, self._record, cause))
+        return replace(finding, step=max(first.row, second.row), _witness=partial(witness.swap, self._analysis, cause))
 
     def _span(self, use: Use, rival: Use, sort: int, ending: str = "") -> Span:
         runs = np.array([[use.access.low, use.access.high]])

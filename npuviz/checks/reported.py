@@ -29,10 +29,14 @@ def problems(record: Record) -> Iterator[Finding]:
     for lines in by_cause.values():
         lines.sort(key=lambda line: record.issued[line[1][0]])
         problem = lines[0][0]
-        spans = [span_of(record, lines[0][1][0], "here")]
-        spans += (span_of(record, rows[0], f"likewise, {other.message}") for other, rows in lines[1:])
+        spans: dict[Stack, Span] = {}
+        for other, rows in lines:
+            span = span_of(record, rows[0], f"likewise, {other.message}" if spans else "here")
+            spans.setdefault(span.stack, span)
         cores = np.unique(record.core[np.concatenate([rows for _, rows in lines])]).tolist()
-        finding = make(record, problem.kind, problem.severity, problem.message, problem.help, spans, cores)
+        finding = make(
+            record, problem.kind, problem.severity, problem.message, problem.help, list(spans.values()), cores
+        )
         yield replace(finding, step=min(int(lines[0][1][0]), record.steps))
 
 

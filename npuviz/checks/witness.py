@@ -8,7 +8,7 @@ import numpy as np
 
 from npuviz.checks.advice import named
 from npuviz.checks.analysis import Analysis
-from npuviz.checks.causes import ONE_LINE, ONE_PIPE, Cause, Use
+from npuviz.checks.causes import ONE_LINE, ONE_PIPE, TWO_PIPES, Cause, Use, use
 from npuviz.checks.footprints import shared_runs, spread
 from npuviz.engine.record import Record
 from npuviz.engine.schedule import Hold, Issue
@@ -19,41 +19,63 @@ from npuviz.isa.dtypes import Array
 _STEPS_WHEN_CUT_SHORT = 20_000
 
 
-def swap(record: Record, cause: Cause) -> Any:
+def swap(analysis: Analysis, cause: Cause) -> Any:
     """Launch again, holding back the access that came first until the other is done."""
-    early, late = sorted(cause.example, key=lambda use: use.row)
+    record, early = analysis.record, min(cause.example, key=lambda side: side.row)
     pipe = early.instruction.pipe
     if cause.sort == ONE_PIPE:
         raise _none(f"both accesses are on {pipe}, and the model finishes a pipe's instructions one at a time")
     if cause.sort == ONE_LINE:
         raise _none("the cores store to different bytes of one cache line, and the model has no cache to lose them in")
-    if pipe == record.launch.target.issue_pipe and early == cause.example[0] and early.core == late.core:
+    if pipe == record.launch.target.issue_pipe and early == cause.example[0] and cause.sort == TWO_PIPES:
         raise _none("the model finishes a scalar write before it issues the next instruction, which the chip need not")
     if record.relaunch is None:
         raise _none("this run cannot be launched again")
-    issues = [Issue(use.core, int(record.issued[use.row])) for use in (early, late)]
-    swapped = record.relaunch.holding(Hold(issues[0], issues[1], 2 * record.steps + 1024))
-    slow, fast = (_row(swapped, issue, use) for issue, use in zip(issues, (early, late), strict=True))
-    if fast is None or (slow is not None and slow < fast):
+    # The first pair is the easiest to follow, but later work may hide its effect; the last one's is seldom hidden.
+    found = None
+    for index in dict.fromkeys((0, len(cause.first) - 1)):
+        early, late = sorted((use(analysis, side[index]) for side in (cause.first, cause.second)), key=lambda u: u.row)
+        slow, until = (_issue(record, row) for row in (early.row, _last_rival(analysis, cause, early, late)))
+        swapped = record.relaunch.holding(Hold(slow, until, 2 * record.steps + 1024))
+        held, passed = _row(swapped, record, early), _row(swapped, record, late)
+        if passed is not None and (held is None or passed < held):
+            differs = not all(map(np.array_equal, record.final_arrays or (), swapped.final_arrays or ()))
+            if differs or not found:
+                found = swapped, f"{_where(late)} comes before {_where(early)}"
+            if differs:
+                break
+    if not found:
         raise _none(
             f"while {_where(early)} is held back, {_where(late)} is never reached: a queue fills, "
             "its block has to wait for a free core, or the kernel takes another path"
         )
-    return record.relaunch.witness(record, swapped, f"{_where(late)} comes before {_where(early)}")
+    return record.relaunch.witness(record, *found)
+
+
+def _last_rival(analysis: Analysis, cause: Cause, early: Use, late: Use) -> int:
+    """Give the last step that races with `early` for this cause. Passing only one of two loads may change nothing."""
+    alike = [item for item in (cause, *cause.others) if item.sort == cause.sort]
+    rows = analysis.footprints.use_row[np.concatenate([np.stack([item.first, item.second]) for item in alike], axis=1)]
+    return int(rows[:, (rows == early.row).any(axis=0)].max(initial=late.row))
+
+
+def _issue(record: Record, row: int) -> Issue:
+    return Issue(int(record.core[row]), int(record.issued[row]))
 
 
 def _none(reason: str) -> UnsupportedError:
     return UnsupportedError(f"no schedule can show this race: {reason}")
 
 
-def _where(use: Use) -> str:
-    return f"{named(use.instruction)} (line {use.instruction.frame.line}, core {use.core})"
+def _where(side: Use) -> str:
+    return f"{named(side.instruction)} (line {side.instruction.frame.line}, core {side.core})"
 
 
-def _row(record: Record, issue: Issue, use: Use) -> int | None:
-    rows = record.steps_of(issue.core)
-    rows = rows[record.issued[rows] == issue.issued]
-    return int(rows[0]) if len(rows) and record.instructions[rows[0]].stack == use.instruction.stack else None
+def _row(again: Record, original: Record, side: Use) -> int | None:
+    """Find an access in another run of its launch."""
+    rows = again.steps_of(side.core)
+    rows = rows[again.issued[rows] == original.issued[side.row]]
+    return int(rows[0]) if len(rows) and again.instructions[rows[0]].stack == side.instruction.stack else None
 
 
 def writing_alike(analysis: Analysis, causes: Sequence[Cause]) -> set[Cause]:
