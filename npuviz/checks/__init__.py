@@ -1,6 +1,6 @@
 """Record in, findings out."""
 
-from npuviz.checks import bounds, contents, deadlock, flags, reported, unneeded
+from npuviz.checks import bounds, contents, deadlock, flags, pitches, reported, unneeded
 from npuviz.checks.advice import Advisor
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.finding import Finding, Findings, Site
@@ -20,6 +20,7 @@ def check(record: Record) -> Findings:
         *reported.remarks(record),
         *reported.problems(record),
         *bounds.out_of_bounds(record),
+        *pitches.misreads(record),
         *deadlock.deadlocks(record, advisor),
         *races.findings,
         *flags.overflows(analysis, advisor, races.fixes),

@@ -34,5 +34,8 @@ class Analysis:
         footprints = self.footprints
         on_those_lines = np.array([not polling_lines.isdisjoint(s.stack[:1]) for s in self.programs.sources], bool)
         polls = on_those_lines[footprints.source] & footprints.is_global & (footprints.mode == READ)
-        self.order = Order(self.programs, self._clocks, polling.observed(self.record, footprints, polls))
+        shares_buffers = bool((footprints.is_shared & ~footprints.is_global).any())
+        self.order = Order(
+            self.programs, self._clocks, polling.observed(self.record, footprints, polls), shares_buffers
+        )
         self.conflicts = Conflicts(self.order, footprints, polls)

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from npuviz.engine.record import Record
-from npuviz.isa.base import Flag, Stack
+from npuviz.isa.base import Flag, Gate, Stack
 from npuviz.isa.dtypes import Array
 
 Clock: TypeAlias = tuple[int, ...]
@@ -27,6 +27,7 @@ class Role(NamedTuple):
     waits: tuple[Flag, ...] = ()
     sets: tuple[Flag, ...] = ()
     barrier: str | None = None
+    gate: Gate | None = None
 
 
 class Source(NamedTuple):
@@ -51,13 +52,21 @@ def tick(steps: Iterable[Step], lanes: int) -> Iterator[Clock]:
     heard = [-1] * lanes  # the issuing pipe's last instruction that each pipe has caught up with
     issuer: dict[int, Clock] = {}
     tokens: dict[Flag, deque[Clock]] = defaultdict(deque)
-    for at, after, (lane, waits, sets, barrier) in steps:
+    flips: list[tuple[int, Clock]] = []  # the last flip of each gate bit, in masks
+    for at, after, (lane, waits, sets, barrier, gate) in steps:
         clock = known[lane]
         if after > heard[lane] and lane != ISSUER:
             heard[lane] = after
             clock = tuple(map(max, clock, issuer[after]))
         for flag in waits:
             clock = tuple(map(max, clock, tokens[flag].popleft()))
+        if gate:
+            for mask, flipped in flips:
+                if mask & gate.mask:
+                    clock = tuple(map(max, clock, flipped))
+            if gate.flips:
+                flips = [(mask & ~gate.mask, flipped) for mask, flipped in flips if mask & ~gate.mask]
+                flips.append((gate.mask, (*clock[:lane], at, *clock[lane + 1 :])))
         if barrier == "core":
             clock = (at,) * lanes
         yield clock
@@ -107,7 +116,7 @@ class Programs:
         numbers: dict[tuple[object, ...], int] = {}
         index = [
             numbers.setdefault(
-                (i.stack, i.op, i.pipe, i.waits, i.sets, i.barrier, bool(i.reads or i.writes or i.clobbers)),
+                (i.stack, i.op, i.pipe, i.waits, i.sets, i.barrier, i.gate, bool(i.reads or i.writes or i.clobbers)),
                 len(numbers),
             )
             for i in distinct
@@ -118,7 +127,7 @@ class Programs:
         for example in examples:
             waits = tuple(flag for flag in example.waits if flag not in crossing)
             sets = tuple(signal.flag for signal in example.sets if signal.flag not in crossing)
-            role = Role(self.pipes.index(example.pipe), waits, sets, example.barrier)
+            role = Role(self.pipes.index(example.pipe), waits, sets, example.barrier, example.gate)
             crosses = len(waits) < len(example.waits), len(sets) < len(example.sets)
             sources.append(Source(example.stack, example.op, role, bool(example.accesses), *crosses))
         return sources, np.array(index, np.int64)

@@ -73,12 +73,14 @@ class Conflicts:
     def _within_team(self, uses: Array, rivals: Array) -> Iterator[Array]:
         order, footprints = self._order, self._footprints
         core = self._core[uses]
-        shared = footprints.is_global[rivals] & ~self._polling[rivals] & ~self._polling[self._footprint[uses]]
+        shared = footprints.is_shared[rivals] & ~self._polling[rivals] & ~self._polling[self._footprint[uses]]
         low, high = (
             np.searchsorted(self._holders, rivals * self._cores + np.where(shared, team[core], order.rank[core] + past))
             for team, past in ((order.team_start, 0), (order.team_stop, 1))
         )
         which, holders = spread(low, high - low)
+        one_buffer = footprints.use_owner[self._uses[self._holder_start[holders]]] == footprints.use_owner[uses[which]]
+        which, holders = which[one_buffer], holders[one_buffer]
         uses, rivals, starts = uses[which], rivals[which], self._holder_start[holders]
         own = self._core[self._uses[starts]] == core[which]
 

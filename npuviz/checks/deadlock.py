@@ -10,7 +10,7 @@ from npuviz.checks.advice import Advisor, code, counted, listed
 from npuviz.checks.finding import Finding, Span, make, span_of
 from npuviz.engine.record import Record
 from npuviz.engine.routing import Router
-from npuviz.engine.waiting import blocked, head
+from npuviz.engine.waiting import Blocked, blocked, head
 from npuviz.isa.base import Flag, Signal, Stack
 from npuviz.isa.dtypes import Array
 
@@ -31,9 +31,17 @@ class _Hang:
         # By core: its blocked waits in program order, each with the set that was issued for it, if any.
         self._waits: dict[int, dict[int, int | None]] = {}
         for core in sorted(set(record.core[record.steps :].tolist()) - self._halted):
-            if waits := sorted(blocked(record, core, record.steps), key=lambda wait: record.issued[wait.row]):
+            waits = [*blocked(record, core, record.steps), *self._at_gates(core)]
+            if waits := sorted(waits, key=lambda wait: record.issued[wait.row]):
                 self._waits[core] = {wait.row: wait.setter for wait in waits}
         self._late_senders: dict[tuple[Signal, int], list[int]] = {}
+
+    def _at_gates(self, core: int) -> Iterator[Blocked]:
+        record = self._record
+        for pipe in record.launch.target.kinds[record.launch.cores[core].kind].pipes:
+            row = head(record, core, pipe, record.steps)
+            if row is not None and not record.instructions[row].waits and record.instructions[row].gate:
+                yield Blocked(row, None)
 
     def findings(self) -> Iterator[Finding]:
         groups: dict[Stack, list[list[int]]] = defaultdict(list)
@@ -114,7 +122,7 @@ class _Hang:
     def _chain(self, core: int) -> list[int]:
         """Follow a core's wait to the cores that hold it up, and give them, cause first; nothing if one trapped."""
         record, chain = self._record, [core]
-        while self._crosses(self._flag(self._first_wait(core))):
+        while record.instructions[row := self._first_wait(core)].waits and self._crosses(self._flag(row)):
             awaited = self._awaited(core)
             if awaited is None:
                 # The signal may lie beyond where another core has stopped.
@@ -134,8 +142,14 @@ class _Hang:
 
     def _finding(self, chain: Sequence[int], cores: Sequence[int]) -> Finding:
         record, row = self._record, self._first_wait(chain[0])
-        flag = self._flag(row)
-        reason, help = self._between_cores(row, flag, chain) if self._crosses(flag) else self._within_core(row, flag)
+        if record.instructions[row].waits:
+            flag = self._flag(row)
+            reason, help = (
+                self._between_cores(row, flag, chain) if self._crosses(flag) else self._within_core(row, flag)
+            )
+        else:
+            reason = "the other pipe never turns them over"
+            help = "the last product into these bytes and the last move out of them each need the Final phase, in turn"
         spans: dict[tuple[Stack, str], Span] = {}
         for core in chain:
             for wait, setter in self._waits[core].items():
@@ -145,15 +159,18 @@ class _Hang:
         if stop is not None and record.instructions[stop].barrier:
             span = span_of(record, stop, "the program stops here, until every pipe has drained")
             spans.setdefault((span.stack, ""), span)
-        message = f"{record.instructions[row].pipe} waits for ever for {flag}: {reason}"
+        message = f"{record.instructions[row].pipe} waits for ever for {self._wanted(row)}: {reason}"
         return make(record, "deadlock", "error", message, help, list(spans.values())[:_MAX_SPANS], cores)
+
+    def _wanted(self, row: int) -> str:
+        return str(self._flag(row)) if self._record.instructions[row].waits else "the unit flags of its accumulator"
 
     def _label(self, wait: int, setter: int | None, name_core: bool) -> str:
         record, core = self._record, int(self._record.core[wait])
         who = record.instructions[wait].pipe + (f" of core {core}" if name_core else "")
-        waiting = f"{who} waits for {self._flag(wait)}"
+        waiting = f"{who} waits for {self._wanted(wait)}"
         if setter is None:
-            return f"{waiting}, and no set is on its way"
+            return waiting + ", and no set is on its way" * bool(record.instructions[wait].waits)
         pipe, place = record.instructions[setter].pipe, self._advisor.line(record.instructions[setter].frame)
         ahead = head(record, int(record.core[setter]), pipe, record.steps)
         if ahead is None or ahead == setter:

@@ -8,6 +8,7 @@ import numpy as np
 
 from npuviz.checks.clocks import ISSUER, Programs
 from npuviz.engine.record import Launch
+from npuviz.engine.state import peer_of
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
@@ -73,6 +74,9 @@ class Footprints:
         self.accesses = [key[0] for key in numbers]
         self.mode, self.source, chains = np.array([key[1:] for key in numbers], np.int64).reshape(-1, 3).T
         self.is_global = np.array([access.memory == GM for access in self.accesses], bool)
+        reached = {access.memory for access in self.accesses if access.peer}
+        # More than one core can touch these: global memory, and the buffers that a block's other cores reach into.
+        self.is_shared = self.is_global | np.array([access.memory in reached for access in self.accesses], bool)
         self.pipe = np.array([source.role.lane for source in programs.sources], np.int64)[self.source]
         self.lane = np.where(
             (self.pipe == ISSUER) & (self.mode != READ) & ~self.is_global, programs.lanes - 1, self.pipe
@@ -84,9 +88,21 @@ class Footprints:
         self.use_row, places = spread((np.cumsum(sizes) - sizes)[steps], sizes[steps])
         self.use_footprint = np.array(of_distinct, np.int64)[places]
 
+        self.use_owner = self._owners()
+
         self.complete = True
         mine, self.rivals = self._conflicts()
         self.rivals_start = np.searchsorted(mine, np.arange(len(numbers) + 1))
+
+    def _owners(self) -> Array:
+        """Give the core whose buffer each use touches, or -1 for global memory."""
+        record = self._programs.record
+        owners = np.where(self.is_global[self.use_footprint], -1, record.core[self.use_row])
+        for peer in {access.peer for access in self.accesses if access.peer}:
+            uses = np.array([access.peer == peer for access in self.accesses])[self.use_footprint]
+            cores, which = np.unique(owners[uses], return_inverse=True)
+            owners[uses] = np.array([peer_of(record.launch.target, core, peer) for core in cores.tolist()])[which]
+        return owners
 
     def _touches(self, instruction: Instruction) -> Iterator[tuple[Access, int]]:
         launch = self._programs.record.launch
@@ -142,7 +158,7 @@ class Footprints:
             pairs += [one << 32 | other, other << 32 | one]
         one, other = np.divmod(np.unique(np.concatenate(pairs)), 1 << 32)
         commute = (self.mode[one] == ATOMIC) & (self.mode[other] == ATOMIC)
-        in_order = (self.pipe[one] == self.pipe[other]) & ~self.lingers[other] & ~self.is_global[one]
+        in_order = (self.pipe[one] == self.pipe[other]) & ~self.lingers[other] & ~self.is_shared[one]
         return one[~commute & ~in_order], other[~commute & ~in_order]
 
     def rivals_of(self, footprint: int) -> Array:

@@ -35,8 +35,14 @@ class Order:
     Cores that never hear from each other, even through others, are in different teams, and share no snapshot.
     """
 
-    def __init__(self, programs: Programs, clocks: Array, polls: Mapping[int, Sequence[int]]) -> None:
-        """`polls` gives, for a read that synchronises, the writes that it is the first to see."""
+    def __init__(
+        self, programs: Programs, clocks: Array, polls: Mapping[int, Sequence[int]], shares_buffers: bool
+    ) -> None:
+        """`polls` gives, for a read that synchronises, the writes that it is the first to see.
+
+        With `shares_buffers`, a block's cores are one team even if they never signal.
+        """
+        self._shares_buffers = shares_buffers
         self.programs, self.clocks = programs, clocks
         record = self.record = programs.record
         edges = {row: tuple(writes) for row, writes in polls.items()}
@@ -71,6 +77,9 @@ class Order:
         for setters in set(edges.values()):
             first, *others = core[list(setters)].tolist()
             links.update((first, other) for other in others)
+        if self._shares_buffers:
+            cores = self.record.launch.cores
+            links.update((one, one + 1) for one in range(len(cores) - 1) if cores[one].block == cores[one + 1].block)
         for one, other in links:
             parent[root(one)] = root(other)
         return np.array([root(core) for core in range(len(parent))], np.int64)

@@ -29,7 +29,7 @@ def suspects(record: Record, footprints: Footprints, conflicts: Conflicts) -> It
     pairs = pairs[np.argsort(second[pairs], kind="stable")]
     for pair in pairs[np.unique(footprints.source[used[second[pairs]]], return_index=True)[1]].tolist():
         write, read = int(first[pair]), int(second[pair])
-        if footprints.accesses[used[read]].pattern.size_bytes <= _MAX_POLLED_BYTES:
+        if footprints.is_global[used[read]] and footprints.accesses[used[read]].pattern.size_bytes <= _MAX_POLLED_BYTES:
             yield record.instructions[rows[read]].frame, write, read
 
 

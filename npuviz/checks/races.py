@@ -14,6 +14,7 @@ from npuviz.checks.causes import ONE_LINE, ONE_PIPE, TWO_CORES, TWO_PIPES, TWO_W
 from npuviz.checks.finding import Finding, Span, make, span_of
 from npuviz.checks.footprints import shared_runs
 from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Severity
+from npuviz.isa.operands import GM
 
 _MAX_SPANS = 8
 
@@ -163,6 +164,11 @@ class Races:
     def _signal(self, writer: Use, reader: Use) -> str:
         record, advisor = self._record, self._advisor
         one, other = (record.launch.cores[use.core] for use in (writer, reader))
+        if writer.access.memory != GM:
+            return (
+                f"{writer.instruction.pipe} must signal the other core after the write, and {reader.instruction.pipe} "
+                "must wait for that; if the buffer is used again, the reader must signal back in the same way"
+            )
         flag = advisor.fresh(OTHER_CORES, "")
         if flag is None or (one.kind != other.kind and one.block != other.block):
             return "put a barrier over all the cores between the two, or give each block its own part of the array"

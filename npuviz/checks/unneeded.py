@@ -83,13 +83,13 @@ class _Trials:
         """Group the sources that stand or fall together: a barrier's line, or a flag's sets and waits."""
         shapes = defaultdict(set)
         for source in self._sources:
-            _, waits, sets, barrier = source.role
+            _, waits, sets, barrier, _ = source.role
             alone = not (source.works or source.acquires or source.releases)
             alone &= len(waits) + len(sets) + bool(barrier) == 1 and all(f.event != INNER_EVENT for f in waits + sets)
             shapes[source.op].add((bool(waits), bool(sets)) if alone else None)
         lines: dict[object, list[int]] = defaultdict(list)
         for number, source in enumerate(self._sources):
-            lane, waits, sets, barrier = source.role
+            lane, waits, sets, barrier, _ = source.role
             if waits or sets or barrier:
                 lines[self._place(source), source.op, lane, barrier, (*waits, *sets, ())[0][:2]].append(number)
         group_of = {number: group for group in lines.values() for number in group}

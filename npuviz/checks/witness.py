@@ -15,6 +15,7 @@ from npuviz.engine.schedule import Hold, Issue
 from npuviz.engine.state import State
 from npuviz.errors import UnsupportedError
 from npuviz.isa.dtypes import Array
+from npuviz.isa.operands import GM
 
 _STEPS_WHEN_CUT_SHORT = 20_000
 
@@ -82,6 +83,7 @@ def writing_alike(analysis: Analysis, causes: Sequence[Cause]) -> set[Cause]:
     """Replay the run, and give the causes whose second writes all left the contested bytes as they were."""
     record, footprints = analysis.record, analysis.footprints
     pairs: dict[int, list[tuple[Cause, int, int]]] = defaultdict(list)
+    causes = [cause for cause in causes if cause.example[0].access.memory == GM]
     for cause in causes:
         rows = footprints.use_row[cause.second]
         # An endless loop repeats itself, so its start is enough.

@@ -12,7 +12,7 @@ from npuviz.engine.record import CoreRemark, Launch, Record, Relaunch, Token
 from npuviz.engine.routing import Router
 from npuviz.engine.schedule import Hold, Jitter, Schedule
 from npuviz.engine.state import Garbage, State
-from npuviz.isa.base import Binding, Flag, Instruction, Item, Problem, Remark, Stream
+from npuviz.isa.base import Binding, Flag, Gate, Instruction, Item, Problem, Remark, Stream
 from npuviz.isa.operands import Tile
 
 _COLUMNS = 5  # core, issued, start, end, setter
@@ -34,7 +34,21 @@ class _Pipe:
 
 
 class _Core:
-    __slots__ = ("clock", "done", "held", "index", "issued", "items", "pipes", "queued", "stream", "tokens", "waiters")
+    __slots__ = (
+        "bits",
+        "clock",
+        "done",
+        "gated",
+        "held",
+        "index",
+        "issued",
+        "items",
+        "pipes",
+        "queued",
+        "stream",
+        "tokens",
+        "waiters",
+    )
 
     def __init__(self, index: int, stream: Stream, clock: int) -> None:
         self.index = index
@@ -46,6 +60,8 @@ class _Core:
         self.issued = 0
         self.queued = 0
         self.done = False
+        self.bits = 0  # of the gates
+        self.gated: list[tuple[Gate, _Pipe]] = []
         self.waiters: dict[Flag, deque[_Pipe]] = defaultdict(deque)
         self.tokens: dict[Flag, deque[tuple[int, ...]]] = defaultdict(deque)
 
@@ -191,6 +207,9 @@ class Scheduler:
             else:
                 pipe.needs += 1
                 core.waiters[flag].append(pipe)
+        if instruction.gate and not instruction.gate.is_open(core.bits):
+            pipe.needs += 1
+            core.gated.append((instruction.gate, pipe))
         if instruction.barrier == "core" and core.queued > 1:
             pipe.needs += 1
         if not pipe.needs:
@@ -211,6 +230,12 @@ class Scheduler:
         else:
             core.tokens[flag].append(setters)
 
+    def _flip(self, core: _Core, gate: Gate, now: int) -> None:
+        core.bits ^= gate.mask
+        for waiting in [item for item in core.gated if item[0].is_open(core.bits)]:
+            core.gated.remove(waiting)
+            self._release(waiting[1], now)
+
     def _complete(self, pipe: _Pipe, now: int) -> None:
         core = pipe.core
         instruction, issued, _ = pipe.queue[0]
@@ -228,6 +253,8 @@ class Scheduler:
         pipe.queue.popleft()
         pipe.free_at = now
         core.queued -= 1
+        if instruction.gate and instruction.gate.flips:
+            self._flip(core, instruction.gate, now)
         if pipe.queue:
             self._begin(pipe)
 

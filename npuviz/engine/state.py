@@ -54,6 +54,12 @@ class Snapshot(NamedTuple):
     arrays: Sequence[Array]
 
 
+def peer_of(target: Target, core: int, peer: tuple[str, int]) -> int:
+    """Give the core of this kind and subblock in a core's mixed block."""
+    block = [item[1:] for item in target.cores("mix", 1)]
+    return core - core % len(block) + block.index(peer)
+
+
 class State:
     """Memory. Buffers come into being when first touched, and an array is copied when first written."""
 
@@ -78,6 +84,9 @@ class State:
             buffer = self._on_chip[key] = MarkedBuffer(size_bytes, self._base.on_chip.get(key))
         return buffer
 
+    def _key(self, core: int, access: Access) -> tuple[int, str]:
+        return core if access.peer is None else peer_of(self._target, core, access.peer), access.memory
+
     def forget(self, core: int) -> None:
         """Free a finished core's buffers."""
         for memory in self._target.memories:
@@ -94,7 +103,7 @@ class State:
     def peek(self, core: int, access: Access) -> Array:
         if access.memory == GM:
             return self.array(access.array).read(access)
-        buffer = self.on_chip(core, access.memory)
+        buffer = self.on_chip(*self._key(core, access))
         buffer.undefined(access)
         return buffer.read(access)
 
@@ -106,7 +115,7 @@ class State:
             if access.memory == GM:
                 inputs.append(self.array(access.array).read(access))
                 continue
-            buffer = self.on_chip(core, access.memory)
+            buffer = self.on_chip(*self._key(core, access))
             if (marks := buffer.undefined(access)) is not None:
                 undefined[len(inputs)] = marks
             inputs.append(buffer.read(access))
@@ -126,8 +135,8 @@ class State:
         if instruction.clobbers:
             outputs = [np.array(output) for output in outputs]
             for access in instruction.clobbers:
-                self._changed.add((core, access.memory))
-                self.on_chip(core, access.memory).mark(access, np.array(NEVER_WRITTEN, np.uint8))
+                self._changed.add(key := self._key(core, access))
+                self.on_chip(*key).mark(access, np.array(NEVER_WRITTEN, np.uint8))
         for index, access in enumerate(instruction.writes):
             values = outputs[index].astype(access.pattern.dtype, copy=False)
             self._write(step, core, access, values, None if flowed is None else flowed[min(index, len(flowed) - 1)])
@@ -144,8 +153,8 @@ class State:
             if marks is not None:
                 self._expose(step, marks)
             return
-        buffer = self.on_chip(core, access.memory)
-        self._changed.add((core, access.memory))
+        self._changed.add(key := self._key(core, access))
+        buffer = self.on_chip(*key)
         buffer.write(access, values)
         if marks is None:
             buffer.mark_defined(access)

@@ -57,6 +57,17 @@ class Signal(NamedTuple):
     number: int = 0
 
 
+class Gate(NamedTuple):
+    """Bits of a core by which two pipes take turns. They start lowered, and one pipe raises what the other lowers."""
+
+    mask: int
+    raised: bool  # the instruction starts once all these bits are raised; else once all are lowered
+    flips: bool  # it turns them over when it completes
+
+    def is_open(self, bits: int) -> bool:
+        return bits & self.mask == (self.mask if self.raised else 0)
+
+
 @dataclass(frozen=True)
 class Problem:
     """A fault that shows in one instruction by itself."""
@@ -97,6 +108,7 @@ class Instruction:
     resolve: "Callable[..., Instruction] | None" = None
     waits: tuple[Flag, ...] = ()
     sets: tuple[Signal, ...] = ()
+    gate: Gate | None = None
     # Its accesses come after its waits and a "core" barrier, and before its sets and a "pipe" barrier.
     barrier: Literal["pipe", "core"] | None = None  # what must drain before it completes
     replies: bool = False  # the program waits for the bytes of its one read, or of what it computes
