@@ -4,6 +4,7 @@ from npuviz.checks import Finding
 from npuviz.errors import ArgumentError, CompileError, EntryError, Error, SourceError, UnsupportedError
 from npuviz.launch import Interrupted, Kernel, kernel, load
 from npuviz.run import Run
+from npuviz.witness import Witness
 
 __all__ = [
     "ArgumentError",
@@ -16,6 +17,7 @@ __all__ = [
     "Run",
     "SourceError",
     "UnsupportedError",
+    "Witness",
     "kernel",
     "load",
 ]

@@ -46,8 +46,7 @@ def explain(output: str, texts: Mapping[Path, str], context: str = "") -> Error:
     if place is None:
         return CompileError(f"{next(iter(texts))} did not compile{context}:\n{_shortened(output)}")
     message = diagnostics[0].message
-    lines = texts.get(Path(place.file).resolve(), "").split("\n")
-    source = lines[place.line - 1].strip() if place.line <= len(lines) else ""
+    source = _quoted_line(output, place, texts)
     where, quoted = f"{place.file}:{place.line}", f"\n{place.line:5} | {source}" if source else ""
     if missing := re.fullmatch(r"'(.+)' file not found.*", message):
         advice = "npuviz has no such header" if missing[1].startswith("pto/") else "pass its folder in `include_dirs`"
@@ -57,6 +56,15 @@ def explain(output: str, texts: Mapping[Path, str], context: str = "") -> Error:
     return CompileError(
         f"{where}:{place.column}: {message}{quoted}\n\nThe compiler said{context}:\n{_shortened(output)}"
     )
+
+
+def _quoted_line(output: str, place: Diagnostic, texts: Mapping[Path, str]) -> str:
+    """Prefer the compiler's own quotation, which follows `#line`, unless it shows our rewriting of `<<<>>>`."""
+    quoted = re.search(rf"^{re.escape(place.file)}:{place.line}:.*\n *{place.line} \| (.*)", output, re.MULTILINE)
+    if quoted and "npuviz::Launch" not in quoted[1]:
+        return quoted[1].strip()
+    lines = texts.get(Path(place.file).resolve(), "").split("\n")
+    return lines[place.line - 1].strip() if place.line <= len(lines) else ""
 
 
 def _shortened(output: str) -> str:

@@ -58,6 +58,8 @@ def _decode_line(line: bytes) -> str:
 def read_with_includes(path: Path, include_dirs: Sequence[Path]) -> dict[Path, str]:
     """Read a file and the user's files that it may include, whatever the `#if`s around them say."""
     texts = {path: read(path)}
+    if '"' in str(path):
+        raise SourceError(f"the compiler cannot open {path}, because its path has a double quote in it")
     unread = [path]
     while unread:
         current = unread.pop()
@@ -88,21 +90,35 @@ def rewrite_launches(text: str) -> str:
 
 
 def _callee_start(code: str, end: int) -> int:
-    """Walk back over a name such as `ns::kernel<half, (a > b)>`."""
-    at = len(code[:end].rstrip(" \t\n\\"))
-    if code[at - 1 : at] in (">", ")"):
-        angles = parentheses = 0
-        while at:
-            at -= 1
-            parentheses += {")": 1, "(": -1}.get(code[at], 0)
-            if not parentheses and code[at : at + 2] != "<<" and code[at - 1 : at + 1] not in ("<<", "->"):
-                angles += {">": 1, "<": -1}.get(code[at], 0)
-            if not angles and not parentheses:
-                break
-        if code[at] == "(":
+    """Walk back over a name such as `ns::kernel<half, (a > b)>` or `MACRO(a, b)<half>`."""
+    at = _before_spaces(code, end)
+    if code[at - 1 : at] == ">":
+        at = _before_spaces(code, _opening(code, at))
+    if code[at - 1 : at] == ")":
+        at = _opening(code, at)
+    name = re.search(r"(?:::)?(?:\w+\s*(?:::|##)\s*)*(\w+)[ \t]*$", code[max(0, at - 400) : at])
+    return at - len(name[0]) if name and name[1] not in ("else", "return", "do") else at
+
+
+def _before_spaces(code: str, at: int) -> int:
+    while at and code[at - 1] in " \t\n\\":
+        at -= 1
+    return at
+
+
+def _opening(code: str, end: int) -> int:
+    """Find the bracket that matches the one before `end`."""
+    angles = parentheses = 0
+    for at in range(end - 1, -1, -1):
+        parentheses += {")": 1, "(": -1}.get(code[at], 0)
+        is_operator = at < end - 1 and (
+            code[at : at + 2] in ("<<", "<=", ">=") or code[at - 1 : at + 1] in ("<<", "->")
+        )
+        if not parentheses and not is_operator:
+            angles += {">": 1, "<": -1}.get(code[at], 0)
+        if not angles and not parentheses:
             return at
-    name = re.search(r"(?:::)?(?:\w+\s*(?:::|##)\s*)*\w+[\s\\]*$", code[max(0, at - 400) : at])
-    return at - len(name[0]) if name else at
+    return end
 
 
 _GLOBAL = re.compile(r"\b__global__\b[^;{}]*?\bvoid\s+(?:\w+\s+)*?(\w+)\s*\(")

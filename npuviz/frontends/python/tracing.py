@@ -21,6 +21,7 @@ from npuviz.isa.operands import Tile
 from npuviz.targets import Core, Target
 
 _BATCH = 512
+_POISON = b"\xff" * 8  # what the program gets from a read that could not run
 _MAX_REMEMBERED = 1 << 16
 _OURS = os.path.dirname(__file__) + os.sep
 _current: ContextVar["Tracer"] = ContextVar("npuviz tracer")
@@ -170,9 +171,11 @@ class Tracer:
             built[key] = catalog.build(op, operands, options, self.target, self.core.kind, stack)
         steps = built[key]
         self._items += steps
-        if (steps and steps[-1].replies) or len(self._items) >= _BATCH:
+        if steps and steps[-1].replies:
             return self._hand_over()
-        return b""
+        if len(self._items) >= _BATCH:
+            self._hand_over()
+        return _POISON
 
     def _hand_over(self) -> bytes:
         items, self._items = self._items, []
