@@ -27,9 +27,9 @@ def _verdict(cover: Coverage, flags: Array) -> tuple[str, bool]:
     words = [
         f"{count:,} {what}"
         for count, what in (
-            (clash, "written by several cores"),
+            (clash, "written by 2+ cores"),
             (gap, "never written"),
-            (again, "rewritten by their core"),
+            (again, "rewritten"),
         )
         if count
     ]

@@ -80,7 +80,8 @@ export function sourcePanel(context) {
       row?.firstChild.append(chip(context, pipe));
       if (row && release && lineIn(release.at)) drawArrow(lineIn(release.at), lineIn(at), release.pipe, number);
     });
-    for (const { pipe, release } of pipes) if (release) mark(release.at, "npuviz-releases", null, `releases ${pipe}`);
+    for (const { pipe, state, release } of pipes)
+      if (release) mark(release.at, "npuviz-releases", null, state === "stuck" ? "never runs" : `releases ${pipe}`);
     for (const { at, label } of faults) {
       const row = mark(at, "npuviz-blamed", null, "!");
       if (row) row.title = label;

@@ -126,6 +126,7 @@ export function tilingPanel(context) {
     const told = maps.arrays.filter((array) => array.written !== false).sort((a, b) => b.fault - a.fault);
     verdict = told.map((array) => make("span", array.fault ? "npuviz-alarm" : "", `${array.fault ? "! " : ""}${array.name}: ${array.verdict}. `));
     readout.replaceChildren(...verdict);
+    readout.title = readout.textContent;
     const coreChip = ({ core, tip }) => {
       const element = button(core === maps.core ? "npuviz-focused" : "", count(core), tip, () => context.act("core", core));
       element.style.setProperty("--core", coreColour(core));

@@ -1,0 +1,67 @@
+"""The notebooks, the manual's examples and the built package."""
+
+import os
+import re
+import subprocess
+import sys
+import zipfile
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+from support import ROOT
+
+from npuviz.cli import main
+from npuviz.commands.lab import copy_notebooks
+
+NOTEBOOKS = sorted(path for path in (ROOT / "notebooks").rglob("*.ipynb") if ".ipynb_checkpoints" not in path.parts)
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
+def test_notebook_runs(path, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    book = nbformat.read(path, 4)
+    NotebookClient(book, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [output for cell in book.cells for output in cell.get("outputs", ())]
+    assert not [output for output in outputs if output.get("name") == "stderr"]
+    assert any("image/svg+xml" in output.get("data", ()) for output in outputs)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python-kernels.md"])
+def test_the_manuals_examples_run(page, tmp_path):
+    script = tmp_path / "example.py"
+    script.write_text("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)))
+    assert "assert" in script.read_text()
+    subprocess.run([sys.executable, script], check=True, env={**os.environ, "PYTHONPATH": str(ROOT)})
+
+
+def test_copying_the_notebooks_never_overwrites(tmp_path):
+    assert tmp_path / "start.ipynb" in copy_notebooks(tmp_path)
+    (tmp_path / "start.ipynb").write_text("mine")
+    assert copy_notebooks(tmp_path) == []
+    assert (tmp_path / "start.ipynb").read_text() == "mine"
+
+
+def test_a_folder_that_cannot_hold_notebooks(tmp_path, capsys):
+    (tmp_path / "file").touch()
+    assert main(["lab", str(tmp_path / "file")]) == 2
+    assert "cannot copy the notebooks" in capsys.readouterr().err
+
+
+MAIN_JOB = """
+import pathlib, numpy as np, npuviz
+from npuviz import examples
+from npuviz.commands.lab import copy_notebooks
+assert pathlib.Path(npuviz.__file__).is_relative_to(pathlib.Path.cwd())
+x = np.ones(8192, "float16")
+run = npuviz.load(examples.path("pingpong_add.cpp")).launch(x, x, x, x.size, block_dim=2)
+assert (run.outputs["z"] == 2).all() and run.panel("all") and copy_notebooks(pathlib.Path("out"))
+"""
+
+
+def test_the_wheel_holds_all_that_the_main_job_needs(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert "npuviz/py.typed" in wheel.namelist()
+        wheel.extractall(tmp_path / "with space")
+    subprocess.run([sys.executable, "-c", MAIN_JOB], cwd=tmp_path / "with space", check=True)
