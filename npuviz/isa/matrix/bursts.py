@@ -81,9 +81,12 @@ def _fractal(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
         (s3, s4) == (16, block_elements(tile)),
         f"needs an NZ tensor whose shape ends in 16x{block_elements(tile)}, not {shape_text(tensor.shape)}",
     )
-    harmful = tile.valid_rows != s2 * s3 or s0 * s1 * s4 > tile.cols
+    rows, (t0, t1) = tile.valid_rows, tensor.strides[:2]
+    # Except in a load to UB, A2A3 is given the gap that would follow a burst of the tensor's height.
+    by_gap = call.target.name == "a2a3" and (call.pipe, tile.memory) != ("MTE2", "UB")
+    skew = (rows - s2 * s3) * s4 if by_gap and s1 > 1 else 0
+    harmful = skew != 0 or rows > s2 * s3 or s0 * s1 * s4 > tile.cols
     _require_shape(call, tile, tensor, s2 * s3, s0 * s1 * s4, harmful=harmful)
-    rows = tile.valid_rows
     insist_plausible(call, rows, s0 * s1 * s4)
-    memory = tensor.strided((rows, s0, s1, s4), (s4, *tensor.strides[:2], 1), 1, tile.dtype)
+    memory = tensor.strided((rows, s0, s1, s4), (s4, t0, t1 + skew, 1), 1, tile.dtype)
     return memory, tile._replace(box_bytes=512).region(rows, s0 * s1 * s4)
