@@ -52,13 +52,13 @@ def copy_ubuf_to_gm_align_v2(
 
 @instruction(pipe="MTE1", archs=("a5",))
 def copy_cbuf_to_ubuf(
-    call: Call, dst: int, src: int, subblock: int, count: int, blocks: int, src_gap: int, dst_gap: int
+    call: Call, dst: int, src: int, receiver: int, count: int, blocks: int, src_gap: int, dst_gap: int
 ) -> Instruction:
     """Copy `count` bursts from L1 to the UB of one of the block's vector cores, in 32-byte blocks."""
     _insist_kind(call, "cube")
-    call.insist(subblock in (0, 1), f"names vector core {subblock}, but a block has only 0 and 1")
-    target = _blocks(call, "UB", dst, count, blocks, dst_gap)._replace(peer=("vector", subblock))
-    phrase = f"moves L1 {src:#06x} to UB {dst:#06x} on vector core {subblock}"
+    call.insist(receiver in (0, 1), f"names vector core {receiver}, but a block has only 0 and 1")
+    target = _blocks(call, "UB", dst, count, blocks, dst_gap)._replace(peer=("vector", receiver))
+    phrase = f"moves L1 {src:#06x} to UB {dst:#06x} on vector core {receiver}"
     return copy(call, _blocks(call, "L1", src, count, blocks, src_gap), target, phrase)
 
 

@@ -50,6 +50,18 @@ struct Tile {
       : RowMaskInternal(rows), ColMaskInternal(cols) {}
   Tile(unsigned rows) requires(ValidR == DYNAMIC && ValidC != DYNAMIC) : RowMaskInternal(rows) {}
   Tile(unsigned cols) requires(ValidR != DYNAMIC && ValidC == DYNAMIC) : ColMaskInternal(cols) {}
+  Tile(const Tile&) = default;
+  // PTO leaves a new tile's address uninitialised, and its compiler drops the copy of one. Kernels rely on that.
+  Tile& operator=(const Tile& other) {
+    if (other.npuviz_address() != npuviz::NO_ADDRESS) {
+      data_ = other.data_;
+      origin_ = other.origin_;
+    }
+    k_aligned_ = other.k_aligned_;
+    RowMaskInternal = other.RowMaskInternal;
+    ColMaskInternal = other.ColMaskInternal;
+    return *this;
+  }
 
   static constexpr unsigned GetValidRow() requires(ValidR != DYNAMIC) { return ValidR; }
   static constexpr unsigned GetValidCol() requires(ValidC != DYNAMIC) { return ValidC; }
@@ -108,7 +120,8 @@ struct Tile {
     npuviz_tile(&fields, this, origin_);
   }
 
-  TileDType data_ = reinterpret_cast<TileDType>(npuviz_new_tile(npuviz::Word(Type), R * C * sizeof(Element)));  // first: the runtime reads it
+  // First: the runtime reads it.
+  TileDType data_ = reinterpret_cast<TileDType>(npuviz_new_tile(npuviz::Word(Type), R * C * sizeof(Element)));
   const void* origin_ = nullptr;
   bool k_aligned_ = false;
 
@@ -130,6 +143,15 @@ struct Tile {
 NPUVIZ_CUBE_TILE(Left, NPUVIZ_LEFT_BLOCKS, SLayout::RowMajor, 512)
 NPUVIZ_CUBE_TILE(Right, BLayout::RowMajor, SLayout::ColMajor, 512)
 NPUVIZ_CUBE_TILE(Acc, BLayout::ColMajor, SLayout::RowMajor, 1024)
+// For the MX formats: these compile, so that their use can be refused by name.
+#define NPUVIZ_SCALE_TILE(Side, Order)                                                                          \
+  template <typename T, int R, int C, int ValidR = R, int ValidC = C>                                           \
+  using Tile##Side##Scale = Tile<TileType::Scale##Side, T, R, C, BLayout::Order, ValidR, ValidC, SLayout::Order, 32>; \
+  template <typename T, int R, int C, int ValidR = R, int ValidC = C>                                           \
+  using Tile##Side##ScaleCompact = Tile##Side##Scale<T, R, C, ValidR, ValidC>;
+NPUVIZ_SCALE_TILE(Left, RowMajor)
+NPUVIZ_SCALE_TILE(Right, ColMajor)
+#undef NPUVIZ_SCALE_TILE
 #undef NPUVIZ_CUBE_TILE
 #undef NPUVIZ_LEFT_BLOCKS
 

@@ -1,0 +1,66 @@
+"""Write instructions.md from the instruction table: `python docs/make_instructions.py`."""
+
+import inspect
+from pathlib import Path
+
+from npuviz import pto
+from npuviz.isa.catalog import INSTRUCTIONS, declarations
+from npuviz.targets import ARCHS
+
+PAGE = Path(__file__).with_name("instructions.md")
+FAMILIES = {"matrix": "Data movement and matrix products", "vector": "Vector", "control": "Synchronisation and scalar"}
+INTRODUCTION = """\
+# Instructions
+
+<!-- Made by docs/make_instructions.py. Edit the docstrings in npuviz/isa, not this page. -->
+
+C++ and Python kernels share these instructions. The operands are shown as Python takes them: C++ passes those after
+the `*` as template arguments, as PTO does. The pipe is the usual one, and the text says where operands choose another.
+Using an instruction, or a form of one, on a chip that lacks it gives an `invalid-instruction` finding.
+What npuviz does not model, it refuses by name and line.
+"""
+
+
+def call_text(name):
+    function = getattr(pto, name, None) or getattr(pto.Tile, name)
+    parameters = [
+        parameter.replace(annotation=parameter.empty, default=int(parameter.default))
+        if isinstance(parameter.default, int)
+        else parameter.replace(annotation=parameter.empty)
+        for parameter in inspect.signature(function).parameters.values()
+        if parameter.name != "self"
+    ]
+    return f"`{name}{inspect.Signature(parameters)}`"
+
+
+def one_line(doc):
+    return " ".join(doc.split()).replace("|", r"\|")
+
+
+def table(title, header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return f"## {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def family_of(declaration):
+    build = getattr(declaration.build, "func", declaration.build)  # some are partial applications
+    return build.__module__.split(".")[2]
+
+
+def page():
+    rows = {family: [] for family in FAMILIES}
+    for item in sorted(declarations(), key=lambda item: (item.name.islower(), item.name)):
+        support = ["yes" if arch in item.archs else "no" for arch in ARCHS]
+        rows[family_of(item)].append([call_text(item.name), item.pipe, *support, one_line(item.doc)])
+    set_up = [
+        [call_text(name), one_line(function.__doc__).removesuffix(" Not a step.")]
+        for name, function in sorted(vars(pto).items())
+        if inspect.isfunction(function) and name.isupper() and name not in INSTRUCTIONS
+    ]
+    header = ["Instruction", "Pipe", *ARCHS, "What it does"]
+    tables = [table(title, header, rows[family]) for family, title in FAMILIES.items()]
+    return "\n".join([INTRODUCTION, *tables, table("Calls with no step of their own", ["Call", "What it does"], set_up)])
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
