@@ -59,7 +59,9 @@ def page():
     ]
     header = ["Instruction", "Pipe", *ARCHS, "What it does"]
     tables = [table(title, header, rows[family]) for family, title in FAMILIES.items()]
-    return "\n".join([INTRODUCTION, *tables, table("Calls with no step of their own", ["Call", "What it does"], set_up)])
+    return "\n".join(
+        [INTRODUCTION, *tables, table("Calls with no step of their own", ["Call", "What it does"], set_up)]
+    )
 
 
 if __name__ == "__main__":
