@@ -11,7 +11,7 @@ from npuviz.isa.base import Compute, Instruction, worst_in_place
 from npuviz.isa.dtypes import BF16, F16, F32, I8, I16, I32, I64, U8, U16, U32, U64, Array, DType, cpp_name
 from npuviz.isa.operands import Access, Tile
 from npuviz.isa.pattern import listed
-from npuviz.isa.table import Call, shape_text
+from npuviz.isa.table import Call, Rejected, shape_text
 
 Types = Mapping[str, Sequence[DType]]  # by target
 Steps = Instruction | Sequence[Instruction]
@@ -61,6 +61,13 @@ def check_types(call: Call, allowed: Types, first: Tile, *others: Tile) -> None:
             f"mixes {cpp_name(other.dtype)} `{other.name}` with {cpp_name(first.dtype)} `{first.name}`",
             "these tiles must have one element type",
         )
+
+
+def insist_dtype(call: Call, tile: Tile, allowed: Sequence[DType]) -> None:
+    """For an operand that has no meaning in another type."""
+    call.require_dtype(tile, allowed)
+    if tile.dtype not in allowed:
+        raise Rejected
 
 
 def check_sizes(call: Call, first: Tile, *others: Tile) -> None:

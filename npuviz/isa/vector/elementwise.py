@@ -6,7 +6,7 @@ import numpy as np
 
 from npuviz.isa import dtypes
 from npuviz.isa.base import Instruction
-from npuviz.isa.dtypes import BF16, F32, I8, I16, I32, U16, U32, is_float
+from npuviz.isa.dtypes import BF16, F32, I8, I32, is_float
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile
 from npuviz.isa.table import Call, declare, instruction, shape_text
 from npuviz.isa.vector import arithmetic, hidden
@@ -23,6 +23,7 @@ from npuviz.isa.vector.common import (
     check_apart,
     check_tiles,
     check_valid,
+    insist_dtype,
     is_a2a3,
     scratch,
     scratch_rows,
@@ -36,7 +37,7 @@ _QUOTIENTS = (*FLOATS, *WORDS, *LONGS)
 _REALS = types(FLOATS)
 _BITS = types(NUMBERS)
 _SHIFTS = types(INTEGERS, (*INTEGERS, *LONGS))
-_SCALAR_SHIFTS = types((I16, U16, I32, U32), _SHIFTS["a5"])
+_SCALAR_SHIFTS = types(WORDS, _SHIFTS["a5"])
 _POWERS = types((F32, *INTEGERS), NUMBERS)
 _REMAINDERS = types((F32, I32), _QUOTIENTS)
 _MODULI = types((F32,), (*FLOATS, *WORDS))
@@ -118,11 +119,16 @@ def _with_scalar(name: str, function: Function, allowed: Types, doc: str, phrase
 
 def _shift(name: str, shift: np.ufunc, side: str) -> None:
     def build(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Steps:
+        insist_dtype(call, dst, _SHIFTS[call.target.name])
         return hidden.on_scalar_pipe(call, elementwise(call, shifted(shift), _SHIFTS, phrase, dst, src0, src1))
+
+    def by_scalar(call: Call, dst: Tile, src: Tile, scalar: int) -> Instruction:
+        insist_dtype(call, dst, _SCALAR_SHIFTS[call.target.name])
+        return elementwise(call, shifted(shift), _SCALAR_SHIFTS, phrase, dst, src, scalar)
 
     phrase = f"shifts {{}} {side} by {{}}"
     declare(name, "V", f"Shift the first tile {side} by the second. On A2A3, pipe S does it while V waits.", build)
-    _with_scalar(f"{name}S", shifted(shift), _SCALAR_SHIFTS, f"Shift a tile {side} by a scalar.", phrase)
+    declare(f"{name}S", "V", f"Shift a tile {side} by a scalar.", by_scalar)
 
 
 _binary("TADD", np.add, _ADDITIVE, "Add two tiles.", "adds {} and {}")

@@ -46,6 +46,7 @@ def TROWEXPAND(call: Call, dst: Tile, src: Tile) -> Steps:
         is_a2a3(call)
         and dst.cols * dst.dtype.itemsize == BLOCK_BYTES
         and dst.dtype.itemsize > 1
+        and not any(dst.dynamic + src.dynamic)
         and (dst.valid, src.valid) == ((dst.rows, dst.cols), (src.rows, src.cols))
         and src.valid == ((1, rows) if src.layout == "ND" else (rows, 1))
     )

@@ -11,10 +11,12 @@ from npuviz.isa.table import Call, choices, instruction
 from npuviz.isa.vector import hidden
 from npuviz.isa.vector.common import (
     Steps,
+    check_row_major,
     check_tiles,
     check_types,
     check_valid,
     choice,
+    insist_dtype,
     is_a2a3,
     run_of,
     scratch,
@@ -104,7 +106,8 @@ def TDEQUANT(call: Call, dst: Tile, src: Tile, scale: Tile, offset: Tile) -> Ste
 def THISTOGRAM(call: Call, dst: Tile, src: Tile, idx: Tile, *, byte: int) -> Instruction:
     """Count, cumulatively over 256 bins, one byte of each row's elements whose higher bytes are those in idx."""
     check_tiles(call, types((U32,)), dst)
-    check_tiles(call, types((U16, U32)), src)
+    check_row_major(call, src)
+    insist_dtype(call, src, (U16, U32))
     call.insist_in("UB", idx)
     call.require_dtype(idx, (U8,))
     higher = src.dtype.itemsize - 1 - choice(call, HistByte, byte)

@@ -48,6 +48,9 @@ def _fill_pad(call: Call, dst: Tile, src: Tile) -> Steps:
     if 0 in dst.valid:
         return idle(call)
     value, (rows, cols) = dst.pad_value(), src.valid
+    if is_a2a3(call) and dst.pad == src.pad:  # it trusts that TLOAD has padded each row's last block
+        cols = round_up(cols, BLOCK_BYTES // dst.dtype.itemsize)
+    cols = min(cols, dst.cols)
     shape = max(rows, dst.valid_rows), dst.cols
     phrase = (
         f"pads {dst.name} with {number_text(value)} around the {shape_text(src.valid)} valid elements of {src.name}"

@@ -9,7 +9,19 @@ from npuviz.isa.dtypes import F32, I32, U16, U32, U64, UNSIGNED, Array, DType
 from npuviz.isa.operands import Access, Tile, round_up
 from npuviz.isa.table import Call, declare, instruction
 from npuviz.isa.vector import hidden
-from npuviz.isa.vector.common import FLOATS, Steps, check_tiles, deferred, rows_of, run_of, scratch, step, types
+from npuviz.isa.vector.common import (
+    FLOATS,
+    Steps,
+    check_row_major,
+    check_tiles,
+    deferred,
+    insist_dtype,
+    rows_of,
+    run_of,
+    scratch,
+    step,
+    types,
+)
 
 _GROUP = 32
 _ENTRY_BYTES = 8
@@ -30,7 +42,8 @@ def _worst_of_group(marks: Array, size: int) -> Array:
 def TSORT32(call: Call, dst: Tile, src: Tile, idx: Tile, tmp: Tile | None = None) -> Instruction:
     """Sort each 32 elements of each row, with their indices, into a list. A shorter last group needs tmp."""
     check_tiles(call, types(FLOATS), dst, src)
-    check_tiles(call, types((U32, I32)), idx)
+    check_row_major(call, idx)
+    insist_dtype(call, idx, (U32, I32))
     rows, tail = dst.valid_rows, src.valid_cols % _GROUP
     call.require(not tail or bool(tmp), f"leaves out the last {tail} elements of `{src.name}`", "give it a tmp tile")
     cols = src.valid_cols - (0 if tmp else tail)
