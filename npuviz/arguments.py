@@ -1,6 +1,7 @@
 """Matches what was passed to `launch` with a kernel's parameters."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -44,6 +45,15 @@ def bind(
                 f"{_named(parameter)} needs a NumPy array, or None for a null pointer, not {type(value).__name__}"
             )
     return values, tuple(arrays)
+
+
+def prepared(arrays: Sequence[GlobalArray], data: Sequence[Array]) -> tuple[GlobalArray, ...]:
+    """Give the arrays the bytes that a host wrapper left in them, and add those that it allocated."""
+    for item in data:
+        item.flags.writeable = False
+    given = [replace(array, data=item) for array, item in zip(arrays, data, strict=False)]
+    own = enumerate(data[len(arrays) :])
+    return (*given, *(GlobalArray(f"aclrtMalloc#{number}", item, item.dtype, item.shape) for number, item in own))
 
 
 def _spread(parameters: Sequence[Parameter], count: int) -> Sequence[Parameter]:

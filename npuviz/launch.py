@@ -85,9 +85,12 @@ class Kernel:
         chosen = _schedule(schedule, seed)
         bound, arrays = arguments.bind(program, values, {} if args is None else args)
         request = Request(bound, [array.name for array in arrays], max_seconds=float(max_scalar_seconds))
+        if plan := program.host_plan(request, [array.data for array in arrays]):
+            arrays = arguments.prepared(arrays, plan.arrays)
         request = replace(
             request,
-            block_dim=self._block_dim(request, block_dim),
+            array_names=[array.name for array in arrays],
+            block_dim=self._block_dim(plan.block_dim if plan else None, block_dim),
             core_type=core_type or program.likely_core_type(),
             inferred=core_type is None,
         )
@@ -97,9 +100,9 @@ class Kernel:
             except WrongCoreType as correction:
                 request = replace(request, core_type=correction.core_type)
 
-    def _block_dim(self, request: Request, given: int | None) -> int:
+    def _block_dim(self, own: int | None, given: int | None) -> int:
         program = self._program
-        own, highest = program.own_block_dim(request), program.target.max_block_dim
+        highest = program.target.max_block_dim
         if own is None:
             return 1 if given is None else _count("block_dim", given, highest)
         if given is not None and _count("block_dim", given, highest) != own:

@@ -67,3 +67,53 @@ def test_kernel_entry_that_computes_its_indices_takes_any_arguments(load_cpp):
         }
     """)
     assert list(kernel.launch(np.zeros(2, "i8"), np.int32(-7), 3.0).outputs["arg0"]) == [-7, 3]
+
+
+PREPARING = """
+    #include <acl/acl.h>
+    #include <vector>
+    __global__ AICORE void total(int* sum, int* values, int n) { while (n--) *sum += min(values[n], 3L); }
+    void wrapper(int* sum, int n, int spare, bool again) {
+        std::vector<int> values;
+        for (int i = 0; i < n; ++i) values.push_back(i);
+        void* table;
+        aclrtMalloc(&table, 4 * (n + spare), ACL_MEM_MALLOC_HUGE_FIRST);
+        aclrtMemcpy(table, 4 * n, values.data(), 4 * n, ACL_MEMCPY_HOST_TO_DEVICE);
+        aclrtMemset(sum, 4, 0, 4);
+        total<<<1, nullptr, nullptr>>>(sum, (int*)table, n);
+        if (again) aclrtMemset(sum, 4, 0, 4);
+        aclrtFree(table);
+    }
+"""
+
+
+def test_a_wrapper_allocates_and_fills_device_memory(load_cpp):
+    kernel, given = load_cpp(PREPARING, "wrapper"), np.array([99], "i4")
+    run = kernel.launch(given, 1100, 0, False)
+    assert (run.outputs["sum"], given) == (np.minimum(np.arange(1100), 3).sum(), 99)
+    np.testing.assert_array_equal(run.outputs["aclrtMalloc#0"].values.view("i4"), np.arange(1100))
+    with pytest.raises(npuviz.CompileError, match=r":9: .*20 bytes are written that do not lie inside"):
+        kernel.launch(given, 5, -1, False)
+    with pytest.raises(npuviz.UnsupportedError, match=r":12: .*changes an array after a launch"):
+        kernel.launch(given, 5, 0, True)
+
+
+def test_the_halves_of_a_mixed_task_are_loaded_together(tmp_path):
+    bodies = {
+        "aic": "y[0] = 5; ffts_cross_core_sync(PIPE_S, pto::getFFTSMsg(2, 1));",
+        "aiv": "wait_flag_dev(1); y[16 + 16 * get_sub_block_id(args)] = y[0] + 1;",
+    }
+    for unit, body in bodies.items():
+        (tmp_path / unit).mkdir()
+        (tmp_path / f"{unit}/pair_{unit}.cpp").write_text(f"""
+            #include "tensor.h"
+            #include "intrinsic.h"
+            extern "C" void kernel_entry(int64_t* args) {{
+                ChipTensor* y_tensor = reinterpret_cast<ChipTensor*>(args[0]);
+                int* y = (int*)y_tensor->buffer.addr;
+                {body}
+            }}
+        """)
+    for unit in bodies:
+        run = npuviz.load(tmp_path / f"{unit}/pair_{unit}.cpp").launch(np.zeros(48, "i4"))
+        assert list(run.outputs["y"][::16]) == [5, 6, 6]

@@ -55,3 +55,8 @@ def test_assembly_is_refused_unless_it_only_reads_the_timer(load_cpp):
     assert [finding.kind for finding in run.findings] == ["timer"]
     with pytest.raises(npuviz.UnsupportedError, match=":6: npuviz does not model inline assembly"):
         kernel.launch(np.zeros(1, "i8"), True)
+
+
+def test_a_function_that_is_only_declared_is_named_with_its_line(load_cpp):
+    with pytest.raises(npuviz.UnsupportedError, match=":2: the kernel calls `other::step`"):
+        load_cpp("namespace other { void step(int); }\n__global__ AICORE void run() { other::step(1); }")

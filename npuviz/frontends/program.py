@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
 from npuviz.isa.base import Problem, Stream
-from npuviz.isa.dtypes import DType
+from npuviz.isa.dtypes import Array, DType
 from npuviz.isa.operands import locate
 from npuviz.targets import Core, Target
 
@@ -46,6 +46,13 @@ class Request:
         return target.kinds[kind].per_mixed_block if self.core_type == "mix" else 1
 
 
+class HostPlan(NamedTuple):
+    """What a host wrapper prepares."""
+
+    block_dim: int  # the largest that it launches with
+    arrays: Sequence[Array]  # the bytes of the arguments as it leaves them, then of those that it allocates
+
+
 class WrongCoreType(Exception):
     """The inferred core type turned out to be wrong; launch again with this one."""
 
@@ -63,8 +70,8 @@ class Program(Protocol):
 
     def likely_core_type(self) -> str: ...
 
-    def own_block_dim(self, request: Request) -> int | None:
-        """Give the block_dim that a host wrapper launches with, or None for a kernel."""
+    def host_plan(self, request: Request, arrays: Sequence[Array]) -> HostPlan | None:
+        """Run a host wrapper up to its launches, given the bytes of each array. Give None for a kernel."""
 
     def streams(self, request: Request) -> Callable[[Core], Stream]: ...
 

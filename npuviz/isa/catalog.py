@@ -25,9 +25,10 @@ Event ConvTile TPipe TMPipe GridPipe comm set_atomic_add set_atomic_max set_atom
 set_deqscale atomicAdd st_atomic set_st_atomic_cfg mad mad_mx vector_dup create_cbuf_matrix get_cmpmask set_cmpmask
 RegTensor MaskReg CreatePredicate UnalignReg AddrReg __VEC_SCOPE__ mem_bar async_invoke threadIdx dim3 LAUNCH_BOUND
 """.split())  # fmt: skip
-# The families of the compiler's raw intrinsics and register types.
+# The families of the compiler's raw intrinsics and register types, and of the host's calls.
 _RAW = re.compile(
     r"""(?:pto_)?(?:copy|load|img2col)\w*_(?:gm|ubuf|cbuf|cc|ca|cb)(?:_\w+)? | vconv_\w+ | vcmpvs?_\w+
+    | aclrt[A-Z]\w+ | aclInit | aclFinalize | rt[A-Z]\w+ | Hccl\w+
     | vector_(?:[usf]\d+|bf16|bool|align|address) | p(?:lt|set|ge)_b\d+
     | v(?:abs|add|adds|and|axpy|bitsort|br|brcb|cadd|cgadd|cgmax|cgmin|ci|cmax|cmin|copy|cpadd|cvt|div|dup|exp|gather
         |gatherb|lds|ln|lrelu|max|maxs|min|mins|mla|mrgsort4|mul|muls|not|or|rec|reducev2|relu|rsqrt|sel|shl|shr|sqrt

@@ -74,6 +74,7 @@ class Build:
     variables: Sequence[tuple[str, Mapping[str, str]]]  # where declared; tile names by offset
     traits: frozenset[str]  # which of _TRAITS the entry can reach
     is_task: bool  # the entry takes its arguments as task.py lays them out
+    outside_calls: Mapping[str, str]
 
 
 def build(unit: Unit, entry: str, kind: str) -> Build:
@@ -122,6 +123,7 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
         "wasm": base64.b64encode(toolchain.to_wasm(ir)).decode(),
         "parameters": [item._replace(dtype=structs.to_json(item.dtype))[:-1] for item in parameters],
         "is_task": is_task,
+        "outside_calls": module.outside_calls(reachable),
         "sites": list(tables.sites),
         "variables": tables.variables,
         "traits": [trait for trait in _TRAITS if f"@npuviz_{trait}" in reachable],
@@ -137,4 +139,5 @@ def _from_fields(fields: Mapping[str, Any]) -> Build:
         fields["variables"],
         frozenset(fields["traits"]),
         fields["is_task"],
+        fields["outside_calls"],
     )

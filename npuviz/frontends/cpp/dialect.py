@@ -11,8 +11,13 @@ from npuviz.isa.catalog import INSTRUCTIONS
 
 _MAX_SPELLINGS = 10_000  # links can make a circle
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
-_VENDOR_HEADER = re.compile(r"pto/(?:common|npu|comm)/(?:\w+/)*\w+\.h(?:pp)?|acl/\w+\.h|runtime/rt\w*\.h")
+_VENDOR_HEADER = re.compile(
+    r"pto/(?:common|npu|comm)/(?:\w+/)*\w+\.h(?:pp)?|common/pto_\w+\.hpp|ccelib/print/print\.h"
+    r"|acl/\w+\.h|runtime/rt\w*\.h"
+)
 _CORE_QUALIFIER = re.compile(r"(?<!\[)\[\s*(?:host\s*,\s*)?aicore\s*(?:,\s*host\s*)?\]")
+# Generated code stands these in for the types that A2A3's compiler lacks. We have them on every chip.
+_BYTE_TYPE = re.compile(r"\btypedef\s+struct\s*\{[^{}]*\}\s*(?:hifloat8|float[48]_e\dm\d(?:x2)?)_t\s*;")
 _INSTANTIATION = re.compile(r"^template\s+(?:(?:__global__|AICORE|__aicore__)\s+)*void\s[^;{}#\\]*\)\s*;", re.MULTILINE)
 _ASSEMBLY = re.compile(
     r"(?:\b(?:asm|__asm__|__asm)\s+(?:volatile|__volatile__)|(?<=[;{}])\s*(?:asm|__asm__))\s*\((?:[^()]|\([^()]*\))*\)"
@@ -62,7 +67,7 @@ def inner_names(code: str) -> list[str]:
 def standard(source: str, *, instantiate: bool) -> str:
     """Give standard C++. Without `instantiate`, leave out explicit instantiations: an entry makes those it needs."""
     code = text.code_only(source)
-    for pattern in (_CORE_QUALIFIER,) if instantiate else (_CORE_QUALIFIER, _INSTANTIATION):
+    for pattern in (_CORE_QUALIFIER, _BYTE_TYPE, *([] if instantiate else [_INSTANTIATION])):
         for match in pattern.finditer(code):
             source = replaced(source, *match.span())
     for match in reversed(list(_ASSEMBLY.finditer(code))):

@@ -1,7 +1,8 @@
 """A build running in its sandbox."""
 
+import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ import wasmtime
 
 from npuviz.errors import UnsupportedError
 from npuviz.frontends.cpp import libm
+from npuviz.isa.operands import array_address
 
 # Fuel is about one unit per WebAssembly instruction. It makes the limit the same on a fast machine and a busy one.
 _FUEL_PER_SECOND = 1_000_000_000
@@ -32,10 +34,12 @@ class Context(NamedTuple):
     on_host: bool = False
     is_wrapper: bool = False
     ub_pointers: bool = False
+    first_free_array: int = 0
+    array_spacing: int = array_address(1) - array_address(0)
     capacities: tuple[int, ...] = ()
 
     def packed(self) -> bytes:
-        return struct.pack("<26q", *self[:-1], *self.capacities, *[0] * (16 - len(self.capacities)))
+        return struct.pack("<28q", *self[:-1], *self.capacities, *[0] * (16 - len(self.capacities)))
 
 
 @cache
@@ -51,16 +55,31 @@ def _engine() -> wasmtime.Engine:
     return wasmtime.Engine(config)
 
 
+def _readable(symbol: str) -> str:
+    """Give the qualified name in a mangled symbol."""
+    start = re.match(r"_Z(NK?)?(St)?(?=\d)", symbol)
+    if not start:
+        return symbol
+    parts, rest = ["std"] if start[2] else [], symbol[start.end() :]
+    while length := re.match(r"\d+", rest):
+        end = length.end() + int(length[0])
+        parts.append(rest[length.end() : end])
+        rest = rest[end:] if start[1] else ""
+    return "::".join(part for part in parts if part != "__1")
+
+
 class Sandbox:
     """Compiled once, and run once per core."""
 
-    def __init__(self, wasm: bytes) -> None:
+    def __init__(self, wasm: bytes, calls: Mapping[str, str]) -> None:
+        """`calls` says where the source first calls each function that it does not define."""
         self._module = wasmtime.Module(_engine(), wasm)
         self._imports: list[tuple[str, Any]] = [(item.name or "", item.type) for item in self._module.imports]
         if missing := [name for name, _ in self._imports if name != "exchange" and not libm.lookup(name)]:
-            names = ", ".join(f"`{name}`" for name in missing)
+            name = next((name for name in missing if name in calls), missing[0])
+            where = f"{calls[name]}: " if name in calls else ""
             raise UnsupportedError(
-                f"the kernel calls {names}, which its source does not define and npuviz does not provide"
+                f"{where}the kernel calls `{_readable(name)}`, which neither its source nor npuviz defines"
             )
 
     def run(self, context: Context, arguments: Arguments, seconds: float, exchange: Exchange) -> tuple[str, bytes]:

@@ -10,6 +10,7 @@ from npuviz.frontends.program import Parameter
 
 SYMBOL = r'@(?:[\w.$]+|"[^"]+")'
 FUNCTION = re.compile(rf"^(define [^@\n]*({SYMBOL})[^\n]*)\n(.*?)^}}$", re.MULTILINE | re.DOTALL)
+_CALL = re.compile(rf" call [^@\n]*({SYMBOL})\(.*!dbg (!\d+)")
 DECLARATION = re.compile(r"#dbg_declare\(ptr ([^,]+), (!\d+), !DIExpression\(([^)]*)\)")
 
 
@@ -55,6 +56,16 @@ class Module:
                 if symbol in self.functions:
                     unvisited.append(self.functions[symbol])
         return seen
+
+    def outside_calls(self, symbols: set[str]) -> dict[str, str]:
+        """Give a file and line at which these of the user's functions call each function that the module lacks."""
+        calls: dict[str, str] = {}
+        for function in self.functions.values():
+            for symbol, ref in _CALL.findall(function.body) if function.is_users and function.symbol in symbols else ():
+                if symbol not in self.functions:
+                    location = self.debug.node(ref)
+                    calls.setdefault(symbol[1:], f"{self.debug.file(location['scope'])}:{location.get('line', 0)}")
+        return calls
 
     def parameters(self, function: Function) -> list[Parameter]:
         variables = [self.debug.node(ref) for _, ref, _ in DECLARATION.findall(function.body)]

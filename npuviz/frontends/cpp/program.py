@@ -3,26 +3,28 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from npuviz.errors import ArgumentError, CompileError, Error, SourceError
+from npuviz.errors import ArgumentError, Error, SourceError
 from npuviz.frontends.autosync import AutoSync
-from npuviz.frontends.cpp import entries, task, text
+from npuviz.frontends.cpp import entries, host, task, text
 from npuviz.frontends.cpp.build import Build, Unit
-from npuviz.frontends.cpp.decode import Call, Decoder, records
+from npuviz.frontends.cpp.decode import Decoder
 from npuviz.frontends.cpp.guest import MAX_ARGUMENT_BYTES, Arguments, Context, Sandbox
-from npuviz.frontends.cpp.operands import TILE_TYPES, refusal
-from npuviz.frontends.program import ArrayArgument, Parameter, Request
+from npuviz.frontends.cpp.operands import TILE_TYPES
+from npuviz.frontends.program import ArrayArgument, HostPlan, Parameter, Request
 from npuviz.frontends.worker import Worker
-from npuviz.isa.base import Instruction, Item, Remark, Stream
-from npuviz.isa.operands import MEMORY_OF_TILE_TYPE
+from npuviz.isa.base import Item, Stream
+from npuviz.isa.dtypes import Array
+from npuviz.isa.operands import MEMORY_OF_TILE_TYPE, array_address
 from npuviz.targets import Core, Target
 
 PathLike = str | os.PathLike[str]
-_MAX_LAUNCHES = 1000
 
 
 def _macros(defines: Mapping[str, object]) -> tuple[str, ...]:
@@ -66,8 +68,10 @@ class CppProgram:
         if entry is None and task.is_defined(self._unit.code):
             entry = task.ENTRY
         self.name, self._builds = entries.build_entry(self._unit, entry)
+        self._texts = dict(self._unit.texts)
+        self._add_partner()
         builds = list(dict.fromkeys(build for build in self._builds.values() if isinstance(build, Build)))
-        self._sandboxes = {build: Sandbox(build.wasm) for build in builds}
+        self._sandboxes = {build: Sandbox(build.wasm, build.outside_calls) for build in builds}
         traits = {trait for build in builds for trait in build.traits}
         self._is_wrapper = "launch" in traits
         # Tiles with neither addresses nor flags mean something only in auto mode.
@@ -75,13 +79,22 @@ class CppProgram:
             "manual_work",
             "cross_core_work",
         }
-        self.parameters: Sequence[Parameter] = builds[0].parameters
+        self.parameters: Sequence[Parameter] = max((build.parameters for build in builds), key=len)
         files = dict.fromkeys([self._unit.path, *(Path(site.file) for build in builds for site in build.sites)])
         self.sources: Mapping[str, str] = {str(file): self._source(file) for file in files}
 
+    def _add_partner(self) -> None:
+        """Where the file is one half of a mixed task, take the other kind of core's build from the other half."""
+        halves = [build for build in self._builds.values() if isinstance(build, Build) and build.is_task]
+        if any("cross_core_work" in build.traits for build in halves) and (partner := task.partner(self._unit.path)):
+            kind, path = partner
+            unit = replace(self._unit, texts=text.read_with_includes(path, self._unit.include_dirs))
+            self._builds[kind] = entries.build_entry(unit, task.ENTRY)[1][kind]
+            self._texts |= unit.texts
+
     def _source(self, file: Path) -> str:
         # A `#line` directive can name a file that does not exist.
-        return self._unit.texts.get(file) or (text.read(file) if file.is_file() else "")
+        return self._texts.get(file) or (text.read(file) if file.is_file() else "")
 
     def _build(self, kind: str) -> Build:
         build = self._builds[kind]
@@ -99,34 +112,13 @@ class CppProgram:
         only_cube = self._unit.is_written_for("cube") and not self._unit.is_written_for("vector")
         return working[0] if working else "cube" if only_cube else "vector"
 
-    def own_block_dim(self, request: Request) -> int | None:
+    def host_plan(self, request: Request, arrays: Sequence[Array]) -> HostPlan | None:
         if not self._is_wrapper:
             return None
         kind, build = next((kind, build) for kind, build in self._builds.items() if isinstance(build, Build))
-        context = Context(on_host=True, is_wrapper=True)
-        stream = self._stream(build, Decoder(build, self.target, kind, request), request, context)
-        decoder = stream.decoder
-        launches: list[Call] = []
-        try:
-            while (batch := stream.next_batch(b"")) and len(launches) < _MAX_LAUNCHES:
-                calls = [(record, decoder.parse(record)) for record in records(batch[1])]
-                launches += [call for _, call in calls if call.name == "launch"]
-                for item in decoder.items(
-                    b"".join(record for record, call in calls if call.name != "launch"), batch[0]
-                ):
-                    if isinstance(item, Instruction):
-                        print(item.prints, end="")
-                    elif isinstance(item, Remark) and item.halts:
-                        where = "".join(f"{frame.file}:{frame.line}: " for frame in item.stack[:1])
-                        raise CompileError(f"{where}in the host wrapper `{self.name}`, {item.problem.message}")
-        finally:
-            stream.close()
-        if not launches:
-            raise ArgumentError(f"with these arguments, the host wrapper `{self.name}` launches no kernel")
-        if len(launches) >= _MAX_LAUNCHES:
-            raise refusal(launches[-1].stack, f"a host wrapper that launches {_MAX_LAUNCHES} kernels or more")
-        block_dims = [int(launch.operands[0]) for launch in launches]
-        return max(block_dims) if min(block_dims) > 0 else min(block_dims)
+        context = Context(on_host=True, is_wrapper=True, first_free_array=_first_free_array(request))
+        with closing(self._stream(build, Decoder(build, self.target, kind, request), request, context)) as stream:
+            return host.plan(self.name, iter(lambda: stream.next_batch(b""), None), stream.decoder, arrays)
 
     def streams(self, request: Request) -> Callable[[Core], Stream]:
         kinds = self.target.kinds if request.core_type == "mix" else [request.core_type]
@@ -139,6 +131,7 @@ class CppProgram:
             is_auto=self._unit.is_auto or self._seems_auto,
             is_wrapper=self._is_wrapper,
             ub_pointers=ub_pointers,
+            first_free_array=_first_free_array(request),
             capacities=tuple(memory.size_bytes if memory else 0 for memory in memories),
         )
         slots = _Slots()
@@ -176,6 +169,10 @@ class _Slots:
 
     def release(self, core: Core) -> None:
         self._taken.pop(core, None)
+
+
+def _first_free_array(request: Request) -> int:
+    return array_address(sum(isinstance(value, ArrayArgument) for value in request.values))
 
 
 def _packer(values: Sequence[object]) -> Arguments:

@@ -9,6 +9,7 @@ import struct
 from collections.abc import Sequence
 from math import prod
 from numbers import Integral, Real
+from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +23,7 @@ _DTYPES = "float32 float16 int32 int16 int8 uint8 bfloat16 int64 uint64 uint16 u
 _DESCRIPTOR = struct.Struct("<4QiIB3B5IQ5I36x")
 _CONTEXTS = struct.Struct("<iii4x")
 
+_OTHER_HALF = {"aic": ("aiv", "vector"), "aiv": ("aic", "cube")}
 _USE = re.compile(r"(?:(\w+)(\.u64)?\s*=\s*([^;=]*?))?\bargs\[(\d+)\]")
 _GM = r"(?:(?:const|volatile|__gm__)\s+)*"
 
@@ -32,6 +34,16 @@ def is_defined(code: str) -> bool:
 
 def is_entry(name: str, declared: Sequence[Parameter]) -> bool:
     return name.strip() == ENTRY and [item.spelling.endswith("int64_t*") for item in declared] == [True]
+
+
+def partner(path: Path) -> tuple[str, Path] | None:
+    """Give the other half of `aic/NAME_aic.cpp` or `aiv/NAME_aiv.cpp`, if it is there, with its kind of core."""
+    own = path.parent.name
+    if own not in _OTHER_HALF or not path.stem.endswith(f"_{own}"):
+        return None
+    other, kind = _OTHER_HALF[own]
+    file = path.parent.parent / other / f"{path.stem.removesuffix(own)}{other}{path.suffix}"
+    return (kind, file) if file.is_file() else None
 
 
 def parameters(code: str) -> list[Parameter]:

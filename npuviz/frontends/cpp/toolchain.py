@@ -35,6 +35,7 @@ _SYSTEM_HEADERS = (
     "libcxx/include libcxxabi/include include libc/include/aarch64-linux-musl libc/include/generic-musl "
     "libc/include/aarch64-linux-any libc/include/any-linux-any"
 )
+_BUFFERS = {"UBUF": "UB", "CBUF": "L1", "L0A": "L0A", "L0B": "L0B", "L0C": "L0C", "BIAS": "Bias", "FBUF": "Scaling"}
 _shared_files = Lock()  # the builds for two kinds of core run side by side
 
 
@@ -78,6 +79,7 @@ def _language(target: Target) -> list[str]:
         *("-ffp-contract=off", "-fno-math-errno", "-Wno-c++11-narrowing", "-fno-color-diagnostics"),
         *(f"-D_LIBCPP_{setting}" for setting in _LIBCXX_SETTINGS.split()),
         *(f"-D{macro}" for macro in target.macros),
+        *(f"-DPTO_{name}_SIZE_BYTES={target.memories[memory].size_bytes}u" for name, memory in _BUFFERS.items()),
         f"-I{HERE / 'include'}",  # before the user's folders, which may hold the vendor's headers
         *(f"-isystem{zig_folder() / 'lib' / folder}" for folder in _SYSTEM_HEADERS.split()),
     ]

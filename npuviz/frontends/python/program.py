@@ -9,6 +9,7 @@ from npuviz.frontends.program import ArrayArgument, Parameter, Request
 from npuviz.frontends.python.operands import Pointer
 from npuviz.frontends.python.tracing import Shared, Tracer
 from npuviz.isa.base import Stream
+from npuviz.isa.dtypes import Array
 from npuviz.targets import Core, Target
 
 
@@ -42,7 +43,7 @@ class PythonProgram:
     def likely_core_type(self) -> str:
         return "vector"  # until the kernel shows otherwise
 
-    def own_block_dim(self, request: Request) -> int | None:
+    def host_plan(self, request: Request, arrays: Sequence[Array]) -> None:
         return None
 
     def streams(self, request: Request) -> Callable[[Core], Stream]:

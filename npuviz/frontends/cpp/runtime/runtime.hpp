@@ -18,6 +18,7 @@ struct Context {
   Word on_host;      // 1 while a wrapper is run only to see what it launches
   Word is_wrapper;
   Word ub_pointers;  // whether a low address is a pointer to UB, or a mistake
+  Word first_free_array, array_spacing;
   Word capacities[16];  // in bytes, by TileType
   char arguments[8192];
 };
@@ -40,6 +41,7 @@ extern Frame* top_frame;
 // Whether the code now running is a wrapper's, which on a real system the host would run.
 extern bool in_host_code;
 
+extern "C" const void* npuviz_load(const void* pointer, Size size_bytes);
 Word* reserve(Word words);
 void flush();
 void abandon_record();

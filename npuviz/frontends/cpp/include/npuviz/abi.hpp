@@ -43,6 +43,9 @@ long npuviz_slot();              // which of the chip's places for a block this 
 long npuviz_clock();
 bool npuviz_launch(long block_dim);
 void npuviz_landed();
+void* npuviz_allocate(unsigned long size_bytes);
+void npuviz_upload(void* target, const void* source, unsigned long size_bytes);
+void npuviz_fill(void* target, int value, unsigned long size_bytes);
 
 // These do nothing. Which of them an entry can reach tells what sort of core it is written for.
 void npuviz_vector_work();

@@ -8,6 +8,7 @@
 #include "abi.hpp"
 #include "numbers.hpp"
 #include "record.hpp"
+#include "scalar.hpp"
 
 // The section is only a label, by which the kernels of a file are found.
 #define __global__ __attribute__((section("npuviz_kernel")))
@@ -104,7 +105,8 @@ inline void wait_intra_block(pipe_t pipe, int64_t event) {
 }
 inline void set_ffts_base_addr(uint64_t address) { npuviz::ffts_address = address; }
 
-// Tile instructions set the masks that they need, so these change nothing that we model.
+// Tile instructions set the masks and the padding that they need, so these change nothing that we model.
+inline void set_padding(uint64_t) {}
 inline void set_mask_norm() {}
 inline void set_vector_mask(uint64_t, uint64_t) {}
 

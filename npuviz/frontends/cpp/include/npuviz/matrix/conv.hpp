@@ -96,7 +96,9 @@ struct ConvTile {
     npuviz_tile(&fields, this, origin_);
   }
 
-  TileDType data_ = reinterpret_cast<TileDType>(npuviz::NO_ADDRESS);  // first: the runtime reads it
+  // First, because the runtime reads it.
+  TileDType data_ =
+      reinterpret_cast<TileDType>(npuviz_new_tile(npuviz::Word(Type), BufferSize * sizeof(Element)));
   const void* origin_ = nullptr;
   uint8_t borders_[4] = {};  // left, right, top, bottom
 
