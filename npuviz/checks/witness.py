@@ -12,7 +12,7 @@ from npuviz.checks.causes import ONE_LINE, ONE_PIPE, TWO_PIPES, Cause, Use, use
 from npuviz.checks.footprints import shared_runs, spread
 from npuviz.engine.record import Record
 from npuviz.engine.schedule import Hold, Issue
-from npuviz.engine.state import State
+from npuviz.engine.state import State, peer_of
 from npuviz.errors import UnsupportedError
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
@@ -83,7 +83,6 @@ def writing_alike(analysis: Analysis, causes: Sequence[Cause]) -> set[Cause]:
     """Replay the run, and give the causes whose second writes all left the contested bytes as they were."""
     record, footprints = analysis.record, analysis.footprints
     pairs: dict[int, list[tuple[Cause, int, int]]] = defaultdict(list)
-    causes = [cause for cause in causes if cause.example[0].access.memory == GM]
     for cause in causes:
         rows = footprints.use_row[cause.second]
         # An endless loop repeats itself, so its start is enough.
@@ -95,9 +94,11 @@ def writing_alike(analysis: Analysis, causes: Sequence[Cause]) -> set[Cause]:
     alike = set(causes)
     state = State(record.launch.target, record.launch.start(), record.garbage, replaying=True)
 
-    def contested(one: int, other: int) -> Array:
+    def contested(core: int, one: int, other: int) -> Array:
         runs = shared_runs(record.launch, footprints.accesses[one], footprints.accesses[other])
-        data = state.array(footprints.accesses[one].array).data
+        access = footprints.accesses[other]
+        owner = peer_of(record.launch.target, core, access.peer) if access.peer else core
+        data = (state.array(access.array) if access.memory == GM else state.on_chip(owner, access.memory)).data
         if len(runs) == 1:
             return data[runs[0, 0] : runs[0, 1]].copy()
         return np.asarray(data[spread(runs[:, 0], runs[:, 1] - runs[:, 0])[1]])
@@ -108,7 +109,7 @@ def writing_alike(analysis: Analysis, causes: Sequence[Cause]) -> set[Cause]:
             if not alike:
                 break
             if instruction.writes or instruction.clobbers:
-                open_ = [(cause, two, contested(*two)) for cause, *two in pairs.get(step, ()) if cause in alike]
+                open_ = [(cause, two, contested(core, *two)) for cause, *two in pairs.get(step, ()) if cause in alike]
                 state.apply(step, core, instruction)
-                alike -= {cause for cause, two, before in open_ if not np.array_equal(before, contested(*two))}
+                alike -= {cause for cause, two, before in open_ if not np.array_equal(before, contested(core, *two))}
     return alike

@@ -113,6 +113,8 @@ def build(
     pipes = target.kinds[kind].pipes
     try:
         call.insist_on(*declaration.archs)
+        if _is_compiled_out(call, operands):
+            return ()
         for operand in (*operands, *options.values()):
             if isinstance(operand, Tile):
                 _check_tile(call, operand, remote=operand is operands[0] and _reaches_across(op, operands))
@@ -142,6 +144,12 @@ WRONG_CORE_HELP = (
 
 def _reject_core(call: Call, what: str) -> None:
     call.insist(False, f"{what}, which a {call.kind} core does not have", WRONG_CORE_HELP)
+
+
+def _is_compiled_out(call: Call, operands: Sequence[Any]) -> bool:
+    """Say whether PTO itself guards this with `__DAV_CUBE__`, so that a mixed kernel need not."""
+    guarded = call.op == "TFILLPAD" or (call.op == "TLOAD" and call.target.name == "a5")
+    return guarded and call.kind == "vector" and getattr(operands[0], "memory", "") == "L1"
 
 
 def _reaches_across(op: str, operands: Sequence[Any]) -> bool:
@@ -183,7 +191,7 @@ def _is_plausible(extents: Sequence[int]) -> bool:
 
 
 def shape_text(extents: Sequence[int]) -> str:
-    return "x".join(map(str, extents))
+    return (" x " if extents and extents[0] == 0 else "x").join(map(str, extents))  # 0x20 would read as hexadecimal
 
 
 def declarations() -> Iterator[Declaration]:

@@ -22,11 +22,11 @@ def refuse_scales(call: Call, tensor: Tensor) -> None:
         raise call.unsupported(f"with a tensor in layout {tensor.layout}, which holds the scales of an MX format")
 
 
-def _require_shape(call: Call, tile: Tile, tensor: Tensor, rows: int, cols: int, *, harmful: bool) -> None:
+def _require_shape(call: Call, tile: Tile, tensor: Tensor, shape: tuple[int, int], *, harmful: bool) -> None:
     """PTO asserts these only in a debug build, and working kernels break them where no harm comes of it."""
     call.require(
-        tile.valid == (rows, cols),
-        f"pairs a {rows}x{cols} tensor in `{tensor.name}` with the valid {shape_text(tile.valid)} of `{tile.name}`",
+        tile.valid == shape,
+        f"pairs a {shape_text(shape)} tensor in `{tensor.name}` with the valid {shape_text(tile.valid)} of `{tile.name}`",
         "the two should match: the row count comes from the tensor and the row length from the tile",
         "error" if harmful else "warning",
     )
@@ -50,7 +50,7 @@ def _plain(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
     count = s0 * s1 * s2 * bursts
     skewed = call.target.name == "a2a3" and bursts > 1 and length not in (0, declared)
     harmful = skewed or count > (tile.rows if by_rows else tile.cols) or length > declared
-    _require_shape(call, tile, tensor, *((count, declared) if by_rows else (declared, count)), harmful=harmful)
+    _require_shape(call, tile, tensor, (count, declared) if by_rows else (declared, count), harmful=harmful)
     insist_plausible(call, count, length)
     if call.target.name == "a2a3":
         call.require(bursts <= _MAX_BURSTS, f"moves {bursts} rows at once, but the limit is {_MAX_BURSTS}")
@@ -86,7 +86,7 @@ def _fractal(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
     by_gap = call.target.name == "a2a3" and (call.pipe, tile.memory) != ("MTE2", "UB")
     skew = (rows - s2 * s3) * s4 if by_gap and s1 > 1 else 0
     harmful = skew != 0 or rows > s2 * s3 or s0 * s1 * s4 > tile.cols
-    _require_shape(call, tile, tensor, s2 * s3, s0 * s1 * s4, harmful=harmful)
+    _require_shape(call, tile, tensor, (s2 * s3, s0 * s1 * s4), harmful=harmful)
     insist_plausible(call, rows, s0 * s1 * s4)
     memory = tensor.strided((rows, s0, s1, s4), (s4, t0, t1 + skew, 1), 1, tile.dtype)
     return memory, tile._replace(box_bytes=512).region(rows, s0 * s1 * s4)

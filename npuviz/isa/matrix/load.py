@@ -60,7 +60,7 @@ def _converted(call: Call, dst: Tile, src: Tensor) -> tuple[Access, Access]:
         pitch &= _MAX_CONVERTED_PITCH
     call.require(
         0 < rows <= dst.rows and 0 < cols <= dst.cols,
-        f"loads {rows}x{cols} elements into the {dst.rows}x{dst.cols} tile `{dst.name}`",
+        f"loads {shape_text((rows, cols))} elements into the {dst.rows}x{dst.cols} tile `{dst.name}`",
     )
     insist_plausible(call, rows, cols)
     strides = (pitch, 1) if src.layout == "ND" else (1, pitch)

@@ -93,6 +93,8 @@ def send_extract(call: Call, dst: Tile, src: Tile, at: Index) -> Instruction:
 def send_insert(call: Call, dst: Tile, src: Tile, at: Index, split: int) -> Instruction:
     """Send a Vec tile's valid region, in whole blocks, to a place in a Mat tile. The layout does not change."""
     _check_send(call, dst, src)
+    if src.layout == "ZZ":  # PTO sends it as plain rows
+        src = src._replace(layout="ND")
     call.insist(
         src.layout in (("NZ",) if split else ("ND", "NZ", "ZN")), f"cannot send the {src.layout} tile `{src.name}`"
     )

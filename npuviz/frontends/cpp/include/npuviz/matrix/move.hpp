@@ -54,6 +54,17 @@ NPUVIZ_MOVE(TINSERT, (TInsertMode Split, NPUVIZ_PAIR), (uint16_t row = 0, uint16
 #undef NPUVIZ_MORE
 #undef NPUVIZ_MOVE
 
+// The inside of A5's TMOV from ND to NZ, which kernels call with addresses for tiles.
+template <typename T, typename D, typename S>
+void TMovToVecNd2Nz(T* dst, T* src, unsigned rows, unsigned cols, unsigned src_rows, unsigned = 0) {
+  Tile<D::Loc, T, D::Rows, D::Cols, D::BFractal, DYNAMIC, DYNAMIC, D::SFractal, 512, PadValue::Null, D::Compact> boxes(
+      rows, cols);
+  Tile<S::Loc, T, S::Rows, S::Cols, S::BFractal, DYNAMIC, DYNAMIC> plain(src_rows, cols);
+  boxes.npuviz_assign(npuviz::Word(dst));
+  plain.npuviz_assign(npuviz::Word(src));
+  TMOV(boxes, plain);
+}
+
 // Two NZ windows from one ND tile.
 template <typename D0, typename D1, npuviz::AnyTile S, Events... E>
 RecordEvent TEXTRACT(D0& dst0, D1& dst1, S& src, uint16_t row0 = 0, uint16_t col0 = 0, uint16_t row1 = 0,
