@@ -26,7 +26,8 @@ def _require_shape(call: Call, tile: Tile, tensor: Tensor, shape: tuple[int, int
     """PTO asserts these only in a debug build, and working kernels break them where no harm comes of it."""
     call.require(
         tile.valid == shape,
-        f"pairs a {shape_text(shape)} tensor in `{tensor.name}` with the valid {shape_text(tile.valid)} of `{tile.name}`",
+        f"pairs a {shape_text(shape)} tensor in `{tensor.name}` "
+        f"with the valid {shape_text(tile.valid)} of `{tile.name}`",
         "the two should match: the row count comes from the tensor and the row length from the tile",
         "error" if harmful else "warning",
     )
