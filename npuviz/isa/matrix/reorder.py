@@ -42,9 +42,10 @@ def reorder(call: Call, dst: Tile, src: Tile, tmp: Tile) -> list[Instruction]:
         return [step]
     if after != "FRACTAL_Z":
         step.clobbers = (tmp.region(tmp.rows, tmp.cols),)
+    first = ["MTE3"] if after == "FRACTAL_Z_3D" else []  # that form waits for MTE3 before each plane
     if any(length % block_elements(dst) for length in lines):
-        return relay(call, "V", as_scalar(call, step), "V")
-    return [step]
+        return relay(call, *first, "V", as_scalar(call, step), "V")
+    return relay(call, *first, step)
 
 
 def _described(call: Call, tile: Tile) -> tuple[str, Shape]:
