@@ -200,6 +200,11 @@ def test_a_prefetch_leaves_nothing_to_rely_on():
             lambda x: TLOAD(tile("Mat", np.half, 16, 16, "NZ"), GlobalTensor(x, (16, 16), layout=Layout.DN)),
             "from DN to NZ exists on a5, but not on a2a3",
         ),
+        (
+            "a5",
+            lambda x: TLOAD(tile("Vec", np.half, 1, 16), GlobalTensor(x, (16,), (2,))),
+            "ignores the tensor's stride",
+        ),
         ("a5", lambda x: TSTORE(GlobalTensor(x, (16, 16)), tile("Mat", np.half, 16, 16)), "exists on a2a3"),
         ("a2a3", lambda x: TSTORE(GlobalTensor(x, (1, 16)), tile("Vec", np.half, 1, 16), relu=1), "only to an Acc"),
         (

@@ -53,6 +53,13 @@ def _plain(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
     harmful = skewed or count > (tile.rows if by_rows else tile.cols) or length > declared
     _require_shape(call, tile, tensor, (count, declared) if by_rows else (declared, count), harmful=harmful)
     insist_plausible(call, count, length)
+    step = t4 if by_rows else t3
+    call.require(
+        step == 1 or min(length, declared) <= 1,
+        f"moves consecutive elements of `{tensor.name}`, and ignores the tensor's stride of {step} between them",
+        "only whole rows (of a DN tensor, columns) can be strided",
+        "warning",
+    )
     if call.target.name == "a2a3":
         call.require(bursts <= _MAX_BURSTS, f"moves {bursts} rows at once, but the limit is {_MAX_BURSTS}")
         pitch += length - declared  # the chip is given the gap between bursts, not their pitch
