@@ -22,14 +22,15 @@ def refuse_scales(call: Call, tensor: Tensor) -> None:
         raise call.unsupported(f"with a tensor in layout {tensor.layout}, which holds the scales of an MX format")
 
 
-def _require_shape(call: Call, tile: Tile, tensor: Tensor, shape: tuple[int, int], *, harmful: bool) -> None:
-    """PTO asserts these only in a debug build, and working kernels break them where no harm comes of it."""
+def _require_shape(call: Call, tile: Tile, tensor: Tensor, shape: tuple[int, int], *, overflows: bool) -> None:
+    """PTO asserts these only in a debug build, and working kernels break them, some to pack their rows."""
     call.require(
         tile.valid == shape,
         f"pairs a {shape_text(shape)} tensor in `{tensor.name}` "
         f"with the valid {shape_text(tile.valid)} of `{tile.name}`",
-        "the two should match: the row count comes from the tensor and the row length from the tile",
-        "error" if harmful else "warning",
+        "the two should match: the row count comes from the tensor and the row length from the tile"
+        + (", and on a2a3 a wrong length shifts every later row" if call.target.name == "a2a3" else ""),
+        "error" if overflows else "warning",
     )
     call.require(
         min(*tensor.shape, *tile.valid) > 0,
@@ -49,9 +50,8 @@ def _plain(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
     by_rows = tile.layout == "ND"
     bursts, declared, pitch, length = (s3, s4, t3, tile.valid_cols) if by_rows else (s4, s3, t4, tile.valid_rows)
     count = s0 * s1 * s2 * bursts
-    skewed = call.target.name == "a2a3" and bursts > 1 and length not in (0, declared)
-    harmful = skewed or count > (tile.rows if by_rows else tile.cols) or length > declared
-    _require_shape(call, tile, tensor, (count, declared) if by_rows else (declared, count), harmful=harmful)
+    overflows = count > (tile.rows if by_rows else tile.cols)
+    _require_shape(call, tile, tensor, (count, declared) if by_rows else (declared, count), overflows=overflows)
     insist_plausible(call, count, length)
     step = t4 if by_rows else t3
     call.require(
@@ -93,8 +93,8 @@ def _fractal(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
     # Except in a load to UB, A2A3 is given the gap that would follow a burst of the tensor's height.
     by_gap = call.target.name == "a2a3" and (call.pipe, tile.memory) != ("MTE2", "UB")
     skew = (rows - s2 * s3) * s4 if by_gap and s1 > 1 else 0
-    harmful = skew != 0 or rows > s2 * s3 or s0 * s1 * s4 > tile.cols
-    _require_shape(call, tile, tensor, (s2 * s3, s0 * s1 * s4), harmful=harmful)
+    overflows = s0 * s1 * s4 > tile.cols
+    _require_shape(call, tile, tensor, (s2 * s3, s0 * s1 * s4), overflows=overflows)
     insist_plausible(call, rows, s0 * s1 * s4)
     memory = tensor.strided((rows, s0, s1, s4), (s4, t0, t1 + skew, 1), 1, tile.dtype)
     return memory, tile._replace(box_bytes=512).region(rows, s0 * s1 * s4)
