@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+
+import npuviz
+from npuviz import examples
+from npuviz.testing import assert_clean
+
+
+@pytest.mark.parametrize("arch", ["a2a3", "a5"])
+def test_double_buffered_gemm(rng, arch):
+    a, b = rng.integers(-4, 5, (256, 192)).astype("float16"), rng.integers(-4, 5, (192, 384)).astype("float16")
+    kernel = npuviz.load(examples.path("double_buffered_gemm.cpp"), arch=arch)
+    run = kernel.launch(a, b, np.zeros((256, 384), "float32"), 256, 192, 384, block_dim=4)
+    np.testing.assert_array_equal(run.outputs["c"], a.astype("float32") @ b.astype("float32"))
+    assert_clean(run)
+
+
+@pytest.mark.parametrize("schedule", ["estimated", "random"])
+def test_flash_attention(rng, schedule):
+    q, k, v = (rng.standard_normal((3, 192, 64)) * [[[6]], [[6]], [[1]]]).astype("float16")
+    floats = np.zeros((192, 64), "float32")
+    kernel = npuviz.load(examples.path("flash_attention.cpp"))
+    run = kernel.launch(q, k, v, floats, floats, floats.astype("float16"), floats, 192, block_dim=3, schedule=schedule)
+    scores = q.astype("float64") @ k.T / 8
+    assert scores.max() > 89  # beyond float32's exp, so the running maximum matters
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    np.testing.assert_allclose(run.outputs["out"], weights / weights.sum(axis=1, keepdims=True) @ v, atol=2e-3)
+    assert run.core_type == "mix"
+    assert_clean(run)
