@@ -1,5 +1,8 @@
 """See, learn and debug Ascend NPU kernels, with no NPU."""
 
+import sys as _sys
+
+from npuviz import magic as _magic
 from npuviz.checks import Finding
 from npuviz.errors import ArgumentError, CompileError, EntryError, Error, SourceError, UnsupportedError
 from npuviz.launch import Interrupted, Kernel, kernel, load
@@ -21,3 +24,12 @@ __all__ = [
     "kernel",
     "load",
 ]
+
+
+def load_ipython_extension(shell: object) -> None:
+    """Register `%%pto`. Importing npuviz in IPython does this too."""
+    _magic.register(shell)
+
+
+if "IPython" in _sys.modules and (_shell := _sys.modules["IPython"].get_ipython()):
+    load_ipython_extension(_shell)

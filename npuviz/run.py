@@ -104,9 +104,10 @@ class Run:
         return waits(self._record, self.position)
 
     def panel(self, name: str) -> "Debugger":
-        """Give a part of the debugger as a widget: "controls", "source", "memory", "timeline", "tiling" or "findings".
+        """Give a part of the debugger as a widget, which follows the run as it moves.
 
-        "all" is the whole debugger, for use in a layout of your own. Every panel follows the run as it moves.
+        The names are "controls", "source", "memory", "timeline", "tiling" and "findings"; "all" for the whole
+        debugger; and "chip" for a picture of the chip, with controls.
         """
         from npuviz.widgets.debugger import Debugger  # loads Bokeh and Jupyter
 

@@ -138,6 +138,32 @@ add("{markup}.cpp")"""
         assert book.problems == []
 
 
+def test_a_puzzle_and_a_playground(lab):
+    cell = f"""{ADD}
+from npuviz.course import flag_playground, puzzles
+kernel = npuviz.load(examples.path("pingpong_add"), defines={{"TILE": 16}})"""
+    cells = (
+        cell,
+        "flag_playground(kernel, x, x, x, 96)",
+        "puzzles.cores.check(npuviz.kernel(lambda x, out, n: None))",
+        "puzzles.cores.hint()",
+    )
+    with lab.notebook(*cells, "add().panel('chip')", size=(1000, 2400)) as book:
+        switches, verdict, hints, _ = [book.run(number) for number in range(5)][1:]
+        book.debugger(1, 1)
+        switches.get_by_label("set_flag(PIPE_MTE2, PIPE_V, s)").uncheck()
+        expect(switches).to_contain_text("error[deadlock]")
+        expect(verdict).to_contain_text("Not yet")
+        hints.get_by_text("Hint 1 of 3").click()
+        expect(hints.get_by_text("Hint 2 of 3")).to_be_visible()
+        expect(hints.get_by_text("Hint 3 of 3")).to_be_hidden()
+        chip = book.debugger(4)
+        for _ in range(5):
+            chip.get_by_role("button", name="Step").click()
+        expect(chip.locator(".npuviz-buffer.npuviz-lit")).to_have_text(["GMglobal memory", "UB192 KiB"])
+        assert book.problems == []
+
+
 def test_npuviz_lab_opens_the_start_notebook(lab):
     with lab.notebook() as book:
         book.command("notebook:run-all-cells")

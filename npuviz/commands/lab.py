@@ -20,6 +20,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
         allow_abbrev=False,
     )
     parser.add_argument("folder", nargs="?", type=Path, default=Path("npuviz-notebooks"), help="default: %(default)s")
+    parser.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
     parser.set_defaults(run=_run, takes_extra=True)
 
 
@@ -51,6 +52,8 @@ def copy_notebooks(folder: Path) -> list[Path]:
 def _run(options: argparse.Namespace) -> int:
     folder = options.folder.expanduser().resolve()
     print(f"npuviz: the notebooks are in {folder} ({len(copy_notebooks(folder))} copied there now)", flush=True)
+    if options.copy_only:
+        return 0
     settings = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{_START}"]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         settings.append("--allow-root")  # as in a container, where there is no other user to be

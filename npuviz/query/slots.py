@@ -15,7 +15,7 @@ from npuviz.engine.record import Record
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access, Tile
-from npuviz.query.tiles import TileIndex
+from npuviz.query.tiles import TileIndex, own_tile
 
 Place = tuple[str, int, str, int, int]  # memory, address, dtype, rows, cols
 
@@ -85,10 +85,12 @@ class Slots:
         self.groups = self._grouped()
 
     def _add(self, access: Access) -> Slot | None:
-        return self.by_place.setdefault(place_of(access.tile), Slot(access.tile)) if access.tile else None
+        tile = own_tile(access)
+        return self.by_place.setdefault(place_of(tile), Slot(tile)) if tile else None
 
     def of(self, access: Access) -> Slot | None:
-        return self.by_place.get(place_of(access.tile)) if access.tile else None
+        tile = own_tile(access)
+        return self.by_place.get(place_of(tile)) if tile else None
 
     def _grouped(self) -> list[list[Slot]]:
         groups: list[list[Slot]] = []

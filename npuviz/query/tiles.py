@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from npuviz.engine.record import Record
 from npuviz.errors import ArgumentError
-from npuviz.isa.operands import Tile
+from npuviz.isa.operands import Access, Tile
 
 Key = tuple[str, str]  # a variable's name, and where it is declared
 
@@ -18,6 +18,11 @@ class Variable:
     rows: list[int] = field(default_factory=list)
     tiles: list[Tile] = field(default_factory=list)
     assigned: tuple[Tile, Tile] | None = None  # at its first and last TASSIGN
+
+
+def own_tile(access: Access) -> Tile | None:
+    """Give the tile of an access, unless it lies in another core's buffer."""
+    return None if access.peer else access.tile
 
 
 def _place(tile: Tile) -> tuple[str, int | None, int]:
@@ -34,10 +39,10 @@ class TileIndex:
         used: dict[Key, Variable] = defaultdict(Variable)
         for row in record.rows_of(core).tolist():
             for access in record.instructions[row].accesses:
-                if access.tile:
-                    variable = used[access.tile.name, access.tile.declared]
+                if tile := own_tile(access):
+                    variable = used[tile.name, tile.declared]
                     variable.rows.append(row)
-                    variable.tiles.append(access.tile)
+                    variable.tiles.append(tile)
         places = {_place(tile) for variable in used.values() for tile in set(variable.tiles)}
         self.variables: dict[Key, Variable] = {}
         for key, assigned in record.bindings.get(core, {}).items():

@@ -29,6 +29,11 @@ def text(focus: Focus) -> str:
     return "\n\n".join([f"{summary(focus)}\n{sentence.text(focus)}", *map(str, focus.findings[:_MAX_FINDINGS]), *rest])
 
 
+def prose(words: str) -> str:
+    """Give text as HTML in which `backticks` mark code."""
+    return "".join(f"<code>{part}</code>" if at % 2 else part for at, part in enumerate(escape(words).split("`")))
+
+
 def _text(x: float, y: float, words: str, anchor: str = "start", fill: str = "#000") -> str:
     words = re.sub(r"[\x00-\x1f]", " ", words)  # XML cannot hold them
     return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" fill="{fill}">{escape(words)}</text>'

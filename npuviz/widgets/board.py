@@ -9,12 +9,12 @@ import anywidget
 import traitlets
 
 from npuviz.query.focus import Focus
-from npuviz.views import findings, memory, palette, sentence, source, tiling, timeline
+from npuviz.views import chip, findings, memory, palette, sentence, source, tiling, timeline
 from npuviz.views.pipes import Data
 from npuviz.widgets import figures
 
 _STATIC = Path(__file__).parent / "static"
-_SCRIPTS = "dom bridge shades sentence source cards flows heat timeline tiling findings keys board".split()
+_SCRIPTS = "dom bridge shades sentence source cards flows heat timeline tiling findings chip keys board".split()
 
 # For each panel's traits: what the value depends on, if not on every step, and how it is made.
 _Piece = tuple[Callable[[Focus], Hashable] | None, Callable[[Focus], Data]]
@@ -34,6 +34,7 @@ _PIECES: dict[str, dict[str, _Piece]] = {
         "cursor": (None, timeline.cursor),
     },
     "tiling": {"maps": (lambda focus: focus.core, tiling.maps), "progress": (None, tiling.progress)},
+    "chip": {"diagram": (lambda focus: 0, chip.diagram), "lights": (None, chip.lights)},
     "findings": {"findings": (lambda focus: focus.finding, findings.listed)},
 }
 
@@ -52,7 +53,7 @@ class Board(anywidget.AnyWidget):
     _esm = _script()
     _css = "\n".join(path.read_text("utf-8") for path in sorted(_STATIC.glob("*.css")))
 
-    setup, status = _synced(), _synced()
+    setup, status, diagram, lights = _synced(), _synced(), _synced(), _synced()
     sentence, listing, marks, slots, cards, tile = _synced(), _synced(), _synced(), _synced(), _synced(), _synced()
     bars, cursor, maps, progress, findings = _synced(), _synced(), _synced(), _synced(), _synced()
 
@@ -69,6 +70,10 @@ class Board(anywidget.AnyWidget):
             "heat": figures.heat_map() if "memory" in panels else None,
         }
         super().__init__(setup=setup, **self._changes())
+
+    def follow(self, focus: Focus) -> None:
+        self._focus = focus
+        self._depends.clear()
 
     def _changes(self) -> dict[str, Data]:
         changes = {}

@@ -16,6 +16,7 @@ from npuviz.widgets.controls import Controls
 _PANELS = {
     "all": ("sentence", "source", "memory", "findings", "timeline", "tiling"),
     "controls": ("sentence",),
+    "chip": ("sentence", "chip"),
     **{name: (name,) for name in ("source", "memory", "timeline", "tiling", "findings")},
 }
 # While a cell is running, the page's acknowledgements cannot arrive. Its loops still get this many frames.
@@ -38,7 +39,7 @@ class Debugger(ipywidgets.VBox):  # type: ignore[misc]
         self._is_stale = False
         self._board = Board(focus, _PANELS[name])
         self._board.on_msg(self._receive)
-        self._controls = Controls(focus, self._act) if name in ("all", "controls") else None
+        self._controls = Controls(focus, self._act) if name in ("all", "controls", "chip") else None
         super().__init__([self._controls.widget, self._board] if self._controls else [self._board])
         self.add_class("npuviz")
         self._paint()
@@ -46,6 +47,13 @@ class Debugger(ipywidgets.VBox):  # type: ignore[misc]
 
     def __repr__(self) -> str:
         return "<npuviz debugger: it needs a running kernel>"
+
+    def follow(self, focus: Focus) -> None:
+        """Show another run. Only for a panel with no controls, which are made for one launch."""
+        self._focus = focus
+        self._board.follow(focus)
+        focus.watch(self._changed)
+        self._changed()
 
     def _changed(self) -> None:
         if self._is_seen and time.monotonic() < self._busy_until:

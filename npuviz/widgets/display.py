@@ -6,7 +6,7 @@ from typing import Any
 import IPython
 
 from npuviz.query.focus import Focus
-from npuviz.views import static
+from npuviz.views import palette, static
 
 
 def display(focus: Focus, debugger: Callable[[], object]) -> None:
@@ -20,3 +20,13 @@ def display(focus: Focus, debugger: Callable[[], object]) -> None:
     ipython.display.display(static.bundle(focus), raw=True)
     if hasattr(ipython.get_ipython(), "kernel"):
         ipython.display.display(debugger())
+
+
+def announce(text: str, *, good: bool) -> None:
+    """Show one sentence so that it stands out. `Backticks` mark code."""
+    ipython: Any = IPython
+    style = (
+        f"border-left: 5px solid {palette.PIPES['V'] if good else palette.FAULT}; padding: 4px 10px; font-size: 14px"
+    )
+    html = f'<div class="npuviz-verdict" style="{style}">{"✓" if good else "!"} {static.prose(text)}</div>'
+    ipython.display.display({"text/plain": text, "text/html": html}, raw=True)

@@ -38,8 +38,8 @@ def store(name: str, make: Callable[[Path], object]) -> Path:
     path = folder() / name
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix="partial-") as scratch:
-        make(Path(scratch, name))
-        Path(scratch, name).replace(path)
+        make(Path(scratch, path.name))
+        Path(scratch, path.name).replace(path)
     return path
 
 

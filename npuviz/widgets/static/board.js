@@ -1,5 +1,6 @@
 // Lays the panels out, and repaints each when the data that it shows has changed.
 import { cardsPanel } from "./cards.js";
+import { chipPanel } from "./chip.js";
 import { make } from "./dom.js";
 import { findingsPanel } from "./findings.js";
 import { heatPanel } from "./heat.js";
@@ -11,7 +12,7 @@ import { timelinePanel } from "./timeline.js";
 
 const PANELS = {
   sentence: [sentencePanel], source: [sourcePanel], memory: [cardsPanel, heatPanel], findings: [findingsPanel],
-  timeline: [timelinePanel], tiling: [tilingPanel],
+  timeline: [timelinePanel], tiling: [tilingPanel], chip: [chipPanel],
 };
 // While playing, a step that moved data stays on show longer than one that only touched a flag.
 const [DWELL_MILLISECONDS, BRIEF_MILLISECONDS] = [600, 220];
@@ -30,7 +31,7 @@ function readTheme(element) {
 
 function render({ model, el }) {
   const setup = model.get("setup");
-  const board = make("div", setup.panels.length > 1 ? "npuviz-board npuviz-whole" : "npuviz-board npuviz-alone");
+  const board = make("div", setup.panels.length > 2 ? "npuviz-board npuviz-whole" : "npuviz-board npuviz-alone");
   const act = (action, value) => model.send({ action, value });
   let theme = readTheme(board);
   const context = { model, setup, act, theme: () => theme, pipe: (name) => setup.pipes[name] ?? setup.pipes.S };

@@ -1,0 +1,7 @@
+"""Puzzles that grade themselves, and playgrounds. docs/teaching.md shows how to write your own."""
+
+from npuviz.course import conditions, puzzles
+from npuviz.course.playgrounds import flag_playground, playground
+from npuviz.course.puzzle import Puzzle, Verdict
+
+__all__ = ["Puzzle", "Verdict", "conditions", "flag_playground", "playground", "puzzles"]
