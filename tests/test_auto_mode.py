@@ -47,6 +47,22 @@ def test_auto_mode_is_inferred_only_where_nothing_is_done_by_hand(load_cpp):
     assert "invalid-instruction" in kinds(load_cpp(STREAM).launch(x, x, x[0]))
 
 
+def test_what_the_scalar_unit_writes_is_ordered_too(load_cpp):
+    source = """
+        __global__ AICORE void count(int* out) {
+            Tile<TileType::Vec, int, 1, 8> row;
+            for (int i = 0; i < 8; ++i) row.SetValue(i, i);
+            TADDS(row, row, 1);
+            row.SetValue(0, row.GetValue(7));
+            GlobalTensor<int, Shape<1, 1, 1, 1, 8>, Stride<1, 1, 1, 8, 1>> global(out);
+            TSTORE(global, row);
+        }
+    """
+    run = load_cpp(source, defines=AUTO).launch(np.zeros(8, "i4"))
+    assert list(run.outputs["out"]) == [8, 2, 3, 4, 5, 6, 7, 8]
+    assert kinds(run) == []
+
+
 def test_tiles_that_cannot_fit_are_refused(load_cpp):
     source = """
         __global__ AICORE void fill() {

@@ -88,6 +88,23 @@ def test_a_wrapper_runs_its_launches_in_turn(load_cpp):
         kernel.launch(np.zeros(800, "i8"), np.zeros(1, "i8"), 100, None)
 
 
+def test_a_store_to_the_ffts_address_is_a_signal(load_cpp):
+    kernel = load_cpp("""
+        __global__ AICORE void signal(uint64_t* ffts, uint64_t* out) {
+            set_ffts_base_addr((uint64_t)ffts);
+        #ifdef __DAV_CUBE__
+            st_dev(getFFTSMsg(2, 3), ffts, 0);
+        #else
+            wait_flag_dev(3);
+            st_dev(7, out, 64 * get_subblockid());
+        #endif
+        }
+    """)
+    run = kernel.launch(None, np.zeros(16, "u8"))
+    assert list(run.outputs["out"][::8]) == [7, 7]
+    assert kinds(run) == []
+
+
 def test_running_cores_have_ids_of_their_own(load_cpp):
     kernel = load_cpp("__global__ AICORE void who(long* ids) { ids[8 * block_idx] = get_coreid(); }")
     ids = kernel.launch(np.zeros((30, 8), "i8"), block_dim=30, core_type="cube").outputs["ids"].values[:, 0]

@@ -41,8 +41,17 @@ ROUND_TRIP = """
             Matrix<float, 16, 32> in(a + 1024 * i + 512 * get_subblockid());
             Matrix<float, rows, cols> out(c + 1024 * i + (rows == 16 ? 512 : 16) * get_subblockid());
             TLOAD(half_of_a, in);
+    #ifdef PTO_NPU_ARCH_A5
+            Boxed<float, 16, 32, TileType::Vec> pushed;
+            TASSIGN(pushed, 0x1000);
+            hand_over(PIPE_MTE2, PIPE_V);
+            TMOV(pushed, half_of_a);
+            hand_over(PIPE_V, PIPE_MTE3);
+    #else
+            auto& pushed = half_of_a;
             hand_over(PIPE_MTE2, PIPE_MTE3);
-            TPUSH<Pipe, decltype(half_of_a), TILE_UP_DOWN>(pipe, half_of_a);
+    #endif
+            TPUSH<Pipe, std::decay_t<decltype(pushed)>, TILE_UP_DOWN>(pipe, pushed);
             TPOP<Pipe, decltype(share), SPLIT>(pipe, share);
             pipe_barrier(PIPE_ALL);
             TSTORE(out, share);
@@ -54,7 +63,9 @@ ROUND_TRIP = """
 """
 
 
-@pytest.mark.parametrize(("arch", "split"), [("a2a3", "TILE_UP_DOWN"), ("a2a3", "TILE_LEFT_RIGHT")])
+@pytest.mark.parametrize(
+    ("arch", "split"), [("a2a3", "TILE_UP_DOWN"), ("a2a3", "TILE_LEFT_RIGHT"), ("a5", "TILE_LEFT_RIGHT")]
+)
 def test_tiles_go_both_ways(load_cpp, rng, arch, split):
     kernel = load_cpp(ROUND_TRIP, arch=arch, defines={"SPLIT": split})
     for rounds in (1, 2, 5):
@@ -63,7 +74,8 @@ def test_tiles_go_both_ways(load_cpp, rng, arch, split):
         np.testing.assert_array_equal(run.outputs["c"], a @ b)
         assert run.core_type == "mix"
         assert {"TPUSH", "TPOP"} <= set(run.timeline.op.values)
-        assert kinds(run) == []
+        # A5's TPipe leaves its surplus credit set.
+        assert set(kinds(run)) <= ({"flag-leak"} if arch == "a5" else set())
 
 
 # The vector cores fill slots in place, and the cube core reads each slot's first word.
@@ -96,3 +108,28 @@ def test_slots_are_filled_in_place_and_must_be_freed(load_cpp):
     assert list(run.outputs["seen"]) == [10 * i + half for i in range(5) for half in (0, 1)]
     assert kinds(run, ["error"]) == []
     assert "deadlock" in kinds(kernel.launch(np.zeros(64, "i4"), np.zeros(10, "i4"), False))
+
+
+def test_a_product_is_converted_as_it_is_pushed(load_cpp):
+    kernel = load_cpp("""
+        __global__ AICORE void scaled(int8_t* ones, half* slots) {
+            using Pipe = TPipe<0, DIR_C2V, 512, 2>;
+            Pipe pipe(slots, 0, 0);
+        #ifdef __DAV_CUBE__
+            Tile<TileType::Mat, int8_t, 32, 32, BLayout::ColMajor, 32, 32, SLayout::RowMajor> both;
+            TileLeft<int8_t, 16, 32> left; TileRight<int8_t, 32, 16> right; TileAcc<int, 16, 16> product;
+            TASSIGN(both, 0); TASSIGN(left, 0); TASSIGN(right, 0); TASSIGN(product, 0);
+            GlobalTensor<int8_t, Shape<1, 1, 1, 32, 32>, Stride<1, 1, 1, 32, 1>> in(ones);
+            TLOAD(both, in); pipe_barrier(PIPE_ALL);
+            TEXTRACT(left, both, 0, 0); TEXTRACT(right, both, 0, 0); pipe_barrier(PIPE_ALL);
+            TMATMUL(product, left, right); pipe_barrier(PIPE_ALL);
+            SET_QUANT_SCALAR<half>(0.25f);
+            TPUSH<Pipe, decltype(product), FixpipeParams<LayoutMode_t::NZ2ND, DEQF16>>(pipe, product);
+        #else
+            pipe.cons.wait();
+        #endif
+        }
+    """)
+    run = kernel.launch(np.ones((32, 32), "i1"), np.zeros(256, "f2"))
+    assert (run.outputs["slots"] == 32 * 0.25).all()
+    assert kinds(run) == []

@@ -47,7 +47,9 @@ class AutoSync:
         pipe = instruction.pipe
         uses = [(access, False) for access in instruction.reads]
         uses += [(access, True) for access in instruction.writes + instruction.clobbers]
-        self._complete[pipe] |= self._complete[self._target.issue_pipe]
+        # Issuing passes on what the scalar unit has waited for, but not what it has written.
+        issuer = self._target.issue_pipe
+        self._complete[pipe] |= Counter({key: count for key, count in self._complete[issuer].items() if key != issuer})
         needed: Counter[str] = Counter()
         for access, writes in uses:
             for (low, high, written, source), count in self._last_use[access.memory, access.array].items():

@@ -21,13 +21,14 @@ TPOWS TPREFETCH TPREFETCH_ASYNC TPRELU TPRINT TPUSH TPUT TPUT_ASYNC TQUANT TRAND
 TRESHAPE TROWARGMAX TROWARGMIN TROWEXPAND TROWEXPANDADD TROWEXPANDDIV TROWEXPANDEXPDIF TROWEXPANDMAX TROWEXPANDMIN
 TROWEXPANDMUL TROWEXPANDSUB TROWMAX TROWMIN TROWPROD TROWSUM TRSQRT TSCATTER TSEL TSELS TSHL TSHLS TSHR TSHRS TSORT32
 TSQRT TSTORE TSTORE_FP TSUB TSUBC TSUBRELU TSUBRELUCONV TSUBS TSUBSC TSUBVIEW TSYNC TTEST TTRANS TTRI TWAIT TXOR TXORS
-Event ConvTile TPipe TMPipe GridPipe comm set_atomic_add set_atomic_max set_atomic_min set_mask_count set_ctrl get_ctrl
+Event ConvTile TPipe TMPipe FIFOType GridPipe comm set_atomic_add set_atomic_max set_atomic_min set_mask_count set_ctrl get_ctrl
 set_deqscale atomicAdd st_atomic set_st_atomic_cfg mad mad_mx vector_dup create_cbuf_matrix get_cmpmask set_cmpmask
 RegTensor MaskReg CreatePredicate UnalignReg AddrReg __VEC_SCOPE__ mem_bar async_invoke threadIdx dim3 LAUNCH_BOUND
 """.split())  # fmt: skip
 # The families of the compiler's raw intrinsics and register types, and of the host's calls.
 _RAW = re.compile(
     r"""(?:pto_)?(?:copy|load|img2col)\w*_(?:gm|ubuf|cbuf|cc|ca|cb)(?:_\w+)? | vconv_\w+ | vcmpvs?_\w+
+    | set_\w+_(?:para|val|pre|rpt|reg_sb) | set_(?:fpc|fmatrix|loop)\w* | get_(?:rsvd_cnt|acc_val|max_min_cnt)
     | aclrt[A-Z]\w+ | aclInit | aclFinalize | rt[A-Z]\w+ | Hccl\w+
     | vector_(?:[usf]\d+|bf16|bool|align|address) | p(?:lt|set|ge)_b\d+
     | v(?:abs|add|adds|and|axpy|bitsort|br|brcb|cadd|cgadd|cgmax|cgmin|ci|cmax|cmin|copy|cpadd|cvt|div|dup|exp|gather

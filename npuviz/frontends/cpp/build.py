@@ -60,7 +60,7 @@ class Unit:
                 break
             except toolchain.Rejection as rejection:
                 if not gaps.cut_out(texts, str(rejection)):
-                    raise
+                    raise toolchain.Rejection(gaps.unmarked(str(rejection))) from None
         module = Module(ir)
         gaps.refuse_if_reached(module)
         return module, other_files

@@ -15,7 +15,7 @@ _VENDOR_HEADER = re.compile(
     r"pto/(?:common|npu|comm)/(?:\w+/)*\w+\.h(?:pp)?|common/pto_\w+\.hpp|ccelib/print/print\.h"
     r"|acl/\w+\.h|runtime/rt\w*\.h"
 )
-_CORE_QUALIFIER = re.compile(r"(?<!\[)\[\s*(?:host\s*,\s*)?aicore\s*(?:,\s*host\s*)?\]")
+_CORE_QUALIFIER = re.compile(r"(?<![\w\[\])])\[\s*(?:host\s*,\s*)?aicore\s*(?:,\s*host\s*)?\]")
 # Generated code stands these in for the types that A2A3's compiler lacks. We have them on every chip.
 _BYTE_TYPE = re.compile(r"\btypedef\s+struct\s*\{[^{}]*\}\s*(?:hifloat8|float[48]_e\dm\d(?:x2)?)_t\s*;")
 _INSTANTIATION = re.compile(r"^template\s+(?:(?:__global__|AICORE|__aicore__)\s+)*void\s[^;{}#\\]*\)\s*;", re.MULTILINE)

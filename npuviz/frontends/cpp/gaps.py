@@ -84,6 +84,11 @@ class Gaps:
         self._gaps.append((path, line, name))
         return source[:start] + inside[: at - start] + call + inside[at - start :] + source[end:]
 
+    @staticmethod
+    def unmarked(compiler_output: str) -> str:
+        """Take our own calls out of the lines that the compiler quotes."""
+        return re.sub(r' *::npuviz::gap<\d+>\("[^"]*"\); *', " ... ", compiler_output)
+
     def refuse_if_reached(self, module: Module) -> None:
         reached = module.reachable(module.entry) if self._gaps and module.entry else set()
         if numbers := [int(match[1]) for symbol in reached if (match := _GAP.match(symbol))]:

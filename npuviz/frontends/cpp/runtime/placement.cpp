@@ -76,7 +76,9 @@ Word place(Word address) {
 
 extern "C" Word npuviz_new_tile(Word type, Word size_bytes) {
   if (!context.is_auto) return npuviz::NO_ADDRESS;
-  const Word units = (size_bytes + UNIT_BYTES - 1) / UNIT_BYTES, most = (1 << SIZE_BITS) - 1;
+  const Word units = (size_bytes + UNIT_BYTES - 1) / UNIT_BYTES;
+  // A tile that is declared larger than its buffer gets all of it. Using more than that is out of bounds.
+  const Word most = context.capacities[type] / UNIT_BYTES;
   serial = (serial + 1) % (1 << SERIAL_BITS);
   return HANDLE | ((serial << TYPE_BITS | type) << SIZE_BITS | (units < most ? units : most)) << OFFSET_BITS;
 }
