@@ -167,6 +167,13 @@ def test_a_product_is_stored_in_each_layout(rng, arch, layout, shape, arrange):
     assert run.timeline["pipe"][-1] == "FIX"
 
 
+def test_moving_nothing_is_no_fault():
+    def body(x):
+        TLOAD(tile("Vec", np.float32, 2, 8, valid=(0, 0)), GlobalTensor(x, (0, 8)))
+
+    assert messages(launch(body, np.ones(8, np.float32))) == ""
+
+
 def test_a_prefetch_leaves_nothing_to_rely_on():
     def body(x, y):
         t = tile("Vec", np.float32, 2, 8)

@@ -23,20 +23,16 @@ def refuse_scales(call: Call, tensor: Tensor) -> None:
 
 
 def _require_shape(call: Call, tile: Tile, tensor: Tensor, shape: tuple[int, int], *, overflows: bool) -> None:
-    """PTO asserts these only in a debug build, and working kernels break them, some to pack their rows."""
+    """PTO asserts this only in a debug build, and working kernels break it, some to pack their rows."""
     call.require(
-        tile.valid == shape,
+        tile.valid == shape or (0 in tile.valid and 0 in shape),  # generated code idles a core so
         f"pairs a {shape_text(shape)} tensor in `{tensor.name}` "
-        f"with the valid {shape_text(tile.valid)} of `{tile.name}`",
+        f"with the valid {shape_text(tile.valid)} of `{tile.name}`"
+        + f", and runs over the end of that {tile.rows}x{tile.cols} tile"
+        * overflows,
         "the two should match: the row count comes from the tensor and the row length from the tile"
         + (", and on a2a3 a wrong length shifts every later row" if call.target.name == "a2a3" else ""),
         "error" if overflows else "warning",
-    )
-    call.require(
-        min(*tensor.shape, *tile.valid) > 0,
-        f"moves an empty region of `{tile.name}`",
-        "skip it when there is nothing to move",
-        "warning",
     )
 
 
