@@ -19,6 +19,25 @@ the `*` as template arguments, as PTO does. The pipe is the usual one, and the t
 Using an instruction, or a form of one, on a chip that lacks it gives an `invalid-instruction` finding.
 What npuviz does not model, it refuses by name and line.
 """
+OPTIONS = """\
+## Options of the moves and products
+
+| Operand | Meaning |
+| --- | --- |
+| `atomic`, `relu` | An `AtomicType` and a `ReluPreMode`. |
+| `quant`, `fp` | A 64-bit word, or a Scaling tile with a word for each column. Bits 13-31 are the top bits of a float \
+scale. To 8 bits, bits 37-45 are an offset and bit 46 asks for a signed result. To `int16_t`, bits 32-35 plus one are a \
+right shift. |
+| `mode` | An `AccToVecMode`: which vector core gets an Acc tile, or how the two share it. For TIMG2COL and its set-up \
+calls, a `SetFmatrixMode`. |
+| `phase` | An `AccPhase` or `STPhase`, which turns on the unit flags: one bit per 512 bytes of L0C. M waits for its bits \
+to be clear and FIX for them to be set. `Final` then flips them, and `Partial` does not. |
+| `tf32` | The `RoundMode` by which float operands are shortened. C++ sets it with `SetMadTF32Mode`. |
+
+The cube is told m, k and n, but not the shapes of its tiles, so it packs each operand to the boxes that those sizes
+need. Most moves lay a tile out at its full size unless it is compact. Where the two differ, the values go wrong and a
+`layout-mismatch` finding names both lines. This follows from PTO's source and has not been checked on a chip.
+"""
 
 
 def call_text(name):
@@ -59,9 +78,8 @@ def page():
     ]
     header = ["Instruction", "Pipe", *ARCHS, "What it does"]
     tables = [table(title, header, rows[family]) for family, title in FAMILIES.items()]
-    return "\n".join(
-        [INTRODUCTION, *tables, table("Calls with no step of their own", ["Call", "What it does"], set_up)]
-    )
+    calls = table("Calls with no step of their own", ["Call", "What it does"], set_up)
+    return "\n".join([INTRODUCTION, tables[0], OPTIONS, *tables[1:], calls])
 
 
 if __name__ == "__main__":

@@ -1,50 +1,53 @@
 """What the body of a Python kernel uses, with C++'s spellings. docs/python-kernels.md has the guide."""
 
+# `X as X` tells type checkers what is exported. Sorting would give each such name a statement of its own.
+# ruff: noqa: I001
+
 from typing import Any as _Any
 
 from npuviz.errors import UnsupportedError as _UnsupportedError
 from npuviz.frontends.python import calls as _calls
-from npuviz.frontends.python.calls import (  # noqa: F401
-    get_block_idx,
-    get_block_num,
-    get_subblockdim,
-    get_subblockid,
-    getFFTSMsg,
-    is_cube,
-    set_mask_norm,
-    set_vector_mask,
+from npuviz.frontends.python.calls import (
+    get_block_idx as get_block_idx,
+    get_block_num as get_block_num,
+    get_subblockdim as get_subblockdim,
+    get_subblockid as get_subblockid,
+    getFFTSMsg as getFFTSMsg,
+    is_cube as is_cube,
+    set_mask_norm as set_mask_norm,
+    set_vector_mask as set_vector_mask,
 )
-from npuviz.frontends.python.conv import (  # noqa: F401
-    SET_IMG2COL_PADDING,
-    SET_IMG2COL_RPT,
-    SETFMATRIX,
-    TEXTRACT,
-    TIMG2COL,
-    TMOV,
-    ConvTile,
-    SetFmatrixMode,
+from npuviz.frontends.python.conv import (
+    SET_IMG2COL_PADDING as SET_IMG2COL_PADDING,
+    SET_IMG2COL_RPT as SET_IMG2COL_RPT,
+    SETFMATRIX as SETFMATRIX,
+    TEXTRACT as TEXTRACT,
+    TIMG2COL as TIMG2COL,
+    TMOV as TMOV,
+    ConvTile as ConvTile,
+    SetFmatrixMode as SetFmatrixMode,
 )
-from npuviz.frontends.python.operands import (  # noqa: F401
-    TASSIGN,
-    TRESHAPE,
-    TSUBVIEW,
-    BLayout,
-    CompactMode,
-    GlobalTensor,
-    Layout,
-    PadValue,
-    PadValueCustom,
-    Shape,
-    SLayout,
-    Stride,
-    Tile,
-    TileAcc,
-    TileAccCompact,
-    TileLeft,
-    TileLeftCompact,
-    TileRight,
-    TileRightCompact,
-    TileType,
+from npuviz.frontends.python.operands import (
+    TASSIGN as TASSIGN,
+    TRESHAPE as TRESHAPE,
+    TSUBVIEW as TSUBVIEW,
+    BLayout as BLayout,
+    CompactMode as CompactMode,
+    GlobalTensor as GlobalTensor,
+    Layout as Layout,
+    PadValue as PadValue,
+    PadValueCustom as PadValueCustom,
+    Shape as Shape,
+    SLayout as SLayout,
+    Stride as Stride,
+    Tile as Tile,
+    TileAcc as TileAcc,
+    TileAccCompact as TileAccCompact,
+    TileLeft as TileLeft,
+    TileLeftCompact as TileLeftCompact,
+    TileRight as TileRight,
+    TileRightCompact as TileRightCompact,
+    TileType as TileType,
 )
 from npuviz.isa import catalog as _catalog
 from npuviz.isa import dtypes as _dtypes

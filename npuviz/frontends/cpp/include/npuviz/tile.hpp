@@ -2,7 +2,7 @@
 #pragma once
 
 #include "enums.hpp"
-#include "record.hpp"
+#include "placed.hpp"
 #include "traits.hpp"
 
 namespace npuviz {
@@ -17,7 +17,8 @@ namespace pto {
 template <TileType Type, typename Element, int R, int C, BLayout Blocks = BLayout::RowMajor, int ValidR = R,
           int ValidC = C, SLayout Box = SLayout::NoneBox, int BoxBytes = TileConfig::fractalABSize,
           auto Pad = PadValue::Null, CompactMode Packing = CompactMode::Null>
-struct Tile {
+struct Tile : npuviz::Placed<Tile<Type, Element, R, C, Blocks, ValidR, ValidC, Box, BoxBytes, Pad, Packing>, Type,
+                             Element, R * C> {
   using DType = Element;
   using TileDType = Element*;
   static constexpr TileType Loc = Type;
@@ -50,18 +51,6 @@ struct Tile {
       : RowMaskInternal(rows), ColMaskInternal(cols) {}
   Tile(unsigned rows) requires(ValidR == DYNAMIC && ValidC != DYNAMIC) : RowMaskInternal(rows) {}
   Tile(unsigned cols) requires(ValidR != DYNAMIC && ValidC == DYNAMIC) : ColMaskInternal(cols) {}
-  Tile(const Tile&) = default;
-  // PTO leaves a new tile's address uninitialised, and its compiler drops the copy of one. Kernels rely on that.
-  Tile& operator=(const Tile& other) {
-    if (other.npuviz_address() != npuviz::NO_ADDRESS) {
-      data_ = other.data_;
-      origin_ = other.origin_;
-    }
-    k_aligned_ = other.k_aligned_;
-    RowMaskInternal = other.RowMaskInternal;
-    ColMaskInternal = other.ColMaskInternal;
-    return *this;
-  }
 
   static constexpr unsigned GetValidRow() requires(ValidR != DYNAMIC) { return ValidR; }
   static constexpr unsigned GetValidCol() requires(ValidC != DYNAMIC) { return ValidC; }
@@ -83,28 +72,7 @@ struct Tile {
   DType GetValue(uint32_t offset) const { return npuviz::ask<DType>("GetValue", *this, offset); }
   void SetValue(uint32_t offset, DType value) { npuviz::issue("SetValue", *this, offset, value); }
 
-  TileDType& data() {
-    if constexpr (Type == TileType::Vec) npuviz_allow_ub_pointers();
-    return data_;
-  }
-  const TileDType& data() const { return const_cast<Tile*>(this)->data(); }
-
-  npuviz::Word npuviz_address() const { return reinterpret_cast<npuviz::Word>(data_); }
-  void npuviz_assign(npuviz::Word address) {
-    data_ = reinterpret_cast<TileDType>(address);
-    origin_ = this;
-    npuviz_begin("TASSIGN");
-    describe();
-    npuviz_end();
-  }
-  void npuviz_put() const {
-    if constexpr (Type == TileType::Vec) npuviz_vector_work();
-    else npuviz_cube_work();
-    describe();
-  }
-
- private:
-  void describe() const {
+  npuviz::TileFields npuviz_fields() const {
     static constexpr npuviz::TileFields fixed = [] {
       using npuviz::Word;
       npuviz::TileFields fields{{}, Word(Type), R, C, Word(Blocks), Word(Box), BoxBytes, Word(Pad), Word(Packing),
@@ -113,16 +81,13 @@ struct Tile {
       return fields;
     }();
     npuviz::TileFields fields = fixed;
-    fields.address = reinterpret_cast<npuviz::Word>(data_);
     fields.valid_rows = ValidR == DYNAMIC ? RowMaskInternal : ValidR;
     fields.valid_cols = ValidC == DYNAMIC ? ColMaskInternal : ValidC;
     fields.k_aligned = k_aligned_;
-    npuviz_tile(&fields, this, origin_);
+    return fields;
   }
 
-  // First: the runtime reads it.
-  TileDType data_ = reinterpret_cast<TileDType>(npuviz_new_tile(npuviz::Word(Type), R * C * sizeof(Element)));
-  const void* origin_ = nullptr;
+ private:
   bool k_aligned_ = false;
 
  public:

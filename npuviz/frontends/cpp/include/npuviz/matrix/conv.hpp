@@ -14,7 +14,9 @@ inline FeatureMapRegisters feature_maps[2]{};
 constexpr bool is_manual(pto::SetFmatrixMode mode) { return mode >= pto::SetFmatrixMode::FMATRIX_A_MANUAL; }
 inline FeatureMapRegisters& feature_map(pto::SetFmatrixMode mode) { return feature_maps[int(mode) % 2]; }
 // A2A3 has only one padding register and one repeat register.
-inline FeatureMapRegisters& feature_map_options(pto::SetFmatrixMode mode) { return feature_maps[is_a5 ? int(mode) % 2 : 0]; }
+inline FeatureMapRegisters& feature_map_options(pto::SetFmatrixMode mode) {
+  return is_a5 ? feature_map(mode) : feature_maps[0];
+}
 
 // A2A3 makes most moves to Left, and transposing ones to Right, with the same hardware as TIMG2COL.
 template <typename D, typename S>
@@ -45,7 +47,7 @@ struct ConvTileShape {
   void Set##Name(Type value) { Name##_ = value; }
 
 template <TileType Type, typename Element, int BufferSize, Layout L, typename Extents>
-struct ConvTile {
+struct ConvTile : npuviz::Placed<ConvTile<Type, Element, BufferSize, L, Extents>, Type, Element, BufferSize> {
   using DType = Element;
   using TileDType = Element*;
   using ShapeType = Extents;
@@ -70,36 +72,17 @@ struct ConvTile {
     if (dim < 0 || dim >= totalDimCount) return -1;
     return staticShape[dim] == DYNAMIC ? shape[dim] : staticShape[dim];
   }
-  TileDType& data() { return data_; }
 
-  npuviz::Word npuviz_address() const { return reinterpret_cast<npuviz::Word>(data_); }
-  void npuviz_assign(npuviz::Word address) {
-    data_ = reinterpret_cast<TileDType>(address);
-    origin_ = this;
-    npuviz_begin("TASSIGN");
-    describe();
-    npuviz_end();
-  }
-  void npuviz_put() const {
-    if constexpr (Type == TileType::Vec) npuviz_vector_work();
-    else npuviz_cube_work();
-    describe();
-  }
-
- private:
-  void describe() const {
-    npuviz::TileFields fields{.type = npuviz::Word(Type), .address = npuviz_address()};
+  npuviz::TileFields npuviz_fields() const {
+    npuviz::TileFields fields{.type = npuviz::Word(Type)};
     npuviz::name_dtype<Element>(fields.dtype);
     fields.conv_layout = npuviz::Word(L);
     fields.conv_rank = totalDimCount;
     for (int dim = 0; dim < totalDimCount; ++dim) fields.conv_shape[dim] = GetShape(dim);
-    npuviz_tile(&fields, this, origin_);
+    return fields;
   }
 
-  // First, because the runtime reads it.
-  TileDType data_ =
-      reinterpret_cast<TileDType>(npuviz_new_tile(npuviz::Word(Type), BufferSize * sizeof(Element)));
-  const void* origin_ = nullptr;
+ private:
   uint8_t borders_[4] = {};  // left, right, top, bottom
 
  public:
