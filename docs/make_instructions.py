@@ -26,12 +26,12 @@ OPTIONS = """\
 | --- | --- |
 | `atomic`, `relu` | An `AtomicType` and a `ReluPreMode`. |
 | `quant`, `fp` | A 64-bit word, or a Scaling tile with a word for each column. Bits 13-31 are the top bits of a float \
-scale. To 8 bits, bits 37-45 are an offset and bit 46 asks for a signed result. To `int16_t`, bits 32-35 plus one are a \
-right shift. |
+scale. To 8 bits, bits 37-45 are an offset and bit 46 asks for a signed result. To `int16_t`, bits 32-35 plus one \
+are a right shift. |
 | `mode` | An `AccToVecMode`: which vector core gets an Acc tile, or how the two share it. For TIMG2COL and its set-up \
 calls, a `SetFmatrixMode`. |
-| `phase` | An `AccPhase` or `STPhase`, which turns on the unit flags: one bit per 512 bytes of L0C. M waits for its bits \
-to be clear and FIX for them to be set. `Final` then flips them, and `Partial` does not. |
+| `phase` | An `AccPhase` or `STPhase`, which turns on the unit flags: one bit per 512 bytes of L0C. M waits for \
+its bits to be clear and FIX for them to be set. `Final` then flips them, and `Partial` does not. |
 | `tf32` | The `RoundMode` by which float operands are shortened. C++ sets it with `SetMadTF32Mode`. |
 
 The cube is told m, k and n, but not the shapes of its tiles, so it packs each operand to the boxes that those sizes
