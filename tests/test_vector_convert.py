@@ -26,7 +26,7 @@ test_convert = make_test([
     case("RoundMode::CAST_FLOOR", ties, [-3, -2, -1, 0, 1, 2, 2, -3], np.int64),
     case("RoundMode::CAST_CEIL", ties, [-2, -1, 0, 1, 2, 3, 3, -2], np.float32),
     case("RoundMode::CAST_TRUNC", ties, [-2, -1, 0, 0, 1, 2, 2, -2], np.int16),
-    case("RoundMode::CAST_NONE", ties, [-2, -1, 0, 0, 1, 2, 2, -2], np.int32, A2A3),
+    case("RoundMode::CAST_NONE", ties, [-2, -1, 0, 0, 1, 2, 2, -2], np.int32),
     case("RoundMode::CAST_NONE", x, x, np.float16),
     case("RoundMode::CAST_ODD", np.float32([[2048.5, 2050.5, 2052]]), [2050, 2050, 2052], np.float16),
     case("RoundMode::CAST_RINT", x, x, ml_dtypes.bfloat16),

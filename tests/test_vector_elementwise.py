@@ -1,7 +1,7 @@
 import math
 
 import numpy as np
-from vector_support import BOTH, Case, blank, make_test, numbers
+from vector_support import BOTH, Case, blank, column, make_test, numbers
 
 a, b, c = (numbers(np.float32, 3, 21) for _ in range(3))
 positive = numbers(np.float32, 3, 21, low=0.5)
@@ -65,7 +65,9 @@ test_elementwise = make_test([
     case("TMULS(d, x, -2)", m * -2, m),
     case("TDIVS(d, x, 4)", a / 4, a),
     case("TDIVS(d, 4, x)", 4 / a, a),
-    case("TDIVS(d, x, 7)", each(lambda p: towards_zero(p, 7), np.int32, m), m),
+    case("TDIVS(d, x, 7)", each(lambda p: towards_zero(p, 7), np.int32, m), m, archs=("a2a3",)),
+    case("TDIVS(d, x, 7)", each(lambda p: towards_zero(p, 7), np.int32, m), m, archs=A5, last_pipe="S"),
+    Case("TMULS(x, x, 2)", {"x": column(a[:, :1])}, {"x": 2 * a[:, :1]}),
     case("TMAXS(d, x, 1)", a.clip(1), a),
     case("TMINS(d, x, 1)", a.clip(None, 1), a),
     case("TANDS(d, x, 12)", i & 12, i),

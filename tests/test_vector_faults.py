@@ -121,6 +121,8 @@ def test_a_reduction_ends_in_a_barrier(first, wanted):
     assert kinds(run_in_python(case)) == wanted
 
 
-@pytest.mark.parametrize("call", ["TADD(x, x, x)", "TROWMAX(x, x, tmp)", "TCOLSUM(x, x)", "TGATHER(x, x, k, tmp)"])
+@pytest.mark.parametrize(
+    "call", ["TADDS(x, y, 1)", "TROWMAX(y, x, tmp)", "TROWEXPANDMUL(x, y, y)", "TGATHER(x, y, k, tmp)"]
+)
 def test_an_empty_region_is_no_fault(call):
-    assert not complaints(call, x=blank(np.float32, 0, 20, rows=4), k=blank(np.int32, 0, 20, rows=4))
+    assert not complaints(call, y=a, x=blank(np.float32, 0, 20, rows=4), k=blank(np.int32, 0, 20, rows=4))

@@ -84,7 +84,7 @@ def check_valid(call: Call, shape: tuple[int, int], *tiles: Tile) -> None:
     """Check that each tile's valid region is the part that is used. Only a debug build minds a larger one."""
     for tile in tiles:
         call.require(
-            tile.valid == shape,
+            tile.valid == shape or 0 in shape,
             f"uses {shape_text(shape)} elements of `{tile.name}`, which has {shape_text(tile.valid)} valid",
             "make the tiles' valid regions agree",
             "warning" if tile.valid_rows >= shape[0] and tile.valid_cols >= shape[1] else "error",

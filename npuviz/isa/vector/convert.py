@@ -64,11 +64,11 @@ class SaturationMode(IntEnum):
     ON, OFF = range(2)
 
 
-def _rounding(call: Call, src: DType, dst: DType, mode: RoundMode) -> RoundMode:
+def _rounding(src: DType, dst: DType, mode: RoundMode) -> RoundMode:
     """Only float to half can round to odd; elsewhere that mode falls back as CAST_NONE does."""
     if mode != RoundMode.CAST_NONE and (mode != RoundMode.CAST_ODD or (src, dst) == (F32, F16)):
         return mode
-    return RoundMode.CAST_TRUNC if is_a2a3(call) and not is_float(dst) and dst != _I4 else RoundMode.CAST_RINT
+    return RoundMode.CAST_TRUNC if not is_float(dst) and dst != _I4 else RoundMode.CAST_RINT
 
 
 def _saturates(call: Call, src: DType, dst: DType, asked: int | None, has_tmp: bool) -> bool:
@@ -97,7 +97,7 @@ def TCVT(
     )
     call.require(dst.layout == src.layout, f"cannot turn {src.layout} `{src.name}` into {dst.layout} `{dst.name}`")
     check_valid(call, dst.valid, src)
-    rounding = _rounding(call, src.dtype, dst.dtype, choice(call, RoundMode, mode))
+    rounding = _rounding(src.dtype, dst.dtype, choice(call, RoundMode, mode))
     saturate = _saturates(call, src.dtype, dst.dtype, satMode, tmp is not None)
     phrase = f"converts {src.name} to {cpp_name(dst.dtype)} in {dst.name}"
     if _I4 in (src.dtype, dst.dtype):

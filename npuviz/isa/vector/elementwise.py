@@ -21,7 +21,8 @@ from npuviz.isa.vector.common import (
     Steps,
     Types,
     check_apart,
-    check_tiles,
+    check_row_major,
+    check_types,
     check_valid,
     insist_dtype,
     is_a2a3,
@@ -43,11 +44,17 @@ _REMAINDERS = types((F32, I32), _QUOTIENTS)
 _MODULI = types((F32,), (*FLOATS, *WORDS))
 # A2A3 skips these altogether unless the valid regions are equal.
 _EXACTING = ("TADDS", "TSUBS", "TDIVS", "TMINS", "TRECIP", "TAXPY")
+# These do not look at the layout, and so also work on column-major tiles whose valid elements are consecutive.
+_ANY_LAYOUT = ("TADDS", "TSUBS", "TMULS", "TDIVS", "TMAXS", "TMINS", "TLRELU", "TRECIP", "TNEG", "TSHLS", "TSHRS")
+
+
+def _is_one_run(tile: Tile) -> bool:
+    return tile.layout == "DN" and (tile.cols == 1 or tile.valid == (tile.rows, tile.cols))
 
 
 def check_extents(call: Call, dst: Tile, *sources: Tile) -> None:
     """The destination's valid region governs every operand."""
-    if is_a2a3(call) and call.op in _EXACTING:
+    if is_a2a3(call) and call.op in _EXACTING and 0 not in dst.valid:
         for source in sources:
             call.insist(
                 source.valid == dst.valid,
@@ -70,7 +77,11 @@ def elementwise(
 ) -> Instruction:
     """Apply `function` to tiles and scalars of the destination's type. `phrase` has a {} for each operand."""
     tiles = [operand for operand in operands if isinstance(operand, Tile)]
-    check_tiles(call, allowed, dst, *tiles)
+    if call.op in _ANY_LAYOUT and all(_is_one_run(tile) for tile in (dst, *tiles)):
+        call.insist_in("UB", dst, *tiles)
+    else:
+        check_row_major(call, dst, *tiles)
+    check_types(call, allowed, dst, *tiles)
     check_extents(call, dst, *tiles)
     scalars = {at: dtypes.scalar(value, dst.dtype) for at, value in enumerate(operands) if not isinstance(value, Tile)}
 
@@ -183,13 +194,15 @@ def TRSQRT(call: Call, dst: Tile, src: Tile, tmp: Tile | None = None) -> Instruc
 
 @instruction(pipe="V")
 def TDIVS(call: Call, dst: Tile, dividend: Tile | float, divisor: Tile | float) -> Steps:
-    """Divide a tile by a scalar, or a scalar by a tile. On A2A3, pipe S divides integers while V waits."""
+    """Divide a tile by a scalar, or a scalar by a tile. Pipe S divides integers, once V has finished."""
     if isinstance(dividend, Tile) == isinstance(divisor, Tile):
         raise TypeError("TDIVS takes one tile and one number after its destination")
     allowed = types(ARITHMETIC, _QUOTIENTS)
     work = elementwise(call, divide, allowed, "divides {} by {}", dst, dividend, divisor, barrier=True)
     if not is_float(dst.dtype):
-        return hidden.on_scalar_pipe(call, work)
+        if is_a2a3(call) or dst.dtype in LONGS:
+            return hidden.on_scalar_pipe(call, work)
+        return hidden.relay(call, "V", hidden.as_scalar(call, work))  # on A5, V does not wait for the result
     if isinstance(divisor, Tile):
         check_apart(call, dst, divisor)
     return work

@@ -20,6 +20,7 @@ from npuviz.isa.vector.common import (
     check_tiles,
     check_types,
     check_valid,
+    idle,
     is_a2a3,
     scratch,
     step,
@@ -113,6 +114,8 @@ def _combining(suffix: str, function: Function, allowed: Types, formula: str) ->
 
     def by_row(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile | None = None) -> Instruction:
         check_types(call, allowed, dst, src0, src1)
+        if 0 in dst.valid:
+            return idle(call)
         in_order = _first_is_whole(call, dst, src0, src1) and not (src1.valid == dst.valid and src1.cols > src0.cols)
         whole, part = (src0, src1) if in_order else (src1, src0)
         check_row_major(call, dst, whole)
@@ -131,6 +134,8 @@ def _combining(suffix: str, function: Function, allowed: Types, formula: str) ->
 
     def by_column(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Instruction:
         check_tiles(call, allowed, dst, src0, src1)
+        if 0 in dst.valid:
+            return idle(call)
         in_order = _first_is_whole(call, dst, src0, src1)
         whole, part = (src0, src1) if in_order else (src1, src0)
         check_valid(call, (part.valid_rows, dst.valid_cols), part)

@@ -109,9 +109,10 @@ def TGATHER(
         shape = len(range(start, rows, period)), cols
         out = retyped(dst, src.dtype).region(*shape)._replace(tile=dst)
     else:
-        # The results are packed end to end, whatever the destination's rows are.
-        shape = rows, len(range(start, cols, period))
-        out = retyped(dst, src.dtype).strided(shape, (shape[1], 1), 1, dst.address or 0)._replace(tile=dst)
+        # The results are packed end to end, whatever the destination's rows are. Only 64-bit ones keep to rows.
+        shape = rows, cols // period if src.dtype in LONGS else len(range(start, cols, period))
+        pitch = dst.cols // period if src.dtype in LONGS else shape[1]
+        out = retyped(dst, src.dtype).strided(shape, (pitch, 1), 1, dst.address or 0)._replace(tile=dst)
     phrase = f"picks the {'rows' if by_rows else 'elements'} of {src.name} that {pattern.name} marks into {dst.name}"
     return step(call, phrase, [_lattice(src, shape, pattern, by_rows)], [out], np.copy)
 

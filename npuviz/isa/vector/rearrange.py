@@ -5,6 +5,7 @@ import numpy as np
 from npuviz.isa.base import Compute, Instruction
 from npuviz.isa.dtypes import F8_E4M3, F8_E5M2, Array
 from npuviz.isa.matrix.fill import fill_pad_mat
+from npuviz.isa.matrix.reorder import reorder
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
 from npuviz.isa.table import Call, declare, instruction, shape_text
 from npuviz.isa.vector import hidden
@@ -88,7 +89,9 @@ declare("TFILLPAD_EXPAND", "V", "Like TFILLPAD, into a larger tile.", _fill_pad)
 
 @instruction(pipe="V")
 def TTRANS(call: Call, dst: Tile, src: Tile, tmp: Tile) -> Steps:
-    """Transpose the valid region of src. On A2A3, pipe S does it if dst's rows are no multiple of 16 elements."""
+    """Transpose the valid region of src, or change a ConvTile's layout. On A2A3, some shapes need pipe S."""
+    if dst.conv or src.conv:
+        return reorder(call, dst, src, tmp)
     check_row_major(call, src)
     call.insist_in("UB", dst)
     check_sizes(call, dst, src)

@@ -41,6 +41,7 @@ def _worst_of_group(marks: Array, size: int) -> Array:
 @instruction(pipe="V")
 def TSORT32(call: Call, dst: Tile, src: Tile, idx: Tile, tmp: Tile | None = None) -> Instruction:
     """Sort each 32 elements of each row, with their indices, into a list. A shorter last group needs tmp."""
+    insist_dtype(call, src, FLOATS)
     check_tiles(call, types(FLOATS), dst, src)
     check_row_major(call, idx)
     insist_dtype(call, idx, (U32, I32))
@@ -54,19 +55,25 @@ def TSORT32(call: Call, dst: Tile, src: Tile, idx: Tile, tmp: Tile | None = None
         "the destination needs twice the source's columns for float, and four times for half",
     )
 
+    # A short group is made up with NaN scores, which follow the others as far as the destination has room.
+    width = min(round_up(cols, _GROUP), row_bytes // _ENTRY_BYTES)
+
+    def whole_groups(values: Array, filler: float) -> Array:
+        return np.pad(values, ((0, 0), (0, -cols % _GROUP)), constant_values=filler)
+
     def compute(scores: Array, indices: Array) -> Array:
-        padded = np.pad(scores.astype(F32), ((0, 0), (0, -cols % _GROUP)), constant_values=np.nan)
-        order = _descending(padded.reshape(rows, -1, _GROUP)).reshape(rows, -1)[:, :cols]
+        scores, indices = whole_groups(scores, np.nan), whole_groups(indices, 0)
+        order = _descending(scores.reshape(rows, -1, _GROUP)).reshape(rows, -1)[:, :width]
         entries = scores.view(UNSIGNED[scores.itemsize]).astype(U64) | indices.view(U32).astype(U64) << 32
-        return np.take_along_axis(entries, order + np.arange(cols) // _GROUP * _GROUP, axis=1)
+        return np.take_along_axis(entries, order + np.arange(width) // _GROUP * _GROUP, axis=1)
 
     return step(
         call,
         f"sorts each 32 elements of {src.name}, with their indices, into {dst.name}",
         [src.region(rows, cols), idx.region(1 if idx.valid_rows == 1 else rows, cols)],
-        [rows_of(dst, U64, rows, cols)],
+        [rows_of(dst, U64, rows, width)],
         compute,
-        lambda scores, indices: _worst_of_group(np.maximum(scores, indices), _GROUP),
+        lambda scores, indices: _worst_of_group(whole_groups(np.maximum(scores, indices), 0), _GROUP)[:, :width],
         clobbers=scratch(call, tmp, min(round_up(cols, _GROUP) * src.dtype.itemsize, tmp.size_bytes))
         if tmp and tail
         else (),
