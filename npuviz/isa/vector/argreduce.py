@@ -6,7 +6,7 @@ from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import I32, U16, U32, Array
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
 from npuviz.isa.table import Call, declare
-from npuviz.isa.vector import hidden
+from npuviz.isa.vector import turns
 from npuviz.isa.vector.arithmetic import Function
 from npuviz.isa.vector.common import (
     ARITHMETIC,
@@ -60,7 +60,7 @@ def _declare(find: Function, suffix: str, noun: str) -> None:
             used = scratch(call, tmp, src.valid_rows * pair_bytes if fourth else 0)
         work = _search(call, find, noun, 1, src, outputs, used)
         by_scalar = repeats > 1 or (fourth and any(tile.cols != 1 for tile in outputs))
-        return hidden.scalar_last(call, work) if by_scalar else work
+        return turns.scalar_last(call, work) if by_scalar else work
 
     def by_column(call: Call, first: Tile, second: Tile, third: Tile, fourth: Tile | None = None) -> Instruction:
         outputs, src, tmp = ([first, second], third, fourth) if fourth else ([first], second, third)

@@ -4,12 +4,12 @@ from enum import IntEnum
 
 import numpy as np
 
-from npuviz.isa import dtypes
+from npuviz.isa import dtypes, hidden
 from npuviz.isa.base import Instruction, worst_in_place
 from npuviz.isa.dtypes import F16, I16, I32, U8, U16, Array
 from npuviz.isa.operands import Access, Tile, round_up
 from npuviz.isa.table import Call, choices, instruction
-from npuviz.isa.vector import hidden
+from npuviz.isa.vector import turns
 from npuviz.isa.vector.arithmetic import Function
 from npuviz.isa.vector.common import (
     FLOATS,
@@ -100,7 +100,7 @@ def TCMPS(call: Call, dst: Tile, src0: Tile, src1: Tile | float, mode: int) -> S
     if not is_a2a3(call):
         return work
     # Pipe S fetches the element, once V and MTE2 have finished.
-    return [*hidden.scalar_waits(call, "V", "MTE2"), work]
+    return [*turns.scalar_waits(call, "V", "MTE2"), work]
 
 
 def _bits(mask: Array, cols: int) -> Array:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from npuviz.isa import dtypes
+from npuviz.isa import dtypes, hidden
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import BF16, F32, I8, I32, is_float
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile
 from npuviz.isa.table import Call, declare, instruction, shape_text
-from npuviz.isa.vector import arithmetic, hidden
+from npuviz.isa.vector import arithmetic, turns
 from npuviz.isa.vector.arithmetic import Function, bitwise, divide, in_float32, shifted
 from npuviz.isa.vector.common import (
     ARITHMETIC,
@@ -131,7 +131,7 @@ def _with_scalar(name: str, function: Function, allowed: Types, doc: str, phrase
 def _shift(name: str, shift: np.ufunc, side: str) -> None:
     def build(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Steps:
         insist_dtype(call, dst, _SHIFTS[call.target.name])
-        return hidden.on_scalar_pipe(call, elementwise(call, shifted(shift), _SHIFTS, phrase, dst, src0, src1))
+        return turns.on_scalar_pipe(call, elementwise(call, shifted(shift), _SHIFTS, phrase, dst, src0, src1))
 
     def by_scalar(call: Call, dst: Tile, src: Tile, scalar: int) -> Instruction:
         insist_dtype(call, dst, _SCALAR_SHIFTS[call.target.name])
@@ -201,7 +201,7 @@ def TDIVS(call: Call, dst: Tile, dividend: Tile | float, divisor: Tile | float) 
     work = elementwise(call, divide, allowed, "divides {} by {}", dst, dividend, divisor, barrier=True)
     if not is_float(dst.dtype):
         if is_a2a3(call) or dst.dtype in LONGS:
-            return hidden.on_scalar_pipe(call, work)
+            return turns.on_scalar_pipe(call, work)
         return hidden.relay(call, "V", hidden.as_scalar(call, work))  # on A5, V does not wait for the result
     if isinstance(divisor, Tile):
         check_apart(call, dst, divisor)
@@ -272,7 +272,7 @@ def TPRELU(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile) -> Instruct
 def _power(call: Call, dst: Tile, base: Tile, exp: Tile | float, tmp: Tile) -> Steps:
     used = _whole_scratch(call, tmp, dst) if is_float(dst.dtype) else []
     work = elementwise(call, arithmetic.power, _POWERS, "puts {} to the power {}", dst, base, exp, clobbers=used)
-    return hidden.scalar_last(call, work) if is_float(dst.dtype) else hidden.on_scalar_pipe(call, work)
+    return turns.scalar_last(call, work) if is_float(dst.dtype) else turns.on_scalar_pipe(call, work)
 
 
 @instruction(pipe="V")

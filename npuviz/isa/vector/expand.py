@@ -7,7 +7,7 @@ from npuviz.isa.dtypes import U8, Array
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
 from npuviz.isa.pattern import pattern
 from npuviz.isa.table import Call, declare, instruction, shape_text
-from npuviz.isa.vector import arithmetic, hidden
+from npuviz.isa.vector import arithmetic, turns
 from npuviz.isa.vector.arithmetic import Function
 from npuviz.isa.vector.common import (
     ARITHMETIC,
@@ -56,7 +56,7 @@ def TROWEXPAND(call: Call, dst: Tile, src: Tile) -> Steps:
     column = src.strided((rows, 1), (1, 1), 1, src.address or 0) if in_blocks else src.region(rows, 1)
     phrase = f"spreads {src.name} along the rows of {dst.name}"
     work = step(call, phrase, [column], [dst.valid_region()], _spread(dst.valid))
-    return work if in_blocks else hidden.scalar_first(call, work)
+    return work if in_blocks else turns.scalar_first(call, work)
 
 
 @instruction(pipe="V")

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from npuviz.isa import dtypes
+from npuviz.isa import dtypes, hidden
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import I32, U32, U64, Array
 from npuviz.isa.matrix.fill import fill_mat
 from npuviz.isa.operands import Tile
 from npuviz.isa.table import Call, instruction
-from npuviz.isa.vector import hidden
 from npuviz.isa.vector.common import FLOATS, LONGS, NUMBERS, WORDS, check_tiles, is_a2a3, scratch, step, types
 from npuviz.isa.vector.elementwise import number_text
 

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from npuviz.isa import hidden
 from npuviz.isa.base import Instruction, Problem
 from npuviz.isa.dtypes import BF16, F16, F32, I8, I16, I32, I64, U32, Array, cpp_name
 from npuviz.isa.operands import GM, Access, Tensor, Tile, locate
 from npuviz.isa.pattern import listed
 from npuviz.isa.table import Call, choices, instruction
-from npuviz.isa.vector import hidden
+from npuviz.isa.vector import turns
 from npuviz.isa.vector.common import Resolver, Steps, choice, deferred, is_a2a3, run_of, step
 
 
@@ -130,12 +131,12 @@ def _issue(call: Call, lookup: _Lookup, phrase: str, mover: str, resolve: Resolv
     others = [pipe for pipe in ("V", "MTE2", "MTE3") if pipe != mover or not lookup.by_rows]
     if not lookup.by_rows:
         return [
-            *hidden.scalar_waits(call, *others),
+            *turns.scalar_waits(call, *others),
             hidden.as_scalar(call, work),
-            *hidden.waiting_for(call, "S", *others),
+            *turns.waiting_for(call, "S", *others),
         ]
     moved = hidden.relay(call, "S", hidden.changed(work, pipe=mover))
-    return [*hidden.scalar_waits(call, *others), *moved, *hidden.waiting_for(call, mover, *others)]
+    return [*turns.scalar_waits(call, *others), *moved, *turns.waiting_for(call, mover, *others)]
 
 
 @instruction(pipe="V")

@@ -8,7 +8,7 @@ from npuviz.isa.base import Instruction, worst_in_place
 from npuviz.isa.dtypes import F32, I8, I16, U8, U16, U32, Array
 from npuviz.isa.operands import Access, Tile
 from npuviz.isa.table import Call, choices, instruction
-from npuviz.isa.vector import hidden
+from npuviz.isa.vector import turns
 from npuviz.isa.vector.common import (
     Steps,
     check_row_major,
@@ -99,7 +99,7 @@ def TDEQUANT(call: Call, dst: Tile, src: Tile, scale: Tile, offset: Tile) -> Ste
         lambda x, factor, zero: (x.astype(F32) - zero) * factor,
         barrier=True,
     )
-    return hidden.scalar_first(call, work)
+    return turns.scalar_first(call, work)
 
 
 @instruction(pipe="V", archs=("a5",))

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from npuviz.isa import hidden
 from npuviz.isa.base import Compute, Instruction
 from npuviz.isa.dtypes import F8_E4M3, F8_E5M2, Array
 from npuviz.isa.matrix.fill import fill_pad_mat
 from npuviz.isa.matrix.reorder import reorder
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
 from npuviz.isa.table import Call, declare, instruction, shape_text
-from npuviz.isa.vector import hidden
+from npuviz.isa.vector import turns
 from npuviz.isa.vector.common import (
     INTEGERS,
     NUMBERS,
@@ -102,7 +103,7 @@ def TTRANS(call: Call, dst: Tile, src: Tile, tmp: Tile) -> Steps:
     out = rows_of(target, src.dtype, cols, rows)._replace(tile=dst)
     work = _moving(call, f"transposes {src.name} into {dst.name}", [src.valid_region()], [out], np.transpose)
     if target.cols % strip or not work.writes:
-        return hidden.on_scalar_pipe(call, work)
+        return turns.on_scalar_pipe(call, work)
     used = scratch(call, tmp, round_up(rows, strip) * round_up(cols * src.dtype.itemsize, BLOCK_BYTES))
     return hidden.changed(work, clobbers=tuple(used), barrier="pipe" if used else None)
 
@@ -135,7 +136,7 @@ def TCONCAT(
     reads = [source.region(rows, source.valid_cols) for source in (src0, src1)]
     work = _moving(call, phrase, reads, [dst.region(rows, cols)], lambda a, b: np.hstack([a, b]))
     if is_a2a3(call) and src0.valid_cols * dst.dtype.itemsize % BLOCK_BYTES:
-        return [*hidden.scalar_waits(call, "MTE2"), *hidden.relay(call, "V", hidden.as_scalar(call, work))]
+        return [*turns.scalar_waits(call, "MTE2"), *hidden.relay(call, "V", hidden.as_scalar(call, work))]
     return work
 
 
@@ -170,7 +171,7 @@ def _concatenate_ragged(call: Call, phrase: str, dst: Tile, src0: Tile, src1: Ti
             lambda m, n, a, b: [np.maximum(join(a, b), max(m.max(), n.max())), np.maximum(m, n)],
         )
 
-    return hidden.scalar_last(call, deferred(call, phrase, (left, right), rows * cols * dst.dtype.itemsize, resolve))
+    return turns.scalar_last(call, deferred(call, phrase, (left, right), rows * cols * dst.dtype.itemsize, resolve))
 
 
 @instruction(pipe="V", archs=("a5",))

@@ -6,7 +6,7 @@ from npuviz.isa.base import Compute, Instruction
 from npuviz.isa.dtypes import F32, I8, U8, Array, is_float
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile
 from npuviz.isa.table import Call, declare, instruction
-from npuviz.isa.vector import hidden
+from npuviz.isa.vector import turns
 from npuviz.isa.vector.common import (
     ARITHMETIC,
     FLOATS,
@@ -77,7 +77,7 @@ def _row_reduction(name: str, function: np.ufunc, allowed: Types, noun: str) -> 
         phrase = f"puts the {noun} of each row of {src.name} into {dst.name}"
         out = one_per_row(call, dst, src)
         work = step(call, phrase, [src.valid_region()], [out], compute, worst_of_row, clobbers=used, barrier=True)
-        return hidden.scalar_last(call, work) if by_scalar else work
+        return turns.scalar_last(call, work) if by_scalar else work
 
     declare(name, "V", f"Take the {noun} of each row.", build)
 

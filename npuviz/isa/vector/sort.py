@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from npuviz.isa import hidden
 from npuviz.isa.base import Instruction, worst_of_all
 from npuviz.isa.dtypes import F32, I32, U16, U32, U64, UNSIGNED, Array, DType
 from npuviz.isa.operands import Access, Tile, round_up
 from npuviz.isa.table import Call, declare, instruction
-from npuviz.isa.vector import hidden
 from npuviz.isa.vector.common import (
     FLOATS,
     Steps,
