@@ -156,7 +156,8 @@ class Footprints:
             which, partners = spread(low, counts)
             one, other = owners[outer][which], owners[inner][partners]
             pairs += [one << 32 | other, other << 32 | one]
-        one, other = np.divmod(np.unique(np.concatenate(pairs)), 1 << 32)
+        keys = np.sort(np.concatenate(pairs))  # np.unique hashes, which is many times slower on these
+        one, other = np.divmod(keys[np.diff(keys, prepend=-1) > 0], 1 << 32)
         commute = (self.mode[one] == ATOMIC) & (self.mode[other] == ATOMIC)
         in_order = (self.pipe[one] == self.pipe[other]) & ~self.lingers[other] & ~self.is_shared[one]
         return one[~commute & ~in_order], other[~commute & ~in_order]

@@ -92,6 +92,7 @@ def writing_alike(analysis: Analysis, causes: Sequence[Cause]) -> set[Cause]:
             pairs[row].append((cause, one, other))
 
     alike = set(causes)
+    last_steps = {core: step for step, core in enumerate(record.core[: record.steps].tolist())} if pairs else {}
     state = State(record.launch.target, record.launch.start(), record.garbage, replaying=True)
 
     def contested(core: int, one: int, other: int) -> Array:
@@ -112,4 +113,6 @@ def writing_alike(analysis: Analysis, causes: Sequence[Cause]) -> set[Cause]:
                 open_ = [(cause, two, contested(core, *two)) for cause, *two in pairs.get(step, ()) if cause in alike]
                 state.apply(step, core, instruction)
                 alike -= {cause for cause, two, before in open_ if not np.array_equal(before, contested(core, *two))}
+            if step == last_steps[core]:
+                state.forget(core)
     return alike
