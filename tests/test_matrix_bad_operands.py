@@ -46,7 +46,7 @@ class Operands:
     def tile(self):
         memory = self.memories.pop(0) if self.memories else "UB"
         usual = {"L0C": I32 if self.dtype == I8 else F32, "Bias": F32, "Scaling": U64}.get(memory, self.dtype)
-        dtype, address = self.rarely(usual, F16, I32), self.rarely(0, 8, -512, 2**20)
+        dtype, address = self.rarely(usual, F16, I32), self.rarely(0, 8, -512, 2**20, None)
         if self.pick(range(9)) < self.conv_odds and memory in ("UB", "L1"):
             shape = [self.rarely(2, 0, 16) for _ in range(self.pick([3, 4, 4, 5]))]
             layout = self.pick(["NC1HWC0", *TENSOR_LAYOUTS[12:22]])

@@ -87,6 +87,8 @@ def test_an_odd_number_of_bytes_spoils_the_scratch_space_on_a2a3():
         (lambda a: TINSERT(a, tile("Vec", np.half, 4, 16, address=4096), 30, 0), "covers 4x16 elements from (30, 0)"),
         (lambda a: TMOV(tile("Vec", np.half, 32, 32, "DN", address=4096), a), "copies the bytes of the ND tile"),
         (lambda a: TMOV(tile("Vec", np.half, 16, 32, address=4096), a), "copies the 32x32 tile"),
+        (lambda a: TMOV(pto.Tile(pto.TileType.Vec, np.half, 32, 32), a), "which has no address"),
+        (lambda a: pto.TPRINT(pto.Tile(pto.TileType.Vec, np.half, 32, 32)), "which has no address"),
         (lambda a: TMOV(tile("Mat", np.half, 32, 32), a), "from Vec to Mat exists on a5"),
     ],
 )

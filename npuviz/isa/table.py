@@ -29,6 +29,7 @@ class Call:
     kind: str
     pipe: str
     problems: list[Problem] = field(default_factory=list)
+    unplaced: list[Tile] = field(default_factory=list)  # operands with no address; a builder removes those it ignores
 
     def require(self, holds: bool, message: str, help: str = "", severity: Severity = "error") -> None:
         """Note a broken limit. The instruction still runs, as it does in a release build."""
@@ -120,7 +121,12 @@ def build(
                 _check_tile(call, operand, remote=operand is operands[0] and _reaches_across(op, operands))
             elif isinstance(operand, Tensor):
                 _check_tensor(call, operand)
+        if call.unplaced:
+            operands, options = [*map(_at_zero, operands)], {name: _at_zero(value) for name, value in options.items()}
         built = declaration.build(call, *operands, **options)
+        for tile in call.unplaced:
+            help = f"add `TASSIGN({tile.name}, address)` first"
+            call.insist(False, f"uses `{tile.name}`, which has no address", help)
         steps = [built] if isinstance(built, Instruction) else built
         for step in steps:
             if step.pipe not in pipes:
@@ -146,9 +152,14 @@ def _reject_core(call: Call, what: str) -> None:
     call.insist(False, f"{what}, which a {call.kind} core does not have", WRONG_CORE_HELP)
 
 
+def _at_zero(operand: Any) -> Any:
+    """Let a builder see a tile that has no address, to learn whether it needs the tile."""
+    return operand._replace(address=0) if isinstance(operand, Tile) and operand.address is None else operand
+
+
 def _is_compiled_out(call: Call, operands: Sequence[Any]) -> bool:
     """Say whether PTO itself guards this with `__DAV_CUBE__`, so that a mixed kernel need not."""
-    guarded = call.op == "TFILLPAD" or (call.op == "TLOAD" and call.target.name == "a5")
+    guarded = call.op in ("TFILLPAD", "MGATHER") or (call.op == "TLOAD" and call.target.name == "a5")
     return guarded and call.kind == "vector" and getattr(operands[0], "memory", "") == "L1"
 
 
@@ -163,7 +174,7 @@ def _check_tile(call: Call, tile: Tile, remote: bool) -> None:
     if tile.memory not in call.target.kinds[call.kind].memories and not remote:
         _reject_core(call, f"uses `{tile.name}` in {tile.memory}")
     if tile.address is None:
-        call.insist(False, f"uses `{tile.name}`, which has no address", f"add `TASSIGN({tile.name}, address)` first")
+        call.unplaced.append(_at_zero(tile))
     elif tile.address % (alignment := call.target.memories[tile.memory].alignment_bytes):
         message = (
             f"`{call.op}` uses `{tile.name}` at {tile.memory} {tile.address:#06x}, "

@@ -128,6 +128,8 @@ def _uses_scratch(call: Call, tmp: Tile) -> bool:
     complaint = f"tile `{tmp.name}` with {shape_text(tmp.valid)} elements valid"
     call.problems[:] = [problem for problem in call.problems if not problem.message.endswith(complaint)]
     call.insist_in("UB", tmp)
+    if not is_a2a3(call) and tmp in call.unplaced:
+        call.unplaced.remove(tmp)
     return is_a2a3(call)
 
 
