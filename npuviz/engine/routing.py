@@ -29,7 +29,8 @@ class Router:
         if signal.route == "meeting":
             return range(len(self._cores)), range(len(self._cores))
         if signal.route == "peers":
-            return self._of_kind[kind], self._of_kind[kind]
+            peers = self._of_kind[kind][: signal.number or None]
+            return peers, peers
         same = [other for other in self._of_block[block] if self._cores[other].kind == kind]
         if signal.route == "siblings":
             return same, same

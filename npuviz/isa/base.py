@@ -49,7 +49,7 @@ class Signal(NamedTuple):
     Routes: "self" is this core's own flag. On "peers" (every core of this kind), "siblings" (those in this block) and
     "partners" (this block's cores of another kind), the receivers get a token once all the senders have signalled.
     "partner" is the block's `number`-th core of another kind, with no other sender. At a "meeting", each `number`
-    arrivals, from any cores, release each other.
+    arrivals, from any cores, release each other. On "peers", a `number` above 0 takes only the first so many.
     """
 
     flag: Flag

@@ -51,7 +51,7 @@ def test_our_own_kernel(line, kind, tmp_path):
     [
         (10, N, ["1x512 tile `xTiles[0]` with 2x1024", "19,968 of the 40,960", "19,968 are written more than once"]),
         (16, N, ["valid 1x640", "8,064 of the 40,960", "both write the same elements of `z`"]),
-        (24, N, ["valid 0x426", "writes 6,816 elements past the end of `z`"]),
+        (24, N, ["valid 0 x 426", "writes 6,816 elements past the end of `z`"]),
         (20, 20480, ["10,240 of the 20,480", "writes 10,240 elements past the end of `z`"]),
     ],
 )
