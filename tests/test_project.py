@@ -4,11 +4,13 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 import zipfile
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from packaging.requirements import Requirement
 from support import ROOT
 
 from npuviz.cli import main
@@ -27,18 +29,46 @@ def test_notebook_runs(path, tmp_path, monkeypatch):
     assert any("image/svg+xml" in output.get("data", ()) for output in outputs)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python-kernels.md"])
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
+def test_notebook_is_committed_without_outputs(path):
+    committed = subprocess.run(["git", "show", f"HEAD:./{path.name}"], cwd=path.parent, capture_output=True, text=True)
+    book = nbformat.reads(committed.stdout or path.read_text(), 4)
+    assert "widgets" not in book.metadata
+    assert not any(cell.get("outputs") for cell in book.cells)
+
+
+def python_in(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
+
+
+# The pages about findings have a test of their own, which also checks the messages that they quote.
+PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if python_in(page)]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_manuals_examples_run(page, tmp_path):
-    script = tmp_path / "example.py"
-    script.write_text("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)))
-    assert "assert" in script.read_text()
-    subprocess.run([sys.executable, script], check=True, env={**os.environ, "PYTHONPATH": str(ROOT)})
+    (tmp_path / "example.py").write_text(python_in(page))
+    subprocess.run(
+        [sys.executable, "example.py"], cwd=tmp_path, check=True, env={**os.environ, "PYTHONPATH": str(ROOT)}
+    )
+
+
+def test_the_manual_builds_strictly(tmp_path):
+    subprocess.run([sys.executable, "-m", "mkdocs", "build", "--strict", "-q", "-d", tmp_path], cwd=ROOT, check=True)
+    assert (tmp_path / "index.html").is_file()
+
+
+def test_binder_pins_satisfy_the_package():
+    pins = dict(line.lower().split("==") for line in (ROOT / "binder/requirements.txt").read_text().splitlines()[1:])
+    for needed in map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]):
+        assert pins[needed.name] in needed.specifier
 
 
 def test_copying_the_notebooks_never_overwrites(tmp_path):
     assert tmp_path / "start.ipynb" in copy_notebooks(tmp_path)
     (tmp_path / "start.ipynb").write_text("mine")
     assert copy_notebooks(tmp_path) == []
+    assert main(["lab", "--copy-only", str(tmp_path)]) == 0
     assert (tmp_path / "start.ipynb").read_text() == "mine"
 
 

@@ -5,7 +5,9 @@ using Part = GlobalTensor<half, Shape<1, 1, 1, 1, 16>, Stride<1, 1, 1, 16, 1>>;
 
 __global__ AICORE void add(__gm__ half* x, __gm__ half* y, __gm__ half* z) {
   Row xs[2], ys[2], zs[2];
-  for (int s = 0; s < 2; ++s) TASSIGN(xs[s], 32 * s), TASSIGN(ys[s], 64 + 32 * s), TASSIGN(zs[s], 128 + 32 * s);
+  for (int s = 0; s < 2; ++s) {
+    TASSIGN(xs[s], 32 * s), TASSIGN(ys[s], 64 + 32 * s), TASSIGN(zs[s], 128 + 32 * s);
+  }
   set_flag(PIPE_V, PIPE_MTE2, EVENT_ID0);
   set_flag(PIPE_V, PIPE_MTE2, EVENT_ID1);
   set_flag(PIPE_MTE3, PIPE_V, EVENT_ID0);

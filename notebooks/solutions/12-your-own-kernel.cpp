@@ -10,7 +10,8 @@ __global__ AICORE void triple(__gm__ T* x, __gm__ T* out, int n) {
   const int length = std::min(WIDTH, n - start);
   Tile<TileType::Vec, T, 1, WIDTH, BLayout::RowMajor, 1, DYNAMIC> tile(length);
   TASSIGN(tile, 0);
-  GlobalTensor<T, Extent, Stride<1, 1, 1, WIDTH, 1>> from(x + start, Extent(length)), to(out + start, Extent(length));
+  using Part = GlobalTensor<T, Extent, Stride<1, 1, 1, WIDTH, 1>>;
+  Part from(x + start, Extent(length)), to(out + start, Extent(length));
   TLOAD(tile, from);
   set_flag(PIPE_MTE2, PIPE_V, EVENT_ID0);
   wait_flag(PIPE_MTE2, PIPE_V, EVENT_ID0);

@@ -20,7 +20,7 @@ Line = tuple[str, int]  # a file, and a line of it
 
 
 class _Playground(ipywidgets.VBox):  # type: ignore[misc]
-    def __init__(self, launch: Callable[[], Run], controls: Sequence[Any], columns: int, panels: Sequence[str]) -> None:
+    def __init__(self, launch: Callable[[], Run], controls: Sequence[Any], panels: Sequence[str]) -> None:
         self._launch = launch
         self._status = ipywidgets.Label()
         self.run = self._launched()
@@ -28,12 +28,9 @@ class _Playground(ipywidgets.VBox):  # type: ignore[misc]
         for control in controls:
             control.layout.width = "auto"
             control.observe(self._again, "value")
-        layout = {
-            "grid_template_columns": f"repeat({columns}, minmax(0, 1fr))",
-            "max_width": "820px",
-            "overflow": "hidden",
-        }
-        grid = ipywidgets.GridBox(controls, layout=layout).add_class("npuviz-knobs")
+        rows = f"repeat({-(-len(controls) // 2)}, auto)"
+        layout = {"grid_template_rows": rows, "grid_auto_flow": "column", "grid_auto_columns": "minmax(0, 1fr)"}
+        grid = ipywidgets.GridBox(controls, layout={**layout, "max_width": "820px", "overflow": "hidden"})
         super().__init__([grid, self._status, *self._panels])
 
     def _launched(self) -> Run:
@@ -70,7 +67,7 @@ def playground(launch: Callable[..., Run], panels: str | Sequence[str], **contro
         widgets[name].description = name.replace("_", " ")
     names = [panels] if isinstance(panels, str) else panels
     return _Playground(
-        lambda: launch(**{name: widget.value for name, widget in widgets.items()}), list(widgets.values()), 2, names
+        lambda: launch(**{name: widget.value for name, widget in widgets.items()}), list(widgets.values()), names
     )
 
 
@@ -125,4 +122,4 @@ def flag_playground(kernel: Kernel, *values: object, **options: Any) -> Any:
         off = {line for line, switch in switches.items() if not switch.value}
         return Kernel(cast(Program, _WithoutLines(kernel._program, off))).launch(*values, **options)
 
-    return _Playground(launch, list(switches.values()), 2, ["timeline", "findings"])
+    return _Playground(launch, list(switches.values()), ["timeline", "findings"]).add_class("npuviz-switches")

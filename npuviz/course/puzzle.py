@@ -45,7 +45,8 @@ class Verdict:
 
     def _ipython_display_(self) -> None:
         announce(repr(self), good=self.passed)
-        self.run._ipython_display_()
+        if self.reason != "answer":  # the debugger would give it away
+            self.run._ipython_display_()
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,7 +76,7 @@ class Puzzle:
         conditions: what must hold besides right values and no error or warning.
         hints: from gentle to plain.
         tolerance: the relative and absolute error allowed in a value.
-        answer: if set, `check` must also be given this word.
+        answer: if set, `check` must be given this word before it says more.
     """
 
     title: str
@@ -105,6 +106,8 @@ class Puzzle:
             return kernel.launch(args=arguments, block_dim=self.block_dim, max_steps=_MAX_STEPS, **options)
 
         run = launch()
+        if self.answer is not None and str(answer).strip().lower() != self.answer.lower():
+            return Verdict("answer", f"the answer is not {answer!r}.", run)
         failure = (
             _first_finding(run, "error")
             or self._wrong_value(run, expected)
@@ -119,8 +122,6 @@ class Puzzle:
                     wrong._replace(reason="schedule", message=f"in another legal order, {wrong.message}"),
                 )
                 break
-        if not failure and self.answer is not None and str(answer).strip().lower() != self.answer.lower():
-            failure = _Failure("answer", f"the kernel is right, but the answer is not {answer!r}.")
         if not failure:
             return Verdict("", "right on fresh inputs and in several legal orders, with no error or warning.", run)
         if failure.finding is not None:
@@ -164,7 +165,7 @@ def _first_finding(run: Run, severity: str) -> _Failure | None:
     for index, finding in enumerate(run.findings):
         if finding.severity == severity:
             where = (
-                f" (line{'s' * (len(finding.lines) > 1)} {', '.join(map(str, finding.lines[:2]))})"
+                f" (line{'s' * (len(finding.lines) > 1)} {', '.join(map(str, sorted(finding.lines[:2])))})"
                 if finding.lines
                 else ""
             )

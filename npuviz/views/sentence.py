@@ -46,13 +46,14 @@ def sentence(focus: Focus) -> list[Part]:
         return [(f"Core {core} issues no instruction.", "")]
     if last is None and not now:
         return [(f"Core {core} has not started: its block waits for a core to come free.", "")]
-    if last is None:
+    if focus.done() == len(focus.steps(core)) and any(is_stuck(focus, item) for item in now):
+        parts = [("! Deadlock: ", "fault")]
+    elif last is None:
         parts = [(f"Core {core} starts: ", "")]
     elif not now and focus.done() == len(rows):
         ending = "stopped early" if core in record.unfinished_cores else "has finished"
-        return [(f"Core {core} {ending}, after {len(rows):,} steps and an estimated {record.end[last]:,} cycles.", "")]
-    elif focus.done() == len(focus.steps(core)) and any(is_stuck(focus, item) for item in now):
-        parts = [("! Deadlock: ", "fault")]
+        final = f"{record.instructions[last].op} at line {record.instructions[last].frame.line}"
+        return [(f"Core {core} {ending} with {final}, after an estimated {record.end[last]:,} cycles.", "")]
     else:
         done = record.instructions[last]
         parts = [

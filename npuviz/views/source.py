@@ -8,8 +8,12 @@ from npuviz.views.pipes import Data, activities, is_stuck, last_step
 
 def listing(focus: Focus) -> Data:
     """Give what does not change while stepping."""
-    sources = focus.record.launch.sources
-    return {"files": [{"name": short_name(file), "text": text} for file, text in sources.items()]}
+    functions = {frame.file: frame.function for item in focus.record.distinct[0] for frame in item.stack}
+
+    def name(file: str) -> str:
+        return f"cell with {functions[file]}" if short_name(file) == "cell" and file in functions else short_name(file)
+
+    return {"files": [{"name": name(file), "text": text} for file, text in focus.record.launch.sources.items()]}
 
 
 def marks(focus: Focus) -> Data:
@@ -41,5 +45,6 @@ def marks(focus: Focus) -> Data:
         if last is None
         else {"pipe": record.instructions[last].pipe, "at": places(record.instructions[last].stack)},
         "start": places(first),
+        "worked": last is not None and bool(record.instructions[last].accesses),
         "faults": [{"at": places(span.stack), "label": span.label} for span in spans if span.stack],
     }

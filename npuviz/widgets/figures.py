@@ -82,7 +82,7 @@ def heat_map() -> Any:
     plot.min_border_top = 4
     plot.yaxis[0].ticker.desired_num_ticks = 3
     edges = {"left": "left", "right": "right", "top": "top", "bottom": "bottom"}
-    stripes = {"hatch_pattern": "/", "hatch_color": "#888", "hatch_alpha": 0.5, "hatch_scale": 7, "hatch_weight": 1.5}
+    stripes = {"hatch_pattern": "/", "hatch_color": "#888", "hatch_alpha": 0.3, "hatch_scale": 12, "hatch_weight": 1.5}
     plot.quad(**edges, **stripes, source=_source("unwritten", " ".join(edges)), fill_color=None, line_color=None)
     plot.image_rgba("image", "x", "y", "dw", "dh", source=_source("image", "image x y dw dh"))
     _labels(plot, "labels")

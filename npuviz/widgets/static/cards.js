@@ -15,8 +15,8 @@ function addressMap({ name, size, used, tiles }, ticks, alone) {
     ticks.set(key, tick);
     bar.append(tick);
   }
-  const kib = `${used < 1024 && used ? (used / 1024).toFixed(1) : count(used / 1024)}`;
-  const amount = alone ? `${kib} of ${size / 1024} KiB used` : `${kib}/${size / 1024}K`;
+  const [small, total] = [used < 1024, size / 1024];
+  const amount = alone ? `${small ? `${used} bytes` : count(used / 1024)} of ${total} KiB used` : `${small ? `${used} B` : count(used / 1024)}/${total}K`;
   return make("span", "npuviz-map", make("span", "", make("b", "", name), " ", make("span", "npuviz-dim", amount)), bar);
 }
 
@@ -62,6 +62,8 @@ export function cardsPanel(context) {
     ends = [];
     maps.replaceChildren(...slots.memories.map((memory) => addressMap(memory, ticks, slots.memories.length === 1)));
     const rows = rowsOf(slots.groups);
+    const longest = (end) => Math.max(...rows.map((row) => row[end].join(", ").length), 0);
+    for (const end of ["from", "to"]) grid.style.setProperty(`--${end}`, `${Math.min(58, Math.max(36, 7 * longest(end) + 4))}px`);
     const deepest = rows.reduce((best, row) => (!row.single && row.slots.length > (best?.slots.length ?? 0) ? row : best), null);
     grid.style.setProperty("--across", Math.min(3, Math.max(...rows.map((row) => row.slots.length), 1)));
     const turns = deepest?.slots.slice(0, 3).map((slot) => slot.turn) ?? [];

@@ -1,0 +1,44 @@
+site_name: npuviz
+site_description: See, learn and debug Huawei Ascend NPU kernels, with no NPU
+theme:
+  name: readthedocs
+  highlightjs: false # it would come from a CDN
+exclude_docs: "*.py"
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+nav:
+  - index.md
+  - Tutorial: tutorial.md
+  - How to:
+      - debugger.md
+      - cpp-kernels.md
+      - real-programs.md
+      - python-kernels.md
+      - check.md
+      - teaching.md
+      - hosting.md
+  - Findings:
+      - findings/README.md
+      - findings/race.md
+      - findings/deadlock.md
+      - findings/flag-overflow.md
+      - findings/flag-leak.md
+      - findings/out-of-bounds.md
+      - findings/misaligned.md
+      - findings/invalid-instruction.md
+      - findings/layout-mismatch.md
+      - findings/uninitialized.md
+      - findings/unwritten.md
+      - findings/unneeded-sync.md
+      - findings/empty-kernel.md
+      - findings/core-type.md
+      - findings/limit.md
+      - findings/trap.md
+  - Reference:
+      - api.md
+      - cli.md
+      - vector-instructions.md
+      - model.md
+  - architecture.md
