@@ -18,6 +18,8 @@ C++ and Python kernels share these instructions. The operands are shown as Pytho
 the `*` as template arguments, as PTO does. The pipe is the usual one, and the text says where operands choose another.
 Using an instruction, or a form of one, on a chip that lacks it gives an `invalid-instruction` finding.
 What npuviz does not model, it refuses by name and line.
+[Vector instructions](vector-instructions.md) has the rules that those share, and
+[Real programs](real-programs.md) has the calls that only C++ has, such as events and TPUSH.
 """
 OPTIONS = """\
 ## Options of the moves and products
