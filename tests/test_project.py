@@ -41,13 +41,14 @@ def python_in(page):
     return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
 
 
+CALL_THE_TESTS = "\n[test() for name, test in list(globals().items()) if name.startswith('test_')]"
 # The pages about findings have a test of their own, which also checks the messages that they quote.
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if python_in(page)]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_manuals_examples_run(page, tmp_path):
-    (tmp_path / "example.py").write_text(python_in(page))
+    (tmp_path / "example.py").write_text(python_in(page) + CALL_THE_TESTS)
     subprocess.run(
         [sys.executable, "example.py"], cwd=tmp_path, check=True, env={**os.environ, "PYTHONPATH": str(ROOT)}
     )

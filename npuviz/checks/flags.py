@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from npuviz.checks.finding import Finding, make, span_of
 from npuviz.engine.record import Record, Token
 from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag
 from npuviz.isa.dtypes import Array
+
+_MAX_MORE_SPANS = 6
 
 
 def _capacity(record: Record, flag: Flag) -> int:
@@ -41,8 +44,12 @@ def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[Fix]) -> Ite
     # A token too many keeps its flag full from then on, so there only the first overflow is a cause.
     has_surplus = np.isin(queue[full], queue[tokens.wait < 0])
     line = np.where(has_surplus, 0, analysis.programs.source[tokens.setter[full]])
+    is_spaced = np.zeros(len(queue), bool)
+    is_spaced[full] = (capacity[full] == 1) & ~has_surplus & _spaced(analysis, older[full], full)
+    full, line = (values[np.argsort(is_spaced[full], kind="stable")] for values in (full, line))  # the worst first
     for token in full[np.unique(queue[full] << 32 | line, return_index=True)[1]].tolist():
         groups[tokens.flags[tokens.flag[token]][:2], record.instructions[tokens.setter[token]].stack].append(token)
+    by_timing: list[Finding] = []
     for group in sorted(groups.values(), key=lambda group: record.issued[tokens.setter[group[0]]]):
         token = group[0]
         flag, waits, sets = tokens.flags[tokens.flag[token]], tokens.wait[older[group]], tokens.setter[group]
@@ -53,7 +60,43 @@ def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[Fix]) -> Ite
             for fix in fixes
             if flag in fix.takes or (is_local and fix.orders(waits, analysis.programs.lane[waits], sets))
         )
-        yield _overflow(record, advisor, flag, rows, tokens.core[group].tolist(), next(cures, None))
+        cure = next(cures, None)
+        finding = _overflow(record, advisor, flag, rows, tokens.core[group].tolist(), cure)
+        if cure or not is_spaced[group].all():
+            yield finding
+        else:
+            by_timing.append(finding)
+    if by_timing:
+        yield _one_warning(by_timing)
+
+
+def _spaced(analysis: Analysis, older: Array, newer: Array) -> Array:
+    """Say whether the program has the wait between two sets, and gives the setting pipe work to do meanwhile.
+
+    Then only a slow receiver loses a set. Much shipped code relies on that not happening.
+    """
+    if not len(newer):
+        return np.zeros(0, bool)
+    record, tokens, programs = analysis.record, analysis.tokens, analysis.programs
+    by_pipe = np.lexsort((programs.lane, record.core[: record.steps]))
+    work_done = np.empty(record.steps, np.int64)
+    work_done[by_pipe] = np.cumsum(programs.column(source.works for source in programs.sources)[by_pipe])
+    first, second, wait = tokens.setter[older], tokens.setter[newer], tokens.wait[older]
+    return np.asarray(
+        (wait >= 0) & (record.issued[wait] < record.issued[second]) & (work_done[second] > work_done[first])
+    )
+
+
+def _one_warning(findings: Sequence[Finding]) -> Finding:
+    first, others = findings[0], findings[1:]
+    more = f" ({counted(len(others), 'more line')} like it)" if others else ""
+    return replace(
+        first,
+        severity="warning",
+        message=f"{first.message}; only the time taken by the work between the sets prevents it{more}",
+        cores=tuple(sorted({core for finding in findings for core in finding.cores})),
+        _spans=first._spans + tuple(other._spans[1] for other in others[:_MAX_MORE_SPANS]),
+    )
 
 
 def _follows(advisor: Advisor, fix: Fix) -> str:
