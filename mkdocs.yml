@@ -39,6 +39,7 @@ nav:
   - Reference:
       - api.md
       - cli.md
+      - instructions.md
       - vector-instructions.md
       - model.md
   - architecture.md

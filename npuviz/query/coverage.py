@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,19 +13,18 @@ from npuviz.isa.operands import GM, Access
 
 NOBODY, SEVERAL = -1, -2
 _MAX_CELLS = 1 << 21
-_MAX_RECTANGLES = 400_000
+_MAX_RECTANGLES = 200_000
 
 Rectangle = tuple[int, int, int, int]  # first row, end row, first column, end column
 
 
-@dataclass(frozen=True)
-class Use:
+class Use(NamedTuple):
     """One core's uses of one access."""
 
     access: Access
     core: int
     step: int  # the first
-    count: int
+    times: int
     atomic: bool
 
 
@@ -69,16 +69,21 @@ def uses(record: Record) -> dict[tuple[int, bool], list[Use]]:
 def rectangles(array: GlobalArray, access: Access, width: int) -> list[Rectangle]:
     """Cover the elements that an access touches, in the array seen as rows of this width."""
     unit, size = array.dtype.itemsize, prod(array.shape)
-    runs = access.pattern.runs + max(-(2**60), min(access.address, 2**60))
-    starts, stops = np.clip(runs[:, 0] // unit, 0, size), np.clip(-(-runs[:, 1] // unit), 0, size)
-    starts, stops = starts[starts < stops], stops[starts < stops]
-    if not len(starts):
+    if access.low >= array.data.size or access.high <= 0:
         return []
-    row, col, length = *divmod(int(starts[0]), width), int(stops[0] - starts[0])
-    if col + length <= width and (np.diff(starts) == width).all() and (stops - starts == length).all():
-        return [(row, row + len(starts), col, col + length)]
+    if len(access.pattern.runs) == 1:  # the usual case, for which NumPy is slower than plain Python
+        runs = [(max(0, access.low // unit), min(size, -(-access.high // unit)))]
+    else:
+        edges = access.pattern.runs + access.address
+        starts, stops = np.clip(edges[:, 0] // unit, 0, size), np.clip(-(-edges[:, 1] // unit), 0, size)
+        starts, stops = starts[starts < stops], stops[starts < stops]
+        runs = list(zip(starts.tolist(), stops.tolist(), strict=True))
+        if runs:
+            row, col, length = *divmod(runs[0][0], width), runs[0][1] - runs[0][0]
+            if col + length <= width and (np.diff(starts) == width).all() and (stops - starts == length).all():
+                return [(row, row + len(runs), col, col + length)]
     found = []
-    for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
+    for start, stop in runs:
         while start < stop:
             row, col = divmod(start, width)
             whole_rows = 0 if col else (stop - start) // width
@@ -112,7 +117,7 @@ def coverage(array: GlobalArray, used: list[Use], written: bool) -> Coverage | N
         fresh = owner[area] == NOBODY
         step[area][fresh] = use.step
         owner[area] = np.where(fresh | (owner[area] == use.core), use.core, SEVERAL)
-        times[area] += use.count if written and not use.atomic else 0
+        times[area] += use.times if written and not use.atomic else 0
         cells_of[use.core].append((top, bottom, left, right))
     return Coverage(written, row_edges, col_edges, owner, step, times, dict(cells_of))
 
