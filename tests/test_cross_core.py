@@ -88,6 +88,16 @@ def test_a_wrapper_runs_its_launches_in_turn(load_cpp):
         kernel.launch(np.zeros(800, "i8"), np.zeros(1, "i8"), 100, None)
 
 
+def test_syncall_in_a_smaller_launch_waits_only_for_its_own_cores(load_cpp):
+    source = """
+        __global__ AICORE void meet(long* x) { SYNCALL(); x[8 * block_idx] += block_num; }
+        void both(long* x) { meet<<<3, nullptr, nullptr>>>(x); meet<<<2, nullptr, nullptr>>>(x); }
+    """
+    run = load_cpp(source, "both").launch(np.zeros(24, "i8"))
+    assert list(run.outputs["x"][::8]) == [5, 5, 3]
+    assert kinds(run) == []
+
+
 def test_a_store_to_the_ffts_address_is_a_signal(load_cpp):
     kernel = load_cpp("""
         __global__ AICORE void signal(uint64_t* ffts, uint64_t* out) {

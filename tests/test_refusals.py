@@ -19,6 +19,10 @@ MIXED = """
     __global__ AICORE void plain(int* out) { put<false>(out); }
     __global__ AICORE void raw(int* out) { put<true>(out); }
     __global__ AICORE void remote(int* out) { comm::TNOTIFY(out, 1); }
+    namespace helpers {
+    template <typename T> AICORE void twice(RegTensor<T>* value) { twice(value); }
+    }
+    __global__ AICORE void in_registers() { helpers::twice<float>(nullptr); }
 """
 
 
@@ -26,7 +30,9 @@ def test_only_an_entry_that_reaches_it_is_refused(load_cpp):
     assert load_cpp(MIXED, "plain").launch(np.zeros(1, "i4")).outputs["out"] == 7
 
 
-@pytest.mark.parametrize(("entry", "name"), [("raw", "copy_gm_to_ubuf"), ("remote", "comm")])
+@pytest.mark.parametrize(
+    ("entry", "name"), [("raw", "copy_gm_to_ubuf"), ("remote", "comm::TNOTIFY"), ("in_registers", "RegTensor")]
+)
 def test_the_refusal_gives_name_and_line(tmp_path, entry, name):
     path = tmp_path / "mixed.cpp"
     path.write_text(MIXED)

@@ -21,10 +21,9 @@ TPOWS TPREFETCH TPREFETCH_ASYNC TPRELU TPRINT TPUSH TPUT TPUT_ASYNC TQUANT TRAND
 TRESHAPE TROWARGMAX TROWARGMIN TROWEXPAND TROWEXPANDADD TROWEXPANDDIV TROWEXPANDEXPDIF TROWEXPANDMAX TROWEXPANDMIN
 TROWEXPANDMUL TROWEXPANDSUB TROWMAX TROWMIN TROWPROD TROWSUM TRSQRT TSCATTER TSEL TSELS TSHL TSHLS TSHR TSHRS TSORT32
 TSQRT TSTORE TSTORE_FP TSUB TSUBC TSUBRELU TSUBRELUCONV TSUBS TSUBSC TSUBVIEW TSYNC TTEST TTRANS TTRI TWAIT TXOR TXORS
-Event ConvTile TPipe TMPipe FIFOType GridPipe comm
-set_atomic_add set_atomic_max set_atomic_min set_mask_count set_ctrl get_ctrl
-set_deqscale atomicAdd st_atomic set_st_atomic_cfg mad mad_mx vector_dup create_cbuf_matrix get_cmpmask set_cmpmask
-RegTensor MaskReg CreatePredicate UnalignReg AddrReg __VEC_SCOPE__ mem_bar async_invoke threadIdx dim3 LAUNCH_BOUND
+Event ConvTile TPipe TMPipe FIFOType GridPipe set_atomic_add set_atomic_max set_atomic_min set_mask_count set_ctrl
+get_ctrl set_deqscale atomicAdd st_atomic set_st_atomic_cfg mad mad_mx vector_dup get_cmpmask set_cmpmask RegTensor
+MaskReg CreatePredicate UnalignReg AddrReg __VEC_SCOPE__ mem_bar async_invoke threadIdx dim3
 """.split())  # fmt: skip
 # The families of the compiler's raw intrinsics and register types, and of the host's calls.
 _RAW = re.compile(

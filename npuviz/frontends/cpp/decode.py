@@ -14,7 +14,7 @@ from npuviz.isa.control.cross_core import NEXT_LAUNCH
 from npuviz.isa.operands import GM, locate
 from npuviz.targets import Target
 
-_TILE, _TENSOR, _SIGNED, _UNSIGNED, _REAL, _BYTES, _KEYWORD, _WRITTEN_AS = range(1, 9)
+_TILE, _TENSOR, _SIGNED, _UNSIGNED, _REAL, _BYTES, _KEYWORD, _WRITTEN_AS, _FEWER_BLOCKS = range(1, 10)
 _WORD = struct.Struct("<q")
 _HEAD = struct.Struct("<q24sq")
 _NUMBERS = {_SIGNED: _WORD, _UNSIGNED: struct.Struct("<Q"), _REAL: struct.Struct("<d")}
@@ -127,10 +127,12 @@ class Decoder:
             operands = [*place, *operands]
         if name not in catalog.INSTRUCTIONS:
             return [Remark(_CORRUPT, stack, "core")]
-        op = options.pop("written as", "")
+        op, blocks = options.pop("written as", ""), options.pop("fewer blocks", 0)
+        peers = blocks * self._request.subblock_count(self._target, self._kind)
         steps = catalog.build(name, operands, options, self._target, self._kind, stack)
         for step in steps:
             step.op = op or step.op
+            step.sets = tuple(item._replace(number=peers) if item.route == "peers" else item for item in step.sets)
         return steps
 
     def _next_launch(self, stack: Stack) -> Sequence[Item]:
@@ -154,6 +156,8 @@ class Decoder:
                 continue
             if tag == _WRITTEN_AS:
                 keyword, value, at = "written as", _text(record[at : at + 24]), at + 24
+            elif tag == _FEWER_BLOCKS:
+                keyword, (value,), at = "fewer blocks", _WORD.unpack_from(record, at), at + 8
             elif tag == _TILE:
                 value, at = read_tile(record, at, call.stack, self._build)
             elif tag == _TENSOR:

@@ -1,8 +1,9 @@
-"""Cuts out the blocks of a file that name something we do not model, so that the rest of it still compiles."""
+"""Cuts out the parts of a file that name something we do not model, so that the rest of it still compiles."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from npuviz.errors import UnsupportedError
 from npuviz.frontends.cpp import text
@@ -10,16 +11,27 @@ from npuviz.frontends.cpp.ir import Module
 from npuviz.isa.catalog import is_unmodelled
 
 _UNKNOWN_NAME = re.compile(
-    r"^(.+?):(\d+):(\d+): error: (?:use of undeclared identifier|no \w+ named|unknown type name) '(\w+)'", re.MULTILINE
+    r"^(.+?):(\d+):(\d+): error: (?:use of undeclared identifier|no \w+ named|unknown type name) '(\w+)'"
+    r"(?: in namespace '(?:pto::)?(comm|AscendC|cce)')?",  # of which we have little or nothing
+    re.MULTILINE,
 )
 # What comes before the brace of a function's body or of a compound statement, and of nothing else.
-_BEFORE_BLOCK = re.compile(r"(?:[){};:]|\b(?:else|do|const|noexcept|mutable|__VEC_SCOPE__))\s*$")
+_BEFORE_BLOCK = re.compile(r"(?:[){};:]|\b(?:else|do|const|noexcept|mutable|__VEC_SCOPE__))$")
+_BEFORE_NAMESPACE = re.compile(r"\b(?:namespace(?:\s+[\w:]+)?|extern)$")
+_SIGNATURE = re.compile(r"[^;{}]*?(\w+)\s*\((?:[^;{}()]|\([^;{}()]*\))*\)\s*(?:noexcept\s*)?\{")
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:.*\\\n)*.*", re.MULTILINE)
-_GAP = re.compile(r"@_ZN6npuviz3gapILi(\d+)E")
+_CALL = re.compile(r' *::npuviz::gap<\d+>\("[^"]*"\); *')
+_SYMBOL = re.compile(r"@_ZN6npuviz3gapILi(\d+)E")
 
 
-def _spaces(match: re.Match[str]) -> str:
-    return re.sub(r"[^\n]", " ", match[0])
+class _Gap(NamedTuple):
+    path: Path
+    line: int
+    name: str
+
+
+def _spaces(source: str) -> str:
+    return re.sub(r"[^\n]", " ", source)
 
 
 def _row(source: str, line: int) -> int | None:
@@ -31,67 +43,79 @@ def _row(source: str, line: int) -> int | None:
     return found
 
 
-def _block_around(code: str, at: int) -> tuple[int, int] | None:
-    """Give the inside of the innermost block that holds a position."""
+def _braces_around(code: str, at: int) -> Iterator[tuple[str, int, int]]:
+    """Give what precedes each pair of braces around a position, and the span inside it, innermost first."""
     opened: list[int] = []
     for brace in re.finditer(r"[{}]", code):
         if brace[0] == "{":
             opened.append(brace.start())
-        elif (
-            opened
-            and (start := opened.pop()) < at < brace.start()
-            and _BEFORE_BLOCK.search(code[:start].rstrip()[-20:])
-        ):
-            return start + 1, brace.start()
-    return None
+        elif opened and (start := opened.pop()) < at <= brace.start():
+            yield code[:start].rstrip()[-200:], start + 1, brace.start()
 
 
-def _emptied(block: str) -> str:
+def _function_around(code: str, at: int) -> tuple[str, int, int] | None:
+    """Give the name and span of the free function whose signature holds a position."""
+    start = max(code.rfind(mark, 0, at) for mark in ";{}") + 1
+    signature = _SIGNATURE.match(code, start)
+    if not signature or not all(_BEFORE_NAMESPACE.search(before) for before, _, _ in _braces_around(code, at)):
+        return None
+    body = next(_braces_around(code, signature.end()), None)
+    return (signature[1], start, body[2] + 1) if body else None
+
+
+def _emptied(source: str) -> str:
     """Blank out all but the preprocessor's lines, whose other halves may lie outside."""
-    kept = list(re.sub(r"[^\n]", " ", block))
-    for directive in _DIRECTIVE.finditer(text.code_only(block)):
-        kept[directive.start() : directive.end()] = block[directive.start() : directive.end()]
+    kept = list(_spaces(source))
+    for directive in _DIRECTIVE.finditer(text.code_only(source)):
+        kept[directive.start() : directive.end()] = source[directive.start() : directive.end()]
     return "".join(kept)
 
 
 class Gaps:
     def __init__(self, originals: Mapping[Path, str]) -> None:
         self._originals = originals
-        self._gaps: list[tuple[Path, int, str]] = []  # file, line and name
+        self._gaps: list[_Gap] = []
+        self._removed: dict[str, _Gap] = {}  # functions whose very signatures name one
 
     def cut_out(self, texts: dict[Path, str], compiler_output: str) -> bool:
         """Change `texts` so that each such block refuses when it is run. Say whether there was one."""
-        before = len(self._gaps)
-        for file, line, column, name in _UNKNOWN_NAME.findall(compiler_output):
-            if is_unmodelled(name) and (path := Path(file).resolve()) in texts:
-                texts[path] = self._cut(texts[path], path, int(line), int(column), name)
-        return len(self._gaps) > before
+        before = dict(texts)
+        for file, line, column, name, namespace in _UNKNOWN_NAME.findall(compiler_output):
+            path = Path(file).resolve()
+            if path in texts and (namespace or is_unmodelled(name) or name in self._removed):
+                gap = self._removed.get(name) or _Gap(path, int(line), f"{namespace}::{name}".removeprefix("::"))
+                texts[path] = self._cut(texts[path], int(line), int(column), gap)
+        return texts != before
 
-    def _cut(self, source: str, path: Path, line: int, column: int, name: str) -> str:
-        row = _row(source, line)
-        if row is None or (path, line, name) in self._gaps:
+    def _cut(self, source: str, line: int, column: int, gap: _Gap) -> str:
+        if (row := _row(source, line)) is None:
             return source
-        *before, own = source.split("\n")[: row + 1]
-        at = sum(map(len, before)) + row + len(own.encode()[: column - 1].decode(errors="ignore"))
-        code = _DIRECTIVE.sub(_spaces, text.code_only(source))
-        # An earlier cut may have taken this place with it.
-        is_cut = not code[at : at + 1].strip() or "::npuviz::gap<" in own
-        if is_cut or not (block := _block_around(code, at)):
+        *above, own = source.split("\n")[: row + 1]
+        at = sum(map(len, above)) + row + len(own.encode()[: column - 1].decode(errors="ignore"))
+        code = _DIRECTIVE.sub(lambda match: _spaces(match[0]), text.code_only(source))
+        # An earlier cut has taken this place, or moved it; the next round will tell.
+        if not code[at : at + 1].strip() or _CALL.search(own):
             return source
-        start, end = block
-        inside = _emptied(source[start:end])
-        call = f'::npuviz::gap<{len(self._gaps)}>("`{name}`");'
-        self._gaps.append((path, line, name))
-        return source[:start] + inside[: at - start] + call + inside[at - start :] + source[end:]
+        for before, start, end in _braces_around(code, at):
+            if _BEFORE_BLOCK.search(before):
+                inside, call = _emptied(source[start:end]), f'::npuviz::gap<{len(self._gaps)}>("`{gap.name}`");'
+                self._gaps.append(gap)
+                return source[:start] + inside[: at - start] + call + inside[at - start :] + source[end:]
+        # A kernel stays, so that asking for it as the entry gives this error rather than "no such entry".
+        if not (function := _function_around(code, at)) or "__global__" in code[function[1] : function[2]]:
+            return source
+        name, start, end = function
+        self._removed[name] = gap
+        return source[:start] + _emptied(source[start:end]) + source[end:]
 
     @staticmethod
     def unmarked(compiler_output: str) -> str:
         """Take our own calls out of the lines that the compiler quotes."""
-        return re.sub(r' *::npuviz::gap<\d+>\("[^"]*"\); *', " ... ", compiler_output)
+        return _CALL.sub(" ... ", compiler_output)
 
     def refuse_if_reached(self, module: Module) -> None:
         reached = module.reachable(module.entry) if self._gaps and module.entry else set()
-        if numbers := [int(match[1]) for symbol in reached if (match := _GAP.match(symbol))]:
+        if numbers := [int(match[1]) for symbol in reached if (match := _SYMBOL.match(symbol))]:
             path, line, name = self._gaps[min(numbers)]
             source = self._originals[path].split("\n")[_row(self._originals[path], line) or 0].strip()
             raise UnsupportedError(f"{path}:{line}: npuviz does not model `{name}`\n{line:5} | {source}")

@@ -110,6 +110,7 @@ void npuviz_tile(const npuviz::TileFields* fields, const void* self, const void*
 }
 
 void npuviz_end() {
+  if (block_num < context.block_num) npuviz_number(npuviz::FEWER_BLOCKS, block_num);
   if (written_as) {
     *reserve(1) = npuviz::WRITTEN_AS;
     put_text(written_as, 3);

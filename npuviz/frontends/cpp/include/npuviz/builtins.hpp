@@ -31,6 +31,8 @@
 #define __simd_callee__
 #define __simt_vf__
 #define __simt_callee__
+#define LAUNCH_BOUND(...)
+#define __launch_bounds__(...)
 #define __cce_get_tile_ptr(data) (data)
 
 namespace npuviz {

@@ -11,6 +11,9 @@
 
 namespace pto {
 
+// Empty, so that what a kernel wants from it is refused by its own name.
+namespace comm {}
+
 // Like set_vector_mask, these change nothing that we model.
 inline void SetContinuousMask(unsigned) {}
 inline void SetVectorCount(uint64_t) {}
