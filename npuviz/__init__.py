@@ -2,6 +2,7 @@
 
 import sys as _sys
 
+from npuviz import examples, pto, testing
 from npuviz import magic as _magic
 from npuviz.checks import Finding
 from npuviz.errors import ArgumentError, CompileError, EntryError, Error, SourceError, UnsupportedError
@@ -21,8 +22,11 @@ __all__ = [
     "SourceError",
     "UnsupportedError",
     "Witness",
+    "examples",
     "kernel",
     "load",
+    "pto",
+    "testing",
 ]
 
 

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from npuviz.checks.finding import short_name, source_line
+from npuviz.checks.finding import source_line
 from npuviz.engine.record import Record
 from npuviz.isa.base import OTHER_CORES, Flag, Frame, Instruction
 from npuviz.isa.operands import GM, Access
+from npuviz.paths import short_name
 
 _MODES = {"peers": 0, "siblings": 1, "partners": 2}
 

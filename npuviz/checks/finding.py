@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from npuviz.engine.record import Record
 from npuviz.errors import UnsupportedError
 from npuviz.isa.base import Severity, Stack
+from npuviz.paths import short_name
 
 
 class Site(NamedTuple):
@@ -132,12 +132,6 @@ def _underline(code: str, op: str) -> str:
     """Point at the instruction's name, or at the whole line if it is not spelled there."""
     name = re.search(rf"\b{re.escape(op)}\b", code) if op else None
     return " " * name.start() + "^" * len(op) if name else "^" * max(1, len(code.partition("//")[0].rstrip()))
-
-
-def short_name(file: str) -> str:
-    """Give a file's name without its folder. IPython names a cell after a temporary file."""
-    path = PurePath(file)
-    return "cell" if path.parent.name.startswith("ipykernel_") or file.startswith("<ipython-input") else path.name
 
 
 def source_line(sources: Mapping[str, str], file: str, line: int) -> str:

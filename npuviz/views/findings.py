@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from npuviz.checks.finding import cores_text, short_name
+from npuviz.checks.finding import cores_text
+from npuviz.paths import short_name
 from npuviz.query.focus import Focus
 from npuviz.views.pipes import Data
 

@@ -1,7 +1,7 @@
 """The source, with each pipe's line and the waits marked."""
 
-from npuviz.checks.finding import short_name
 from npuviz.isa.base import Stack
+from npuviz.paths import short_name
 from npuviz.query.focus import Focus
 from npuviz.views.pipes import Data, activities, is_stuck, last_step
 

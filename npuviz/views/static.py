@@ -19,7 +19,7 @@ def summary(focus: Focus) -> str:
     cores = f"{len(launch.cores):,} {launch.core_type} core{'s' if len(launch.cores) > 1 else ''}"
     return (
         f"<npuviz.Run of {launch.name} on {cores} ({launch.target.name}), "
-        f"at step {focus.position:,} of {record.steps:,}: {', '.join(findings.tally(focus)) or 'no findings'}>"
+        f"at step {focus.position:,} of {record.steps:,}{' (stopped early)' * record.cut_short}: {', '.join(findings.tally(focus)) or 'no findings'}>"
     )
 
 
