@@ -17,10 +17,9 @@ def summary(focus: Focus) -> str:
     record = focus.record
     launch = record.launch
     cores = f"{len(launch.cores):,} {launch.core_type} core{'s' if len(launch.cores) > 1 else ''}"
-    return (
-        f"<npuviz.Run of {launch.name} on {cores} ({launch.target.name}), "
-        f"at step {focus.position:,} of {record.steps:,}{' (stopped early)' * record.cut_short}: {', '.join(findings.tally(focus)) or 'no findings'}>"
-    )
+    steps = f"at step {focus.position:,} of {record.steps:,}{' (stopped early)' * record.cut_short}"
+    tally = ", ".join(findings.tally(focus)) or "no findings"
+    return f"<npuviz.Run of {launch.name} on {cores} ({launch.target.name}), {steps}: {tally}>"
 
 
 def text(focus: Focus) -> str:

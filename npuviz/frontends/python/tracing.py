@@ -18,6 +18,7 @@ from npuviz.frontends.worker import Worker
 from npuviz.isa import catalog
 from npuviz.isa.base import Binding, Frame, Instruction, Item, Remark, Stack
 from npuviz.isa.operands import Tile
+from npuviz.paths import short_name
 from npuviz.targets import Core, Target
 
 _BATCH = 512
@@ -94,9 +95,10 @@ class Tracer:
         except (Exception, SystemExit) as error:
             frames = self._stack_of(error.__traceback__)
             file, line, _ = frames[0] if frames else Frame("", 0, "")
+            where = "cell" if short_name(file) == "cell" else file
             source = linecache.getline(file, line).strip()
             message = (
-                f"{file}:{line}: {type(error).__name__}: {error} (in block {self.core.block})\n{line:5} | {source}"
+                f"{where}:{line}: {type(error).__name__}: {error} (in block {self.core.block})\n{line:5} | {source}"
             )
             raise CompileError(message) from error
         return self._items

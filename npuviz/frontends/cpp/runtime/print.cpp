@@ -27,7 +27,8 @@ void print(const char* format, __builtin_va_list values) {
     if (!*at || *at == '%') continue;
     ++count;
     if (*at == 's') npuviz_text(__builtin_va_arg(values, const char*));
-    else if (is_one_of(*at, "aAeEfFgG")) npuviz_number(npuviz::REAL, __builtin_bit_cast(Word, __builtin_va_arg(values, double)));
+    else if (is_one_of(*at, "aAeEfFgG"))
+      npuviz_number(npuviz::REAL, __builtin_bit_cast(Word, __builtin_va_arg(values, double)));
     else if (is_long || *at == 'p') npuviz_number(npuviz::SIGNED, __builtin_va_arg(values, long));
     else npuviz_number(npuviz::SIGNED, __builtin_va_arg(values, int));
   }

@@ -34,7 +34,8 @@ inline aclError aclrtMemsetAsync(void* target, size_t capacity, int32_t value, s
   return aclrtMemset(target, capacity, value, size_bytes);
 }
 
-inline aclError aclrtMemcpy(void* target, size_t capacity, const void* source, size_t size_bytes, aclrtMemcpyKind kind) {
+inline aclError aclrtMemcpy(void* target, size_t capacity, const void* source, size_t size_bytes,
+                            aclrtMemcpyKind kind) {
   if (kind != ACL_MEMCPY_HOST_TO_DEVICE) npuviz_refuse("`aclrtMemcpy` other than from the host to the device");
   if (size_bytes > capacity) return ACL_ERROR_INVALID_PARAM;
   npuviz_upload(target, source, size_bytes);

@@ -36,7 +36,7 @@ struct TPipe {
   static constexpr bool is_both = DIR_TYPE == DIR_BOTH || DIR_TYPE == DIR_BOTH_GM;
   static constexpr bool through_gm = !npuviz::is_a5 || DIR_TYPE > DIR_V2C_CTRL, uses_unit_flag = UnitFlag;
   static constexpr uint32_t SyncPeriod = SlotNum <= 2 ? SlotNum : SlotNum / 2;
-  static_assert(DIR_TYPE != UNDEFINED && (npuviz::is_a5 || DIR_TYPE <= DIR_V2C_CTRL), "this chip has no such Direction");
+  static_assert(DIR_TYPE != UNDEFINED && (npuviz::is_a5 || DIR_TYPE <= DIR_V2C_CTRL), "no such Direction here");
   static_assert(SlotNum > 0, "a TPipe needs a slot");
   static_assert(FlagID + (is_both ? 3 : 1) < 16, "a TPipe takes two flags for each direction, out of 0 to 15");
   using RingFiFo = RingFIFO<SlotSize, SlotNum, LocalSlotNum>;

@@ -5,7 +5,9 @@
 
 constexpr int MAX_TENSOR_DIMS = 5;
 
-enum class DataType : uint8_t { FLOAT32, FLOAT16, INT32, INT16, INT8, UINT8, BFLOAT16, INT64, UINT64, UINT16, UINT32, BOOL };
+enum class DataType : uint8_t {
+  FLOAT32, FLOAT16, INT32, INT16, INT8, UINT8, BFLOAT16, INT64, UINT64, UINT16, UINT32, BOOL
+};
 
 struct PTOBufferHandle {
   uint64_t addr, size;
