@@ -44,9 +44,11 @@ def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[Fix]) -> Ite
     # A token too many keeps its flag full from then on, so there only the first overflow is a cause.
     has_surplus = np.isin(queue[full], queue[tokens.wait < 0])
     line = np.where(has_surplus, 0, analysis.programs.source[tokens.setter[full]])
-    is_spaced = np.zeros(len(queue), bool)
-    is_spaced[full] = (capacity[full] == 1) & ~has_surplus & _spaced(analysis, older[full], full)
-    full, line = (values[np.argsort(is_spaced[full], kind="stable")] for values in (full, line))  # the worst first
+    # Where the program has the wait between the two sets, only a slow receiver loses one. Much shipped code,
+    # including what the vendor's own compiler generates, relies on that not happening.
+    alternates = (capacity == 1) & (record.issued[tokens.wait[np.maximum(older, 0)]] < record.issued[tokens.setter])
+    alternates[full[has_surplus]] = False
+    full, line = (values[np.argsort(alternates[full], kind="stable")] for values in (full, line))  # the worst first
     for token in full[np.unique(queue[full] << 32 | line, return_index=True)[1]].tolist():
         groups[tokens.flags[tokens.flag[token]][:2], record.instructions[tokens.setter[token]].stack].append(token)
     by_timing: list[Finding] = []
@@ -62,29 +64,12 @@ def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[Fix]) -> Ite
         )
         cure = next(cures, None)
         finding = _overflow(record, advisor, flag, rows, tokens.core[group].tolist(), cure)
-        if cure or not is_spaced[group].all():
+        if cure or not alternates[group].all():
             yield finding
         else:
             by_timing.append(finding)
     if by_timing:
         yield _one_warning(by_timing)
-
-
-def _spaced(analysis: Analysis, older: Array, newer: Array) -> Array:
-    """Say whether the program has the wait between two sets, and gives the setting pipe work to do meanwhile.
-
-    Then only a slow receiver loses a set. Much shipped code relies on that not happening.
-    """
-    if not len(newer):
-        return np.zeros(0, bool)
-    record, tokens, programs = analysis.record, analysis.tokens, analysis.programs
-    by_pipe = np.lexsort((programs.lane, record.core[: record.steps]))
-    work_done = np.empty(record.steps, np.int64)
-    work_done[by_pipe] = np.cumsum(programs.column(source.works for source in programs.sources)[by_pipe])
-    first, second, wait = tokens.setter[older], tokens.setter[newer], tokens.wait[older]
-    return np.asarray(
-        (wait >= 0) & (record.issued[wait] < record.issued[second]) & (work_done[second] > work_done[first])
-    )
 
 
 def _one_warning(findings: Sequence[Finding]) -> Finding:
@@ -93,7 +78,7 @@ def _one_warning(findings: Sequence[Finding]) -> Finding:
     return replace(
         first,
         severity="warning",
-        message=f"{first.message}; only the time taken by the work between the sets prevents it{more}",
+        message=f"{first.message} unless the wait keeps up{more}",
         cores=tuple(sorted({core for finding in findings for core in finding.cores})),
         _spans=first._spans + tuple(other._spans[1] for other in others[:_MAX_MORE_SPANS]),
     )

@@ -85,7 +85,7 @@ def _per_row(call: Call, dst: Tile, tile: Tile) -> Access:
     block = BLOCK_BYTES // tile.dtype.itemsize
     width = block if tile.layout == "ND" else 1
     call.require(
-        tile.valid_cols == width,
+        tile.valid_cols == width or 0 in dst.valid,
         f"broadcasts `{tile.name}`, which is {tile.layout} with {tile.valid_cols} valid columns",
         f"make it column-major with one column, or row-major with {block} valid columns",
     )
