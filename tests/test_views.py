@@ -218,3 +218,12 @@ def test_python_moves_every_open_panel_of_its_own_run_only():
     panels[2].close()
     run.seek(3)
     assert run.panel("source")._board.status["position"] == 3
+
+
+def test_a_wait_in_a_flag_helper_is_shown_at_its_caller():
+    run = odd.launch(np.zeros(16, "float32"), "plain")
+    run.seek(1)
+    (mark,) = [mark for mark in source.marks(run._focus)["pipes"] if mark["pipe"] == "V"]
+    file, line = mark["at"][0]
+    assert "hand_over(" in source.listing(run._focus)["files"][file]["text"].split("\n")[line - 1]
+    assert f"to be set at line {line}" in sentence.text(run._focus)

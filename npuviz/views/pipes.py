@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from npuviz.engine.record import Launch, Record
 from npuviz.engine.waiting import blocked, head
-from npuviz.isa.base import Instruction
+from npuviz.isa.base import Instruction, Stack
 from npuviz.isa.operands import Access
 from npuviz.query.focus import Focus
 
@@ -36,6 +36,20 @@ def activities(focus: Focus, core: int) -> list[Activity]:
             progress = min(1.0, max(0.0, 1 - left / instruction.cycles))
             found.append(Activity(row, instruction, row in setters, setters.get(row), round(progress, 3)))
     return found
+
+
+def _working_functions(record: Record) -> set[tuple[str, str]]:
+    return {(frame.file, frame.function) for item in record.distinct[0] if item.accesses for frame in item.stack}
+
+
+def shown_stack(focus: Focus, instruction: Instruction) -> Stack:
+    """Leave out the helpers that only wrap flags: their callers say more, and are near the work."""
+    working, stack = focus.derived(_working_functions), instruction.stack
+    return next((stack[at:] for at, frame in enumerate(stack) if (frame.file, frame.function) in working), stack)
+
+
+def shown_line(focus: Focus, instruction: Instruction) -> int:
+    return next((frame.line for frame in shown_stack(focus, instruction)), 0)
 
 
 def last_step(focus: Focus) -> int | None:

@@ -2,7 +2,7 @@
 
 from npuviz.isa.base import Instruction
 from npuviz.query.focus import Focus
-from npuviz.views.pipes import Activity, activities, core_role, is_stuck, last_step
+from npuviz.views.pipes import Activity, activities, core_role, is_stuck, last_step, shown_line
 
 Part = tuple[str, str]  # text, and the pipe that it names, if any
 
@@ -18,7 +18,7 @@ def _clause(focus: Focus, activity: Activity) -> list[Part]:
             who = (
                 "" if core == focus.core else f" by {core_role(record.launch, core) if same_block else f'core {core}'}"
             )
-            line = record.instructions[activity.setter].frame.line
+            line = shown_line(focus, record.instructions[activity.setter])
             release = (
                 f"whose set at line {line} never runs"
                 if is_stuck(focus, activity)
@@ -52,13 +52,13 @@ def sentence(focus: Focus) -> list[Part]:
         parts = [(f"Core {core} starts: ", "")]
     elif not now and focus.done() == len(rows):
         ending = "stopped early" if core in record.unfinished_cores else "has finished"
-        final = f"{record.instructions[last].op} at line {record.instructions[last].frame.line}"
+        final = f"{record.instructions[last].op} at line {shown_line(focus, record.instructions[last])}"
         return [(f"Core {core} {ending} with {final}, after an estimated {record.end[last]:,} cycles.", "")]
     else:
         done = record.instructions[last]
         parts = [
             (done.pipe, done.pipe),
-            (f" has {_deed(done)} at line {done.frame.line}{'; now ' if shown else ''}", ""),
+            (f" has {_deed(done)} at line {shown_line(focus, done)}{'; now ' if shown else ''}", ""),
         ]
     for number, activity in enumerate(shown):
         if number:

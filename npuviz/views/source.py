@@ -3,7 +3,7 @@
 from npuviz.isa.base import Stack
 from npuviz.paths import short_name
 from npuviz.query.focus import Focus
-from npuviz.views.pipes import Data, activities, is_stuck, last_step
+from npuviz.views.pipes import Data, activities, is_stuck, last_step, shown_stack
 
 
 def listing(focus: Focus) -> Data:
@@ -26,25 +26,24 @@ def marks(focus: Focus) -> Data:
     found = []
     for activity in activities(focus, focus.core):
         instruction = activity.instruction
-        mark: Data = {"pipe": instruction.pipe, "at": places(instruction.stack), "state": "runs"}
+        mark: Data = {"pipe": instruction.pipe, "at": places(shown_stack(focus, instruction)), "state": "runs"}
         if activity.is_blocked:
             flag = instruction.waits[0]
             mark["state"] = "stuck" if is_stuck(focus, activity) else "waits"
             mark["note"] = f"waits for {flag.source} #{flag.event}"
             if activity.setter is not None:
                 setter = record.instructions[activity.setter]
-                mark["release"] = {"pipe": setter.pipe, "at": places(setter.stack)}
+                mark["release"] = {"pipe": setter.pipe, "at": places(shown_stack(focus, setter))}
         found.append(mark)
     last = last_step(focus)
     rows = record.rows_of(focus.core)
-    first = record.instructions[rows[0]].stack if len(rows) else ()
+    first = shown_stack(focus, record.instructions[rows[0]]) if len(rows) else ()
     spans = () if focus.finding is None else focus.findings[focus.finding]._spans
     return {
         "pipes": found,
         "done": None
         if last is None
-        else {"pipe": record.instructions[last].pipe, "at": places(record.instructions[last].stack)},
+        else {"pipe": record.instructions[last].pipe, "at": places(shown_stack(focus, record.instructions[last]))},
         "start": places(first),
-        "worked": last is not None and bool(record.instructions[last].accesses),
         "faults": [{"at": places(span.stack), "label": span.label} for span in spans if span.stack],
     }

@@ -11,7 +11,7 @@ from npuviz.query.focus import Focus
 from npuviz.query.slots import Slots
 from npuviz.views import palette
 from npuviz.views.memory import group_name
-from npuviz.views.pipes import Data, activities, block_mates, core_role, is_stuck, last_step, part_name
+from npuviz.views.pipes import Data, activities, block_mates, core_role, is_stuck, last_step, part_name, shown_line
 
 _BARS_PER_WINDOW = 11  # on the busiest pipe, at the scale chosen for the run: few enough to label
 _MAX_BARS_PER_LANE = 600
@@ -99,7 +99,7 @@ def _bar(focus: Focus, row: int, lane: int, right: float) -> Data:
         else "tick",
         "pipe": source if is_wait else instruction.pipe,
         "labels": _labels(focus, row),
-        "tip": f"line {instruction.frame.line}: {instruction.pipe} {doing}, {length}",
+        "tip": f"line {shown_line(focus, instruction)}: {instruction.pipe} {doing}, {length}",
     }
 
 

@@ -29,9 +29,9 @@ class Controls:
             return widget
 
         launch = focus.record.launch
-        self._play = button("Play", "Run on by itself, or pause (Space)", 52, "play")
+        self._play = button("Play", "Run on by itself, or pause (Space)", 46, "play")
         self._slider = watched(
-            ipywidgets.IntSlider(readout=False, layout={"flex": "1 1 60px", "width": "auto"}), "count"
+            ipywidgets.IntSlider(readout=False, layout={"flex": "1 1 30px", "width": "30px"}), "count"
         )
         self._count = ipywidgets.Label(tooltip="Instructions that this core has completed").add_class("npuviz-count")
         self._pipe = watched(
@@ -52,15 +52,15 @@ class Controls:
         tally = findings.tally(focus)
         is_fault = any(finding.severity == "error" for finding in focus.findings)
         verdict = button(
-            f"{'! ' * is_fault}{tally[0]}" if tally else "0 errors", "Show the findings (E)", 76, "findings"
+            f"{'! ' * is_fault}{tally[0]}" if tally else "0 errors", "Show the findings (E)", 70, "findings"
         )
         verdict.disabled = not tally
         self.widget = ipywidgets.HBox(
             [
                 button("", "Go to the start (Home)", 26, "start", icon="fast-backward"),
-                button("Back", "Undo one instruction (Left; with Shift, on the same pipe)", 48, "move", -1),
+                button("Back", "Undo one instruction (Left; with Shift, on the same pipe)", 44, "move", -1),
                 self._play,
-                button("Step", "Complete one instruction (Right; with Shift, on the same pipe)", 48, "move", 1),
+                button("Step", "Complete one instruction (Right; with Shift, on the same pipe)", 44, "move", 1),
                 button("", "Go to the end (End)", 26, "end", icon="fast-forward"),
                 self._slider,
                 self._count,

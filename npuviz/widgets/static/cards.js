@@ -52,7 +52,8 @@ export function cardsPanel(context) {
   const grid = make("div", "npuviz-grid");
   const layer = svg("svg", { class: "npuviz-flows" });
   const sheet = make("div", "npuviz-sheet", grid, layer);
-  const element = make("div", "npuviz-cards", maps, make("div", "npuviz-scroll", sheet));
+  const scroller = make("div", "npuviz-scroll", sheet);
+  const element = make("div", "npuviz-cards", maps, scroller);
   const [cards, ticks] = [new Map(), new Map()];
   let [ends, doings] = [[], []];
 
@@ -117,6 +118,8 @@ export function cardsPanel(context) {
       if (end) Object.assign(tint(end, context, pipe), { title: from.part ?? to.part }).classList.add("npuviz-busy");
     }
     drawFlows(layer, sheet, context, flows);
+    const busy = grid.querySelector(".npuviz-write") ?? grid.querySelector(".npuviz-read");
+    if (busy) scroller.scrollTop = Math.max(busy.offsetTop + busy.offsetHeight + 4 - scroller.clientHeight, Math.min(scroller.scrollTop, busy.offsetTop - 20));
   }
 
   return { element, painters: [[["slots"], paintSlots], [["slots", "cards", "size"], paint]] };

@@ -65,9 +65,7 @@ export function sourcePanel(context) {
   function paintMarks(follow) {
     const { pipes, done, start, faults } = latest.marks;
     const main = faults.at(-1)?.at ?? done?.at ?? start;
-    // A flag in a helper elsewhere is not worth leaving this file for.
-    const stays = !latest.marks.worked && !faults.length && lineIn(main);
-    showFile(!follow ? files.selectedIndex : stays ? shown : (main[0]?.[0] ?? Math.max(shown, 0)));
+    showFile(follow ? (main[0]?.[0] ?? Math.max(shown, 0)) : files.selectedIndex);
     for (const row of marked) {
       row.className = "npuviz-line";
       row.firstChild.replaceChildren();
@@ -80,10 +78,6 @@ export function sourcePanel(context) {
       const row = mark(at, `npuviz-${state}`, pipe, note && `${state === "stuck" ? "! " : ""}${pipe} ${note}`);
       row?.firstChild.querySelector(".npuviz-tick")?.remove();
       row?.firstChild.append(chip(context, pipe));
-      // Several pipes may wait on one line of a helper, so its caller is marked too.
-      const [inner, caller] = at;
-      if (note && inner?.[0] === shown && caller && pipes.some((other) => other.pipe !== pipe && `${other.at[0]}` === `${inner}`))
-        mark([caller], `npuviz-${state}`, pipe, `${pipe} ${note}`)?.firstChild.replaceChildren(chip(context, pipe));
       if (row && release && lineIn(release.at)) drawArrow(lineIn(release.at), lineIn(at), release.pipe, number);
     });
     for (const { pipe, state, release } of pipes)

@@ -15,10 +15,12 @@ export function timelinePanel(context) {
   let figure, scene, cursor;
 
   const pixelsPerCycle = () => figure.size().width / (scene.right - scene.left);
-  const box = (bar, colour) => ({ left: bar.start, right: bar.end, top: bar.lane - HALF_BAR, bottom: bar.lane + HALF_BAR, colour });
+  // Bokeh does not clip an overlay to the frame.
+  const clipped = (time) => Math.min(scene.right, Math.max(scene.left, time));
+  const box = ({ start, end, lane }, colour) => ({ left: clipped(start), right: clipped(end), top: lane - HALF_BAR, bottom: lane + HALF_BAR, colour });
 
   function label(bar, ink, bold = false, prefix = "") {
-    const [start, end] = [Math.max(bar.start, scene.left), Math.min(bar.end, scene.right)];
+    const [start, end] = [clipped(bar.start), clipped(bar.end)];
     ruler.font = `${bold ? "bold " : ""}10px helvetica`;
     const fits = (text) => ruler.measureText(prefix + text).width + 3 < (end - start) * pixelsPerCycle();
     return { x: (start + end) / 2, y: bar.lane, text: prefix + (bar.labels.find(fits) ?? ""), ink };
@@ -62,7 +64,7 @@ export function timelinePanel(context) {
     }
     figure.fill("marked", boxes);
     figure.fill("marked labels", labels);
-    figure.fill("awaited", cursor.arrows.map((release) => arrow(release, ink)));
+    figure.fill("awaited", cursor.arrows.filter(({ end }) => clipped(end) === end).map((release) => arrow(release, ink)));
     figure.fill("future", [{ left: cursor.now, right: scene.right, top: -0.5, bottom: scene.lanes.length - 0.55, colour: paper }]);
     figure.named("now").location = cursor.now;
   }
