@@ -138,6 +138,25 @@ add("{markup}.cpp")"""
         assert book.problems == []
 
 
+def test_a_click_on_a_race_marks_both_accesses(lab):
+    cell = """
+source = examples.path("pingpong_add.cpp").read_text().replace("wait_flag(PIPE_MTE3, PIPE_V, s);", "")
+open("race.cpp", "w").write(source)
+run = add("race.cpp")
+run.seek(0)
+run"""
+    with lab.notebook(ADD + cell) as book:
+        book.run(0)
+        debugger = book.debugger(0)
+        expect(debugger.locator(".npuviz-blamed")).to_have_count(0)
+        debugger.get_by_role("button", name="errors").click()
+        expect(debugger.locator(".npuviz-blamed")).to_have_text([re.compile("TADD"), re.compile("TSTORE")])
+        expect(debugger.get_by_role("status")).to_contain_text("V has finished TADD")
+        debugger.get_by_role("button", name="line 49").click()
+        expect(debugger.get_by_role("status")).to_contain_text("MTE3 has finished TSTORE")
+        assert book.problems == []
+
+
 def test_a_puzzle_and_a_playground(lab):
     cell = f"""{ADD}
 from npuviz.course import flag_playground, puzzles
