@@ -42,4 +42,5 @@ nav:
       - instructions.md
       - vector-instructions.md
       - model.md
+      - compatibility.md
   - architecture.md

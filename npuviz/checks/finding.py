@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from npuviz.engine.record import Record
 from npuviz.errors import UnsupportedError
-from npuviz.isa.base import Severity, Stack
+from npuviz.isa.base import Frame, Severity, Stack
 from npuviz.paths import short_name
 
 
@@ -49,8 +49,11 @@ class Finding:
     def sites(self) -> tuple[Site, ...]:
         """The instructions involved; then, for those in helper functions, the calls that led to them."""
         spans = [span for span in self._spans if span.stack]
-        callers = [(frame, span) for span in spans for frame in self._callers(span)]
-        places = [*((span.stack[0], span) for span in spans), *callers]
+        callers: dict[Frame, Span] = {}
+        for span in spans:
+            for frame in self._callers(span):
+                callers.setdefault(frame, span)
+        places = [*((span.stack[0], span) for span in spans), *callers.items()]
         return tuple(Site(frame.file, frame.line, span.core, span.step) for frame, span in places)
 
     def _callers(self, span: Span) -> Stack:
