@@ -63,7 +63,7 @@ def test_kernel_entry_that_computes_its_indices_takes_any_arguments(load_cpp):
             int at = 0;
             long* out = (long*)((Tensor*)args[at++])->buffer.addr;
             out[0] = args[at++];
-            out[1] = __builtin_bit_cast(float, int(args[at]));
+            out[1] = from_u64<float>(args[at]);
         }
     """)
     assert list(kernel.launch(np.zeros(2, "i8"), np.int32(-7), 3.0).outputs["arg0"]) == [-7, 3]

@@ -19,6 +19,7 @@ function sideways(from, to) {
 function downwards(from, to) {
   const [y0, y1, x] = [from.top + 9, to.top + 9, from.right + 11];
   if (to.left > from.right && Math.abs(y0 - y1) < 4) return sideways(from, to);
+  if (Math.abs(y0 - y1) < 4 && from.left - to.right < 40) return [[from.left, y0], [to.right, y0]];
   if (to.left > x) return [[from.right, y0], [x, y0], [x, to.top - 3], [to.left - 11, to.top - 3], [to.left - 11, y1], [to.left, y1]];
   if (to.right + 30 > x) return [[from.right, y0], [Math.max(x, to.right + 11), y0], [Math.max(x, to.right + 11), y1], [to.right, y1]];
   return [[from.right, y0], [x, y0], [x, to.top - 3], [to.right + 11, to.top - 3], [to.right + 11, y1], [to.right, y1]];

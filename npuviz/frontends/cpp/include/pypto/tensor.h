@@ -34,3 +34,12 @@ static_assert(sizeof(ChipTensor) == 128);
 
 // Its earlier name.
 using Tensor = ChipTensor;
+
+// A scalar argument is its own bits in the low bytes of a word.
+template <typename T>
+T from_u64(uint64_t word) {
+  static_assert(sizeof(T) <= sizeof word, "a scalar argument has at most 8 bytes");
+  T value;
+  __builtin_memcpy(&value, &word, sizeof value);
+  return value;
+}
