@@ -53,7 +53,7 @@ class Kernel:
         core_type: str | None = None,
         schedule: str = "estimated",
         seed: int | None = None,
-        max_steps: int = 2_000_000,
+        max_steps: int | None = None,
         max_scalar_seconds: float = 5.0,
         **unknown: object,
     ) -> Run:
@@ -67,7 +67,8 @@ class Kernel:
             schedule: "estimated" orders instructions by their estimated times. "random" gives them random times, and
                 so another legal order; the timeline's cycles then mean nothing.
             seed: picks the random schedule; 0 if left out.
-            max_steps: stop with a `limit` finding after this many instructions on all cores together.
+            max_steps: stop with a `limit` finding after this many instructions on all cores together; if left out,
+                2,000,000 for C++ and 500,000 for Python, which is slower to issue them.
             max_scalar_seconds: the same for scalar code that runs about this long without a batch of instructions.
         """
         program = self._program
@@ -81,7 +82,7 @@ class Kernel:
             raise ArgumentError(f'core_type must be "vector", "cube" or "mix", not {core_type!r}')
         if not isinstance(max_scalar_seconds, Real) or not 0 < max_scalar_seconds < 1e9:
             raise ArgumentError(f"max_scalar_seconds must be a positive number, not {max_scalar_seconds!r}")
-        max_steps = _count("max_steps", max_steps, 2**62)
+        max_steps = program.usual_max_steps if max_steps is None else _count("max_steps", max_steps, 2**62)
         chosen = _schedule(schedule, seed)
         bound, arrays = arguments.bind(program, values, {} if args is None else args)
         request = Request(bound, [array.name for array in arrays], max_seconds=float(max_scalar_seconds))

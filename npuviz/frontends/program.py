@@ -67,6 +67,7 @@ class Program(Protocol):
     target: Target
     parameters: Sequence[Parameter]
     sources: Mapping[str, str]
+    usual_max_steps: int  # low enough that an endless loop ends in seconds, not minutes
 
     def likely_core_type(self) -> str: ...
 

@@ -48,6 +48,8 @@ def _path(path: PathLike, what: str) -> Path:
 
 
 class CppProgram:
+    usual_max_steps = 2_000_000
+
     def __init__(
         self,
         path: PathLike,

@@ -17,6 +17,8 @@ from npuviz.isa.control.cross_core import SyncCoreType
 from npuviz.isa.control.sync import PIPES
 from npuviz.isa.table import Declaration
 
+_Prepared = tuple[tuple[Any, ...], dict[str, Any]]
+_REMEMBERED_TYPES, _MAX_REMEMBERED = (int, Tile, GlobalTensor), 256
 _CROSS_CORE = ("ffts_cross_core_sync", "wait_flag_dev", "set_intra_block", "wait_intra_block")
 _PIPE_PARAMETERS = ("source", "target", "pipe")
 _WORDS = {
@@ -62,8 +64,7 @@ def function_for(declaration: Declaration) -> Callable[..., None]:
     op, full = declaration.name, inspect.signature(declaration.build)
     signature = inspect.Signature([item for item in list(full.parameters.values())[1:] if item.name != "subblock"])
 
-    def call(*arguments: object, **keywords: object) -> None:
-        tracer = current()
+    def prepare(tracer: Tracer, arguments: tuple[object, ...], keywords: dict[str, object]) -> _Prepared:
         try:
             bound = signature.bind(*arguments, **keywords)
         except TypeError as error:
@@ -72,7 +73,20 @@ def function_for(declaration: Declaration) -> Callable[..., None]:
             bound.arguments[name] = _convert(op, signature.parameters[name], value)
         _note_kind_of_work(tracer, op, bound.arguments)
         own = {"subblock": tracer.core.subblock} if "subblock" in full.parameters else {}
-        tracer.issue(op, bound.args, bound.kwargs | own)
+        return bound.args, bound.kwargs | own
+
+    def call(*arguments: object, **keywords: object) -> None:
+        tracer = current()
+        if keywords or not all(type(value) in _REMEMBERED_TYPES for value in arguments):
+            tracer.issue(op, *prepare(tracer, arguments, keywords))
+            return
+        # Binding and checking cost more than all the rest, and a loop repeats the same few calls.
+        key = (op, *(value if isinstance(value, int) else value._operand() for value in arguments))  # type: ignore[attr-defined]
+        if key not in tracer.prepared:
+            if len(tracer.prepared) > _MAX_REMEMBERED:
+                tracer.prepared.clear()
+            tracer.prepared[key] = prepare(tracer, arguments, keywords)
+        tracer.issue(op, *tracer.prepared[key])
 
     call.__name__ = call.__qualname__ = op
     call.__doc__ = declaration.doc

@@ -14,6 +14,8 @@ from npuviz.targets import Core, Target
 
 
 class PythonProgram:
+    usual_max_steps = 500_000
+
     def __init__(self, function: Callable[..., object], target: Target) -> None:
         if (
             not inspect.isfunction(function)

@@ -55,6 +55,7 @@ class Tracer:
 
     def __init__(self, body: Callable[[], object], shared: Shared, core: Core) -> None:
         self.target, self.request, self.core = shared.target, shared.request, core
+        self.prepared: dict[object, Any] = {}  # checked operands, by the call that they came from
         self._body = body
         self._shared = shared
         self._items: list[Item] = []
