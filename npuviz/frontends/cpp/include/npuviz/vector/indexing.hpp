@@ -48,6 +48,7 @@ NPUVIZ_INSTRUCTION(MSCATTER,
 
 // Kernels for A5 size their tiles with these.
 #ifdef PTO_NPU_ARCH_A5
+constexpr uint32_t BLOCK_SIZE = 32;
 #define CCE_VL 256
 #define PTO_DIV_ROUNDUP(value, unit) (((value) + (unit) - 1) / (unit))
 #define PTO_CEIL(value, unit) (PTO_DIV_ROUNDUP(value, unit) * (unit))
