@@ -21,6 +21,11 @@ def signature(program: Program) -> str:
     return f"{program.name}({', '.join(f'{item.spelling} {item.name}'.strip() for item in program.parameters)})"
 
 
+def parse_defines(texts: Sequence[str]) -> dict[str, str]:
+    """Read the values of `-D` options: NAME=VALUE, or NAME alone for 1."""
+    return {name: value if equals else "1" for name, equals, value in (text.partition("=") for text in texts)}
+
+
 def bind(
     program: Program, positional: Sequence[object], named: Mapping[str, object]
 ) -> tuple[list[object], tuple[GlobalArray, ...]]:

@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 from typing import Any, NoReturn
 
+from npuviz.arguments import parse_defines
 from npuviz.errors import ArgumentError, Error
 from npuviz.launch import Kernel, load
 
@@ -42,9 +43,7 @@ def compile_cell(line: str, cell: str) -> tuple[str, Kernel]:
     # The magic's own line is kept, so that the lines are numbered as the cell's are.
     text = f"// %%pto {options.name or ''}\n{cell}"
     path = cache.obtain(f"cell-{cache.digest(text)}/cell.cpp", lambda out: out.write_bytes(text.encode()))
-    defines = {
-        name: value if equals else 1 for name, equals, value in (item.partition("=") for item in options.defines)
-    }
+    defines = parse_defines(options.defines)
     try:
         kernel = load(
             path, options.entry, arch=options.arch, defines=defines, include_dirs=[Path.cwd(), *options.folders]

@@ -6,10 +6,9 @@ from npuviz.checks.analysis import Analysis
 from npuviz.checks.finding import Finding, Findings, Site
 from npuviz.checks.races import Races
 from npuviz.engine.record import Record
+from npuviz.isa.base import SEVERITIES
 
 __all__ = ["Finding", "Findings", "Site", "check"]
-
-_SEVERITIES = ("error", "warning", "note")
 
 
 def check(record: Record) -> Findings:
@@ -31,4 +30,4 @@ def check(record: Record) -> Findings:
     findings += contents.unwritten(record, analysis.footprints)
     if not record.cut_short and not any(item.severity == "error" or item.kind == "flag-leak" for item in findings):
         findings += unneeded.notes(analysis, advisor)
-    return Findings(sorted(findings, key=lambda finding: _SEVERITIES.index(finding.severity)))
+    return Findings(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from npuviz.checks.advice import named
+from npuviz.checks.advice import counted, named
 from npuviz.checks.finding import Finding, Span, make, span_of
 from npuviz.checks.footprints import runs_of
 from npuviz.engine.record import Record
@@ -69,7 +69,7 @@ def _in_array(record: Record, accesses: list[Access]) -> tuple[str, str, str]:
     counts = [
         (-(-size // unit), where) for size, where in ((before, "before the start"), (after, "past the end")) if size
     ]
-    amounts = " and ".join(f"{count:,} element{'s' if count > 1 else ''} {where}" for count, where in counts)
+    amounts = " and ".join(f"{counted(count, 'element')} {where}" for count, where in counts)
     return (
         f"{amounts} of `{array.name}`, which has {array.data.size // unit:,}",
         f"{array.name}[{first.low // unit}:{-(-first.high // unit)}]",

@@ -36,8 +36,7 @@ class _Trials:
         self._analysis, self._advisor = analysis, advisor
         self._record, self._programs = analysis.record, analysis.programs
         self._sources = analysis.programs.sources
-        self._works = self._programs.column(source.works for source in self._sources)
-        self._working_functions = {(f.file, f.function) for s in self._sources if s.works for f in s.stack}
+        self._works = self._record.works[: self._record.steps]
         self._roles: list[tuple[Role, ...]] = [(source.role,) for source in self._sources]
         self._budget = _BUDGET_STEPS
         self._needs = self._all_needs()
@@ -77,7 +76,8 @@ class _Trials:
 
     def _place(self, source: Source) -> Frame | None:
         """Give the line that the user would delete: a helper that only synchronises is deleted where it is called."""
-        return next((frame for frame in source.stack if (frame.file, frame.function) in self._working_functions), None)
+        working = self._record.working_functions
+        return next((frame for frame in source.stack if (frame.file, frame.function) in working), None)
 
     def _candidates(self) -> list[list[int]]:
         """Group the sources that stand or fall together: a barrier's line, or a flag's sets and waits."""

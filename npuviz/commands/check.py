@@ -10,14 +10,15 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from npuviz.arguments import parse_defines
 from npuviz.checks import Finding
 from npuviz.checks.advice import counted
 from npuviz.commands import values
 from npuviz.errors import ArgumentError, CompileError, EntryError, Error, SourceError
+from npuviz.isa.base import SEVERITIES, Severity
 from npuviz.launch import Kernel, load
 from npuviz.run import Run
 
-_SEVERITIES = ("error", "warning", "note")
 _EPILOG = """\
 Give the kernel's arguments in order, or as name=value:
   40960, 0.5, none        a number, or a null pointer
@@ -68,8 +69,8 @@ def _run(options: argparse.Namespace) -> int:
         kernel = _python_kernel(options) if options.file.suffix.lower() == ".py" else _cpp_kernel(options)
         positional, named = values.parse([*options.values, *options.extra], kernel._program.parameters)
         run = kernel.launch(*positional, args=named, block_dim=options.block_dim, core_type=options.core_type, **limits)
-        severities: list[str] = [finding.severity for finding in run.findings]
-    counts = {severity: severities.count(severity) for severity in _SEVERITIES}
+        severities = [finding.severity for finding in run.findings]
+    counts = {severity: severities.count(severity) for severity in SEVERITIES}
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a CI log need not be Unicode
     print(json.dumps(_report(run, counts), indent=2) if options.json else _text(run, counts))
@@ -77,8 +78,7 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def _cpp_kernel(options: argparse.Namespace) -> Kernel:
-    macros = (text.partition("=") for text in options.defines)
-    defines = {name: value if equals else "1" for name, equals, value in macros}
+    defines = parse_defines(options.defines)
     arch = "a2a3" if options.arch is None else options.arch
     return load(options.file, options.entry, arch=arch, defines=defines, include_dirs=options.include_dirs)
 
@@ -106,7 +106,7 @@ def _python_kernel(options: argparse.Namespace) -> Kernel:
     return kernels[entry]
 
 
-def _text(run: Run, counts: dict[str, int]) -> str:
+def _text(run: Run, counts: dict[Severity, int]) -> str:
     record = run._record
     launch = record.launch
     tally = ", ".join(counted(count, severity) for severity, count in counts.items() if count) or "no findings"
@@ -116,7 +116,7 @@ def _text(run: Run, counts: dict[str, int]) -> str:
     )
 
 
-def _report(run: Run, counts: dict[str, int]) -> dict[str, Any]:
+def _report(run: Run, counts: dict[Severity, int]) -> dict[str, Any]:
     launch = run._record.launch
     return {
         "kernel": launch.name,

@@ -141,6 +141,17 @@ class Record:
         return np.asarray(np.array([instruction.pipe for instruction in distinct], object)[index])
 
     @cached_property
+    def works(self) -> Array:
+        """Whether each row touches memory."""
+        distinct, index = self.distinct
+        return np.asarray(np.array([bool(instruction.accesses) for instruction in distinct], bool)[index])
+
+    @cached_property
+    def working_functions(self) -> set[tuple[str, str]]:
+        """The (file, function) pairs that lead to some access, as a helper that only synchronises does not."""
+        return {(frame.file, frame.function) for item in self.distinct[0] if item.accesses for frame in item.stack}
+
+    @cached_property
     def shared_callers(self) -> Stack:
         """The calls that lead to every instruction, and so tell none apart."""
         stacks = {instruction.stack[1:] for instruction in self.distinct[0] if instruction.stack}

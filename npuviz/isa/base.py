@@ -11,6 +11,7 @@ from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Access, Tile
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")  # the worst first
 
 
 class Frame(NamedTuple):

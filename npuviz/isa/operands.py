@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from npuviz.isa.dtypes import UNSIGNED, Array, DType, is_float
+from npuviz.isa.dtypes import U8, UNSIGNED, Array, DType, is_float
 from npuviz.isa.pattern import Pattern, pattern
 
 GM = "GM"
@@ -67,6 +67,11 @@ class Access(NamedTuple):
     @property
     def high(self) -> int:
         return self.address + self.pattern.high
+
+
+def reserved_scratch(size_bytes: int) -> Access:
+    """Cover UB from TMP_UB_OFFSET, which A2A3 uses when it is given no tmp tile."""
+    return Access("UB", -1, 184 * 1024, pattern(U8, (1, size_bytes), (0, 1)))
 
 
 class Conv(NamedTuple):

@@ -38,13 +38,9 @@ def activities(focus: Focus, core: int) -> list[Activity]:
     return found
 
 
-def _working_functions(record: Record) -> set[tuple[str, str]]:
-    return {(frame.file, frame.function) for item in record.distinct[0] if item.accesses for frame in item.stack}
-
-
 def shown_stack(focus: Focus, instruction: Instruction) -> Stack:
     """Leave out the helpers that only wrap flags: their callers say more, and are near the work."""
-    working, stack = focus.derived(_working_functions), instruction.stack
+    working, stack = focus.record.working_functions, instruction.stack
     return next((stack[at:] for at, frame in enumerate(stack) if (frame.file, frame.function) in working), stack)
 
 

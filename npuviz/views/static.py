@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from html import escape
 
+from npuviz.checks.advice import counted
 from npuviz.query.focus import Focus
 from npuviz.views import findings, palette, sentence, tiling, timeline
 from npuviz.views.pipes import Data
@@ -16,7 +17,7 @@ _MAX_FINDINGS, _MAX_ARRAYS = 5, 6
 def summary(focus: Focus) -> str:
     record = focus.record
     launch = record.launch
-    cores = f"{len(launch.cores):,} {launch.core_type} core{'s' if len(launch.cores) > 1 else ''}"
+    cores = counted(len(launch.cores), f"{launch.core_type} core")
     steps = f"at step {focus.position:,} of {record.steps:,}{' (stopped early)' * record.cut_short}"
     tally = ", ".join(findings.tally(focus)) or "no findings"
     return f"<npuviz.Run of {launch.name} on {cores} ({launch.target.name}), {steps}: {tally}>"

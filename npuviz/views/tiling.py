@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from npuviz.checks.advice import counted
 from npuviz.engine.record import GlobalArray
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
@@ -81,9 +82,9 @@ def maps(focus: Focus) -> Data:
     """Give what does not change while stepping on one core."""
     launch = focus.record.launch
     is_mixed = launch.core_type == "mix"
-    noun = f"{launch.block_dim:,} mixed block" if is_mixed else f"{launch.block_dim:,} {launch.core_type} core"
+    noun = "mixed block" if is_mixed else f"{launch.core_type} core"
     return {
-        "title": f"{noun}{'s' if launch.block_dim > 1 else ''}, {launch.target.name.upper()}",
+        "title": f"{counted(launch.block_dim, noun)}, {launch.target.name.upper()}",
         "core": focus.core,
         "arrays": [_map(launch.arrays[index], cover, focus.core) for index, cover in focus.derived(coverages).items()],
         "chips": [

@@ -31,8 +31,6 @@ def lanes(record: Record, core: int) -> list[tuple[int, str]]:
 
 def _extent(record: Record, core: int) -> tuple[int, int, float]:
     """Give a block's first and last time, and the length of the window that suits it."""
-    distinct, index = record.distinct
-    works = np.array([bool(instruction.accesses) for instruction in distinct], bool)
     rows = [record.rows_of(*lane) for lane in lanes(record, core)]
     started = np.concatenate([np.zeros(0, int), *(lane[record.start[lane] >= 0] for lane in rows)])
     if not len(started):
@@ -40,7 +38,7 @@ def _extent(record: Record, core: int) -> tuple[int, int, float]:
     first, last = int(record.start[started].min()), int(max(record.end[started].max(), record.start[started].max()))
     if started.max() >= record.steps:
         last += max(4, (last - first) // 3)  # room to show the waits that never end
-    busiest = max(int(works[index[lane]].sum()) for lane in rows)
+    busiest = max(int(record.works[lane].sum()) for lane in rows)
     return first, last, (last - first) * (1 if busiest < 1.5 * _BARS_PER_WINDOW else _BARS_PER_WINDOW / busiest)
 
 
@@ -105,10 +103,7 @@ def _bar(focus: Focus, row: int, lane: int, right: float) -> Data:
 
 def _merged(record: Record, rows: Array, lane: int, pipe: str, grain: float) -> Iterator[Data]:
     """Where bars would be thinner than a pixel, draw the stretches in which the pipe is working."""
-    distinct, index = record.distinct
-    rows = rows[
-        np.array([bool(instruction.accesses) for instruction in distinct], bool)[index[rows]] & (rows < record.steps)
-    ]
+    rows = rows[record.works[rows] & (rows < record.steps)]
     starts, ends = record.start[rows], record.end[rows]
     breaks = np.flatnonzero(starts[1:] - ends[:-1] > grain)
     for first, last in zip(np.r_[0, breaks + 1], np.r_[breaks, len(rows) - 1], strict=True) if len(rows) else ():

@@ -1,7 +1,6 @@
 """Moves from a Vec tile: to another on V, or on A5 to a Mat tile of the block's cube core on MTE3."""
 
 from npuviz.isa.base import Instruction
-from npuviz.isa.dtypes import U8
 from npuviz.isa.hidden import as_scalar, relay
 from npuviz.isa.matrix.copying import (
     block_elements,
@@ -11,13 +10,12 @@ from npuviz.isa.matrix.copying import (
     require_aligned,
     require_inside,
 )
-from npuviz.isa.operands import Access, Tile, round_up
-from npuviz.isa.pattern import pattern
+from npuviz.isa.operands import Access, Tile, reserved_scratch, round_up
 from npuviz.isa.table import Call
 
 Index = tuple[int, int]
 _ROW_PLUS_ONE = 2  # a CompactMode: one spare row per column of boxes, against bank conflicts
-_SCRATCH_ADDRESS, _SCRATCH_BYTES = 184 * 1024, 8 * 1024
+_SCRATCH_BYTES = 8 * 1024
 
 
 def move_vector(call: Call, dst: Tile, src: Tile) -> Instruction:
@@ -72,8 +70,7 @@ def copy_window(call: Call, dst: Tile, src: Tile, at: Index, *, extracts: bool) 
         step = copy(call, part, whole, f"inserts {src.name} into {dst.name}")
     if converts and not on_a5 and not by_scalar and cols * dst.dtype.itemsize % 2:
         # An odd number of bytes goes by way of half, in PTO's scratch space.
-        size_bytes = min(_SCRATCH_BYTES, rows * 64)
-        step.clobbers = (Access("UB", -1, _SCRATCH_ADDRESS, pattern(U8, (1, size_bytes), (0, 1))),)
+        step.clobbers = (reserved_scratch(min(_SCRATCH_BYTES, rows * 64)),)
         step.barrier = "pipe"
     return relay(call, "V", as_scalar(call, step), "V") if by_scalar else [step]
 

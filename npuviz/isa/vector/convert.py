@@ -2,7 +2,6 @@
 
 from enum import IntEnum
 
-import ml_dtypes
 import numpy as np
 
 from npuviz.isa.base import Instruction
@@ -12,6 +11,7 @@ from npuviz.isa.dtypes import (
     F8_E5M2,
     F16,
     F32,
+    I4,
     I8,
     I16,
     I32,
@@ -29,16 +29,15 @@ from npuviz.isa.table import Call, choices, instruction
 from npuviz.isa.vector.common import check_valid, choice, is_a2a3, rows_of, scratch, step
 from npuviz.isa.vector.rounding import RoundMode, convert, to_whole
 
-_I4 = np.dtype(ml_dtypes.int4)
 _DESTINATIONS: dict[str, dict[DType, tuple[DType, ...]]] = {
     "a2a3": {
         F32: (F32, F16, BF16, I16, I32, I64),
-        F16: (F32, I32, I16, I8, U8, _I4),
+        F16: (F32, I32, I16, I8, U8, I4),
         BF16: (F32, I32),
         I64: (F32, I32),
         I32: (F32, F16, I16, I64),
         I16: (F16, F32),
-        **dict.fromkeys((I8, U8, _I4), (F16,)),
+        **dict.fromkeys((I8, U8, I4), (F16,)),
     },
     "a5": {
         F32: (F32, F16, BF16, I16, I32, I64, F8_E4M3, F8_E5M2),
@@ -68,7 +67,7 @@ def _rounding(src: DType, dst: DType, mode: RoundMode) -> RoundMode:
     """Only float to half can round to odd; elsewhere that mode falls back as CAST_NONE does."""
     if mode != RoundMode.CAST_NONE and (mode != RoundMode.CAST_ODD or (src, dst) == (F32, F16)):
         return mode
-    return RoundMode.CAST_TRUNC if not is_float(dst) and dst != _I4 else RoundMode.CAST_RINT
+    return RoundMode.CAST_TRUNC if not is_float(dst) and dst != I4 else RoundMode.CAST_RINT
 
 
 def _saturates(call: Call, src: DType, dst: DType, asked: int | None, has_tmp: bool) -> bool:
@@ -100,7 +99,7 @@ def TCVT(
     rounding = _rounding(src.dtype, dst.dtype, choice(call, RoundMode, mode))
     saturate = _saturates(call, src.dtype, dst.dtype, satMode, tmp is not None)
     phrase = f"converts {src.name} to {cpp_name(dst.dtype)} in {dst.name}"
-    if _I4 in (src.dtype, dst.dtype):
+    if I4 in (src.dtype, dst.dtype):
         return _nibbles(call, phrase, dst, src, rounding)
 
     def compute(x: Array) -> Array:
@@ -116,13 +115,13 @@ def _nibbles(call: Call, phrase: str, dst: Tile, src: Tile, rounding: RoundMode)
     rows, pairs = dst.valid_rows, dst.valid_cols // 2
 
     def pack(x: Array) -> Array:
-        bits = convert(x, _I4, rounding, saturate=True).astype(I8).view(U8) & 15
+        bits = convert(x, I4, rounding, saturate=True).astype(I8).view(U8) & 15
         return np.asarray(bits[:, ::2] | bits[:, 1::2] << 4)
 
     def unpack(packed: Array) -> Array:
         return np.stack([(packed << 4).view(I8) >> 4, packed.view(I8) >> 4], axis=-1).reshape(rows, 2 * pairs)
 
-    if dst.dtype == _I4:
+    if dst.dtype == I4:
         reads, writes = [src.region(rows, 2 * pairs)], [rows_of(dst, U8, rows, pairs)]
         return step(call, phrase, reads, writes, pack, lambda marks: np.maximum(marks[:, ::2], marks[:, 1::2]))
     reads, writes = [rows_of(src, U8, rows, pairs)], [dst.region(rows, 2 * pairs)]

@@ -3,9 +3,8 @@
 import numpy as np
 
 from npuviz.isa.base import Compute, Instruction
-from npuviz.isa.dtypes import U8, Array
-from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
-from npuviz.isa.pattern import pattern
+from npuviz.isa.dtypes import Array
+from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, reserved_scratch, round_up
 from npuviz.isa.table import Call, declare, instruction, shape_text
 from npuviz.isa.vector import arithmetic, turns
 from npuviz.isa.vector.arithmetic import Function
@@ -28,7 +27,6 @@ from npuviz.isa.vector.common import (
 )
 
 _ANY = types(NUMBERS, (*NUMBERS, *LONGS))
-_RESERVED_ADDRESS = 184 * 1024  # TMP_UB_OFFSET: what A2A3 uses when it is given no tmp tile
 
 
 def _spread(shape: tuple[int, int]) -> Compute:
@@ -53,7 +51,7 @@ def TROWEXPAND(call: Call, dst: Tile, src: Tile) -> Steps:
     )
     if not in_blocks:
         check_valid(call, (rows, src.valid_cols), src)
-    column = src.strided((rows, 1), (1, 1), 1, src.address or 0) if in_blocks else src.region(rows, 1)
+    column = src.packed((rows, 1)) if in_blocks else src.region(rows, 1)
     phrase = f"spreads {src.name} along the rows of {dst.name}"
     work = step(call, phrase, [column], [dst.valid_region()], _spread(dst.valid))
     return work if in_blocks else turns.scalar_first(call, work)
@@ -104,7 +102,7 @@ def _block_room(call: Call, rows: int, tmp: Tile | None) -> list[Access]:
     """A2A3 first spreads each row's value over a block, in groups of eight rows."""
     size_bytes = BLOCK_BYTES * (round_up(rows, 8) if rows < 256 else 240)
     if tmp is None and is_a2a3(call):
-        return [Access("UB", -1, _RESERVED_ADDRESS, pattern(U8, (1, size_bytes), (0, 1)))]
+        return [reserved_scratch(size_bytes)]
     return scratch(call, tmp, size_bytes)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from npuviz.isa.base import Instruction, worst_in_place
 from npuviz.isa.dtypes import F32, I8, I16, U8, U16, U32, Array
-from npuviz.isa.operands import Access, Tile
+from npuviz.isa.operands import Tile
 from npuviz.isa.table import Call, choices, instruction
 from npuviz.isa.vector import turns
 from npuviz.isa.vector.common import (
@@ -41,10 +41,6 @@ class HistByte(IntEnum):
     BYTE_0, BYTE_1, BYTE_2, BYTE_3 = range(4)
 
 
-def _consecutive(tile: Tile, count: int) -> Access:
-    return tile.strided((count, 1), (1, 1), 1, tile.address or 0)
-
-
 @instruction(pipe="V")
 def TQUANT(
     call: Call,
@@ -73,7 +69,7 @@ def TQUANT(
     call.insist_in("UB", *parameters)
     check_types(call, types((F32,)), *parameters)
     check_valid(call, src.valid, dst)
-    reads = [src.valid_region(), *(_consecutive(tile, src.valid_rows) for tile in parameters)]
+    reads = [src.valid_region(), *(tile.packed((src.valid_rows, 1)) for tile in parameters)]
     used = [reads[0], *scratch(call, extra[0], reads[0].pattern.size_bytes)] if is_a2a3(call) else []
 
     def compute(x: Array, factor: Array, offset: Array | int = 0) -> Array:
@@ -115,7 +111,7 @@ def THISTOGRAM(call: Call, dst: Tile, src: Tile, idx: Tile, *, byte: int) -> Ins
     rows = src.valid_rows
     # With 16-bit elements each row has its own higher byte. With 32 bits, the rows of idx hold them for all.
     if src.dtype == U16:
-        filters = [_consecutive(idx, rows)] * higher
+        filters = [idx.packed((rows, 1))] * higher
     else:
         filters = [run_of(idx, U8, 1, number * idx.cols) for number in range(higher)]
 
