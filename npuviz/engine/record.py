@@ -27,6 +27,14 @@ class GlobalArray:
     coords: Mapping[Hashable, Any] = field(default_factory=dict)
 
 
+class Table(NamedTuple):
+    """Facts about a launch that its front end wants shown as they are."""
+
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
 @dataclass(frozen=True)
 class Launch:
     """What was asked for."""
@@ -37,6 +45,7 @@ class Launch:
     block_dim: int
     arrays: tuple[GlobalArray, ...]
     sources: Mapping[str, str]  # text by file name, the entry's file first
+    tables: tuple[Table, ...] = ()
 
     @cached_property
     def cores(self) -> tuple[Core, ...]:
@@ -76,6 +85,13 @@ class Relaunch(Protocol):
         """Make the public object for a run in which two accesses came in the other order."""
 
 
+class Variables(Protocol):
+    """The program's scalar variables."""
+
+    def at(self, core: int, issued: int) -> Sequence[Mapping[str, bool | int | float | str]]:
+        """Give them as they were when an instruction was issued: one mapping for each frame of its stack."""
+
+
 @dataclass(frozen=True, eq=False)
 class Record:
     """A table with one row per issued instruction.
@@ -101,6 +117,7 @@ class Record:
     final_arrays: Sequence[Array] | None  # None if the launch was interrupted, perhaps within a step
     cut_short: bool  # a limit or an interrupt stopped it, so what is left over proves nothing
     relaunch: Relaunch | None = None
+    variables: Variables | None = None
 
     def setters(self, row: int) -> tuple[int, ...]:
         """Give the steps whose tokens a completed wait took."""
