@@ -10,7 +10,7 @@ class Error(Exception):
 
 
 class SourceError(Error):
-    """A file is missing, or cannot be read as what it should be."""
+    """A file is missing, cannot be read as what it should be, or cannot be written."""
 
 
 class CompileError(Error):
