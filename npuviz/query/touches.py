@@ -1,0 +1,159 @@
+"""Which steps touch which bytes of a buffer."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from npuviz.engine.record import Record
+from npuviz.engine.state import peer_of
+from npuviz.isa.dtypes import Array
+from npuviz.isa.operands import GM, Access
+
+READ, WRITE, CLOBBER = range(3)
+_FAR = 1 << 62  # a wild address may not fit in 64 bits
+
+
+class Store(NamedTuple):
+    """An array in global memory, or one core's buffer."""
+
+    memory: str
+    number: int  # of the array or of the core
+
+
+def store_of(record: Record, core: int, access: Access) -> Store:
+    if access.memory == GM:
+        return Store(GM, access.array)
+    return Store(access.memory, core if access.peer is None else peer_of(record.launch.target, core, access.peer))
+
+
+def byte_runs(access: Access) -> Array:
+    return np.asarray(access.pattern.runs + max(-_FAR, min(access.address, _FAR)))
+
+
+def overlap(starts: Array, stops: Array, runs: Array) -> Array:
+    """Say which of these byte ranges share a byte with some sorted and disjoint [start, stop) rows."""
+    return np.asarray(np.searchsorted(runs[:, 1], starts, "right") < np.searchsorted(runs[:, 0], stops))
+
+
+def meets(access: Access, runs: Array) -> bool:
+    own = byte_runs(access)
+    return bool(overlap(own[:, 0], own[:, 1], runs).any())
+
+
+def elements_in(access: Access, runs: Array) -> Array:
+    """Mask the elements of an access that have a byte in the runs."""
+    starts = access.pattern.offsets() + access.address
+    return overlap(starts, starts + access.pattern.dtype.itemsize, runs)
+
+
+def without(runs: Array, others: Array) -> Array:
+    """Give the parts of some runs that the others do not cover."""
+    edges = np.union1d(runs, others)
+    starts, stops = edges[:-1], edges[1:]
+    kept = overlap(starts, stops, runs) & ~overlap(starts, stops, others)
+    return np.stack([starts[kept], stops[kept]], axis=1)
+
+
+def _by_store(record: Record) -> dict[tuple[str, int, tuple[str, int] | None], Array]:
+    """Tabulate the distinct instructions' accesses: instruction, place among its accesses, role, low, high."""
+    rows = defaultdict(list)
+    for number, instruction in enumerate(record.distinct[0]):
+        reads, writes = len(instruction.reads), len(instruction.writes)
+        for place, access in enumerate(instruction.accesses):
+            if access.pattern.size_bytes and abs(access.address) < _FAR:
+                role = (place >= reads) + (place >= reads + writes)
+                rows[access.memory, access.array, access.peer].append((number, place, role, access.low, access.high))
+    return {key: np.array(table, np.int64) for key, table in rows.items()}
+
+
+class Uses(NamedTuple):
+    """The completed accesses to one store, in order."""
+
+    step: Array
+    place: Array  # among the instruction's accesses
+    role: Array
+    low: Array
+    high: Array
+
+
+class Touches:
+    """Indexes each store when it is first asked about."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._tables = _by_store(record)
+        self._uses: dict[Store, Uses] = {}
+
+    def of(self, store: Store) -> Uses:
+        if store not in self._uses:
+            parts = [self._expanded(table, steps) for table, steps in self._sources(store)]
+            rows = np.concatenate([np.zeros((0, 5), np.int64), *parts])
+            if len(self._uses) > 64:
+                self._uses.clear()
+            self._uses[store] = Uses(*rows[np.lexsort((rows[:, 1], rows[:, 0]))].T.copy())
+        return self._uses[store]
+
+    def _sources(self, store: Store) -> Iterator[tuple[Array, Array]]:
+        record, launch = self._record, self._record.launch
+        for (memory, array, peer), table in self._tables.items():
+            if memory == GM and store == (GM, array):
+                yield table, np.arange(record.steps)
+            elif memory == store.memory != GM and peer is None:
+                yield table, record.steps_of(store.number)
+            elif memory == store.memory and peer and peer_of(launch.target, store.number, peer) == store.number:
+                per_block = len(launch.cores) // launch.block_dim
+                first = store.number - store.number % per_block
+                yield from ((table, record.steps_of(core)) for core in range(first, first + per_block))
+
+    def _expanded(self, table: Array, steps: Array) -> Array:
+        distinct, index = self._record.distinct
+        counts = np.bincount(table[:, 0], minlength=len(distinct))
+        steps = steps[(counts > 0)[index[steps]]]
+        each = counts[index[steps]]
+        first = np.searchsorted(table[:, 0], index[steps])
+        rows = table[np.repeat(first - (each.cumsum() - each), each) + np.arange(each.sum())]
+        rows[:, 0] = np.repeat(steps, each)
+        return np.asarray(rows)
+
+    def near(self, store: Store, runs: Array, *, writes: bool, before: int | None = None) -> list[tuple[int, int]]:
+        """List the (step, place) of the writes, or of the reads, whose extent reaches into these runs."""
+        uses = self.of(store)
+        count = len(uses.step) if before is None else int(np.searchsorted(uses.step, before))
+        if not len(runs):
+            return []
+        found = np.flatnonzero((uses.low[:count] < runs[-1, 1]) & (uses.high[:count] > runs[0, 0]))
+        found = found[((uses.role[found] != READ) == writes) & overlap(uses.low[found], uses.high[found], runs)]
+        return list(zip(uses.step[found].tolist(), uses.place[found].tolist(), strict=True))
+
+    def steps(self, store: Store, runs: Array, *, writes: bool) -> Array:
+        """Give the steps that write, or that read, a byte of these runs."""
+        touches: dict[Access, bool] = {}
+        found = []
+        for step, place in self.near(store, runs, writes=writes):
+            access = self._record.instructions[step].accesses[place]
+            if access not in touches:
+                touches[access] = meets(access, runs)
+            if touches[access]:
+                found.append(step)
+        return np.unique(np.array(found, np.int64))
+
+    def last_writers(self, store: Store, runs: Array, position: int) -> tuple[list[tuple[int, int, Array]], Array]:
+        """Give the (step, place, runs) of the writes whose bytes are there at a position, and what none wrote."""
+        uses = self.of(store)
+        found = []
+        # The writer is nearly always recent, so look back in growing strides.
+        stop, stride = int(np.searchsorted(uses.step, position)), 64
+        while stop and len(runs):
+            start = max(0, stop - stride)
+            near = (uses.role[start:stop] != READ) & overlap(uses.low[start:stop], uses.high[start:stop], runs)
+            for use in start + np.flatnonzero(near)[::-1]:
+                step, place = int(uses.step[use]), int(uses.place[use])
+                if meets(access := self._record.instructions[step].accesses[place], runs):
+                    rest = without(runs, byte_runs(access))
+                    found.append((step, place, without(runs, rest)))
+                    if not len(runs := rest):
+                        break
+            stop, stride = start, stride * 8
+        return found, runs
