@@ -11,6 +11,7 @@ from npuviz import arguments, printing, targets
 from npuviz.engine.record import GlobalArray, Launch, Record
 from npuviz.engine.schedule import Hold, Schedule
 from npuviz.engine.scheduler import Scheduler
+from npuviz.engine.valueless import Valueless
 from npuviz.errors import ArgumentError
 from npuviz.frontends.program import Program, Request, WrongCoreType
 from npuviz.frontends.python.program import PythonProgram
@@ -47,10 +48,11 @@ class Kernel:
 
     def launch(
         self,
-        *values: object,
+        *positional: object,
         args: Mapping[str, object] | None = None,
         block_dim: int | None = None,
         core_type: str | None = None,
+        values: bool = True,
         schedule: str = "estimated",
         seed: int | None = None,
         max_steps: int | None = None,
@@ -60,10 +62,11 @@ class Kernel:
         """Run the kernel to its end, and give the run, rewound to its start.
 
         Args:
-            values: the kernel's arguments: NumPy arrays, DataArrays, CPU torch tensors and numbers. They are copied.
+            positional: the kernel's arguments: NumPy arrays, DataArrays, CPU torch tensors and numbers. None changes.
             args: the same, by parameter name.
             block_dim: the number of blocks; 1 if left out. A host wrapper sets its own.
             core_type: "vector", "cube" or "mix"; inferred if left out.
+            values: False skips the arithmetic. The run then has its timeline and most findings, but no values.
             schedule: "estimated" orders instructions by their estimated times. "random" gives them random times, and
                 so another legal order; the timeline's cycles then mean nothing.
             seed: picks the random schedule; 0 if left out.
@@ -82,9 +85,14 @@ class Kernel:
             raise ArgumentError(f'core_type must be "vector", "cube" or "mix", not {core_type!r}')
         if not isinstance(max_scalar_seconds, Real) or not 0 < max_scalar_seconds < 1e9:
             raise ArgumentError(f"max_scalar_seconds must be a positive number, not {max_scalar_seconds!r}")
+        if not isinstance(values, bool):
+            raise ArgumentError(
+                f"the option `values` must be True or False, not {values!r:.40}; "
+                "pass a parameter of that name as args={'values': ...}"
+            )
         max_steps = program.usual_max_steps if max_steps is None else _count("max_steps", max_steps, 2**62)
         chosen = _schedule(schedule, seed)
-        bound, arrays = arguments.bind(program, values, {} if args is None else args)
+        bound, arrays = arguments.bind(program, positional, {} if args is None else args)
         request = Request(bound, [array.name for array in arrays], max_seconds=float(max_scalar_seconds))
         if plan := program.host_plan(request, [array.data for array in arrays]):
             arrays = arguments.prepared(arrays, plan.arrays)
@@ -97,7 +105,7 @@ class Kernel:
         )
         while True:
             try:
-                return self._run(request, arrays, max_steps, chosen)
+                return self._run(request, arrays, max_steps, chosen, values)
             except WrongCoreType as correction:
                 request = replace(request, core_type=correction.core_type)
 
@@ -112,17 +120,19 @@ class Kernel:
             )
         return _count(f"the block_dim that `{program.name}` launches with", own, highest)
 
-    def _run(self, request: Request, arrays: tuple[GlobalArray, ...], max_steps: int, schedule: Schedule) -> Run:
+    def _run(
+        self, request: Request, arrays: tuple[GlobalArray, ...], max_steps: int, schedule: Schedule, values: bool
+    ) -> Run:
         program = self._program
         launch = Launch(program.name, program.target, request.core_type, request.block_dim, arrays, program.sources)
-        launcher = _Launcher(program, request, launch, max_steps, schedule)
+        launcher = _Launcher(program, request, launch, max_steps, schedule, values)
         scheduler = launcher.scheduler()
         try:
             scheduler.run()
         except KeyboardInterrupt:
-            printing.show(record := scheduler.record())
+            printing.show(record := launcher.record(scheduler, None))
             raise Interrupted(Run(record)) from None
-        printing.show(record := scheduler.record(launcher))
+        printing.show(record := launcher.record(scheduler, launcher))
         return Run(record)
 
 
@@ -135,16 +145,24 @@ class _Launcher:
     launch: Launch
     max_steps: int
     schedule: Schedule
+    values: bool
 
     def scheduler(self) -> Scheduler:
         open_stream, cores = self.program.streams(self.request), self.launch.cores
-        return Scheduler(self.launch, lambda core: open_stream(cores[core]), self.max_steps, self.schedule)
+        scheduler = Scheduler(self.launch, lambda core: open_stream(cores[core]), self.max_steps, self.schedule)
+        if not self.values:
+            scheduler._state = Valueless(self.launch)
+        return scheduler
+
+    def record(self, scheduler: Scheduler, relaunch: "_Launcher | None") -> Record:
+        record = scheduler.record(relaunch)
+        return record if self.values else replace(record, has_values=False, final_arrays=None)
 
     def holding(self, hold: Hold, max_steps: int | None = None) -> Record:
         again = replace(self, schedule=replace(self.schedule, hold=hold), max_steps=max_steps or self.max_steps)
         scheduler = again.scheduler()
         scheduler.run()
-        return scheduler.record(again)
+        return again.record(scheduler, again)
 
     def witness(self, original: Record, swapped: Record, order: str) -> Witness:
         return Witness(swapped, Run(original), order)

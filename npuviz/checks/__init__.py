@@ -25,6 +25,7 @@ def check(record: Record) -> Findings:
         *flags.overflows(analysis, advisor, races.fixes),
         *flags.leaks(record, advisor, races.fixes),
         *reported.empty_kernel(record),
+        *reported.unchecked(record),
     ]
     findings += contents.uninitialized(record, findings)
     findings += contents.unwritten(record, analysis.footprints)

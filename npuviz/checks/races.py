@@ -207,7 +207,8 @@ class Races:
         if alike:
             message = f"{both} both write the same elements of {name}, with the same values"
             return self._finding(cause, "warning", message, help, " too")
-        message = f"{both} write different values to the same elements of {name}, and either can come last"
+        what = "different values to " if self._record.has_values else ""
+        message = f"{both} write {what}the same elements of {name}, and either can come last"
         return self._finding(cause, "error", message, help, ", and nothing orders the two")
 
     def _one_line(self, cause: Cause) -> Finding:

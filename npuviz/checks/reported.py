@@ -59,6 +59,16 @@ def remarks(record: Record) -> Iterator[Finding]:
         )
 
 
+def unchecked(record: Record) -> Iterator[Finding]:
+    if not record.has_values and record.works.any():
+        message = (
+            "with values=False, these checks were left out: `uninitialized`, and whether two cores that write the "
+            "same bytes write the same values"
+        )
+        help = "launch once with values, at a smaller size if need be"
+        yield make(record, "unchecked", "note", message, help, [], range(len(record.launch.cores)))
+
+
 def empty_kernel(record: Record) -> Iterator[Finding]:
     if not record.instructions and not record.unfinished_cores:
         launch = record.launch

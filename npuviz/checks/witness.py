@@ -30,6 +30,8 @@ def swap(analysis: Analysis, cause: Cause) -> Any:
         raise _none("the cores store to different bytes of one cache line, and the model has no cache to lose them in")
     if pipe == record.launch.target.issue_pipe and early == cause.example[0] and cause.sort == TWO_PIPES:
         raise _none("the model finishes a scalar write before it issues the next instruction, which the chip need not")
+    if not record.has_values:
+        raise UnsupportedError("a witness shows what a race does to the values, and this run has none")
     if record.relaunch is None:
         raise _none("this run cannot be launched again")
     # The first pair is the easiest to follow, but later work may hide its effect; the last one's is seldom hidden.
@@ -82,6 +84,8 @@ def _row(again: Record, original: Record, side: Use) -> int | None:
 def writing_alike(analysis: Analysis, causes: Sequence[Cause]) -> set[Cause]:
     """Replay the run, and give the causes whose second writes all left the contested bytes as they were."""
     record, footprints = analysis.record, analysis.footprints
+    if not record.has_values:
+        return set()
     pairs: dict[int, list[tuple[Cause, int, int]]] = defaultdict(list)
     for cause in causes:
         rows = footprints.use_row[cause.second]

@@ -6,7 +6,9 @@ import numpy as np
 
 from npuviz.engine.record import Record
 from npuviz.engine.state import Snapshot, State
+from npuviz.errors import UnsupportedError
 
+NO_VALUES = "this run has no values, only order and times; to see values, launch the kernel without `values=False`"
 _BUDGET_BYTES = 256 << 20
 _MAX_CHECKPOINTS = 128
 _MIN_SPACING = 128
@@ -27,6 +29,8 @@ class History:
     def at(self, position: int) -> State:
         """Give the state after this many steps. It is valid until the next call."""
         record = self._record
+        if not record.has_values:
+            raise UnsupportedError(NO_VALUES)
         nearest = self._positions[bisect_right(self._positions, position) - 1]
         # An interrupt must not leave a half-replayed state behind.
         state, self._state = self._state, None

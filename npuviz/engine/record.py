@@ -25,6 +25,7 @@ class GlobalArray:
     shape: tuple[int, ...]
     dims: tuple[Hashable, ...] | None = None
     coords: Mapping[Hashable, Any] = field(default_factory=dict)
+    has_values: bool = True  # if not, `data` has only the right size
 
 
 class Table(NamedTuple):
@@ -118,6 +119,7 @@ class Record:
     cut_short: bool  # a limit or an interrupt stopped it, so what is left over proves nothing
     relaunch: Relaunch | None = None
     variables: Variables | None = None
+    has_values: bool = True  # if not, there is no memory to look at, and `final_arrays` is None
 
     def setters(self, row: int) -> tuple[int, ...]:
         """Give the steps whose tokens a completed wait took."""

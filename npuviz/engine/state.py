@@ -1,7 +1,7 @@
 """All the memory of a launch at one moment, and what an instruction does to it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -106,6 +106,13 @@ class State:
         buffer = self.on_chip(*self._key(core, access))
         buffer.undefined(access)
         return buffer.read(access)
+
+    def resolved(self, core: int, instruction: Instruction) -> Instruction:
+        """Give what to run in place of an instruction whose data decides which bytes it touches."""
+        assert instruction.resolve
+        chosen = instruction.resolve(*(self.peek(core, access) for access in instruction.reads))
+        problems = instruction.problems + chosen.problems
+        return replace(chosen, op=instruction.op, stack=instruction.stack, problems=problems)
 
     def apply(self, step: int, core: int, instruction: Instruction) -> bytes:
         """Do an instruction's reads and writes, and give the bytes that the program is waiting for, if any."""
