@@ -1,0 +1,18 @@
+"""Results that are looked up, not computed."""
+
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from npuviz.errors import UnsupportedError
+from npuviz.isa.dtypes import Array
+
+
+class Recorded:
+    """The `compute` of an opened run's instructions. It has no formula, but knows what each step wrote."""
+
+    def written(self, step: int, first_read: Callable[[], Array]) -> Sequence[tuple[Array, Array | None]]:
+        """Give each write's values, and their marks unless all are DEFINED. None is a view of a buffer."""
+        raise NotImplementedError
+
+    def __call__(self, *_: Array) -> NoReturn:
+        raise UnsupportedError("a saved run holds what its instructions wrote, and cannot work out anything else")
