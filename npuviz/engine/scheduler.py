@@ -12,6 +12,7 @@ from npuviz.engine.record import CoreRemark, Launch, Record, Relaunch, Token
 from npuviz.engine.routing import Router
 from npuviz.engine.schedule import Hold, Jitter, Schedule
 from npuviz.engine.state import Garbage, State
+from npuviz.engine.traffic import Traffic
 from npuviz.isa.base import Binding, Flag, Gate, Instruction, Item, Problem, Remark, Stream
 from npuviz.isa.operands import Tile
 
@@ -89,6 +90,8 @@ class Scheduler:
         self._cores: dict[int, _Core] = {}
         self._early_tokens: dict[int, list[Token]] = defaultdict(list)  # for cores that have not started
         self._heap: list[tuple[int, int, _Pipe]] = []
+        self._traffic = Traffic(launch.target.costs, [array.data.size for array in launch.arrays], self._heap)
+        self._now = 0
         self._instructions: list[Instruction] = []
         self._rows = array("q")
         self._joint_setters: dict[int, tuple[int, ...]] = {}
@@ -102,15 +105,21 @@ class Scheduler:
         try:
             with np.errstate(all="ignore"):
                 self._start_blocks(0)
-                while self._hold and self._heap:
+                while self._hold and self._pending():
                     self._advance_holding(self._hold)
-                while self._heap:
+                while self._pending():
                     end, _, pipe = heappop(self._heap)
                     self._complete(pipe, end)
             self._completed = True
         finally:
             for core in self._cores.values():
                 core.stream.close()
+
+    def _pending(self) -> bool:
+        """Say whether anything will complete. If so, the next to do so is first on the heap."""
+        if not self._heap or self._traffic.due <= self._heap[0][0]:
+            self._traffic.settle()
+        return bool(self._heap)
 
     def _advance_holding(self, hold: Hold) -> None:
         now, _, pipe = heappop(self._heap)
@@ -123,7 +132,7 @@ class Scheduler:
             self._hold = None
         if self._slowed:
             slowed, since = self._slowed
-            if not self._hold or not self._heap or len(self._instructions) - since > hold.patience_steps:
+            if not self._hold or not self._pending() or len(self._instructions) - since > hold.patience_steps:
                 self._hold = None
                 heappush(self._heap, (now + 1, slowed.order, slowed))
 
@@ -213,14 +222,20 @@ class Scheduler:
         if instruction.barrier == "core" and core.queued > 1:
             pipe.needs += 1
         if not pipe.needs:
-            cycles = self._jitter.cycles(pipe.order) if self._jitter else instruction.cycles
-            heappush(self._heap, (pipe.start + cycles, pipe.order, pipe))
+            self._work(pipe, instruction, pipe.start)
 
     def _release(self, pipe: _Pipe, now: int) -> None:
         pipe.needs -= 1
         if not pipe.needs:
-            cycles = self._jitter.cycles(pipe.order) if self._jitter else pipe.queue[0][0].cycles
-            heappush(self._heap, (max(now, pipe.start) + cycles, pipe.order, pipe))
+            self._work(pipe, pipe.queue[0][0], max(now, pipe.start))
+
+    def _work(self, pipe: _Pipe, instruction: Instruction, start: int) -> None:
+        if self._jitter:
+            heappush(self._heap, (start + self._jitter.cycles(pipe.order), pipe.order, pipe))
+        elif instruction.shared_bytes:
+            self._traffic.start(instruction, self._now, start + instruction.cycles, pipe.order, pipe)
+        else:
+            heappush(self._heap, (start + instruction.cycles, pipe.order, pipe))
 
     def _deliver(self, core: _Core, flag: Flag, setters: tuple[int, ...], now: int) -> None:
         if waiters := core.waiters[flag]:
@@ -237,6 +252,7 @@ class Scheduler:
             self._release(waiting[1], now)
 
     def _complete(self, pipe: _Pipe, now: int) -> None:
+        self._now = now
         core = pipe.core
         instruction, issued, _ = pipe.queue[0]
         step = len(self._instructions)

@@ -119,6 +119,8 @@ class Instruction:
     problems: tuple[Problem, ...] = ()
     op: str = ""
     stack: Stack = ()
+    shared_bytes: int = 0  # what it moves over the bandwidth that cores share, which can make it outlast `cycles`
+    opaque: bool = False  # it does work whose operands are not known, as in a profile
 
     @property
     def frame(self) -> Frame:
@@ -127,6 +129,10 @@ class Instruction:
     @property
     def accesses(self) -> tuple[Access, ...]:
         return self.reads + self.writes + self.clobbers
+
+    @property
+    def works(self) -> bool:
+        return bool(self.reads or self.writes or self.clobbers) or self.opaque
 
 
 class Binding(NamedTuple):

@@ -43,6 +43,10 @@ _COSTS = Costs(
     },
     vector_default=(2.0, 24),
     cube_fixed_cycles=6,
+    launch_us=3.0,
+    memory_gb_per_s=1420,
+    cache_gb_per_s=4000,
+    cache_mib=192,
     transfers={
         ("GM", "UB"): _rates(7.9, 91.6, 147.1),
         ("UB", "GM"): _rates(11.4, 86.8, 110.7),

@@ -23,6 +23,25 @@ class Costs:
     vector_default: tuple[float, float]
     cube_fixed_cycles: int
     transfers: Mapping[tuple[str, str], tuple[tuple[int, float], ...]]  # (from, to) -> (bytes, GiB/s), by size
+    launch_us: float = 0.0  # before the first instruction and after the last; a timeline leaves it out
+    # Shared by all cores:
+    memory_gb_per_s: float = 1e9
+    cache_gb_per_s: float = 1e9
+    cache_mib: float = 0.0
+    warm_cache: bool = False  # the arrays start in the cache if they all fit, as in a launch that is repeated
+    basis: str = "estimated"  # else where the times came from, such as "measured"
+
+    @property
+    def unit(self) -> str:
+        """What to call a time, wherever one is shown."""
+        return f"{self.basis} cycles" + (", uncalibrated" if self.basis == "estimated" and not self.calibrated else "")
+
+    @property
+    def launch_cycles(self) -> int:
+        return round(self.launch_us * self.clock_mhz)
+
+    def bytes_per_cycle(self, gb_per_s: float) -> float:
+        return gb_per_s * 1000 / self.clock_mhz
 
     def vector_cycles(self, op: str, size_bytes: int) -> int:
         slope, fixed = self.vector.get(op, self.vector_default)

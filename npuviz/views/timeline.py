@@ -161,7 +161,7 @@ def bars(focus: Focus, span: tuple[float, float]) -> Data:
         "arrows": arrows,
         "left": left,
         "right": right,
-        "unit": "estimated cycles" if launch.target.costs.calibrated else "estimated cycles, uncalibrated",
+        "unit": launch.target.costs.unit,
     }
 
 

@@ -2,7 +2,7 @@
 
 from npuviz.isa.base import Instruction, worst_in_place
 from npuviz.isa.dtypes import Array, cpp_name
-from npuviz.isa.operands import BLOCK_BYTES, Access, Tensor, Tile
+from npuviz.isa.operands import BLOCK_BYTES, GM, Access, Tensor, Tile
 from npuviz.isa.table import Call, shape_text
 
 _MAX_ELEMENTS = 1 << 24
@@ -19,7 +19,9 @@ def copy(call: Call, source: Access, target: Access, phrase: str) -> Instruction
         cycles = costs.vector_cycles("TMOV", size_bytes)
     else:
         cycles = costs.transfer_cycles(source.memory, target.memory, size_bytes)
-    return Instruction(call.pipe, cycles, phrase, (source,), (target,), compute=unchanged, flow=worst_in_place)
+    step = Instruction(call.pipe, cycles, phrase, (source,), (target,), compute=unchanged, flow=worst_in_place)
+    step.shared_bytes = size_bytes if GM in (source.memory, target.memory) else 0
+    return step
 
 
 def block_elements(operand: Tile | Tensor) -> int:

@@ -88,4 +88,5 @@ def TPREFETCH(call: Call, dst: Tile, src: Tensor) -> Instruction:
         f"prefetches {src.name} through {dst.name}",
         reads=(source,),
         clobbers=(dst.packed((1, used)),),
+        shared_bytes=source.pattern.size_bytes,
     )

@@ -123,7 +123,7 @@ def _issue(call: Call, lookup: _Lookup, phrase: str, mover: str, resolve: Resolv
     size_bytes = lookup.tile.valid_region().pattern.size_bytes
     work = deferred(call, phrase, [lookup.indices], size_bytes, resolve)
     route = (GM, lookup.tile.memory) if mover == "MTE2" else (lookup.tile.memory, GM)
-    work = hidden.changed(work, cycles=call.target.costs.transfer_cycles(*route, size_bytes))
+    work = hidden.changed(work, cycles=call.target.costs.transfer_cycles(*route, size_bytes), shared_bytes=size_bytes)
     if lookup.tile.memory == "L1":
         return hidden.relay(call, "S", hidden.changed(work, pipe=mover))
     if not is_a2a3(call):
