@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from npuviz.engine.buffer import DEFINED, NEVER_WRITTEN, Buffer, MarkedBuffer, Pages
+from npuviz.engine.recorded import Recorded
 from npuviz.isa.base import Instruction, Stack
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
@@ -116,6 +117,12 @@ class State:
 
     def apply(self, step: int, core: int, instruction: Instruction) -> bytes:
         """Do an instruction's reads and writes, and give the bytes that the program is waiting for, if any."""
+        if isinstance(instruction.compute, Recorded):
+            written = instruction.compute.written(step, lambda: self.peek(core, instruction.reads[0]))
+            self._clobber(core, instruction)
+            for access, (values, marks) in zip(instruction.writes, written, strict=True):
+                self._write(step, core, access, values, marks)
+            return b""
         inputs: list[Array] = []
         undefined: dict[int, Array] = {}
         for access in instruction.reads:
@@ -141,13 +148,16 @@ class State:
             ]  # a later one may be a view of what an earlier one overwrites
         if instruction.clobbers:
             outputs = [np.array(output) for output in outputs]
-            for access in instruction.clobbers:
-                self._changed.add(key := self._key(core, access))
-                self.on_chip(*key).mark(access, np.array(NEVER_WRITTEN, np.uint8))
+            self._clobber(core, instruction)
         for index, access in enumerate(instruction.writes):
             values = outputs[index].astype(access.pattern.dtype, copy=False)
             self._write(step, core, access, values, None if flowed is None else flowed[min(index, len(flowed) - 1)])
         return b""
+
+    def _clobber(self, core: int, instruction: Instruction) -> None:
+        for access in instruction.clobbers:
+            self._changed.add(key := self._key(core, access))
+            self.on_chip(*key).mark(access, np.array(NEVER_WRITTEN, np.uint8))
 
     def _write(self, step: int, core: int, access: Access, values: Array, marks: Array | None) -> None:
         if marks is not None:

@@ -14,6 +14,8 @@ Window = tuple[int, int, int, int]  # first row, rows, first column, columns
 class Pattern(ABC):
     """Elements at offsets from an address, seen as a 2-D array. The bytes touched all lie in [low, high)."""
 
+    strided: tuple[tuple[int, ...], tuple[int, ...], int] | None = None  # what `pattern` makes it from, if anything
+
     def __init__(self, dtype: DType, shape: tuple[int, int], first_bytes: int, last_bytes: int) -> None:
         self.dtype = dtype
         self.shape = shape
@@ -49,6 +51,7 @@ class _Strided(Pattern):
     """A strided view whose first `row_axes` axes make up the rows, and the rest the columns."""
 
     def __init__(self, dtype: DType, extents: tuple[int, ...], strides: tuple[int, ...], row_axes: int) -> None:
+        self.strided = extents, strides, row_axes
         self._extents = extents
         self._strides_bytes = tuple(stride * dtype.itemsize for stride in strides)
         reaches = [(extent - 1) * stride for extent, stride in zip(extents, self._strides_bytes, strict=True)]
