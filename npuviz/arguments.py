@@ -16,6 +16,8 @@ from npuviz.isa import dtypes
 from npuviz.isa.dtypes import BF16, Array, DType
 from npuviz.isa.operands import array_address
 
+_ALWAYS_COPIED_BYTES = 1 << 20
+
 
 def signature(program: Program) -> str:
     return f"{program.name}({', '.join(f'{item.spelling} {item.name}'.strip() for item in program.parameters)})"
@@ -27,9 +29,9 @@ def parse_defines(texts: Sequence[str]) -> dict[str, str]:
 
 
 def bind(
-    program: Program, positional: Sequence[object], named: Mapping[str, object]
+    program: Program, positional: Sequence[object], named: Mapping[str, object], copies: bool = True
 ) -> tuple[list[object], tuple[GlobalArray, ...]]:
-    """Give the value that each parameter receives, and a private copy of each array."""
+    """Give the value that each parameter receives, and the arrays. Without `copies`, large ones are not copied."""
     values: list[object] = []
     arrays: list[GlobalArray] = []
     parameters = _spread(program.parameters, len(positional))
@@ -41,7 +43,7 @@ def bind(
         elif parameter.kind == "struct":
             values.append(_struct(parameter, value))
         elif _is_array(value):
-            arrays.append(_array(parameter, value))
+            arrays.append(_array(parameter, value, copies))
             values.append(ArrayArgument(array_address(len(arrays) - 1), arrays[-1].dtype, arrays[-1].shape))
         elif parameter.kind == "any" or value is None:
             values.append(value)
@@ -110,7 +112,7 @@ def _to_numpy(parameter: Parameter, value: Any) -> Array:
     return np.asarray(value.detach().numpy())
 
 
-def _array(parameter: Parameter, value: Any) -> GlobalArray:
+def _array(parameter: Parameter, value: Any, copies: bool) -> GlobalArray:
     array = _to_numpy(parameter, value)
     if array.dtype.kind in "OUSMm" or array.dtype.hasobject:
         raise ArgumentError(f"{_named(parameter)} needs an array of numbers, not of {array.dtype}")
@@ -124,11 +126,16 @@ def _array(parameter: Parameter, value: Any) -> GlobalArray:
             f"{_named(parameter)} needs an array of {parameter.dtype}, not {dtype}; "
             f"convert it with `.astype('{parameter.dtype}')`"
         )
-    data = np.array(array, dtype, order="C").reshape(-1).view(np.uint8)
+    copies = copies or array.nbytes <= _ALWAYS_COPIED_BYTES
+    has_values = copies or (array.flags.c_contiguous and array.dtype.isnative)
+    if has_values:
+        data = np.array(array, dtype, order="C", copy=copies).reshape(-1).view(np.uint8)
+    else:
+        data = np.broadcast_to(np.uint8(0), array.nbytes)
     data.flags.writeable = False
     if isinstance(value, xr.DataArray):
-        return GlobalArray(parameter.name, data, dtype, array.shape, value.dims, value.coords.copy())
-    return GlobalArray(parameter.name, data, dtype, array.shape)
+        return GlobalArray(parameter.name, data, dtype, array.shape, value.dims, value.coords.copy(), has_values)
+    return GlobalArray(parameter.name, data, dtype, array.shape, has_values=has_values)
 
 
 def _number(parameter: Parameter, value: Any) -> Array:
