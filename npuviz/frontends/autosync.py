@@ -20,7 +20,9 @@ _Span = tuple[int, int, bool, str]  # lowest byte, highest, whether it was writt
 class AutoSync:
     """A Stream that adds to another. Dependences are judged by each access's lowest and highest byte."""
 
-    def __init__(self, stream: Stream, target: Target, *, inferred: bool) -> None:
+    def __init__(self, stream: Stream, target: Target, added: bytearray, *, inferred: bool) -> None:
+        """`added` is given the number of instructions put before each of the stream's own."""
+        self._added = added
         self._owes_note = inferred
         self._stream = stream
         self._target = target
@@ -36,7 +38,9 @@ class AutoSync:
                 if self._owes_note:
                     self._owes_note = False
                     items.append(Remark(_INFERRED, item.stack))
-                items += self._before(item)
+                before = list(self._before(item))
+                self._added.append(len(before))
+                items += before
             items.append(item)
         return items
 

@@ -1,12 +1,13 @@
 """What `launch` needs from a front end."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
 from npuviz.isa.base import Problem, Stream
 from npuviz.isa.dtypes import Array, DType
 from npuviz.isa.operands import locate
+from npuviz.isa.variables import Variables
 from npuviz.targets import Core, Target
 
 
@@ -37,6 +38,7 @@ class Request:
     inferred: bool = False  # the user left core_type to us
     block_dim: int = 1
     max_seconds: float = 0.0  # of scalar code between two batches of instructions
+    variables: Variables = field(default_factory=Variables)  # for the streams to fill; a new one for each run
 
     def array_name(self, pointer: int) -> str:
         index, _ = locate(pointer)

@@ -16,6 +16,7 @@ from npuviz.frontends.cpp import cache, dialect, task, text, toolchain
 from npuviz.frontends.cpp.gaps import Gaps
 from npuviz.frontends.cpp.instrument import instrument
 from npuviz.frontends.cpp.ir import Module
+from npuviz.frontends.cpp.scalars import Leaf, Scalars
 from npuviz.frontends.program import Parameter
 from npuviz.isa.base import Frame
 from npuviz.targets import Target
@@ -72,6 +73,8 @@ class Build:
     parameters: Sequence[Parameter]
     sites: Sequence[Frame]
     variables: Sequence[tuple[str, Mapping[str, str]]]  # where declared; tile names by offset
+    scalars: Sequence[Scalars]
+    shapes: Sequence[Sequence[Leaf]]
     traits: frozenset[str]  # which of _TRAITS the entry can reach
     is_task: bool  # the entry takes its arguments as task.py lays them out
     outside_calls: Mapping[str, str]
@@ -126,6 +129,8 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
         "outside_calls": module.outside_calls(reachable),
         "sites": list(tables.sites),
         "variables": tables.variables,
+        "scalars": tables.scalars,
+        "shapes": tables.shapes.leaves,
         "traits": [trait for trait in _TRAITS if f"@npuviz_{trait}" in reachable],
         "other_files": {str(path): _file_hash(path) for path in other_files},
     }
@@ -137,6 +142,8 @@ def _from_fields(fields: Mapping[str, Any]) -> Build:
         [Parameter(name, sort, structs.from_json(dtype), *rest) for name, sort, dtype, *rest in fields["parameters"]],
         [Frame(*site) for site in fields["sites"]],
         fields["variables"],
+        [Scalars(*scalars) for scalars in fields["scalars"]],
+        [[Leaf(*leaf) for leaf in leaves] for leaves in fields["shapes"]],
         frozenset(fields["traits"]),
         fields["is_task"],
         fields["outside_calls"],

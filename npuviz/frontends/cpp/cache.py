@@ -11,6 +11,8 @@ from pathlib import Path
 
 import platformdirs
 
+from npuviz.files import staged
+
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode(errors="surrogatepass")).hexdigest()[:32]
@@ -37,9 +39,8 @@ def store(name: str, make: Callable[[Path], object]) -> Path:
     """Have `make` write a file, and publish it whole or not at all."""
     path = folder() / name
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix="partial-") as scratch:
-        make(Path(scratch, path.name))
-        Path(scratch, path.name).replace(path)
+    with staged(path) as scratch:
+        make(scratch)
     return path
 
 

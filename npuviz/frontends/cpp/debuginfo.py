@@ -17,7 +17,8 @@ Node = dict[str, str]
 _NODE = re.compile(r"^(!\d+) = (?:distinct )?(.*)$", re.MULTILINE)
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]+)')
 _QUALIFIERS = {"DW_TAG_const_type": "const ", "DW_TAG_volatile_type": "volatile ", "DW_TAG_restrict_type": ""}
-_REFERENCES = ("DW_TAG_reference_type", "DW_TAG_rvalue_reference_type")
+REFERENCES = ("DW_TAG_reference_type", "DW_TAG_rvalue_reference_type")
+_FIELDS = ("DW_TAG_member", "DW_TAG_inheritance")
 _MAX_TILES_PER_VARIABLE = 4096
 
 
@@ -27,6 +28,12 @@ def _unescape(text: str) -> str:
         lambda match: b"\\" if match[1] == b"\\" else bytes.fromhex(match[1].decode()),
         text.encode(),
     ).decode(errors="replace")
+
+
+def member_path(member: Node) -> str:
+    """Give what a member adds to a name. A base class adds nothing, and nor does the array inside a std::array."""
+    name = member.get("name", "")
+    return "" if name in ("", "__elems_") else f".{name.replace('__this', 'this')}"
 
 
 class DebugInfo:
@@ -46,6 +53,16 @@ class DebugInfo:
     def members(self, ref: str) -> list[str]:
         return re.findall(r"!\d+|null", self._text.get(ref, ""))
 
+    def parts(self, node: Node) -> list[Node]:
+        """List a type's members, dimensions or enumerators."""
+        return [self.node(ref) for ref in self.members(node.get("elements", ""))]
+
+    def fields(self, node: Node) -> list[Node]:
+        """List the members and base classes that take room in a struct."""
+        refs = self.members(node.get("elements", ""))
+        parts = (self.node(ref) for ref in refs if self._text.get(ref, "").startswith("!DIDerivedType"))
+        return [part for part in parts if part["tag"] in _FIELDS and "Static" not in part.get("flags", "")]
+
     def file(self, ref: str) -> str:
         """Give the file of a function, a block or a variable."""
         name = self.node(self.node(ref).get("file", "")).get("filename", "")
@@ -59,7 +76,7 @@ class DebugInfo:
             scope = self.node(scope.get("scope", ""))
         return name
 
-    def _plain(self, ref: str) -> Node:
+    def plain(self, ref: str) -> Node:
         """Look through typedefs and qualifiers."""
         node = self.node(ref)
         while node.get("tag") in ("DW_TAG_typedef", *_QUALIFIERS):
@@ -67,39 +84,36 @@ class DebugInfo:
         return node
 
     def size_bytes(self, type_ref: str) -> int:
-        return int(self._plain(type_ref).get("size", 0)) // 8
+        return int(self.plain(type_ref).get("size", 0)) // 8
 
     def tiles_in(self, type_ref: str) -> list[tuple[int, str]]:
         """List the tiles inside a type: each one's offset in bytes, and what follows the variable in its name."""
         if type_ref not in self._tiles:
-            self._tiles[type_ref] = list(self._find_tiles(self._plain(type_ref)))[:_MAX_TILES_PER_VARIABLE]
+            self._tiles[type_ref] = list(self._find_tiles(self.plain(type_ref)))[:_MAX_TILES_PER_VARIABLE]
         return self._tiles[type_ref]
 
     def _find_tiles(self, node: Node) -> Iterator[tuple[int, str]]:
-        parts = [self.node(ref) for ref in self.members(node.get("elements", ""))]
         if node.get("identifier", "").startswith(("_ZTSN3pto4TileI", "_ZTSN3pto8ConvTileI")):
             yield 0, ""
         elif node.get("tag") == "DW_TAG_array_type":
+            parts = self.parts(node)
             if (inner := self.tiles_in(node["baseType"])) and all(part.get("count", "").isdigit() for part in parts):
                 stride = self.size_bytes(node["baseType"])
                 for flat, index in enumerate(product(*(range(int(part["count"])) for part in parts))):
                     subscript = "".join(f"[{i}]" for i in index)
                     yield from ((flat * stride + offset, subscript + path) for offset, path in inner)
         else:
-            for part in parts:
-                if part.get("tag") in ("DW_TAG_member", "DW_TAG_inheritance") and "Static" not in part.get("flags", ""):
-                    name = part.get("name", "__")  # std::array's member, like a base class, is not part of the name
-                    prefix = "" if name.startswith("__") else f".{name}"
-                    start = int(part.get("offset", 0)) // 8
-                    yield from ((start + offset, prefix + path) for offset, path in self.tiles_in(part["baseType"]))
+            for part in self.fields(node):
+                start, prefix = int(part.get("offset", 0)) // 8, member_path(part)
+                yield from ((start + offset, prefix + path) for offset, path in self.tiles_in(part["baseType"]))
 
     def spelling(self, type_ref: str) -> str:
         node = self.node(type_ref)
         tag, base = node.get("tag"), node.get("baseType", "")
         if tag in _QUALIFIERS:
             return _QUALIFIERS[tag] + self.spelling(base)
-        if tag == "DW_TAG_pointer_type" or tag in _REFERENCES:
-            return self.spelling(base) + ("&" if tag in _REFERENCES else "*")
+        if tag == "DW_TAG_pointer_type" or tag in REFERENCES:
+            return self.spelling(base) + ("&" if tag in REFERENCES else "*")
         return node.get("name", "void").replace("_Float16", "half")
 
     def dtype(self, type_ref: str) -> DType | None:
@@ -115,28 +129,26 @@ class DebugInfo:
 
     def layout(self, type_ref: str) -> DType | None:
         """Give a number's dtype, or the structured dtype of a struct that holds only numbers, arrays and structs."""
-        node, dtype = self._plain(type_ref), self.dtype(type_ref)
+        node, dtype = self.plain(type_ref), self.dtype(type_ref)
         if dtype is not None:
             return dtype
-        parts = [self.node(ref) for ref in self.members(node.get("elements", ""))]
         if node.get("tag") == "DW_TAG_array_type":
-            element, counts = self.layout(node["baseType"]), [part.get("count", "") for part in parts]
+            element, counts = self.layout(node["baseType"]), [part.get("count", "") for part in self.parts(node)]
             is_known = element is not None and all(map(str.isdigit, counts))
             return np.dtype((element, tuple(map(int, counts)))) if is_known else None
         if node.get("tag") not in ("DW_TAG_structure_type", "DW_TAG_class_type"):
             return None
         fields = []
-        for part in parts:
-            if part.get("tag") in ("DW_TAG_member", "DW_TAG_inheritance") and "Static" not in part.get("flags", ""):
-                member = self.layout(part["baseType"])
-                if member is None or "name" not in part or "BitField" in part.get("flags", ""):
-                    return None
-                fields.append((part["name"], member, int(part.get("offset", 0)) // 8))
+        for part in self.fields(node):
+            member = self.layout(part["baseType"])
+            if member is None or "name" not in part or "BitField" in part.get("flags", ""):
+                return None
+            fields.append((part["name"], member, int(part.get("offset", 0)) // 8))
         return structs.layout(fields, self.size_bytes(type_ref)) if fields else None
 
     def parameter(self, name: str, type_ref: str) -> Parameter:
-        node, spelling = self._plain(type_ref), self.spelling(type_ref)
-        if node.get("tag") in _REFERENCES:
+        node, spelling = self.plain(type_ref), self.spelling(type_ref)
+        if node.get("tag") in REFERENCES:
             return self.parameter(name, node["baseType"])._replace(spelling=spelling)
         if node.get("tag") == "DW_TAG_pointer_type":
             dtype = self.dtype(node.get("baseType", ""))

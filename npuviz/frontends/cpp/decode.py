@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from npuviz.frontends.cpp.build import Build
-from npuviz.frontends.cpp.operands import read_tensor, read_tile, refusal
+from npuviz.frontends.cpp.operands import POINTER_AT, read_tensor, read_tile, refusal
+from npuviz.frontends.cpp.templates import Templates
 from npuviz.frontends.program import SUBBLOCK_NOTE, Request, endless_loop
 from npuviz.isa import catalog
-from npuviz.isa.base import Binding, Item, Problem, Remark, Stack
+from npuviz.isa.base import Binding, Instruction, Item, Problem, Remark, Stack
 from npuviz.isa.control import scalar
 from npuviz.isa.control.cross_core import NEXT_LAUNCH
 from npuviz.isa.operands import GM, locate
@@ -56,6 +57,7 @@ class Call(NamedTuple):
     stack: Stack
     operands: list[Any]
     options: dict[str, Any]
+    pointers_at: list[int]  # the offset in the record of each tensor's pointer
 
 
 def records(batch: bytes) -> Iterator[bytes]:
@@ -78,23 +80,32 @@ class Decoder:
         self._target = target
         self._kind = kind
         self._request = request
-        self._known: dict[bytes, Sequence[Item]] = {}
+        self._known: dict[bytes, tuple[Sequence[Item], int]] = {}
+        self._templates = Templates()
 
-    def items(self, batch: bytes, trap: str = "") -> list[Item]:
+    def items(self, batch: bytes, trap: str, counts: bytearray) -> list[Item]:
+        """Decode a batch. The number of instructions that each record became is added to `counts`."""
         items: list[Item] = []
         for record in records(batch):
             decoded = self._known.get(record)
             if decoded is None:
-                try:
-                    call = self.parse(record)
-                except (struct.error, LookupError, UnicodeDecodeError, OverflowError, MemoryError):
-                    return [*items, Remark(_CORRUPT, (), "core")]
-                if call.name == "trap":
-                    return [*items, self._trap(trap, call.stack)]
+                if (meaning := self._templates.decoded(record)) is not None:
+                    decoded = meaning, len(meaning)
+                else:
+                    try:
+                        call = self.parse(record)
+                    except (struct.error, LookupError, UnicodeDecodeError, OverflowError, MemoryError):
+                        return [*items, Remark(_CORRUPT, (), "core")]
+                    if call.name == "trap":
+                        return [*items, self._trap(trap, call.stack)]
+                    meaning = self._meaning(call)
+                    self._templates.learn(record, call.pointers_at, meaning)
+                    decoded = meaning, sum(isinstance(item, Instruction) for item in meaning)
                 if len(self._known) > _MAX_REMEMBERED:
                     self._known.clear()
-                decoded = self._known[record] = self._meaning(call)
-            items += decoded
+                self._known[record] = decoded
+            items += decoded[0]
+            counts.append(decoded[1])
         return [*items, self._trap(trap, ())] if trap else items
 
     def _trap(self, trap: str, stack: Stack) -> Remark:
@@ -103,7 +114,7 @@ class Decoder:
         return Remark(_TRAPS.get(trap, _BAD_CALL), stack, "core")
 
     def _meaning(self, call: Call) -> Sequence[Item]:
-        name, stack, operands, options = call
+        name, stack, operands, options, _ = call
         if name == "TASSIGN":
             return [Binding(operands[0])] if operands[0].memory in self._target.kinds[self._kind].memories else []
         if name == "get_subblockid":
@@ -146,7 +157,7 @@ class Decoder:
     def parse(self, record: bytes) -> Call:
         _, name, depth = _HEAD.unpack_from(record)
         sites = struct.unpack_from(f"<{depth}q", record, _HEAD.size)
-        call = Call(_text(name), tuple(self._build.sites[site] for site in sites), [], {})
+        call = Call(_text(name), tuple(self._build.sites[site] for site in sites), [], {}, [])
         at, keyword = _HEAD.size + 8 * depth, ""
         value: Any
         while at < len(record):
@@ -161,6 +172,7 @@ class Decoder:
             elif tag == _TILE:
                 value, at = read_tile(record, at, call.stack, self._build)
             elif tag == _TENSOR:
+                call.pointers_at.append(at + POINTER_AT)
                 value, at = read_tensor(record, at, call.stack, self._request)
             elif tag == _BYTES:
                 (size_bytes,) = _NUMBERS[_UNSIGNED].unpack_from(record, at)

@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
@@ -11,14 +11,18 @@ import wasmtime
 
 from npuviz.errors import UnsupportedError
 from npuviz.frontends.cpp import libm
+from npuviz.frontends.worker import Worker
 from npuviz.isa.operands import array_address
 
 # Fuel is about one unit per WebAssembly instruction. It makes the limit the same on a fast machine and a busy one.
 _FUEL_PER_SECOND = 1_000_000_000
+_COST_OF_WATCHING = 1000  # ample, so that a core which had fuel enough has it again
 MAX_ARGUMENT_BYTES = 8192
+MAX_TABLE_BYTES = 0x60000  # for runtime/watch.cpp
+RECORDS, QUESTION, CHANGES = range(3)  # `Purpose` in runtime/runtime.hpp
 
 Arguments = Callable[[int], bytes]  # laid out for the address at which they will lie
-Exchange = Callable[[bytes], bytes | None]
+Exchange = Callable[[bytes, int], bytes | None]
 
 
 class Context(NamedTuple):
@@ -82,8 +86,39 @@ class Sandbox:
                 f"{where}the kernel calls `{_readable(name)}`, which neither its source nor npuviz defines"
             )
 
-    def run(self, context: Context, arguments: Arguments, seconds: float, exchange: Exchange) -> tuple[str, bytes]:
-        """Run the entry, passing each batch of records to `exchange`, which gives a reply or None to stop.
+    def watch(
+        self,
+        context: Context,
+        arguments: Arguments,
+        seconds: float,
+        tables: bytes,
+        records: int,
+        replies: Iterator[bytes],
+    ) -> bytes:
+        """Run the entry as far as so many records, and give the changes of its variables."""
+        changes = bytearray()
+
+        def exchange(data: bytes, purpose: int) -> bytes | None:
+            if purpose == CHANGES:
+                changes.extend(data)
+            return None if worker.abandoned else next(replies, None) if purpose == QUESTION else b""
+
+        worker = Worker(lambda: self.run(context, arguments, seconds * _COST_OF_WATCHING, exchange, (tables, records)))
+        try:
+            worker.take(b"")
+        finally:
+            worker.abandon()
+        return bytes(changes)
+
+    def run(
+        self,
+        context: Context,
+        arguments: Arguments,
+        seconds: float,
+        exchange: Exchange,
+        watching: tuple[bytes, int] | None = None,
+    ) -> tuple[str, bytes]:
+        """Run the entry, passing each batch and its purpose to `exchange`, which gives a reply or None to stop.
 
         If the program traps, give the trap's name and the last records, which end with one for the trap.
         """
@@ -92,14 +127,14 @@ class Sandbox:
         after_trap: list[bytes] | None = None
 
         # wasmtime keeps one exception for all threads, so this must not raise.
-        def on_exchange(records: int, size_bytes: int, reply_address: int) -> int:
+        def on_exchange(records: int, size_bytes: int, reply_address: int, purpose: int) -> int:
             try:
                 batch = bytes(memory.read(store, records, records + size_bytes))
                 if after_trap is not None:
                     after_trap.append(batch)
                     return 0
-                reply = exchange(batch)
-                if reply:
+                reply = exchange(batch, purpose)
+                if reply and purpose == QUESTION:
                     memory.write(store, reply, reply_address)
                 store.set_fuel(fuel)
             except Exception:
@@ -114,6 +149,8 @@ class Sandbox:
         memory = exports["memory"]
         fields, address = context.packed(), exports["context"](store)
         memory.write(store, fields + arguments(address + len(fields)), address)
+        if watching:
+            memory.write(store, watching[0], exports["watch"](store, watching[1]))
         try:
             store.set_fuel(fuel)
             exports["run"](store)

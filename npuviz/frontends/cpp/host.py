@@ -64,7 +64,7 @@ def plan(name: str, batches: Iterable[tuple[str, bytes]], decoder: Decoder, arra
             if call and call.name in actions:
                 actions[call.name](call.stack, *call.operands)  # type: ignore[operator]
                 continue
-            for item in decoder.items(record, trap if not call or call.name == "trap" else ""):
+            for item in decoder.items(record, trap if not call or call.name == "trap" else "", bytearray()):
                 if isinstance(item, Instruction):
                     print(item.prints, end="")
                 elif isinstance(item, Remark) and item.halts:

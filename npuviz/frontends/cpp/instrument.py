@@ -1,4 +1,4 @@
-"""Rewrites a kernel's IR so that it reports its call stack, its tiles' names and its use of pointers.
+"""Rewrites a kernel's IR so that it reports its call stack, its variables and its use of pointers.
 
 The functions named `npuviz_*` here are in runtime/. Nothing is optimised, so the code runs as it was written.
 """
@@ -6,7 +6,10 @@ The functions named `npuviz_*` here are in runtime/. Nothing is optimised, so th
 import re
 from dataclasses import dataclass, field
 
+from npuviz.frontends.cpp.debuginfo import Node
 from npuviz.frontends.cpp.ir import DECLARATION, FUNCTION, Function, Module
+from npuviz.frontends.cpp.scalars import Scalars, Shapes
+from npuviz.frontends.cpp.scopes import Scopes
 from npuviz.isa.base import Frame
 
 _VALUE = r'%(?:[\w.$-]+|"[^"]+")'
@@ -26,7 +29,9 @@ _NOTABLE = frozenset({"call", "load", "store", "br", "sdiv", "udiv", "srem", "ur
 # Our headers' tile and tensor classes only ever touch the program's own variables.
 _OWN_NAMESPACES = ("@_ZN3pto", "@_ZNK3pto", "@_ZN6npuviz", "@_ZNK6npuviz")
 _RUNTIME = """
-declare void @npuviz_enter(ptr, i64, i64)
+declare void @npuviz_enter(ptr, i64, i64, i64)
+declare void @npuviz_scalar(ptr, i64, ptr, i64)
+declare void @npuviz_wrote(ptr, i64)
 declare void @npuviz_variable(ptr, i64, ptr, i64, i64)
 declare void @npuviz_leave(ptr)
 declare ptr @npuviz_load(ptr, i64)
@@ -39,13 +44,16 @@ _LIBRARY = {"memmove": "declare ptr @memmove(ptr, ptr, i64)\n", "memset": "decla
 class Tables:
     """What the numbers in the records mean."""
 
+    shapes: Shapes
+    scalars: list[Scalars] = field(default_factory=list)
+    constants: dict[str, int] = field(default_factory=dict)  # template arguments, which are given a place in memory
     sites: dict[Frame, int] = field(default_factory=dict)
     variables: list[tuple[str, dict[int, str]]] = field(default_factory=list)  # where declared; tile names by offset
 
 
 def instrument(module: Module) -> tuple[str, Tables]:
     """Give IR that can be compiled for WebAssembly, and its tables."""
-    tables = Tables()
+    tables = Tables(Shapes(module.debug))
     text = FUNCTION.sub(lambda match: _Rewriter(module, module.functions[match[2]], tables).text(), module.text)
     text = re.sub(r"^(?:!|target |attributes #|\s+#dbg_).*\n", "", text, flags=re.MULTILINE)
     # Attribute groups and sections describe the machine that the source was parsed for.
@@ -55,7 +63,8 @@ def instrument(module: Module) -> tuple[str, Tables]:
     )
     text = "\n".join(lines)
     missing = (line for name, line in _LIBRARY.items() if not re.search(rf"^de[a-z]+ .*@{name}\(", text, re.MULTILINE))
-    return text + _RUNTIME + "".join(missing), tables
+    constants = (f"@npuviz.{number} = private constant {value}\n" for value, number in tables.constants.items())
+    return "".join([text, _RUNTIME, *missing, *constants]), tables
 
 
 def _strip(line: str) -> str:
@@ -71,22 +80,29 @@ class _Rewriter:
         self._tables = tables
         self._out: list[str] = []
         self._own = {"@"}  # pointers that are known to lead to the program's own variables
+        self._watched: set[str] = set()  # those of them whose bytes start out unset
         self._variables = 0
-        self._site = -1  # last stored in this basic block
+        self._scopes = Scopes(module.debug, function.info, tables.shapes, tables.scalars)
+        self._statics = list(module.statics.get(function.info, ()))  # not yet in scope
+        self._place = -1  # last stored in this basic block
         self._name = module.debug.node(function.info).get("name", "").partition("<")[0]
 
     def text(self) -> str:
         function = self._function
         if not function.is_users and function.symbol.startswith(_OWN_NAMESPACES):
             return f"{function.header}\n{function.body}}}"
+        if function.is_users:
+            for argument in self._scopes.template_arguments():
+                number = self._tables.constants.setdefault(argument["value"], len(self._tables.constants))
+                self._watch(f"@npuviz.{number}", argument)
         for line in function.body.split("\n"):
             self._rewrite(line)
         if function.is_users:
             start = self._site_of(function.info, self._debug.node(function.info).get("line", "0"))
-            at = 1 if re.match(r"[\w.]+:", self._out[0]) else 0
-            self._out[at:at] = [
-                f"  %npuviz.frame = alloca [{3 + 3 * self._variables} x i64]",
-                f"  call void @npuviz_enter(ptr %npuviz.frame, i64 {start}, i64 {self._variables})",
+            tiles, scalars = self._variables, self._scopes.slots
+            self._out[:0] = [
+                f"  %npuviz.frame = alloca [{3 + 3 * tiles + scalars} x i64]",
+                f"  call void @npuviz_enter(ptr %npuviz.frame, i64 {start}, i64 {tiles}, i64 {scalars})",
             ]
         return "\n".join([function.header, *self._out, "}"])
 
@@ -94,7 +110,7 @@ class _Rewriter:
         match = _OPCODE.match(line)
         if not match:
             if not line.startswith(" "):
-                self._site = -1
+                self._place = -1
             elif self._function.is_users and (declaration := DECLARATION.search(line)):
                 self._declare(*declaration.groups())
             self._out.append(line)
@@ -102,10 +118,12 @@ class _Rewriter:
         result, opcode = match.groups()
         if self._function.is_users and opcode in _NOTABLE and (location := _LOCATION.search(line)):
             self._note_site(location[1])
-        if opcode == "alloca" or (
-            opcode == "getelementptr" and (base := _ELEMENT_BASE.search(line)) and base[1] in self._own
-        ):
+        if opcode == "alloca":
             self._own.add(result)
+        elif opcode == "getelementptr" and (base := _ELEMENT_BASE.search(line)) and base[1] in self._own:
+            self._own.add(result)
+            if base[1] in self._watched:
+                self._watched.add(result)
         elif opcode == "load" and (load := _LOAD.fullmatch(line) or _LOAD.fullmatch(line + " ")):
             line = f"{load[1]}{load[2]}, ptr {self._through('load', load[3], load[2])}{load[4]}"
         elif opcode == "store" and (store := _STORE.fullmatch(line)):
@@ -122,15 +140,32 @@ class _Rewriter:
 
     def _note_site(self, location_ref: str) -> None:
         location = self._debug.node(location_ref)
-        if (
-            location.get("line", "0") != "0"
-            and (site := self._site_of(location["scope"], location["line"])) != self._site
-        ):
-            self._site = site
-            self._out.append(f"  store i64 {site}, ptr %npuviz.frame")
+        if (line := location.get("line", "0")) == "0":
+            return
+        block = location["scope"]
+        for static in list(self._statics):
+            if int(static[1].get("line", 0)) <= int(line) and self._scopes.encloses(static[1]["scope"], block):
+                self._statics.remove(static)
+                self._watch(*static)
+        place = self._scopes.last_in(block) << 32 | self._site_of(block, line)
+        if place != self._place:
+            self._place = place
+            self._out.append(f"  store i64 {place}, ptr %npuviz.frame")
+
+    def _watch(self, pointer: str, variable: Node, expression: str = "") -> None:
+        if (slot := self._scopes.add(variable, expression)) is None:
+            return
+        is_fresh = pointer.startswith("%") and "arg" not in variable and "deref" not in expression
+        unset_bytes = 0
+        if is_fresh:
+            self._watched.add(pointer)
+            # A name of a structured binding lies at an offset, and comes after those that lie before it.
+            unset_bytes = int(expression.partition(", ")[2] or 0) + self._debug.size_bytes(variable["type"])
+        self._out.append(f"  call void @npuviz_scalar(ptr %npuviz.frame, i64 {slot}, ptr {pointer}, i64 {unset_bytes})")
 
     def _declare(self, pointer: str, variable_ref: str, expression: str) -> None:
         variable = self._debug.node(variable_ref)
+        self._watch(pointer, variable, expression)
         if expression or "name" not in variable or not (tiles := self._debug.tiles_in(variable["type"])):
             return
         size_bytes, number = self._debug.size_bytes(variable["type"]), len(self._tables.variables)
@@ -142,10 +177,12 @@ class _Rewriter:
 
     def _through(self, verb: str, pointer: str, value_type: str) -> str:
         """Give the pointer to use in place of one that may lead to global memory or UB."""
+        size = f"ptrtoint (ptr getelementptr ({value_type}, ptr null, i32 1) to i64)"
         if pointer in self._own:
+            if verb == "store" and pointer in self._watched:
+                self._out.append(f"  call void @npuviz_wrote(ptr {pointer}, i64 {size})")
             return pointer
         name = f"%npuviz.{len(self._out)}"
-        size = f"ptrtoint (ptr getelementptr ({value_type}, ptr null, i32 1) to i64)"
         self._out.append(f"  {name} = call ptr @npuviz_{verb}(ptr {pointer}, i64 {size})")
         return name
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from npuviz.frontends.cpp import toolchain
-from npuviz.frontends.cpp.debuginfo import DebugInfo
+from npuviz.frontends.cpp.debuginfo import DebugInfo, Node
 from npuviz.frontends.program import Parameter
 
 SYMBOL = r'@(?:[\w.$]+|"[^"]+")'
 FUNCTION = re.compile(rf"^(define [^@\n]*({SYMBOL})[^\n]*)\n(.*?)^}}$", re.MULTILINE | re.DOTALL)
 _CALL = re.compile(rf" call [^@\n]*({SYMBOL})\(.*!dbg (!\d+)")
+_STATIC = re.compile(r"\n(@_ZZ[\w.$]+) = .*!dbg (!\d+)")
 DECLARATION = re.compile(r"#dbg_declare\(ptr ([^,]+), (!\d+), !DIExpression\(([^)]*)\)")
 
 
@@ -46,6 +47,18 @@ class Module:
     def entry(self) -> Function | None:
         match = re.search(rf"^@npuviz_entry = [^@\n]*({SYMBOL})", self.text, re.MULTILINE)
         return self.functions.get(match[1]) if match else None
+
+    @cached_property
+    def statics(self) -> dict[str, list[tuple[str, Node]]]:
+        """The symbols and descriptions of each function's static variables, by its DISubprogram."""
+        found: dict[str, list[tuple[str, Node]]] = {}
+        for symbol, ref in _STATIC.findall(self.text):
+            variable = self.debug.node(self.debug.node(ref).get("var", ""))
+            owner = variable.get("scope", "")
+            while "spFlags" not in self.debug.node(owner) and "scope" in self.debug.node(owner):
+                owner = self.debug.node(owner)["scope"]
+            found.setdefault(owner, []).append((symbol, variable))
+        return found
 
     def reachable(self, start: Function) -> set[str]:
         """Give the symbols that a function names, directly or through the functions that it names."""

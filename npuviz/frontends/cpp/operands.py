@@ -11,6 +11,7 @@ from npuviz.isa.operands import LAYOUTS, MEMORY_OF_TILE_TYPE, TENSOR_LAYOUTS, Te
 
 _TILE_FIELDS = struct.Struct("<8s24q")  # the runtime adds the variable and the offset in it
 _TENSOR_FIELDS = struct.Struct("<8s12q")
+POINTER_AT = 16  # in a tensor's fields
 TILE_TYPES = "Vec Mat Left Right Acc Bias Scaling ScaleLeft ScaleRight Ctrl".split()
 _BLOCK_LAYOUTS, _BOX_LAYOUTS = ("RowMajor", "ColMajor"), ("NoneBox", "RowMajor", "ColMajor")
 

@@ -15,8 +15,9 @@ from npuviz.frontends.autosync import AutoSync
 from npuviz.frontends.cpp import entries, host, task, text
 from npuviz.frontends.cpp.build import Build, Unit
 from npuviz.frontends.cpp.decode import Decoder
-from npuviz.frontends.cpp.guest import MAX_ARGUMENT_BYTES, Arguments, Context, Sandbox
+from npuviz.frontends.cpp.guest import MAX_ARGUMENT_BYTES, QUESTION, Arguments, Context, Sandbox
 from npuviz.frontends.cpp.operands import TILE_TYPES
+from npuviz.frontends.cpp.replay import Replayer, Trail
 from npuviz.frontends.program import ArrayArgument, HostPlan, Parameter, Request
 from npuviz.frontends.worker import Worker
 from npuviz.isa.base import Item, Stream
@@ -137,6 +138,7 @@ class CppProgram:
             capacities=tuple(memory.size_bytes if memory else 0 for memory in memories),
         )
         slots = _Slots()
+        replayers = {kind: Replayer(self._build(kind), request) for kind in kinds}
 
         def open_stream(core: Core) -> Stream:
             context = shared._replace(
@@ -148,7 +150,10 @@ class CppProgram:
             )
             stream = self._stream(self._build(core.kind), decoders[core.kind], request, context)
             stream.on_close = lambda: slots.release(core)
-            return AutoSync(stream, self.target, inferred=not self._unit.is_auto) if context.is_auto else stream
+            request.variables.sources[core] = partial(replayers[core.kind].log, stream.trail, stream.watch)
+            if context.is_auto:
+                return AutoSync(stream, self.target, stream.trail.added, inferred=not self._unit.is_auto)
+            return stream
 
         return open_stream
 
@@ -196,9 +201,17 @@ class _CppStream:
     ) -> None:
         self.on_close: Callable[[], None] = lambda: None
         self.decoder = decoder
+        self.trail = Trail()
+        self.watch = partial(sandbox.watch, context, arguments, seconds)
         self._worker: Worker[tuple[str, bytes]] = Worker(
-            lambda: sandbox.run(context, arguments, seconds, lambda batch: self._worker.hand_over(("", batch)))
+            lambda: sandbox.run(context, arguments, seconds, self._exchange)
         )
+
+    def _exchange(self, batch: bytes, purpose: int) -> bytes | None:
+        reply = self._worker.hand_over(("", batch))
+        if reply is not None and purpose == QUESTION:
+            self.trail.note_reply(reply)
+        return reply
 
     def next_batch(self, reply: bytes) -> tuple[str, bytes] | None:
         """Give the name of a trap, if there was one, and records."""
@@ -206,7 +219,7 @@ class _CppStream:
 
     def fetch(self, reply: bytes) -> Sequence[Item]:
         while batch := self.next_batch(reply):
-            if items := self.decoder.items(batch[1], batch[0]):
+            if items := self.decoder.items(batch[1], batch[0], self.trail.counts):
                 return items
         return ()
 

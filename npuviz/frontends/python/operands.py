@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from npuviz.frontends.python.tracing import current
+from npuviz.frontends.python.watching import Address, Opaque
 from npuviz.isa import dtypes, operands
 from npuviz.isa.control import scalar
 from npuviz.isa.dtypes import DType
@@ -39,7 +40,7 @@ def element_type(dtype: DTypeLike) -> DType:
     return result
 
 
-class Pointer:
+class Pointer(Address):
     """An array argument: a pointer into global memory. Add to it to move by elements; index it for scalar access."""
 
     def __init__(self, address: int, dtype: DType, shape: tuple[int, ...]) -> None:
@@ -93,7 +94,7 @@ def Stride(*strides: int) -> tuple[int, ...]:
     return strides
 
 
-class GlobalTensor:
+class GlobalTensor(Opaque):
     """A view of global memory. Leading extents of 1 may be left out, and the strides of a packed tensor too."""
 
     def __init__(
@@ -117,7 +118,7 @@ class GlobalTensor:
         return operands.Tensor(name, address, self._dtype, self._shape, self._strides, self._layout.name)
 
 
-class Tile:
+class Tile(Opaque):
     """A view of on-chip memory. It needs an address from TASSIGN before it is used.
 
     The arguments follow C++'s template arguments. Left, Right and Acc tiles get their own layouts by default, and

@@ -14,6 +14,7 @@ from typing import Any
 from npuviz.errors import CompileError, Error
 from npuviz.frontends.program import Request, WrongCoreType, endless_loop
 from npuviz.frontends.python.naming import path_to
+from npuviz.frontends.python.watching import Watcher
 from npuviz.frontends.worker import Worker
 from npuviz.isa import catalog
 from npuviz.isa.base import Binding, Frame, Instruction, Item, Remark, Stack
@@ -61,6 +62,8 @@ class Tracer:
         self._items: list[Item] = []
         self._worker: Worker[list[Item]] = Worker(self._run)
         self._deadline = 0.0
+        self._watcher = Watcher(shared.request)
+        shared.request.variables.sources[core] = self._watcher.log
 
     # On the engine's thread:
 
@@ -102,6 +105,8 @@ class Tracer:
                 f"{where}:{line}: {type(error).__name__}: {error} (in block {self.core.block})\n{line:5} | {source}"
             )
             raise CompileError(message) from error
+        finally:
+            self._watcher.finish()
         return self._items
 
     def _frames(self) -> Iterator[FrameType]:
@@ -172,7 +177,12 @@ class Tracer:
             if len(built) > _MAX_REMEMBERED:
                 built.clear()
             built[key] = catalog.build(op, operands, options, self.target, self.core.kind, stack)
-        steps = built[key]
+        return self.send(built[key])
+
+    def send(self, steps: Sequence[Instruction]) -> bytes:
+        """Issue steps that are ready. If the last reads memory for the program, wait for the bytes."""
+        if steps:
+            self._watcher.note(list(self._frames()), len(steps))
         self._items += steps
         if steps and steps[-1].replies:
             return self._hand_over()

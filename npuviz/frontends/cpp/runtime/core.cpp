@@ -70,12 +70,13 @@ bool npuviz_launch(long block_dim) {
 
 void npuviz_landed() { in_host_code = context.is_wrapper; }
 
-void npuviz_enter(Frame* frame, Word site, Word variable_count) {
+void npuviz_enter(Frame* frame, Word site, Word variable_count, Word scalar_count) {
   if (reinterpret_cast<Size>(frame) < LOWEST_OWN_ADDRESS + 65536) stop("stack overflow", 0);
-  frame->site = site;
+  frame->place = site;
   frame->caller = top_frame;
   frame->variable_count = variable_count;
   for (Word i = 0; i < variable_count; ++i) frame->variables[i].size_bytes = 0;
+  for (Word i = 0; watching && i < scalar_count; ++i) frame->scalars()[i] = 0;
   top_frame = frame;
 }
 
@@ -83,7 +84,10 @@ void npuviz_variable(Frame* frame, Word slot, const char* start, Size size_bytes
   frame->variables[slot] = {start, size_bytes, id};
 }
 
-void npuviz_leave(Frame* frame) { top_frame = frame->caller; }
+void npuviz_leave(Frame* frame) {
+  if (watching) forget_below(frame);
+  top_frame = frame->caller;
+}
 
 int __cxa_atexit(void (*)(void*), void*, void*) { return 0; }
 [[noreturn]] void abort() { stop("abort", 0); }

@@ -38,7 +38,10 @@ const void* npuviz_load(const void* pointer, Size size_bytes) {
 
 // The caller stores straight into the record, which is not handed over before the next one begins.
 void* npuviz_store(void* pointer, Size size_bytes) {
-  if (is_own(pointer)) return pointer;
+  if (is_own(pointer)) {
+    npuviz_wrote(pointer, size_bytes);
+    return pointer;
+  }
   begin_access("scalar store", pointer, size_bytes);
   npuviz_number(npuviz::BYTES, size_bytes);
   const Word words = (size_bytes + 7) / 8;
@@ -49,7 +52,10 @@ void* npuviz_store(void* pointer, Size size_bytes) {
 }
 
 void* memmove(void* target, const void* source, Size size_bytes) {
-  if (is_own(target) && is_own(source)) return __builtin_memmove(target, source, size_bytes);
+  if (is_own(target) && is_own(source)) {
+    if (watching) copy_marks(target, source, size_bytes);
+    return __builtin_memmove(target, source, size_bytes);
+  }
   for (Size at = 0; at < size_bytes; at += MAX_TRANSFER_BYTES) {
     const Size part = smaller(size_bytes - at, MAX_TRANSFER_BYTES);
     const void* from = npuviz_load(static_cast<const char*>(source) + at, part);

@@ -1,12 +1,11 @@
 // Collects records and hands them to the engine in batches, because each crossing is slow.
 #include "runtime.hpp"
 
-extern "C" __attribute__((import_module("npuviz"), import_name("exchange"))) int exchange(const Word* records,
-                                                                                         Size size_bytes, void* reply);
+Word record_count;
 
 namespace {
 
-constexpr Word CAPACITY = 16384, LONGEST_RECORD = 4096, MAX_DEPTH = 32;
+constexpr Word CAPACITY = 16384, LONGEST_RECORD = 4096;
 Word records[CAPACITY];
 Word used, record_start;
 const char* written_as;
@@ -42,10 +41,10 @@ Word* reserve(Word words) {
 
 void abandon_record() { used = record_start; }
 
-void flush() {
+void flush(Purpose purpose) {
   const Word count = used;
   used = record_start = 0;
-  if (exchange(records, count * 8, reply)) __builtin_trap();
+  if (exchange(records, count * 8, reply, purpose)) __builtin_trap();
 }
 
 void stop(const char* reason, Word detail) {
@@ -59,6 +58,7 @@ void stop(const char* reason, Word detail) {
 extern "C" {
 
 void npuviz_begin(const char* name) {
+  if (watching) watch();
   if (used > CAPACITY - LONGEST_RECORD) flush();
   record_start = used;
   reserve(1);
@@ -66,7 +66,7 @@ void npuviz_begin(const char* name) {
   Word* depth = reserve(1);
   *depth = 0;
   for (const Frame* frame = top_frame; frame && *depth < MAX_DEPTH; frame = frame->caller, ++*depth)
-    *reserve(1) = frame->site;
+    *reserve(1) = static_cast<unsigned>(frame->place);
 }
 
 void npuviz_number(Word tag, Word bits) {
@@ -117,11 +117,12 @@ void npuviz_end() {
   }
   records[record_start] = used - record_start;
   record_start = used;
+  ++record_count;
 }
 
 const void* npuviz_ask() {
   npuviz_end();
-  flush();
+  flush(QUESTION);
   return reply;
 }
 

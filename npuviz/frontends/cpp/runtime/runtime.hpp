@@ -9,7 +9,7 @@ using Size = unsigned long;
 // The stack lies above this. Lower addresses are free to mean UB, as they do on the chip.
 constexpr Size LOWEST_OWN_ADDRESS = 1 << 20;
 constexpr Size MAX_TRANSFER_BYTES = 4096;
-constexpr Word MAX_TEXT_BYTES = 900;
+constexpr Word MAX_TEXT_BYTES = 900, MAX_DEPTH = 32;
 
 // Written by guest.py before the entry is called.
 struct Context {
@@ -31,19 +31,34 @@ struct Variable {
   Word id;
 };
 struct Frame {
-  Word site;
+  Word place;  // the site, and above 32 bits the last of the scalars that are in scope
   Frame* caller;
   Word variable_count;
   Variable variables[];
+  // The addresses of the scalars follow. They are kept only while `watching`.
+  Size* scalars() const { return (Size*)(variables + variable_count); }
 };
 extern Frame* top_frame;
 
 // Whether the code now running is a wrapper's, which on a real system the host would run.
 extern bool in_host_code;
 
+enum Purpose { RECORDS, QUESTION, CHANGES };  // a question is records, the last of which wants a reply
+extern "C" __attribute__((import_module("npuviz"), import_name("exchange"))) int exchange(const void* data,
+                                                                                         Size size_bytes, void* reply,
+                                                                                         Purpose purpose);
+
+// See watch.cpp.
+extern bool watching;
+extern Word record_count;
+void watch();
+void forget_below(const Frame* frame);
+void copy_marks(void* target, const void* source, Size size_bytes);
+extern "C" void npuviz_wrote(void* pointer, Size size_bytes);
+
 extern "C" const void* npuviz_load(const void* pointer, Size size_bytes);
 Word* reserve(Word words);
-void flush();
+void flush(Purpose purpose = RECORDS);
 void abandon_record();
 // Gives the address on the chip for one from npuviz_new_tile, and any other unchanged.
 Word place(Word address);
