@@ -124,11 +124,20 @@ def loads_overlap_compute(run: Run) -> Complaint:
     return None if overlap.any() else "no load runs while the core is computing"
 
 
+def working_cycles(run: Run) -> int:
+    """Give the estimated time from the first instruction on, which leaves out the launch overhead."""
+    timeline = run.timeline
+    return int(timeline["end"].max() - timeline["start"].min())
+
+
 def at_most_cycles(limit: int | Callable[[], int]) -> Condition:
-    """The estimated time is within a limit. Estimates change between versions, so prefer a function that gives one."""
+    """The estimated time, less the launch overhead, is within a limit.
+
+    Estimates change between versions, so prefer a function that gives one.
+    """
 
     def at_most_cycles(run: Run) -> Complaint:
-        cycles, most = int(run.timeline["end"].max()), limit() if callable(limit) else limit
+        cycles, most = working_cycles(run), limit() if callable(limit) else limit
         return None if cycles <= most else f"it takes an estimated {cycles:,} cycles, and the aim is {most:,} or fewer"
 
     return at_most_cycles

@@ -38,7 +38,8 @@ class _Playground(ipywidgets.VBox):  # type: ignore[misc]
         record = run._record
         run.seek(record.steps)
         tally = ", ".join(findings.tally(run._focus)) or "no findings"
-        self._status.value = f"An estimated {record.time_at(record.steps):,} cycles; {tally}."
+        cycles = record.time_at(record.steps) - record.time_at(0)
+        self._status.value = f"{cycles:,} {record.launch.target.costs.unit} from the first instruction on; {tally}."
         return run
 
     def _again(self, _: object) -> None:

@@ -115,7 +115,7 @@ def _one_buffer_cycles() -> int:
             pto.TSTORE(pto.GlobalTensor(x + 8 * row, (8,)), tile)
             pto.pipe_barrier(pto.PIPE_ALL)
 
-    return int(one_buffer.launch(np.zeros(48, "float32")).timeline["end"].max())
+    return conditions.working_cycles(one_buffer.launch(np.zeros(48, "float32")))
 
 
 ping_pong = Puzzle(

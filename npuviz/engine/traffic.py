@@ -57,7 +57,7 @@ class Traffic(Generic[_P]):
         self._memory: _Channel[_P] = _Channel(costs.bytes_per_cycle(costs.memory_gb_per_s))
         self._cache: _Channel[_P] = _Channel(costs.bytes_per_cycle(costs.cache_gb_per_s))
         self._room_bytes = int(costs.cache_mib * 2**20)
-        self._always_hits = costs.warm_cache and sum(array_bytes) <= self._room_bytes
+        self._always_hits = costs.warm and sum(array_bytes) <= self._room_bytes
         self._cached: OrderedDict[tuple[int, int], int] = OrderedDict()
         self.due = inf  # `settle` has nothing to do while the heap holds something earlier
 

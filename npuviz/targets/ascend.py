@@ -2,68 +2,10 @@
 
 from dataclasses import replace
 
-from npuviz.targets.costs import Costs
+from npuviz.targets.ascend_costs import COSTS
 from npuviz.targets.model import CoreKind, Memory, Target
 
 KIB = 1024
-
-
-def _rates(*gib_per_s: float) -> tuple[tuple[int, float], ...]:
-    return tuple(zip((KIB, 16 * KIB, 64 * KIB), gib_per_s, strict=True))
-
-
-_COSTS = Costs(
-    clock_mhz=1850,
-    calibrated=True,
-    # These three are guesses: no published figure covers the scalar unit.
-    issue_cycles=1,
-    sync_cycles=1,
-    scalar_access_cycles=4,
-    vector={
-        "TADD": (2.11, 24),
-        "TSUB": (2.11, 24),
-        "TMUL": (2.3, 25),
-        "TMAX": (2.01, 23),
-        "TMIN": (2.01, 23),
-        "TDIV": (4.03, 31),
-        "TEXP": (2.0, 31),
-        "TLOG": (2.0, 33),
-        "TAND": (2.03, 20),
-        "TOR": (2.03, 20),
-        "TADDS": (1.0, 26),
-        "TSUBS": (1.0, 26),
-        "TMULS": (1.0, 26),
-        "TMAXS": (1.0, 23),
-        "TMINS": (1.0, 23),
-        "TABS": (1.0, 23),
-        "TRELU": (1.0, 23),
-        "TLRELU": (1.03, 26),
-        "TRSQRT": (1.07, 24),
-        "TMOV": (1.0, 23),
-    },
-    vector_default=(2.0, 24),
-    cube_fixed_cycles=6,
-    launch_us=3.0,
-    memory_gb_per_s=1420,
-    cache_gb_per_s=4000,
-    cache_mib=192,
-    transfers={
-        ("GM", "UB"): _rates(7.9, 91.6, 147.1),
-        ("UB", "GM"): _rates(11.4, 86.8, 110.7),
-        ("GM", "L1"): _rates(9.9, 93.2, 176.3),
-        ("L0C", "GM"): _rates(20.8, 203.2, 196.5),
-        ("L1", "L0A"): _rates(286.9, 427.3, 437.6),
-        ("L1", "L0B"): _rates(174.1, 217.0, 219.6),
-        # Unmeasured paths borrow the nearest measured one.
-        ("L1", "GM"): _rates(11.4, 86.8, 110.7),
-        ("L0C", "L1"): _rates(20.8, 203.2, 196.5),
-        ("L0C", "UB"): _rates(20.8, 203.2, 196.5),
-        ("L1", "UB"): _rates(174.1, 217.0, 219.6),
-        ("UB", "L1"): _rates(11.4, 86.8, 110.7),
-        ("L1", "Bias"): _rates(174.1, 217.0, 219.6),
-        ("L1", "Scaling"): _rates(20.8, 203.2, 196.5),
-    },
-)
 
 _CUBE_PIPES = ("S", "MTE2", "MTE1", "M", "FIX", "MTE3")
 _VECTOR_PIPES = ("S", "MTE2", "V", "MTE3")
@@ -107,7 +49,7 @@ A2A3 = Target(
     unordered_pipes=frozenset({"V", "MTE2", "MTE3", "M"}),
     max_block_dim=65535,
     macros=("__CCE_AICORE__=220", "__NPU_ARCH__=2201", "__DAV_C220__", "PTO_NPU_ARCH_A2A3"),
-    costs=_COSTS,
+    costs=COSTS,
 )
 
 A5 = replace(
@@ -117,5 +59,5 @@ A5 = replace(
     kinds=_kinds(36, "C310"),
     unordered_pipes=frozenset({"MTE2", "MTE3", "M"}),
     macros=("__CCE_AICORE__=310", "__NPU_ARCH__=3510", "__DAV_C310__", "PTO_NPU_ARCH_A5"),
-    costs=replace(_COSTS, calibrated=False),
+    costs=replace(COSTS, calibrated=False),
 )

@@ -4,10 +4,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
 REPEAT_BYTES = 256  # what the vector pipe handles in one repeat
+
+
+class Vector(NamedTuple):
+    """The cycles of a vector instruction."""
+
+    per_repeat: float
+    fixed: float
+    per_row: float = 0.0
+
+
+class Transfer(NamedTuple):
+    """One core's way from a memory to another, when no other core is in the way."""
+
+    startup_cycles: float
+    bytes_per_cycle: tuple[tuple[int, float], ...]  # after the start-up, by the size of the transfer, ascending
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,16 +35,19 @@ class Costs:
     issue_cycles: int
     sync_cycles: int
     scalar_access_cycles: int
-    vector: Mapping[str, tuple[float, float]]  # op -> (cycles per repeat, fixed cycles)
-    vector_default: tuple[float, float]
+    vector: Mapping[str, Vector]  # by instruction, or by "instruction.form" for one element type or way of calling it
+    vector_default: tuple[float, ...]
     cube_fixed_cycles: int
-    transfers: Mapping[tuple[str, str], tuple[tuple[int, float], ...]]  # (from, to) -> (bytes, GiB/s), by size
-    launch_us: float = 0.0  # before the first instruction and after the last; a timeline leaves it out
+    transfers: Mapping[str, Transfer]  # by "from->to", or by "from->to.form"
+    partial_repeat_cycles: int = 0  # more, where an instruction on two tiles has rows that end inside a repeat
+    cube_box_cycles: float = 1.0  # for a product of 16x16 results, 32 bytes deep; twice that for 4-byte elements
+    launch_us: float = 0.0  # before the first instruction
+    cold_start_us: float = 0.0  # more, for each block that starts at once
+    warm: bool = False  # a launch that is repeated: it has no cold start, and its arrays are cached if they all fit
     # Shared by all cores:
     memory_gb_per_s: float = 1e9
     cache_gb_per_s: float = 1e9
     cache_mib: float = 0.0
-    warm_cache: bool = False  # the arrays start in the cache if they all fit, as in a launch that is repeated
     basis: str = "estimated"  # else where the times came from, such as "measured"
 
     @property
@@ -36,30 +55,32 @@ class Costs:
         """What to call a time, wherever one is shown."""
         return f"{self.basis} cycles" + (", uncalibrated" if self.basis == "estimated" and not self.calibrated else "")
 
-    @property
-    def launch_cycles(self) -> int:
-        return round(self.launch_us * self.clock_mhz)
-
     def bytes_per_cycle(self, gb_per_s: float) -> float:
         return gb_per_s * 1000 / self.clock_mhz
 
-    def vector_cycles(self, op: str, size_bytes: int) -> int:
-        slope, fixed = self.vector.get(op, self.vector_default)
-        return round(slope * ceil(size_bytes / REPEAT_BYTES) + fixed)
+    def vector_cycles(
+        self, op: str, form: str, rows: int, row_bytes: int, *, packed: bool = True, binary: bool = False
+    ) -> int:
+        """Rows that are `packed` end to end share repeats, but for the narrow rows of an instruction on two tiles."""
+        cost = self.vector.get(f"{op}.{form}") or self.vector.get(op) or Vector(*self.vector_default)
+        if packed and not cost.per_row and not (binary and row_bytes < REPEAT_BYTES):
+            row_bytes, rows = rows * row_bytes, 1
+        cycles = cost.fixed + rows * (cost.per_row + cost.per_repeat * ceil(row_bytes / REPEAT_BYTES))
+        return max(1, round(cycles) + (self.partial_repeat_cycles if binary and row_bytes % REPEAT_BYTES else 0))
 
     def cube_cycles(self, m: int, k: int, n: int, element_bytes: int) -> int:
-        products = ceil(m / 16) * ceil(n / 16) * ceil(k * element_bytes / 32)
-        return self.cube_fixed_cycles + products * (2 if element_bytes == 4 else 1)
+        boxes = ceil(m / 16) * ceil(n / 16) * ceil(k * element_bytes / 32)
+        return self.cube_fixed_cycles + ceil(boxes * self.cube_box_cycles * (2 if element_bytes == 4 else 1))
 
-    def transfer_cycles(self, source: str, target: str, size_bytes: int) -> int:
-        return _transfer_cycles(self.transfers[source, target], self.clock_mhz, size_bytes)
+    def transfer_cycles(self, source: str, target: str, size_bytes: int, form: str = "") -> int:
+        path = f"{source}->{target}"
+        return _transfer_cycles(self.transfers.get(f"{path}.{form}") or self.transfers[path], size_bytes)
 
 
 @lru_cache(maxsize=4096)
-def _transfer_cycles(rates: tuple[tuple[int, float], ...], clock_mhz: float, size_bytes: int) -> int:
-    """Interpolate times between measured sizes. Below them start-up dominates; above them the last rate holds."""
-    sizes = [size for size, _ in rates]
-    cycles = [size / (gib_per_s * 2**30) * clock_mhz * 1e6 for size, gib_per_s in rates]
-    if size_bytes > sizes[-1]:
-        return round(cycles[-1] * size_bytes / sizes[-1])
-    return max(1, round(float(np.interp(size_bytes, sizes, cycles))))
+def _transfer_cycles(transfer: Transfer, size_bytes: int) -> int:
+    """Interpolate times between the listed sizes. Beyond them the nearest rate holds."""
+    sizes, rates = np.array(transfer.bytes_per_cycle).T
+    nearest = min(max(size_bytes, sizes[0]), sizes[-1])
+    moving = np.interp(nearest, sizes, sizes / rates) * size_bytes / nearest
+    return max(1, round(float(transfer.startup_cycles + moving)))

@@ -51,6 +51,7 @@ class Target:
     max_block_dim: int
     macros: tuple[str, ...]
     costs: Costs
+    chip: str = ""  # the preset, if `name` does not say it all
 
     def cores(self, core_type: str, block_dim: int) -> tuple[Core, ...]:
         """List the cores of a launch, block by block. `core_type` is a kind or "mix"."""
@@ -62,6 +63,11 @@ class Target:
             for name, kind in self.kinds.items()
             for subblock in range(kind.per_mixed_block)
         )
+
+    def launch_cycles(self, core_type: str, block_dim: int) -> int:
+        """Give the time at which a launch's first instructions are issued."""
+        costs, blocks = self.costs, min(block_dim, self.resident_blocks(core_type))
+        return round((costs.launch_us + (0 if costs.warm else costs.cold_start_us * blocks)) * costs.clock_mhz)
 
     def resident_blocks(self, core_type: str) -> int:
         """Say how many blocks run at once."""

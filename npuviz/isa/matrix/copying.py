@@ -12,13 +12,13 @@ def unchanged(values: Array) -> Array:
     return values
 
 
-def copy(call: Call, source: Access, target: Access, phrase: str) -> Instruction:
-    """Copy element by element between two accesses of one shape, on the call's pipe."""
+def copy(call: Call, source: Access, target: Access, phrase: str, form: str = "") -> Instruction:
+    """Copy element by element between two accesses of one shape, on the call's pipe. `form` may have its own cost."""
     costs, size_bytes = call.target.costs, target.pattern.size_bytes
     if source.memory == target.memory:
-        cycles = costs.vector_cycles("TMOV", size_bytes)
+        cycles = costs.vector_cycles("TMOV", "", 1, size_bytes)
     else:
-        cycles = costs.transfer_cycles(source.memory, target.memory, size_bytes)
+        cycles = costs.transfer_cycles(source.memory, target.memory, size_bytes, form)
     step = Instruction(call.pipe, cycles, phrase, (source,), (target,), compute=unchanged, flow=worst_in_place)
     step.shared_bytes = size_bytes if GM in (source.memory, target.memory) else 0
     return step

@@ -60,7 +60,8 @@ def feed_operand(call: Call, dst: Tile, src: Tile, row: int, col: int) -> Instru
         shape = round_up(dst.valid_rows, height), round_up(dst.valid_cols, width)
     else:
         shape = dst.rows, dst.cols
-    return copy(call, src.region(*shape, row, col), dst.stored_as(*shape).region(*shape), phrase)
+    form = "" if shape == (src.rows, src.cols) else "window"
+    return copy(call, src.region(*shape, row, col), dst.stored_as(*shape).region(*shape), phrase, form)
 
 
 def feed_row(call: Call, dst: Tile, src: Tile) -> Instruction:

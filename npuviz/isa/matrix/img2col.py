@@ -79,7 +79,7 @@ def TIMG2COL(call: Call, dst: Tile, src: Tile, pos_m: int, pos_k: int, *geometry
     target = stored.region(rows, cols, conv.dst_row if on_a5 else 0)
     return Instruction(
         "MTE1",
-        call.target.costs.transfer_cycles("L1", "L0A", target.pattern.size_bytes),
+        call.target.costs.transfer_cycles("L1", "L0A", target.pattern.size_bytes, "window"),
         f"unfolds {src.name} into {dst.name}",
         (source,),
         (target,),

@@ -27,7 +27,9 @@ def TLOAD(call: Call, dst: Tile, src: Tensor) -> Instruction:
         return load_convolution(call, dst, src)
     converts = dst.memory == "L1" and ((src.layout, dst.layout) in _CONVERSIONS or _is_line(call, dst, src))
     source, target = _converted(call, dst, src) if converts else bursts.pair(call, dst, src)
-    load = copy(call, source, target, f"loads {dst.name} from {src.name}")
+    # Measured on lines that lie apart. Those that follow each other are taken to load as fast as a plain copy.
+    form = "converting" if converts and source.high - source.low > source.pattern.size_bytes else ""
+    load = copy(call, source, target, f"loads {dst.name} from {src.name}", form)
     tail = _block_tail(dst, *target.pattern.shape)
     if tail.pattern.size_bytes and dst.memory == "UB" and not dst.pad:
         load.clobbers = (tail,)

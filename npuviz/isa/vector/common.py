@@ -152,6 +152,19 @@ def worst_of_column(marks: Array) -> Array:
     return np.asarray(marks.max(axis=0, keepdims=True, initial=0))
 
 
+def _cycles(call: Call, reads: Sequence[Access], writes: Sequence[Access]) -> int:
+    """Go by the largest operand."""
+    largest = max((access.pattern for access in (*reads, *writes)), key=lambda pattern: pattern.size_bytes)
+    return call.target.costs.vector_cycles(
+        call.op,
+        cpp_name(largest.dtype),
+        largest.shape[0],
+        largest.shape[1] * largest.dtype.itemsize,
+        packed=largest.high - largest.low == largest.size_bytes,
+        binary=len(reads) > 1,
+    )
+
+
 def step(
     call: Call,
     phrase: str,
@@ -162,14 +175,17 @@ def step(
     *,
     clobbers: Sequence[Access] = (),
     barrier: bool = False,
+    cycles: int = 0,
 ) -> Instruction:
-    """Make a step of pipe V. `barrier` says that on A2A3 the instruction holds a `pipe_barrier(PIPE_V)`."""
+    """Make a step of pipe V. `barrier` says that on A2A3 the instruction holds a `pipe_barrier(PIPE_V)`.
+
+    `cycles` is for an instruction whose cost does not go by its largest operand.
+    """
     if not any(access.pattern.size_bytes for access in writes):
         return idle(call)
-    size_bytes = max(access.pattern.size_bytes for access in (*reads, *writes))
     return Instruction(
         "V",
-        call.target.costs.vector_cycles(call.op, size_bytes),
+        cycles or _cycles(call, reads, writes),
         phrase,
         reads=tuple(reads),
         writes=tuple(writes),
@@ -180,14 +196,16 @@ def step(
     )
 
 
-def deferred(call: Call, phrase: str, reads: Sequence[Access], size_bytes: int, resolve: Resolver) -> Instruction:
+def deferred(
+    call: Call, phrase: str, reads: Sequence[Access], size_bytes: int, resolve: Resolver, rows: int = 1
+) -> Instruction:
     """Make a step of pipe V that is built, from the values of `reads`, only when its turn comes."""
 
     def build(*values: Array) -> Instruction:
         late = replace(call, problems=[])
         return replace(resolve(late, *values), problems=tuple(late.problems), cycles=cycles, barrier=None)
 
-    cycles = call.target.costs.vector_cycles(call.op, size_bytes)
+    cycles = call.target.costs.vector_cycles(call.op, "", rows, size_bytes // max(1, rows))
     return Instruction("V", cycles, phrase, tuple(reads), resolve=build) if size_bytes else idle(call)
 
 

@@ -115,7 +115,8 @@ def TGATHER(
         pitch = dst.cols // period if src.dtype in LONGS else shape[1]
         out = retyped(dst, src.dtype).strided(shape, (pitch, 1), 1, dst.address or 0)._replace(tile=dst)
     phrase = f"picks the {'rows' if by_rows else 'elements'} of {src.name} that {pattern.name} marks into {dst.name}"
-    return step(call, phrase, [_lattice(src, shape, pattern, by_rows)], [out], np.copy)
+    cycles = call.target.costs.vector_cycles(call.op, "mask", rows, cols * src.dtype.itemsize)
+    return step(call, phrase, [_lattice(src, shape, pattern, by_rows)], [out], np.copy, cycles=cycles)
 
 
 def _gather_indexed(call: Call, dst: Tile, src: Tile, indices: Tile, tmp: Tile) -> Instruction:
@@ -132,7 +133,7 @@ def _gather_indexed(call: Call, dst: Tile, src: Tile, indices: Tile, tmp: Tile) 
         reads = [where, _indexed(call, src, values.astype(I64), indices)]
         return step(call, phrase, reads, [out], lambda _, picked: picked, clobbers=used)
 
-    work = deferred(call, phrase, [where], out.pattern.size_bytes, resolve)
+    work = deferred(call, phrase, [where], out.pattern.size_bytes, resolve, dst.valid_rows)
     return hidden.changed(work, barrier="pipe") if is_a2a3(call) else work
 
 

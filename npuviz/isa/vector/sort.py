@@ -136,7 +136,15 @@ def TMRGSORT(
 
     work = deferred(call, phrase, lists, total * _ENTRY_BYTES, merge) if exhausted else merge(call)
     out = _list_in(dst)
-    copy = step(call, f"copies {tmp.name} into {dst.name}", [run_of(tmp, U64, out.pattern.shape[1])], [out], np.copy)
+    cycles = call.target.costs.vector_cycles("TMOV", "", 1, out.pattern.size_bytes)
+    copy = step(
+        call,
+        f"copies {tmp.name} into {dst.name}",
+        [run_of(tmp, U64, out.pattern.shape[1])],
+        [out],
+        np.copy,
+        cycles=cycles,
+    )
     return [hidden.changed(work, barrier="pipe"), copy]
 
 

@@ -1,0 +1,107 @@
+"""What instructions cost on A2A3. docs/timing.md says where each figure comes from."""
+
+from npuviz.targets.costs import Costs, Transfer, Vector
+
+_CLOCK_MHZ = 1850
+
+
+def _measured(startup_cycles: int, *gib_per_s: float) -> Transfer:
+    """Take the start-up out of rates that include it, which were measured at 1 KiB, 2 KiB, 4 KiB and so on."""
+    sizes = [1024 << step for step in range(len(gib_per_s))]
+    cycles = [size / (rate * 2**30) * _CLOCK_MHZ * 1e6 for size, rate in zip(sizes, gib_per_s, strict=True)]
+    rates = [round(size / (time - startup_cycles), 1) for size, time in zip(sizes, cycles, strict=True)]
+    return Transfer(startup_cycles, tuple(zip(sizes, rates, strict=True)))
+
+
+def _steady(startup_cycles: int, bytes_per_cycle: float) -> Transfer:
+    return Transfer(startup_cycles, ((1024, bytes_per_cycle),))
+
+
+def _each(names: str, *cost: float) -> dict[str, Vector]:
+    return dict.fromkeys(names.split(), Vector(*cost))
+
+
+def _combining(direction: str, division: Vector, other: Vector) -> dict[str, Vector]:
+    names = {suffix: f"T{direction}EXPAND{suffix}" for suffix in "ADD SUB MUL MAX MIN DIV EXPDIF".split()}
+    return {name: division if suffix in ("DIV", "EXPDIF") else other for suffix, name in names.items()}
+
+
+_VECTOR = {
+    # Straight lines through times taken on a 910B3.
+    **_each("TADD TSUB", 2.11, 24),
+    **_each("TMUL", 2.3, 25),
+    **_each("TMUL.int32_t TMUL.int16_t", 2.0, 24),
+    **_each("TMAX TMIN", 2.01, 23),
+    **_each("TDIV", 4.03, 31),
+    **_each("TEXP", 2.0, 31),
+    **_each("TLOG", 2.0, 33),
+    **_each("TAND TOR", 2.03, 20),
+    **_each("TMULS", 1.0, 26),
+    **_each("TMAXS TRELU", 1.0, 23),
+    **_each("TLRELU", 1.03, 26),
+    **_each("TRSQRT", 1.07, 24),
+    **_each("TMRGSORT", 78 / 4, 20),  # measured per four lists of 256 bytes
+    **_each("TGATHER", 12.2, 20, 34.4),
+    # The slope is that of the hardware instruction underneath, and the fixed part that of a measured relative.
+    **_each("TEXP.half", 3.9, 31),
+    **_each("TLOG.half", 3.9, 33),
+    **_each("TSQRT", 2.0, 31),
+    **_each("TSQRT.half", 4.0, 31),
+    **_each("TADDS TSUBS TNEG TSHLS TSHRS TCMPS", 1.0, 26),
+    **_each("TMINS TABS TNOT TMOV TEXPANDS TCOLEXPAND", 1.0, 23),
+    **_each("TCVT", 1.0, 29),
+    **_each("TFUSEDMULADD TFUSEDMULADDRELU TMULADDDST", 6.0, 25),
+    **_each("TGATHER.mask", 14.0, 24),
+    **_combining("COL", Vector(4.03, 31), Vector(2.11, 24)),
+    **_combining("ROW", Vector(4.03, 50), Vector(2.11, 43)),
+    # From the formulas of pto-isa's cost model.
+    **_each("TROWSUM", 1.5, 60, 5.5),
+    **_each("TROWMAX TROWMIN", 1.5, 47, 5.5),
+    **_each("TCOLSUM", 2.0, 15, 17.5),
+    **_each("TCOLMAX TCOLMIN", 2.0, 16, 15.5),
+    **_each("TROWEXPAND", 1.0, 37, 13),
+    **_each("TDIVS TRECIP", 5.0, 37),
+    # No time is published. This is what is left of a top-k kernel's, once its other instructions are paid for.
+    **_each("TSORT32", 78, 20),
+}
+
+_TO_GM = _measured(145, 11.39, 22.11, 37.91, 57.84, 86.85, 108.39, 110.66)
+_FROM_L0C = _measured(75, 20.78, 41.89, 85.79, 161.25, 203.25, 201.33, 196.54, 196.84)
+_TO_L0B = _steady(2, 128)
+TO_UB_ON_910B1 = _measured(225, 7.29, 13.48, 23.6, 42.74, 67.99, 77.19, 77.05, 78.49)
+
+COSTS = Costs(
+    clock_mhz=_CLOCK_MHZ,
+    calibrated=True,
+    # These three are guesses: no published figure covers the scalar unit.
+    issue_cycles=1,
+    sync_cycles=1,
+    scalar_access_cycles=4,
+    vector=_VECTOR,
+    vector_default=Vector(2.0, 24),
+    partial_repeat_cycles=16,
+    cube_fixed_cycles=3,
+    transfers={
+        "GM->UB": _measured(210, 7.93, 15.91, 28.87, 57.4, 91.61, 113.37, 147.13, 178.84),
+        "UB->GM": _TO_GM,
+        "GM->L1": _measured(170, 9.93, 17.86, 29.33, 57.98, 93.19, 147.37, 176.28, 232.51),
+        "GM->L1.converting": _measured(780, 2.2, 4.4, 8.79, 17.45, 34.59, 70.1, 133.35, 191.21),
+        "L0C->GM": _FROM_L0C,
+        "L1->L0A": _steady(2, 256),
+        "L1->L0A.window": _steady(20, 128),
+        "L1->L0B": _TO_L0B,
+        "L1->Bias": _steady(1, 32),
+        "L1->Scaling": _steady(15, 32),
+        # Unmeasured paths borrow the nearest measured one.
+        "L1->GM": _TO_GM,
+        "UB->L1": _TO_GM,
+        "L0C->L1": _FROM_L0C,
+        "L0C->UB": _FROM_L0C,
+        "L1->UB": _TO_L0B,
+    },
+    launch_us=1.0,
+    cold_start_us=0.38,
+    memory_gb_per_s=1420,
+    cache_gb_per_s=3850,
+    cache_mib=192,
+)

@@ -1,0 +1,199 @@
+"""Real chips, and the figures of the timing model as plain data that a user can change."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import partial
+from numbers import Integral, Real
+from typing import Any, NamedTuple, TypeVar
+
+from npuviz.errors import ArgumentError
+from npuviz.targets.ascend import A2A3, A5
+from npuviz.targets.ascend_costs import TO_UB_ON_910B1
+from npuviz.targets.costs import Transfer, Vector
+from npuviz.targets.model import Target
+
+_T = TypeVar("_T")
+
+
+class _Preset(NamedTuple):
+    family: Target
+    cube_cores: int
+    clock_mhz: int
+    cache_mib: int
+    memory_share: float = 1.0  # of the family's bandwidth
+
+
+# From the platform files of hicann/runtime, revision 681ef7610. An A3 (910_93) is given as one of its two dies.
+_PRESETS = {
+    "910B1": _Preset(A2A3, 24, 1850, 192),
+    "910B2": _Preset(A2A3, 24, 1800, 192),
+    "910B2C": _Preset(A2A3, 24, 1800, 192),
+    "910B3": _Preset(A2A3, 20, 1800, 192),
+    "910B4": _Preset(A2A3, 20, 1500, 96, 0.5),
+    "910_9362": _Preset(A2A3, 20, 1500, 168),
+    "910_9372": _Preset(A2A3, 20, 1800, 192),
+    "910_9381": _Preset(A2A3, 24, 1800, 192),
+    "910_9382": _Preset(A2A3, 24, 1800, 192),
+    "910_9391": _Preset(A2A3, 24, 1850, 192),
+    "910_9392": _Preset(A2A3, 24, 1850, 192),
+    "950PR_9579": _Preset(A5, 28, 1650, 128),
+    "950PR_9589": _Preset(A5, 32, 1650, 128),
+    "950PR_9599": _Preset(A5, 36, 1800, 128),
+}
+_FAMILIES = {target.name: target for target in (A2A3, A5)}
+CHIPS = (*_FAMILIES, *_PRESETS)
+
+
+def _named(name: object) -> Target:
+    plain = name.upper().removeprefix("ASCEND") if isinstance(name, str) else ""
+    if plain.lower() in _FAMILIES:
+        return _FAMILIES[plain.lower()]
+    if plain not in _PRESETS:
+        raise ArgumentError(f"arch must be one of {', '.join(map(repr, CHIPS))}, or an npuviz.Chip, not {name!r}")
+    family, cubes, clock_mhz, cache_mib, memory_share = _PRESETS[plain]
+    costs = family.costs
+    costs = replace(
+        costs,
+        clock_mhz=clock_mhz,
+        cache_mib=cache_mib,
+        memory_gb_per_s=costs.memory_gb_per_s * memory_share,
+        cache_gb_per_s=round(costs.cache_gb_per_s * clock_mhz / costs.clock_mhz),
+        transfers={**costs.transfers, **({"GM->UB": TO_UB_ON_910B1} if plain == "910B1" else {})},
+    )
+    kinds = {name: replace(kind, count=cubes * kind.per_mixed_block) for name, kind in family.kinds.items()}
+    return replace(family, chip=plain, kinds=kinds, costs=costs)
+
+
+def _number(lowest: float, highest: float, name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not lowest <= float(value) <= highest:
+        raise ArgumentError(f"{name} must be a number from {lowest:,} to {highest:,}, not {value!r:.60}")
+    return int(value) if isinstance(value, Integral) else float(value)
+
+
+def _whole(lowest: int, highest: int, name: str, value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not lowest <= int(value) <= highest:
+        raise ArgumentError(f"{name} must be a whole number from {lowest:,} to {highest:,}, not {value!r:.60}")
+    return int(value)
+
+
+def _truth(name: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ArgumentError(f"{name} must be True or False, not {value!r:.60}")
+    return value
+
+
+_cycles, _rate = partial(_number, 0, 10**6), partial(_number, 0.001, 10**9)
+_SCALARS: dict[str, Callable[[str, Any], Any]] = {
+    "clock_mhz": partial(_number, 1, 10**5),
+    "launch_us": partial(_number, 0, 10**6),
+    "cold_start_us": partial(_number, 0, 10**6),
+    "warm": _truth,
+    "memory_gb_per_s": _rate,
+    "cache_gb_per_s": _rate,
+    "cache_mib": partial(_number, 0, 10**6),
+    "issue_cycles": partial(_whole, 1, 10**6),
+    "sync_cycles": partial(_whole, 1, 10**6),
+    "scalar_access_cycles": partial(_whole, 1, 10**6),
+    "cube_fixed_cycles": partial(_whole, 0, 10**6),
+    "cube_box_cycles": partial(_number, 0.001, 10**6),
+    "partial_repeat_cycles": partial(_whole, 0, 10**6),
+}
+
+
+def _entries(name: str, given: object, known: Iterable[str]) -> Mapping[str, Any]:
+    known = list(known)
+    if not isinstance(given, Mapping):
+        raise ArgumentError(f"{name} must be a dict with keys such as {known[0]!r}, not {given!r:.60}")
+    for key in given:
+        if key not in known:
+            close = get_close_matches(str(key), known, 1)
+            advice = f"did you mean {close[0]!r}?" if close else f"it has {', '.join(known[:40])}"
+            raise ArgumentError(f"{name} has no {key!r:.60}; {advice}")
+    return given
+
+
+def _merged(name: str, given: object, old: Mapping[str, _T], change: Callable[[str, Any, _T], _T]) -> dict[str, _T]:
+    changes = _entries(name, given, old).items()
+    return {**old, **{key: change(f"{name}[{key!r}]", value, old[key]) for key, value in changes}}
+
+
+def _vector(name: str, given: object, old: Vector) -> Vector:
+    changes = _entries(name, given, Vector._fields).items()
+    return old._replace(**{field: _cycles(f"{name}[{field!r}]", value) for field, value in changes})
+
+
+def _vectors(given: object, old: Mapping[str, Vector], default: Vector) -> dict[str, Vector]:
+    """A change to an instruction is also one to those of its forms that are not given."""
+    table = {"default": default, **old}
+    changes = _entries("vector", given, table)
+    inherited = {key: changes[op] for key in old if (op := key.partition(".")[0]) in changes}
+    return _merged("vector", {**changes, **inherited, **changes}, table, _vector)
+
+
+def _transfer(name: str, given: object, old: Transfer) -> Transfer:
+    changes = _entries(name, given, Transfer._fields)
+    startup = _cycles(f"{name}['startup_cycles']", changes.get("startup_cycles", old.startup_cycles))
+    rates, name = changes.get("bytes_per_cycle", dict(old.bytes_per_cycle)), f"{name}['bytes_per_cycle']"
+    table = {}
+    for size, rate in (rates if isinstance(rates, Mapping) and rates else {1024: rates}).items():
+        number = int(size) if isinstance(size, str) and size.isdecimal() else size  # JSON's keys are text
+        table[_whole(1, 2**40, f"a size in {name}", number)] = _rate(name, rate)
+    return Transfer(startup, tuple(sorted(table.items())))
+
+
+def _changed(target: Target, figures: Mapping[str, Any]) -> Target:
+    costs, depths, kinds = target.costs, dict(target.queue_depths), dict(target.kinds)
+    for name, kind in kinds.items():
+        count = figures.get(f"{name}_cores", kind.count)
+        kinds[name] = replace(kind, count=_whole(kind.per_mixed_block, 4096, f"{name}_cores", count))
+    queued = {pipe: depth for pipe, depth in depths.items() if pipe != target.issue_pipe}
+    depths |= _merged("queue_depths", figures.get("queue_depths", {}), queued, lambda n, v, _: _whole(1, 10**6, n, v))
+    vector = _vectors(figures.get("vector", {}), costs.vector, Vector(*costs.vector_default))
+    costs = replace(
+        costs,
+        **{name: check(name, figures[name]) for name, check in _SCALARS.items() if name in figures},
+        vector_default=vector.pop("default"),
+        vector=vector,
+        transfers=_merged("transfers", figures.get("transfers", {}), costs.transfers, _transfer),
+    )
+    return replace(target, chip=f"{target.chip or target.name}, changed", kinds=kinds, queue_depths=depths, costs=costs)
+
+
+class Chip:
+    """A chip to estimate times for, with any of its figures changed. Pass it as `arch`.
+
+    Args:
+        name: "a2a3", "a5", or a real chip such as "910B3".
+        figures: any of the keys of `figures`. A table needs only the entries that change.
+    """
+
+    def __init__(self, name: str = "a2a3", /, **figures: object) -> None:
+        self._target = _named(name)
+        self._shown = ", ".join([repr(name), *(f"{key}={value!r}" for key, value in figures.items())])
+        if figures:
+            self._target = _changed(self._target, _entries("a Chip", figures, self.figures))
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """A copy of every figure, as data that JSON can hold and that `Chip` takes back."""
+        target, costs = self._target, self._target.costs
+        vector = {"default": Vector(*costs.vector_default), **costs.vector}
+        return {
+            **{f"{name}_cores": kind.count for name, kind in target.kinds.items()},
+            **{name: getattr(costs, name) for name in _SCALARS},
+            "queue_depths": {pipe: depth for pipe, depth in target.queue_depths.items() if pipe != target.issue_pipe},
+            "vector": {op: cost._asdict() for op, cost in vector.items()},
+            "transfers": {
+                path: {"startup_cycles": startup, "bytes_per_cycle": dict(rates)}
+                for path, (startup, rates) in costs.transfers.items()
+            },
+        }
+
+    def __repr__(self) -> str:
+        return f"npuviz.Chip({self._shown})"
+
+
+def by_name(arch: str | Chip) -> Target:
+    """Look up the value of an `arch` option."""
+    return arch._target if isinstance(arch, Chip) else _named(arch)
