@@ -3,35 +3,24 @@
 import operator
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Real
 from typing import SupportsIndex, overload
 
-from npuviz import arguments, printing, targets
-from npuviz.engine.record import GlobalArray, Launch, Record
-from npuviz.engine.schedule import Hold, Schedule
-from npuviz.engine.scheduler import Scheduler
-from npuviz.engine.valueless import Valueless
+import numpy as np
+
+from npuviz import arguments, targets
+from npuviz.engine.checkpoints import HISTORY_BYTES
+from npuviz.engine.record import Launch
+from npuviz.engine.schedule import Schedule
 from npuviz.errors import ArgumentError
+from npuviz.execution import Interrupted as Interrupted
+from npuviz.execution import Options, execute
 from npuviz.frontends.program import Program, Request, WrongCoreType
 from npuviz.frontends.python.program import PythonProgram
+from npuviz.limits import MemoryLimit
 from npuviz.query.focus import whole_number
 from npuviz.run import Run
-from npuviz.witness import Witness
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C stopped a launch. `run` holds the steps that were done."""
-
-    def __init__(self, run: Run) -> None:
-        super().__init__(
-            f"the launch was interrupted after {run._record.steps:,} steps; the kernel can be launched again, "
-            "and this exception's `run` (in a notebook, `sys.last_value.run`) holds those steps"
-        )
-        self.run = run
-
-    def _render_traceback_(self) -> list[str]:
-        return [f"Interrupted: {self}"]
 
 
 class Kernel:
@@ -57,6 +46,9 @@ class Kernel:
         seed: int | None = None,
         max_steps: int | None = None,
         max_scalar_seconds: float = 5.0,
+        max_memory_bytes: int | None = None,
+        history_bytes: int = HISTORY_BYTES,
+        progress: bool = True,
         **unknown: object,
     ) -> Run:
         """Run the kernel to its end, and give the run, rewound to its start.
@@ -71,8 +63,11 @@ class Kernel:
                 so another legal order; the timeline's cycles then mean nothing.
             seed: picks the random schedule; 0 if left out.
             max_steps: stop with a `limit` finding after this many instructions on all cores together; if left out,
-                2,000,000 for C++ and 500,000 for Python, which is slower to issue them.
+                2,000,000 for C++ and 500,000 for Python, which is slower to issue them; twice that without values.
             max_scalar_seconds: the same for scalar code that runs about this long without a batch of instructions.
+            max_memory_bytes: the same once the launch takes this much; if left out, three quarters of what is free.
+            history_bytes: the most that is kept for going back. Less makes seeking slower, and changes nothing else.
+            progress: whether a launch that takes over a second shows a bar, in a notebook or a terminal.
         """
         program = self._program
         for name, value in unknown.items():
@@ -85,13 +80,17 @@ class Kernel:
             raise ArgumentError(f'core_type must be "vector", "cube" or "mix", not {core_type!r}')
         if not isinstance(max_scalar_seconds, Real) or not 0 < max_scalar_seconds < 1e9:
             raise ArgumentError(f"max_scalar_seconds must be a positive number, not {max_scalar_seconds!r}")
-        if not isinstance(values, bool):
-            raise ArgumentError(
-                f"the option `values` must be True or False, not {values!r:.40}; "
-                "pass a parameter of that name as args={'values': ...}"
-            )
-        max_steps = program.usual_max_steps if max_steps is None else _count("max_steps", max_steps, 2**62)
-        chosen = _schedule(schedule, seed)
+        values = _switch("values", values)
+        options = Options(
+            program.usual_max_steps * (1 if values else 2) if max_steps is None else _count("max_steps", max_steps),
+            _schedule(schedule, seed),
+            values,
+            whole_number("history_bytes", history_bytes, 2**62),
+            MemoryLimit(None if max_memory_bytes is None else _count("max_memory_bytes", max_memory_bytes)),
+            _switch("progress", progress),
+        )
+        if options.memory and values:
+            options.memory.admit([*positional, *(args.values() if isinstance(args, Mapping) else ())])
         bound, arrays = arguments.bind(program, positional, {} if args is None else args)
         request = Request(bound, [array.name for array in arrays], max_seconds=float(max_scalar_seconds))
         if plan := program.host_plan(request, [array.data for array in arrays]):
@@ -104,8 +103,9 @@ class Kernel:
             inferred=core_type is None,
         )
         while True:
+            launch = Launch(program.name, program.target, request.core_type, request.block_dim, arrays, program.sources)
             try:
-                return self._run(request, arrays, max_steps, chosen, values)
+                return execute(program, request, launch, options)
             except WrongCoreType as correction:
                 request = replace(request, core_type=correction.core_type)
 
@@ -120,53 +120,6 @@ class Kernel:
             )
         return _count(f"the block_dim that `{program.name}` launches with", own, highest)
 
-    def _run(
-        self, request: Request, arrays: tuple[GlobalArray, ...], max_steps: int, schedule: Schedule, values: bool
-    ) -> Run:
-        program = self._program
-        launch = Launch(program.name, program.target, request.core_type, request.block_dim, arrays, program.sources)
-        launcher = _Launcher(program, request, launch, max_steps, schedule, values)
-        scheduler = launcher.scheduler()
-        try:
-            scheduler.run()
-        except KeyboardInterrupt:
-            printing.show(record := launcher.record(scheduler, None))
-            raise Interrupted(Run(record)) from None
-        printing.show(record := launcher.record(scheduler, launcher))
-        return Run(record)
-
-
-@dataclass(frozen=True)
-class _Launcher:
-    """All that it takes to run a launch, and to run it again in another order."""
-
-    program: Program
-    request: Request
-    launch: Launch
-    max_steps: int
-    schedule: Schedule
-    values: bool
-
-    def scheduler(self) -> Scheduler:
-        open_stream, cores = self.program.streams(self.request), self.launch.cores
-        scheduler = Scheduler(self.launch, lambda core: open_stream(cores[core]), self.max_steps, self.schedule)
-        if not self.values:
-            scheduler._state = Valueless(self.launch)
-        return scheduler
-
-    def record(self, scheduler: Scheduler, relaunch: "_Launcher | None") -> Record:
-        record = scheduler.record(relaunch)
-        return record if self.values else replace(record, has_values=False, final_arrays=None)
-
-    def holding(self, hold: Hold, max_steps: int | None = None) -> Record:
-        again = replace(self, schedule=replace(self.schedule, hold=hold), max_steps=max_steps or self.max_steps)
-        scheduler = again.scheduler()
-        scheduler.run()
-        return again.record(scheduler, again)
-
-    def witness(self, original: Record, swapped: Record, order: str) -> Witness:
-        return Witness(swapped, Run(original), order)
-
 
 def _schedule(name: object, seed: object) -> Schedule:
     if not isinstance(name, str) or name not in ("estimated", "random"):
@@ -178,7 +131,16 @@ def _schedule(name: object, seed: object) -> Schedule:
     return Schedule()
 
 
-def _count(name: str, value: object, highest: int) -> int:
+def _switch(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ArgumentError(
+            f"the option `{name}` must be True or False, not {value!r:.40}; "
+            f"pass a parameter of that name as args={{{name!r}: ...}}"
+        )
+    return bool(value)
+
+
+def _count(name: str, value: object, highest: int = 2**62) -> int:
     if isinstance(value, bool) or not isinstance(value, SupportsIndex) or not 1 <= operator.index(value) <= highest:
         limit = f"from 1 to {highest}" if highest < 2**32 else "above 0"
         raise ArgumentError(f"{name} must be a whole number {limit}, not {value!r}")

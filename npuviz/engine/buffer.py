@@ -14,6 +14,7 @@ POISON = 0xFF  # NaN in every float type, -1 in every signed integer
 NEVER_WRITTEN, DEFINED = 0, 1
 
 _PAGE_BYTES = 1024
+_OVERHEAD_BYTES = 768  # of the Python objects that hold some pages
 
 
 class Buffer:
@@ -29,12 +30,30 @@ class Buffer:
         _scatter(self.data, access, values)
 
 
+class CopiedOnWrite(Buffer):
+    """An array argument. Most are only read."""
+
+    def __init__(self, original: Array) -> None:
+        super().__init__(original)
+        self.original = original
+
+    def write(self, access: Access, values: Array) -> None:
+        if self.data is self.original:
+            self.data = self.original.copy()
+        _scatter(self.data, access, values)
+
+
 class Pages(NamedTuple):
     """The pages of an on-chip buffer that have been written."""
 
     numbers: Array
     data: Array
-    marks: Array
+    partly_defined: Array  # the numbers of those with any mark but DEFINED
+    marks: Array  # of those
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(part.nbytes for part in self) + _OVERHEAD_BYTES
 
 
 class MarkedBuffer(Buffer):
@@ -45,14 +64,19 @@ class MarkedBuffer(Buffer):
         self.marks = np.zeros(size_bytes, np.uint8)
         # Regions known to be wholly DEFINED. A loop reuses the same few, and so never looks at the marks.
         self._defined: set[tuple[int, Pattern]] = set()
+        self._surveyed: tuple[Array, Array] | None = None  # which pages to save, for as long as no mark changes
         if pages:
             self.data.reshape(-1, _PAGE_BYTES)[pages.numbers] = pages.data
-            self.marks.reshape(-1, _PAGE_BYTES)[pages.numbers] = pages.marks
+            self.marks.reshape(-1, _PAGE_BYTES)[pages.numbers] = DEFINED
+            self.marks.reshape(-1, _PAGE_BYTES)[pages.partly_defined] = pages.marks
 
     def pages(self) -> Pages:
         marks = self.marks.reshape(-1, _PAGE_BYTES)
-        index = np.flatnonzero(marks.any(axis=1))
-        return Pages(index, self.data.reshape(-1, _PAGE_BYTES)[index], marks[index])
+        if self._surveyed is None:
+            written = np.flatnonzero(marks.max(axis=1))
+            self._surveyed = written, written[(marks[written] != DEFINED).any(axis=1)]
+        written, partly = self._surveyed
+        return Pages(written, self.data.reshape(-1, _PAGE_BYTES)[written], partly, marks[partly])
 
     def contents(self) -> Array:
         """Copy all the bytes, with poison where nothing was written."""
@@ -85,6 +109,7 @@ class MarkedBuffer(Buffer):
         self._defined.clear()
 
     def _set_marks(self, access: Access, marks: Array) -> None:
+        self._surveyed = None
         unsigned = UNSIGNED[access.pattern.dtype.itemsize]
         _scatter(self.marks, access, np.asarray(marks.astype(unsigned) * _repeated(1, unsigned)))
 

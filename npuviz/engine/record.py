@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from npuviz.engine.checkpoints import Checkpoints
 from npuviz.engine.schedule import Hold
 from npuviz.engine.state import Garbage, Snapshot
 from npuviz.isa.base import Flag, Instruction, Remark, Stack
@@ -120,6 +121,7 @@ class Record:
     relaunch: Relaunch | None = None
     variables: Variables | None = None
     has_values: bool = True  # if not, there is no memory to look at, and `final_arrays` is None
+    checkpoints: Checkpoints | None = None  # from the launch; without them, History makes its own
 
     def setters(self, row: int) -> tuple[int, ...]:
         """Give the steps whose tokens a completed wait took."""
@@ -161,9 +163,9 @@ class Record:
 
     @cached_property
     def works(self) -> Array:
-        """Whether each row touches memory."""
+        """Whether each row does more than synchronise."""
         distinct, index = self.distinct
-        return np.asarray(np.array([bool(instruction.accesses) for instruction in distinct], bool)[index])
+        return np.asarray(np.array([instruction.works for instruction in distinct], bool)[index])
 
     @cached_property
     def working_functions(self) -> set[tuple[str, str]]:

@@ -1,95 +1,51 @@
 """Runs every core's program against its pipes and flags, in order of estimated time."""
 
 from array import array
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
 
 import numpy as np
 
+from npuviz.engine.checkpoints import Checkpoints
+from npuviz.engine.cores import Pipe, RunningCore
 from npuviz.engine.record import CoreRemark, Launch, Record, Relaunch, Token
 from npuviz.engine.routing import Router
 from npuviz.engine.schedule import Hold, Jitter, Schedule
-from npuviz.engine.state import Garbage, State
+from npuviz.engine.state import State
 from npuviz.engine.traffic import Traffic
-from npuviz.isa.base import Binding, Flag, Gate, Instruction, Item, Problem, Remark, Stream
+from npuviz.isa.base import Binding, Flag, Gate, Instruction, Problem, Remark, Stream
 from npuviz.isa.operands import Tile
 
 _COLUMNS = 5  # core, issued, start, end, setter
+_ROUND_STEPS = 256
 
-
-class _Pipe:
-    __slots__ = ("core", "depth", "free_at", "needs", "order", "queue", "setters", "start")
-
-    def __init__(self, core: "_Core", order: int, depth: int) -> None:
-        self.core = core
-        self.order = order  # breaks ties in time
-        self.depth = depth
-        self.queue: deque[tuple[Instruction, int, int]] = deque()  # with its place in the program and its issue time
-        self.free_at = 0
-        # Of the instruction at the head:
-        self.start = 0
-        self.needs = 0  # tokens still missing
-        self.setters: tuple[int, ...] = ()
-
-
-class _Core:
-    __slots__ = (
-        "bits",
-        "clock",
-        "done",
-        "gated",
-        "held",
-        "index",
-        "issued",
-        "items",
-        "pipes",
-        "queued",
-        "stream",
-        "tokens",
-        "waiters",
-    )
-
-    def __init__(self, index: int, stream: Stream, clock: int) -> None:
-        self.index = index
-        self.stream = stream
-        self.clock = clock
-        self.items: Iterator[Item] = iter(())
-        self.held: Instruction | None = None  # waiting for room in a full queue
-        self.pipes: dict[str, _Pipe] = {}
-        self.issued = 0
-        self.queued = 0
-        self.done = False
-        self.bits = 0  # of the gates
-        self.gated: list[tuple[Gate, _Pipe]] = []
-        self.waiters: dict[Flag, deque[_Pipe]] = defaultdict(deque)
-        self.tokens: dict[Flag, deque[tuple[int, ...]]] = defaultdict(deque)
+# Is given the instructions and the number of blocks that are done, after each round. A Problem stops the launch.
+Watch = Callable[[Sequence[Instruction], int], Problem | None]
 
 
 class Scheduler:
-    """One launch. Call `run`, then `record`, which also works after `run` was interrupted."""
+    """One launch. Call `run`, then `record` once, which also works after `run` was interrupted."""
 
     def __init__(
-        self, launch: Launch, open_stream: Callable[[int], Stream], max_steps: int, schedule: Schedule
+        self, launch: Launch, open_stream: Callable[[int], Stream], state: State, max_steps: int, schedule: Schedule
     ) -> None:
         self._launch = launch
         self._jitter = None if schedule.seed is None else Jitter(schedule.seed)
         self._hold = schedule.hold
-        self._slowed: tuple[_Pipe, int] | None = None  # the pipe that the hold has stopped, and the step when it did
+        self._slowed: tuple[Pipe, int] | None = None  # the pipe that the hold has stopped, and the step when it did
         self._open_stream = open_stream
         self._max_steps = self._budget = max_steps
         self._issue_pipe = launch.target.issue_pipe
         self._issue_cycles = launch.target.costs.issue_cycles
-        self._garbage = Garbage()
-        self._state = State(launch.target, launch.start(), self._garbage, replaying=False)
+        self._state = state
         self._router = Router(launch.cores)
         self._per_block = len(launch.cores) // launch.block_dim
         self._blocks_started = 0
         self._running: dict[int, int] = {}  # cores at work, by block
-        self._cores: dict[int, _Core] = {}
+        self._cores: dict[int, RunningCore] = {}
         self._early_tokens: dict[int, list[Token]] = defaultdict(list)  # for cores that have not started
-        self._heap: list[tuple[int, int, _Pipe]] = []
+        self._heap: list[tuple[int, int, Pipe]] = []
         self._traffic = Traffic(launch.target.costs, [array.data.size for array in launch.arrays], self._heap)
         self._now = 0
         self._instructions: list[Instruction] = []
@@ -101,19 +57,38 @@ class Scheduler:
         self._stopped = False
         self._completed = False
 
-    def run(self) -> None:
+    def run(self, watch: Watch | None = None) -> None:
         try:
             with np.errstate(all="ignore"):
                 self._start_blocks(0)
                 while self._hold and self._pending():
                     self._advance_holding(self._hold)
-                while self._pending():
-                    end, _, pipe = heappop(self._heap)
-                    self._complete(pipe, end)
+                while self._advance():
+                    self._state.passed(len(self._instructions))
+                    problem = watch and watch(self._instructions, self._blocks_started - len(self._running))
+                    if problem and not self._stopped:
+                        self.stop(problem)
             self._completed = True
         finally:
             for core in self._cores.values():
                 core.stream.close()
+
+    def stop(self, problem: Problem) -> None:
+        """Issue nothing more, and report why at the latest step."""
+        core, stack = (self._rows[-_COLUMNS], self._instructions[-1].stack) if self._rows else (0, ())
+        issued = self._cores[core].issued if core in self._cores else 0
+        self._remarks.append(CoreRemark(core, issued, Remark(problem, stack, "launch")))
+        self._stopped = True
+
+    def _advance(self) -> bool:
+        """Do a round of steps, and say whether there may be more."""
+        heap, traffic, complete = self._heap, self._traffic, self._complete
+        for _ in range(_ROUND_STEPS):
+            if (not heap or traffic.due <= heap[0][0]) and not self._pending():
+                return False
+            end, _, pipe = heappop(heap)
+            complete(pipe, end)
+        return True
 
     def _pending(self) -> bool:
         """Say whether anything will complete. If so, the next to do so is first on the heap."""
@@ -146,16 +121,16 @@ class Scheduler:
             for core in cores:
                 self._issue(core, b"")
 
-    def _start_core(self, index: int, now: int) -> _Core:
+    def _start_core(self, index: int, now: int) -> RunningCore:
         target = self._launch.target
-        core = self._cores[index] = _Core(index, self._open_stream(index), now)
+        core = self._cores[index] = RunningCore(index, self._open_stream(index), now)
         for number, name in enumerate(target.kinds[self._launch.cores[index].kind].pipes):
-            core.pipes[name] = _Pipe(core, index * 64 + number, target.queue_depths[name])
+            core.pipes[name] = Pipe(core, index * 64 + number, target.queue_depths[name])
         for token in self._early_tokens.pop(index, ()):
             core.tokens[token.flag].append(token.setters)
         return core
 
-    def _issue(self, core: _Core, reply: bytes) -> None:
+    def _issue(self, core: RunningCore, reply: bytes) -> None:
         """Let the program run ahead until it has to wait: for its own pipe, or for room in a queue."""
         while not self._stopped:
             item = core.held or next(core.items, None)
@@ -190,13 +165,13 @@ class Scheduler:
                     self._retire(core)
                 return
 
-    def _remark(self, core: _Core, remark: Remark) -> None:
+    def _remark(self, core: RunningCore, remark: Remark) -> None:
         self._remarks.append(CoreRemark(core.index, core.issued, remark))
         if remark.halts:
             self._halted.add(core.index)
             self._stopped = remark.halts == "launch"
 
-    def _exceed(self, core: _Core, instruction: Instruction) -> None:
+    def _exceed(self, core: RunningCore, instruction: Instruction) -> None:
         problem = Problem(
             "limit",
             f"the launch was stopped after {self._max_steps:,} instructions; this may be an endless loop",
@@ -204,7 +179,7 @@ class Scheduler:
         )
         self._remark(core, Remark(problem, instruction.stack, "launch"))
 
-    def _begin(self, pipe: _Pipe) -> None:
+    def _begin(self, pipe: Pipe) -> None:
         """Start the instruction that has come to the head of a pipe."""
         instruction, _, issued_at = pipe.queue[0]
         pipe.start = issued_at if issued_at > pipe.free_at else pipe.free_at
@@ -224,12 +199,12 @@ class Scheduler:
         if not pipe.needs:
             self._work(pipe, instruction, pipe.start)
 
-    def _release(self, pipe: _Pipe, now: int) -> None:
+    def _release(self, pipe: Pipe, now: int) -> None:
         pipe.needs -= 1
         if not pipe.needs:
-            self._work(pipe, pipe.queue[0][0], max(now, pipe.start))
+            self._work(pipe, pipe.queue[0][0], now if now > pipe.start else pipe.start)
 
-    def _work(self, pipe: _Pipe, instruction: Instruction, start: int) -> None:
+    def _work(self, pipe: Pipe, instruction: Instruction, start: int) -> None:
         if self._jitter:
             heappush(self._heap, (start + self._jitter.cycles(pipe.order), pipe.order, pipe))
         elif instruction.shared_bytes:
@@ -237,7 +212,7 @@ class Scheduler:
         else:
             heappush(self._heap, (start + instruction.cycles, pipe.order, pipe))
 
-    def _deliver(self, core: _Core, flag: Flag, setters: tuple[int, ...], now: int) -> None:
+    def _deliver(self, core: RunningCore, flag: Flag, setters: tuple[int, ...], now: int) -> None:
         if waiters := core.waiters[flag]:
             pipe = waiters.popleft()
             pipe.setters += setters
@@ -245,27 +220,27 @@ class Scheduler:
         else:
             core.tokens[flag].append(setters)
 
-    def _flip(self, core: _Core, gate: Gate, now: int) -> None:
+    def _flip(self, core: RunningCore, gate: Gate, now: int) -> None:
         core.bits ^= gate.mask
         for waiting in [item for item in core.gated if item[0].is_open(core.bits)]:
             core.gated.remove(waiting)
             self._release(waiting[1], now)
 
-    def _complete(self, pipe: _Pipe, now: int) -> None:
+    def _complete(self, pipe: Pipe, now: int) -> None:
         self._now = now
         core = pipe.core
         instruction, issued, _ = pipe.queue[0]
         step = len(self._instructions)
         if instruction.resolve:
-            resolved = instruction.resolve(*(self._state.peek(core.index, access) for access in instruction.reads))
-            problems = instruction.problems + resolved.problems
-            instruction = replace(resolved, op=instruction.op, stack=instruction.stack, problems=problems)
+            instruction = self._state.resolved(core.index, instruction)
         touches_memory = instruction.reads or instruction.writes or instruction.clobbers
         reply = self._state.apply(step, core.index, instruction) if touches_memory else b""
         self._instructions.append(instruction)
-        self._rows.extend((core.index, issued, pipe.start, now, max(pipe.setters) if pipe.setters else -1))
-        if len(pipe.setters) > 1:
-            self._joint_setters[step] = pipe.setters
+        setters = pipe.setters
+        if len(setters) > 1:
+            self._joint_setters[step] = setters
+            setters = (max(setters),)
+        self._rows.fromlist([core.index, issued, pipe.start, now, setters[0] if setters else -1])
         pipe.queue.popleft()
         pipe.free_at = now
         core.queued -= 1
@@ -289,24 +264,25 @@ class Scheduler:
             if not core.queued:
                 self._retire(core)
         elif pipe is issuer or (core.held is not None and core.held.pipe == instruction.pipe):
-            core.clock = max(core.clock, now)
+            if core.clock < now:
+                core.clock = now
             self._issue(core, reply)
         elif core.queued == 1 and issuer.queue and issuer.queue[0][0].barrier == "core":
             self._release(issuer, now)
         if core.done and not core.queued:
             self._start_blocks(now)
 
-    def _retire(self, core: _Core) -> None:
+    def _retire(self, core: RunningCore) -> None:
         core.stream.close()
-        self._state.forget(core.index)
         block = core.index // self._per_block
         self._running[block] -= 1
         if not self._running[block]:
             del self._running[block]
+            self._state.retire(range(block * self._per_block, (block + 1) * self._per_block), len(self._instructions))
 
     def record(self, relaunch: Relaunch | None = None) -> Record:
         steps = len(self._rows) // _COLUMNS
-        instructions, rows = self._instructions[:steps], self._rows[:]
+        instructions, rows = self._instructions[:steps], self._rows
         last = tuple(rows[-_COLUMNS:][:2])
         for core in self._cores.values():
             for pipe in core.pipes.values():
@@ -317,8 +293,10 @@ class Scheduler:
             if core.held:
                 instructions.append(core.held)
                 rows.extend((core.index, core.issued, -1, -1, -1))
-        core_column, issued_column, start, end, setter = np.array(rows, np.int64).reshape(-1, _COLUMNS).T.copy()
+        core_column, issued_column, start, end, setter = np.frombuffer(rows, np.int64).reshape(-1, _COLUMNS).T.copy()
         finished = {core.index for core in self._cores.values() if core.done} - self._halted
+        state = self._state
+        final = [state.array(index).data for index in range(len(self._launch.arrays))]
         return Record(
             launch=self._launch,
             steps=steps,
@@ -338,8 +316,10 @@ class Scheduler:
             unfinished_cores=frozenset(range(len(self._launch.cores))) - finished,
             bindings=dict(self._bindings),
             remarks=self._remarks,
-            garbage=self._garbage,
-            final_arrays=self._state.snapshot().arrays if self._completed else None,
+            garbage=state.garbage,
+            final_arrays=final if self._completed and state.has_values else None,
             cut_short=self._stopped or not self._completed,
             relaunch=relaunch,
+            has_values=state.has_values,
+            checkpoints=state if isinstance(state, Checkpoints) else None,
         )

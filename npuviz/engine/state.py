@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from npuviz.engine.buffer import DEFINED, NEVER_WRITTEN, Buffer, MarkedBuffer, Pages
+from npuviz.engine.buffer import DEFINED, NEVER_WRITTEN, Buffer, CopiedOnWrite, MarkedBuffer, Pages
 from npuviz.engine.recorded import Recorded
 from npuviz.isa.base import Instruction, Stack
 from npuviz.isa.dtypes import Array
@@ -49,7 +49,7 @@ class Garbage:
 
 
 class Snapshot(NamedTuple):
-    """A State, frozen. Snapshots share the buffers that did not change between them."""
+    """What a State starts from."""
 
     on_chip: Mapping[tuple[int, str], Pages]
     arrays: Sequence[Array]
@@ -64,18 +64,25 @@ def peer_of(target: Target, core: int, peer: tuple[str, int]) -> int:
 class State:
     """Memory. Buffers come into being when first touched, and an array is copied when first written."""
 
+    has_values = True
+
     def __init__(self, target: Target, snapshot: Snapshot, garbage: Garbage, *, replaying: bool) -> None:
         self._target = target
         self._base = snapshot
-        self._garbage = garbage
+        self.garbage = garbage
         self._replaying = replaying
         self._on_chip: dict[tuple[int, str], MarkedBuffer] = {}
         self._changed: set[tuple[int, str]] = set()
-        self._arrays = [Buffer(data) for data in snapshot.arrays]
-        self._nowhere = Buffer(np.zeros(0, np.uint8))
+        self._arrays: dict[int, Buffer] = {}
 
     def array(self, index: int) -> Buffer:
-        return self._arrays[index] if 0 <= index < len(self._arrays) else self._nowhere
+        if index not in self._arrays:
+            exists = 0 <= index < len(self._base.arrays)
+            self._arrays[index] = self._open_array(index) if exists else Buffer(np.zeros(0, np.uint8))
+        return self._arrays[index]
+
+    def _open_array(self, index: int) -> Buffer:
+        return CopiedOnWrite(self._base.arrays[index])
 
     def on_chip(self, core: int, memory: str) -> MarkedBuffer:
         key = (core, memory)
@@ -94,12 +101,13 @@ class State:
             self._on_chip.pop((core, memory), None)
             self._changed.discard((core, memory))
 
-    def snapshot(self) -> Snapshot:
-        """Freeze the present. This takes over the written arrays, so the next write to each copies it."""
-        changed = {key: self._on_chip[key].pages() for key in self._changed}
-        self._changed.clear()
-        self._base = Snapshot({**self._base.on_chip, **changed}, [buffer.data for buffer in self._arrays])
-        return self._base
+    def retire(self, cores: range, position: int) -> None:
+        """Take note that a block has finished. Until then, its cores may reach into each other's buffers."""
+        for core in cores:
+            self.forget(core)
+
+    def passed(self, position: int) -> None:
+        """Take note, now and then, of how many steps are done."""
 
     def peek(self, core: int, access: Access) -> Array:
         if access.memory == GM:
@@ -163,10 +171,7 @@ class State:
         if marks is not None:
             marks = np.broadcast_to(np.maximum(marks, DEFINED), access.pattern.shape)
         if access.memory == GM:
-            array = self.array(access.array)
-            if array is not self._nowhere and array.data is self._base.arrays[access.array]:
-                array.data = array.data.copy()
-            array.write(access, values)
+            self.array(access.array).write(access, values)
             if marks is not None:
                 self._expose(step, marks)
             return
@@ -187,7 +192,7 @@ class State:
                 inputs.append(np.full(access.pattern.shape, DEFINED, np.uint8))
                 continue
             if (fresh := marks == NEVER_WRITTEN).any():
-                marks = np.where(fresh, np.uint8(self._garbage.mark_for(step, instruction, operand)), marks)
+                marks = np.where(fresh, np.uint8(self.garbage.mark_for(step, instruction, operand)), marks)
             inputs.append(marks.max(axis=-1))
         outputs = instruction.flow(*inputs)
         return (np.asarray(outputs),) if isinstance(outputs, np.ndarray | np.generic) else outputs
@@ -195,4 +200,4 @@ class State:
     def _expose(self, step: int, marks: Array) -> None:
         if not self._replaying:
             for mark, count in zip(*np.unique(marks[marks > DEFINED], return_counts=True), strict=True):
-                self._garbage.exposures.append(Exposure(step, self._garbage.origins[int(mark)], int(count)))
+                self.garbage.exposures.append(Exposure(step, self.garbage.origins[int(mark)], int(count)))

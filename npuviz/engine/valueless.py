@@ -4,22 +4,18 @@ from npuviz.engine.record import Launch
 from npuviz.engine.state import Garbage, State
 from npuviz.errors import UnsupportedError
 from npuviz.isa.base import Instruction
-from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 
 
 class Valueless(State):
     """Knows only the arrays that the kernel has not written, which is enough for sizes and tiling data."""
 
+    has_values = False
+
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch.target, launch.start(), Garbage(), replaying=False)
         self._launch = launch
         self._written: set[int] = set()
-
-    def peek(self, core: int, access: Access) -> Array:
-        if unknown := self._unknown(access):
-            raise UnsupportedError(f"with values=False, an instruction cannot run that needs the values of {unknown}")
-        return super().peek(core, access)
 
     def resolved(self, core: int, instruction: Instruction) -> Instruction:
         if instruction.writes:  # it knows its bytes, and wanted the values only to follow never-written ones

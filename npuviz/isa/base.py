@@ -106,6 +106,7 @@ class Instruction:
     flow: Compute = worst_of_all  # the same over per-element marks: each output gets the largest that it depends on
     # Where data decides which bytes are touched: takes the values of `reads` when its turn comes, and gives the
     # instruction that is run and recorded in its place. Its pipe, flags and barrier must be the same.
+    # If `writes` is given already, the data decides only the `flow`.
     resolve: "Callable[..., Instruction] | None" = None
     waits: tuple[Flag, ...] = ()
     sets: tuple[Signal, ...] = ()

@@ -1,0 +1,87 @@
+"""Memory that can be taken back to some of its earlier moments."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from npuviz.engine.buffer import Buffer, Pages
+from npuviz.engine.state import Garbage, Snapshot, State
+from npuviz.engine.versions import Restored, Versioned
+from npuviz.targets import Target
+
+HISTORY_BYTES = 128 << 20
+_SPACING_STEPS = 4096
+_MAX_CHECKPOINTS = 512
+
+
+class Checkpoint(NamedTuple):
+    position: int
+    on_chip: Mapping[tuple[int, str], Pages]  # of the blocks that were at work
+
+
+class Checkpoints(State):
+    """The state of a launch as it runs. When its checkpoints outgrow the budget, every other one is dropped."""
+
+    def __init__(
+        self, target: Target, start: Snapshot, garbage: Garbage, budget_bytes: int, *, replaying: bool
+    ) -> None:
+        super().__init__(target, start, garbage, replaying=replaying)
+        self.kept = [Checkpoint(0, {})]
+        self.size_bytes = 0
+        self._budget_bytes = budget_bytes
+        self._spacing = _SPACING_STEPS
+        self._versioned: dict[int, Versioned] = {}
+        self._latest: dict[tuple[int, str], Pages] = {}
+        self.ends: dict[int, int] = {}  # by core: the position at which its block had finished
+
+    def _open_array(self, index: int) -> Buffer:
+        self._versioned[index] = Versioned(self._base.arrays[index], self.kept[-1].position, self._spend)
+        return self._versioned[index]
+
+    def retire(self, cores: range, position: int) -> None:
+        super().retire(cores, position)
+        self.ends.update(dict.fromkeys(cores, position))
+
+    def passed(self, position: int) -> None:
+        if position < self.kept[-1].position + self._spacing or not self._budget_bytes:
+            return
+        changed = {key: self._on_chip[key].pages() for key in self._changed}
+        self._changed.clear()
+        self._latest = {key: pages for key, pages in self._latest.items() if key in self._on_chip} | changed
+        for array in self._versioned.values():
+            array.follow(position)
+        self.kept.append(Checkpoint(position, self._latest))
+        self._spend(sum(pages.size_bytes for pages in changed.values()))
+
+    def _spend(self, size_bytes: int) -> None:
+        self.size_bytes += size_bytes
+        while self.size_bytes > self._budget_bytes or len(self.kept) > _MAX_CHECKPOINTS:
+            self._spacing *= 2
+            self.kept = self.kept[::2]
+            positions = [checkpoint.position for checkpoint in self.kept]
+            shared = {id(pages): pages.size_bytes for _, on_chip in self.kept for pages in on_chip.values()}
+            self.size_bytes = sum(shared.values()) + sum(item.keep_only(positions) for item in self._versioned.values())
+            # What the last checkpoint alone held must be taken, and counted, again.
+            self._changed.update(key for key in self._latest if key in self._on_chip)
+            self._latest = {}
+
+    def has_written(self, index: int) -> bool:
+        return index in self._versioned and self._versioned[index].data is not self._base.arrays[index]
+
+    def restored(self, checkpoint: Checkpoint) -> State:
+        """Give a state of its own to replay from. It is valid until this one moves on."""
+        written = {index: array for index, array in self._versioned.items() if self.has_written(index)}
+        snapshot = Snapshot(checkpoint.on_chip, self._base.arrays)
+        return _Replay(self._target, snapshot, self.garbage, written, checkpoint.position)
+
+
+class _Replay(State):
+    def __init__(
+        self, target: Target, snapshot: Snapshot, garbage: Garbage, written: Mapping[int, Versioned], checkpoint: int
+    ) -> None:
+        super().__init__(target, snapshot, garbage, replaying=True)
+        self._written, self._checkpoint = written, checkpoint
+
+    def _open_array(self, index: int) -> Buffer:
+        return (
+            Restored(self._written[index], self._checkpoint) if index in self._written else super()._open_array(index)
+        )

@@ -1,0 +1,109 @@
+"""An array's bytes at every checkpoint, without a copy for each.
+
+A page that had not been written by a checkpoint is as it was passed, and one that is never written after it is as it
+is now. So only a page that is written both before and after a checkpoint takes room, and an output that is written
+once takes almost none.
+"""
+
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from npuviz.engine.buffer import Buffer, CopiedOnWrite
+from npuviz.isa.dtypes import Array
+from npuviz.isa.operands import Access
+
+_PAGE_BYTES = 8192
+_NEVER = 1 << 62
+
+
+class _Version(NamedTuple):
+    """A page at the checkpoints after position `since`, up to position `until`."""
+
+    since: int
+    until: int
+    data: Array
+
+
+def _page_count(size_bytes: int) -> int:
+    return -(-size_bytes // _PAGE_BYTES)
+
+
+def _span(access: Access) -> tuple[int, int]:
+    return max(0, access.low // _PAGE_BYTES), max(0, _page_count(access.high))
+
+
+def _bytes_of(page: int) -> slice:
+    return slice(page * _PAGE_BYTES, (page + 1) * _PAGE_BYTES)
+
+
+class Versioned(CopiedOnWrite):
+    """Saves a page before it is overwritten, if a checkpoint needs it."""
+
+    def __init__(self, original: Array, checkpoint: int, on_save: Callable[[int], None]) -> None:
+        super().__init__(original)
+        self._on_save = on_save
+        pages = _page_count(original.size)
+        # For each page, the checkpoints that its first and last writes followed.
+        self._first, self._last = [_NEVER] * pages, [_NEVER] * pages
+        self._versions: dict[int, list[_Version]] = defaultdict(list)
+        self.follow(checkpoint)
+
+    def follow(self, checkpoint: int) -> None:
+        """Take note of a new checkpoint."""
+        self._checkpoint = checkpoint
+        self._seen = bytearray(len(self._first))
+
+    def keep_only(self, checkpoints: list[int]) -> int:
+        """Drop what no longer serves one of these, and give the number of bytes that are left."""
+        self._checkpoint = checkpoints[-1]
+        for versions in self._versions.values():
+            versions[:] = [v for v in versions if bisect(checkpoints, v.since) < bisect(checkpoints, v.until)]
+        return _PAGE_BYTES * sum(map(len, self._versions.values()))
+
+    def write(self, access: Access, values: Array) -> None:
+        page, stop = _span(access)
+        while (page := self._seen.find(0, page, stop)) >= 0:
+            if (since := self._last[page]) < self._checkpoint:
+                self._versions[page].append(_Version(since, self._checkpoint, self.data[_bytes_of(page)].copy()))
+                self._on_save(_PAGE_BYTES)
+            elif since == _NEVER:
+                self._first[page] = self._checkpoint
+            self._last[page] = self._checkpoint
+            self._seen[page] = 1
+        super().write(access, values)
+
+    def page_at(self, page: int, checkpoint: int) -> Array:
+        if self._first[page] >= checkpoint:
+            return self.original[_bytes_of(page)]
+        if self._last[page] < checkpoint:
+            return self.data[_bytes_of(page)]
+        return next(version.data for version in self._versions[page] if checkpoint <= version.until)
+
+
+class Restored(Buffer):
+    """An array as it was at a checkpoint. A replay touches little of a large one, so pages are fetched as needed."""
+
+    def __init__(self, source: Versioned, checkpoint: int) -> None:
+        self._source, self._checkpoint = source, checkpoint
+        self._partial = Buffer(np.empty_like(source.original))
+        self._fetched = bytearray(_page_count(source.original.size))
+
+    def _fetch(self, page: int, stop: int) -> Buffer:
+        while (page := self._fetched.find(0, page, stop)) >= 0:
+            self._partial.data[_bytes_of(page)] = self._source.page_at(page, self._checkpoint)
+            self._fetched[page] = 1
+        return self._partial
+
+    @property
+    def data(self) -> Array:  # type: ignore[override]
+        return self._fetch(0, len(self._fetched)).data
+
+    def read(self, access: Access) -> Array:
+        return self._fetch(*_span(access)).read(access)
+
+    def write(self, access: Access, values: Array) -> None:
+        self._fetch(*_span(access)).write(access, values)

@@ -1,0 +1,102 @@
+"""Runs a program whose arguments are settled."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from npuviz import printing
+from npuviz.engine.checkpoints import HISTORY_BYTES, Checkpoints
+from npuviz.engine.record import Launch, Record
+from npuviz.engine.schedule import Hold, Schedule
+from npuviz.engine.scheduler import Scheduler
+from npuviz.engine.state import Garbage, State
+from npuviz.engine.valueless import Valueless
+from npuviz.frontends.program import Program, Request
+from npuviz.isa.base import Instruction, Problem
+from npuviz.limits import OUT_OF_MEMORY, MemoryLimit
+from npuviz.progress import Progress
+from npuviz.run import Run
+from npuviz.witness import Witness
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a launch. `run` holds the steps that were done."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(
+            f"the launch was interrupted after {run._record.steps:,} steps; the kernel can be launched again, "
+            "and this exception's `run` (in a notebook, `sys.last_value.run`) holds those steps"
+        )
+        self.run = run
+
+    def _render_traceback_(self) -> list[str]:
+        return [f"Interrupted: {self}"]
+
+
+class Options(NamedTuple):
+    """Those of `Kernel.launch`, checked."""
+
+    max_steps: int
+    schedule: Schedule = Schedule()
+    values: bool = True
+    history_bytes: int = HISTORY_BYTES
+    memory: MemoryLimit | None = None  # None for the usual one
+    progress: bool = True
+
+
+def execute(program: Program, request: Request, launch: Launch, options: Options) -> Run:
+    launcher = _Launcher(program, request, launch, options)
+    scheduler, progress = launcher.scheduler(), Progress(launch, options.max_steps)
+    memory = options.memory or MemoryLimit(None)
+
+    def watch(done: Sequence[Instruction], blocks_done: int) -> Problem | None:
+        if options.progress:
+            progress.update(done, blocks_done)
+        return memory.problem(len(done))
+
+    try:
+        with closing(progress):
+            scheduler.run(watch)
+    except KeyboardInterrupt:
+        printing.show(record := scheduler.record())
+        raise Interrupted(Run(record)) from None
+    except MemoryError:
+        scheduler.stop(OUT_OF_MEMORY)
+    printing.show(record := scheduler.record(launcher))
+    return Run(record)
+
+
+@dataclass(frozen=True)
+class _Launcher:
+    """All that it takes to run a launch, and to run it again in another order."""
+
+    program: Program
+    request: Request
+    launch: Launch
+    options: Options
+
+    def _state(self) -> State:
+        if not self.options.values:
+            return Valueless(self.launch)
+        return Checkpoints(
+            self.launch.target, self.launch.start(), Garbage(), self.options.history_bytes, replaying=False
+        )
+
+    def scheduler(self) -> Scheduler:
+        open_stream, cores, options = self.program.streams(self.request), self.launch.cores, self.options
+        return Scheduler(
+            self.launch, lambda core: open_stream(cores[core]), self._state(), options.max_steps, options.schedule
+        )
+
+    def holding(self, hold: Hold, max_steps: int | None = None) -> Record:
+        schedule = replace(self.options.schedule, hold=hold)
+        again = replace(
+            self, options=self.options._replace(schedule=schedule, max_steps=max_steps or self.options.max_steps)
+        )
+        scheduler = again.scheduler()
+        scheduler.run()
+        return scheduler.record(again)
+
+    def witness(self, original: Record, swapped: Record, order: str) -> Witness:
+        return Witness(swapped, Run(original), order)

@@ -1,0 +1,62 @@
+"""How much memory a launch may take."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil  # type: ignore[import-untyped]
+
+from npuviz.errors import ArgumentError
+from npuviz.isa.base import Problem
+
+_CHECKS_BYTES_PER_STEP = 250  # kept free, so that a launch that is stopped can still be checked
+_RESERVE_BYTES = 32 << 20
+_HELP = "launch a smaller size, pass `values=False` or a smaller `history_bytes`, or raise `max_memory_bytes`"
+OUT_OF_MEMORY = Problem("limit", "the launch was stopped because the system refused it more memory", _HELP)
+
+
+def _mib(size_bytes: int) -> str:
+    return f"{max(size_bytes, 0) / 2**20:,.0f} MiB"
+
+
+def _available_bytes() -> int:
+    available: int = psutil.virtual_memory().available
+    with suppress(OSError, ValueError, KeyError):  # a container's limit, as on Binder; "max" is none
+        group = Path("/sys/fs/cgroup")
+        limit = int((group / "memory.max").read_text())
+        used = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())["anon"]
+        available = min(available, limit - int(used))
+    return available
+
+
+class MemoryLimit:
+    """Counts what the process takes from now on."""
+
+    def __init__(self, limit_bytes: int | None) -> None:
+        self._process = psutil.Process()
+        self._start_bytes: int = self._process.memory_info().rss
+        self._limit_bytes = _available_bytes() * 3 // 4 if limit_bytes is None else limit_bytes
+        self._reason = "three quarters of what was free" if limit_bytes is None else "`max_memory_bytes`"
+        self._address_cap = None
+        if sys.platform == "linux" and (cap := self._process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+            self._address_cap = cap
+
+    def _exceeded_by(self, more_bytes: int) -> str:
+        used = self._process.memory_info()
+        if used.rss - self._start_bytes + more_bytes > self._limit_bytes:
+            return f"{_mib(self._limit_bytes)} of memory, which is {self._reason}"
+        if self._address_cap and used.vms + more_bytes + _RESERVE_BYTES > self._address_cap:
+            return f"the {_mib(self._address_cap)} of addresses that this process is allowed"
+        return ""
+
+    def admit(self, arguments: Iterable[object]) -> None:
+        """Refuse arrays whose copies would not fit, before any is made."""
+        size_bytes = sum(size for value in arguments if isinstance(size := getattr(value, "nbytes", 0), int))
+        if size_bytes and (limit := self._exceeded_by(size_bytes)):
+            raise ArgumentError(f"copying the arrays, {_mib(size_bytes)} in all, would take more than {limit}; {_HELP}")
+
+    def problem(self, steps: int) -> Problem | None:
+        limit = self._exceeded_by(steps * _CHECKS_BYTES_PER_STEP)
+        message = f"the launch was stopped after {steps:,} steps: with its checks, it would take more than {limit}"
+        return Problem("limit", message, f"look for an endless loop; or {_HELP}") if limit else None
