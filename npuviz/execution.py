@@ -14,6 +14,7 @@ from npuviz.engine.state import Garbage, State
 from npuviz.engine.valueless import Valueless
 from npuviz.frontends.program import Program, Request
 from npuviz.isa.base import Instruction, Problem
+from npuviz.isa.variables import Variables
 from npuviz.limits import OUT_OF_MEMORY, MemoryLimit
 from npuviz.progress import Progress
 from npuviz.run import Run
@@ -46,7 +47,7 @@ class Options(NamedTuple):
 
 
 def execute(program: Program, request: Request, launch: Launch, options: Options) -> Run:
-    launcher = _Launcher(program, request, launch, options)
+    launcher = _Launcher(program, replace(request, variables=Variables(launch.cores)), launch, options)
     scheduler, progress = launcher.scheduler(), Progress(launch, options.max_steps)
     memory = options.memory or MemoryLimit(None)
 
@@ -59,11 +60,11 @@ def execute(program: Program, request: Request, launch: Launch, options: Options
         with closing(progress):
             scheduler.run(watch)
     except KeyboardInterrupt:
-        printing.show(record := scheduler.record())
+        printing.show(record := scheduler.record(launcher.request.variables))
         raise Interrupted(Run(record)) from None
     except MemoryError:
         scheduler.stop(OUT_OF_MEMORY)
-    printing.show(record := scheduler.record(launcher))
+    printing.show(record := scheduler.record(launcher.request.variables, launcher))
     return Run(record)
 
 
@@ -91,12 +92,11 @@ class _Launcher:
 
     def holding(self, hold: Hold, max_steps: int | None = None) -> Record:
         schedule = replace(self.options.schedule, hold=hold)
-        again = replace(
-            self, options=self.options._replace(schedule=schedule, max_steps=max_steps or self.options.max_steps)
-        )
+        options = self.options._replace(schedule=schedule, max_steps=max_steps or self.options.max_steps)
+        again = replace(self, request=replace(self.request, variables=Variables(self.launch.cores)), options=options)
         scheduler = again.scheduler()
         scheduler.run()
-        return scheduler.record(again)
+        return scheduler.record(again.request.variables, again)
 
     def witness(self, original: Record, swapped: Record, order: str) -> Witness:
         return Witness(swapped, Run(original), order)

@@ -91,7 +91,7 @@ class Kernel:
         )
         if options.memory and values:
             options.memory.admit([*positional, *(args.values() if isinstance(args, Mapping) else ())])
-        bound, arrays = arguments.bind(program, positional, {} if args is None else args)
+        bound, arrays = arguments.bind(program, positional, {} if args is None else args, copies=values)
         request = Request(bound, [array.name for array in arrays], max_seconds=float(max_scalar_seconds))
         if plan := program.host_plan(request, [array.data for array in arrays]):
             arrays = arguments.prepared(arrays, plan.arrays)

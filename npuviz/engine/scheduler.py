@@ -9,7 +9,7 @@ import numpy as np
 
 from npuviz.engine.checkpoints import Checkpoints
 from npuviz.engine.cores import Pipe, RunningCore
-from npuviz.engine.record import CoreRemark, Launch, Record, Relaunch, Token
+from npuviz.engine.record import CoreRemark, Launch, Record, Relaunch, Token, Variables
 from npuviz.engine.routing import Router
 from npuviz.engine.schedule import Hold, Jitter, Schedule
 from npuviz.engine.state import State
@@ -280,7 +280,7 @@ class Scheduler:
             del self._running[block]
             self._state.retire(range(block * self._per_block, (block + 1) * self._per_block), len(self._instructions))
 
-    def record(self, relaunch: Relaunch | None = None) -> Record:
+    def record(self, variables: Variables, relaunch: Relaunch | None = None) -> Record:
         steps = len(self._rows) // _COLUMNS
         instructions, rows = self._instructions[:steps], self._rows
         last = tuple(rows[-_COLUMNS:][:2])
@@ -320,6 +320,7 @@ class Scheduler:
             final_arrays=final if self._completed and state.has_values else None,
             cut_short=self._stopped or not self._completed,
             relaunch=relaunch,
+            variables=variables,
             has_values=state.has_values,
             checkpoints=state if isinstance(state, Checkpoints) else None,
         )

@@ -1,0 +1,118 @@
+"""Each shortcut gives what the plain way gives."""
+
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import KERNELS, hand_over
+
+import npuviz
+from npuviz import examples, pto
+from npuviz.engine import checkpoints, scheduler, versions
+from npuviz.engine.history import History
+from npuviz.engine.state import State
+from npuviz.isa import relocation
+from npuviz.pto import PIPE_MTE2, PIPE_MTE3, PIPE_V
+
+WIDTH, ROWS = 8, 12
+
+
+@pytest.fixture(scope="module")
+def dense_checkpoints():
+    """Make small runs meet all that large ones do."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(scheduler, "_ROUND_STEPS", 3)
+        patch.setattr(checkpoints, "_SPACING_STEPS", 5)
+        patch.setattr(checkpoints, "_MAX_CHECKPOINTS", 16)
+        patch.setattr(versions, "_PAGE_BYTES", 40)
+        yield
+
+
+def assert_history_is_plain_replay(history, record, positions, random):
+    launch, kinds = record.launch, record.launch.target.kinds
+    buffers = [(number, memory) for number, core in enumerate(launch.cores) for memory in kinds[core.kind].memories]
+    used = {access.memory for instruction in record.distinct[0] for access in instruction.writes}
+    buffers = [key for key in buffers if key[1] in used]
+
+    def look(state, what):
+        if isinstance(what, int):
+            return state.array(what).data.tobytes()
+        return state.on_chip(*what).contents().tobytes(), state.on_chip(*what).marks.tobytes()
+
+    things = [*range(len(launch.arrays)), *buffers]
+    asked = {position: random.sample(things, min(len(things), random.choice([1, 2, 8]))) for position in positions}
+    plain, expected = State(launch.target, launch.start(), record.garbage, replaying=True), {}
+    with np.errstate(all="ignore"):
+        for step in range(record.steps + 1):
+            expected |= {(step, what): look(plain, what) for what in asked.get(step, ())}
+            if step < record.steps:
+                plain.apply(step, int(record.core[step]), record.instructions[step])
+    for position in positions:
+        state = history.at(position)
+        assert all(look(state, what) == expected[position, what] for what in asked[position]), position
+
+
+@npuviz.kernel
+def shuffler(data, program, spread):
+    """Cores pass rows to each other through `data`, unless `spread` gives each its own."""
+    tiles = [pto.Tile(pto.TileType.Vec, "int32", 1, WIDTH) for _ in range(2)]
+    pto.TASSIGN(tiles[0], 0)
+    pto.TASSIGN(tiles[1], 1024 - 32)
+    block = pto.get_block_idx()
+    for source, target, tile in program[: len(program) - block % 3]:
+        rows = [block * ROWS + row if spread else (row + block) % ROWS for row in (source, target)]
+        pto.TLOAD(tiles[tile], pto.GlobalTensor(data + rows[0] * WIDTH, (WIDTH,)))
+        hand_over(PIPE_MTE2, PIPE_V)
+        pto.TADD(tiles[0], tiles[0], tiles[1])
+        hand_over(PIPE_V, PIPE_MTE3)
+        pto.TSTORE(pto.GlobalTensor(data + rows[1] * WIDTH, (WIDTH,)), tiles[tile])
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, ROWS - 1), st.integers(0, ROWS - 1), st.integers(0, 1)), min_size=3, max_size=12),
+    st.sampled_from([1, 3, 5, 60]),
+    st.booleans(),
+    st.sampled_from([0, 3_000, 20_000, 1 << 30]),
+    st.randoms(use_true_random=True),
+)
+def test_seeking_agrees_with_replay_from_the_start(dense_checkpoints, program, blocks, spread, budget_bytes, random):
+    data = np.arange(blocks * ROWS * WIDTH, dtype="int32")
+    record = shuffler.launch(data, program, spread, block_dim=blocks, history_bytes=budget_bytes)._record
+    assert record.checkpoints.size_bytes <= budget_bytes
+    assert len(record.checkpoints.kept) > 1 or budget_bytes < 1 << 30
+    positions = random.choices(range(record.steps + 1), k=8)
+    positions += [record.steps, *range(min(12, record.steps))]
+    for history in History(record), History(replace(record, checkpoints=None)):
+        assert_history_is_plain_replay(history, record, positions, random)
+
+
+def launches(rng):
+    a, x = rng.standard_normal((512, 512)).astype("float16"), rng.standard_normal(8192 * 12).astype("float16")
+    yield npuviz.load(KERNELS / "bench/tiled_gemm.cpp"), (a, a, np.zeros(a.shape, "float32"), 512)
+    yield npuviz.load(KERNELS / "bench/stream_add.cpp"), (x, x, x, x.size + 8192)
+    yield npuviz.load(examples.path("pingpong_add.cpp"), defines={"TILE": 64}), (x, x, x, 64 * 90)
+
+
+def test_seeking_in_real_kernels(dense_checkpoints, rng):
+    for kernel, arguments in launches(rng):
+        record = kernel.launch(*arguments, block_dim=3)._record
+        assert_history_is_plain_replay(History(record), record, rng.integers(0, record.steps, 12).tolist(), Random(0))
+
+
+def test_moved_instructions_are_those_that_would_be_built(rng, monkeypatch):
+    def described(run):
+        rows = [
+            (item.phrase, item.cycles, item.stack, item.problems, item.accesses) for item in run._record.instructions
+        ]
+        return rows, [output.values.tobytes() for output in run.outputs.values()], run.findings
+
+    for kernel, arguments in launches(rng):
+        fast = kernel.launch(*arguments, block_dim=3)
+        with monkeypatch.context() as patch:
+            patch.setattr(relocation, "can_move", lambda steps: False)
+            plain = kernel.launch(*arguments, block_dim=3)
+        assert described(fast) == described(plain)
+        assert fast.timeline.identical(plain.timeline)
