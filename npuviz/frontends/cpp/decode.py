@@ -1,7 +1,7 @@
 """Turns the records of include/npuviz/abi.hpp into instructions."""
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from npuviz.frontends.cpp.build import Build
@@ -60,12 +60,12 @@ class Call(NamedTuple):
     pointers_at: list[int]  # the offset in the record of each tensor's pointer
 
 
-def records(batch: bytes) -> Iterator[bytes]:
-    at = 0
-    while at < len(batch):
-        size_bytes = max(8 * _WORD.unpack_from(batch, at)[0], 8)
-        yield batch[at : at + size_bytes]
-        at += size_bytes
+def records(batch: bytes) -> list[bytes]:
+    found, words = [], memoryview(batch).cast("Q")
+    at, end = 0, len(batch)
+    while at < end:
+        found.append(batch[at : (at := at + (words[at >> 3] << 3 or 8))])
+    return found
 
 
 def _text(raw: bytes) -> str:

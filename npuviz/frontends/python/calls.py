@@ -2,7 +2,7 @@
 
 import inspect
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any, get_args
 
@@ -10,15 +10,15 @@ import numpy as np
 
 from npuviz.frontends.program import SUBBLOCK_NOTE
 from npuviz.frontends.python.operands import GlobalTensor, Tile
-from npuviz.frontends.python.tracing import Tracer, current
+from npuviz.frontends.python.tracing import Prepared, Tracer, current
 from npuviz.isa import operands
 from npuviz.isa.base import Remark
 from npuviz.isa.control.cross_core import SyncCoreType
 from npuviz.isa.control.sync import PIPES
 from npuviz.isa.table import Declaration
 
-_Prepared = tuple[tuple[Any, ...], dict[str, Any]]
-_REMEMBERED_TYPES, _MAX_REMEMBERED = (int, Tile, GlobalTensor), 256
+_SUBBLOCK = "own subblock"  # an option that the core gives, not the kernel
+_OBJECTS = (Tile, GlobalTensor)
 _CROSS_CORE = ("ffts_cross_core_sync", "wait_flag_dev", "set_intra_block", "wait_intra_block")
 _PIPE_PARAMETERS = ("source", "target", "pipe")
 _WORDS = {
@@ -30,14 +30,16 @@ _WORDS = {
 }
 
 
+def _operand(value: object) -> object:
+    return value._operand() if isinstance(value, _OBJECTS) else value
+
+
 def _convert(op: str, parameter: inspect.Parameter, value: object) -> object:
     if parameter.kind == parameter.VAR_POSITIONAL and isinstance(value, tuple):
         return tuple(_convert(op, parameter.replace(kind=parameter.POSITIONAL_ONLY), item) for item in value)
     allowed = get_args(parameter.annotation) or (parameter.annotation,)
-    if (isinstance(value, Tile) and operands.Tile in allowed) or (
-        isinstance(value, GlobalTensor) and operands.Tensor in allowed
-    ):
-        return value._operand()
+    if type(value) in (operands.Tile, operands.Tensor) and type(value) in allowed:
+        return value
     if isinstance(value, int | np.integer) and (int in allowed or float in allowed):
         return operator.index(value)
     if isinstance(value, Real | np.generic) and float in allowed:
@@ -47,7 +49,8 @@ def _convert(op: str, parameter: inspect.Parameter, value: object) -> object:
     if value is None and type(None) in allowed:
         return None
     wanted = " or ".join(_WORDS[sort] for sort in allowed if sort in _WORDS)
-    raise TypeError(f"`{parameter.name}` of {op} must be {wanted}, not {type(value).__name__}")
+    given = "GlobalTensor" if isinstance(value, operands.Tensor) else type(value).__name__
+    raise TypeError(f"`{parameter.name}` of {op} must be {wanted}, not {given}")
 
 
 def _note_kind_of_work(tracer: Tracer, op: str, values: dict[str, Any]) -> None:
@@ -63,30 +66,24 @@ def _note_kind_of_work(tracer: Tracer, op: str, values: dict[str, Any]) -> None:
 def function_for(declaration: Declaration) -> Callable[..., None]:
     op, full = declaration.name, inspect.signature(declaration.build)
     signature = inspect.Signature([item for item in list(full.parameters.values())[1:] if item.name != "subblock"])
+    needs_subblock = "subblock" in full.parameters
 
-    def prepare(tracer: Tracer, arguments: tuple[object, ...], keywords: dict[str, object]) -> _Prepared:
+    def prepare(tracer: Tracer, arguments: tuple[object, ...], keywords: Mapping[str, object]) -> Prepared:
         try:
-            bound = signature.bind(*arguments, **keywords)
+            bound = signature.bind(*arguments, **{name: keywords[name] for name in keywords if name != _SUBBLOCK})
         except TypeError as error:
             raise TypeError(f"{op}({', '.join(signature.parameters)}): {error}") from None
         for name, value in bound.arguments.items():
             bound.arguments[name] = _convert(op, signature.parameters[name], value)
         _note_kind_of_work(tracer, op, bound.arguments)
-        own = {"subblock": tracer.core.subblock} if "subblock" in full.parameters else {}
+        own = {"subblock": keywords[_SUBBLOCK]} if needs_subblock else {}
         return bound.args, bound.kwargs | own
 
     def call(*arguments: object, **keywords: object) -> None:
-        tracer = current()
-        if keywords or not all(type(value) in _REMEMBERED_TYPES for value in arguments):
-            tracer.issue(op, *prepare(tracer, arguments, keywords))
-            return
-        # Binding and checking cost more than all the rest, and a loop repeats the same few calls.
-        key = (op, *(value if isinstance(value, int) else value._operand() for value in arguments))  # type: ignore[attr-defined]
-        if key not in tracer.prepared:
-            if len(tracer.prepared) > _MAX_REMEMBERED:
-                tracer.prepared.clear()
-            tracer.prepared[key] = prepare(tracer, arguments, keywords)
-        tracer.issue(op, *tracer.prepared[key])
+        options = {name: _operand(value) for name, value in keywords.items()} if keywords else keywords
+        if needs_subblock:
+            options[_SUBBLOCK] = current().core.subblock
+        current().issue(op, tuple(map(_operand, arguments)), options, prepare)
 
     call.__name__ = call.__qualname__ = op
     call.__doc__ = declaration.doc

@@ -22,6 +22,7 @@ SLayout = Enum("SLayout", "NoneBox RowMajor ColMajor")
 Layout = Enum("Layout", "ND DN NZ NC1HWC0 GNC1HWC0 NCHW GNCHW NHWC NDC1HWC0 NCDHW FRACTAL_Z FRACTAL_Z_3D")
 CompactMode = IntEnum("CompactMode", "Null Normal RowPlusOne RowAlignedPadding", start=0)
 PadValue = IntEnum("PadValue", "Null Zero Max Min", start=0)
+_ELEMENT_TYPES = {dtype for name, dtype in dtypes.BY_CPP_NAME.items() if name not in ("double", "bool")}
 
 
 def PadValueCustom(value: float, dtype: DTypeLike) -> int:
@@ -35,7 +36,7 @@ def element_bits(value: float, dtype: DType) -> int:
 
 def element_type(dtype: DTypeLike) -> DType:
     result = np.dtype(dtype)
-    if result not in dtypes.BY_CPP_NAME.values() or result.name in ("float64", "bool"):
+    if result not in _ELEMENT_TYPES:
         raise TypeError(f"a tile or tensor cannot hold {result}; use half, bfloat16_t, float32_t or an integer type")
     return result
 
@@ -102,11 +103,12 @@ class GlobalTensor(Opaque):
     ) -> None:
         if not isinstance(pointer, Pointer):
             raise TypeError(f"GlobalTensor takes one of the kernel's array arguments, not {type(pointer).__name__}")
-        self._pointer, self._dtype, self._layout = pointer, element_type(pointer.dtype), Layout(layout)
+        self._pointer, self._dtype, self._layout = pointer, element_type(pointer.dtype), Layout(layout).name
         self._shape = _five(shape, "shape", 1)
         if stride is None:
-            stride = [prod(self._shape[dim + 1 :]) for dim in range(5)]
-            stride[3:] = (1, self._shape[3]) if layout is Layout.DN else stride[3:]
+            _, second, third, rows, cols = self._shape
+            inner = (1, rows) if layout is Layout.DN else (cols, 1)
+            stride = (second * third * rows * cols, third * rows * cols, rows * cols, *inner)
         self._strides = _five(stride, "stride", 0)
 
     def data(self) -> Pointer:
@@ -115,7 +117,7 @@ class GlobalTensor(Opaque):
     def _operand(self) -> operands.Tensor:
         address = self._pointer._address
         name = current().request.array_name(address)
-        return operands.Tensor(name, address, self._dtype, self._shape, self._strides, self._layout.name)
+        return operands.Tensor(name, address, self._dtype, self._shape, self._strides, self._layout)
 
 
 class Tile(Opaque):

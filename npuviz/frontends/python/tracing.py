@@ -5,26 +5,28 @@ import linecache
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from types import FrameType, TracebackType
+from types import CodeType, FrameType, TracebackType
 from typing import Any
 
 from npuviz.errors import CompileError, Error
 from npuviz.frontends.program import Request, WrongCoreType, endless_loop
+from npuviz.frontends.python.building import Built, identities
 from npuviz.frontends.python.naming import path_to
 from npuviz.frontends.python.watching import Watcher
 from npuviz.frontends.worker import Worker
 from npuviz.isa import catalog
 from npuviz.isa.base import Binding, Frame, Instruction, Item, Remark, Stack
 from npuviz.isa.operands import Tile
+from npuviz.isa.variables import Numbering
 from npuviz.paths import short_name
 from npuviz.targets import Core, Target
 
+Prepared = tuple[tuple[Any, ...], Mapping[str, Any]]
 _BATCH = 512
 _POISON = b"\xff" * 8  # what the program gets from a read that could not run
-_MAX_REMEMBERED = 1 << 16
 _OURS = os.path.dirname(__file__) + os.sep
 _current: ContextVar["Tracer"] = ContextVar("npuviz tracer")
 
@@ -47,7 +49,10 @@ class Shared:
     target: Target
     request: Request
     sources: dict[str, str]
-    built: dict[object, Sequence[Instruction]] = field(default_factory=dict)
+    built: Built = field(default_factory=Built)
+    stacks: Numbering[Stack] = field(default_factory=Numbering)
+    stack_numbers: dict[object, int] = field(default_factory=dict)
+    code: list[CodeType] = field(default_factory=list)  # kept, so that the ids in `stack_numbers` stay theirs
     kinds_of_work: set[str] = field(default_factory=set)
 
 
@@ -56,7 +61,6 @@ class Tracer:
 
     def __init__(self, body: Callable[[], object], shared: Shared, core: Core) -> None:
         self.target, self.request, self.core = shared.target, shared.request, core
-        self.prepared: dict[object, Any] = {}  # checked operands, by the call that they came from
         self._body = body
         self._shared = shared
         self._items: list[Item] = []
@@ -109,12 +113,14 @@ class Tracer:
             self._watcher.finish()
         return self._items
 
-    def _frames(self) -> Iterator[FrameType]:
-        frame: FrameType | None = sys._getframe(1)
-        while frame and frame.f_code is not Tracer._run.__code__:
-            if not frame.f_code.co_filename.startswith(_OURS):
-                yield frame
+    def _frames(self) -> list[FrameType]:
+        frames = []
+        frame: FrameType | None = sys._getframe(2)
+        while frame and (code := frame.f_code) is not _START:
+            if not code.co_filename.startswith(_OURS):
+                frames.append(frame)
             frame = frame.f_back
+        return frames
 
     def _frame(self, frame: FrameType, line: int) -> Frame:
         file = frame.f_code.co_filename
@@ -140,7 +146,7 @@ class Tracer:
 
     def name_of(self, wanted: object) -> tuple[str, str] | None:
         """Give the outermost function's name for an object, and that function."""
-        for frame in reversed(list(self._frames())):
+        for frame in reversed(self._frames()):
             if path := path_to(wanted, frame.f_locals):
                 return path, f"{frame.f_code.co_filename}:{frame.f_code.co_firstlineno}"
         return None
@@ -163,26 +169,38 @@ class Tracer:
         if tile.memory in self.target.kinds[self.core.kind].memories:
             self.note(Binding(tile))
 
-    def issue(self, op: str, operands: tuple[Any, ...], options: Mapping[str, Any] | None = None) -> bytes:
-        """Issue an instruction. If it reads memory for the program, wait for the bytes."""
-        stack, options, built = self.stack(), options or {}, self._shared.built
-        # 0.0 and -0.0 are equal but are different operands.
-        key = (
-            op,
-            self.core.kind,
-            stack,
-            *(repr(value) if isinstance(value, float) else value for value in (*operands, *options.items())),
-        )
-        if key not in built:
-            if len(built) > _MAX_REMEMBERED:
-                built.clear()
-            built[key] = catalog.build(op, operands, options, self.target, self.core.kind, stack)
-        return self.send(built[key])
+    def issue(
+        self,
+        op: str,
+        operands: tuple[Any, ...],
+        options: Mapping[str, Any] | None = None,
+        prepare: Callable[["Tracer", tuple[Any, ...], Mapping[str, Any]], Prepared] | None = None,
+    ) -> bytes:
+        """Issue an instruction. `prepare` checks and converts the operands, unless the same call was made before."""
+        frames, options = self._frames(), options or {}
+        call = (op, self.core.kind, self._stack_number(frames), *identities(operands))
+        if options:
+            call += (tuple(options), *identities(options.values()))
 
-    def send(self, steps: Sequence[Instruction]) -> bytes:
+        def build() -> Sequence[Instruction]:
+            prepared = prepare(self, operands, options) if prepare else (operands, options)
+            return catalog.build(op, *prepared, self.target, self.core.kind, self.stack())
+
+        steps = self._shared.built.get(call)
+        return self.send(self._shared.built.add(call, build) if steps is None else steps, frames)
+
+    def _stack_number(self, frames: Sequence[FrameType]) -> int:
+        """Number the call stacks. Finding a frame's line is slow, so its place in the code stands for that."""
+        shared, places = self._shared, tuple([(id(frame.f_code), frame.f_lasti) for frame in frames])
+        if places not in shared.stack_numbers:
+            shared.code += [frame.f_code for frame in frames]
+            shared.stack_numbers[places] = shared.stacks(self.stack())
+        return shared.stack_numbers[places]
+
+    def send(self, steps: Sequence[Instruction], frames: Sequence[FrameType] = ()) -> bytes:
         """Issue steps that are ready. If the last reads memory for the program, wait for the bytes."""
         if steps:
-            self._watcher.note(list(self._frames()), len(steps))
+            self._watcher.note(frames or self._frames(), len(steps))
         self._items += steps
         if steps and steps[-1].replies:
             return self._hand_over()
@@ -196,3 +214,6 @@ class Tracer:
         if reply is None:
             raise _Stop
         return reply
+
+
+_START = Tracer._run.__code__

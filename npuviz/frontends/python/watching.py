@@ -6,7 +6,7 @@ from enum import Enum
 from functools import partial
 from itertools import compress, count, islice
 from operator import is_not
-from types import CodeType, FrameType, MemberDescriptorType, ModuleType
+from types import FrameType, MemberDescriptorType, ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -105,7 +105,7 @@ class Watcher:
             for value in request.values
             if isinstance(value, ArrayArgument)
         }
-        self._frames: dict[tuple[int, CodeType], _Frame] = {}
+        self._frames: dict[tuple[int, int], _Frame] = {}
         self._latest: dict[int, _Entry] = {}
         self._layout: Layout | None = None
         self._issued = 0
@@ -130,7 +130,7 @@ class Watcher:
         return Log.of(np.append(start, self._issued), layout, *np.array(self._entries).reshape(-1, 5).T)
 
     def _look_at(self, frame: FrameType, depth: int) -> tuple[int, ...]:
-        key, variables = (depth, frame.f_code), frame.f_locals
+        key, variables = (depth, id(frame.f_code)), frame.f_locals
         state = self._frames.get(key) or self._frames.setdefault(key, _Frame())
         now = state.look(variables)
         if len(now) != len(state.seen) or not self._update(state, now):
@@ -147,7 +147,7 @@ class Watcher:
         state.seen = now
         return True
 
-    def _explore(self, state: _Frame, key: tuple[int, CodeType], variables: Mapping[str, object]) -> None:
+    def _explore(self, state: _Frame, key: tuple[int, int], variables: Mapping[str, object]) -> None:
         state.readers, state.leaves, state.seen = [], {}, [*variables, *variables.values()]
         for place, name in enumerate(variables, len(variables)):
             # Names such as `.0` are the compiler's.

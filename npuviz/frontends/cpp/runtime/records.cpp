@@ -12,8 +12,12 @@ const char* written_as;
 alignas(16) char reply[MAX_TRANSFER_BYTES];
 
 void put_text(const char* text, Word words) {
-  char* out = reinterpret_cast<char*>(reserve(words));
-  for (Word i = 0; i < words * 8; ++i) out[i] = *text ? *text++ : 0;
+  Word* out = reserve(words);
+  for (Word i = 0; i < words; ++i) {
+    Size word = 0;
+    for (int shift = 0; shift < 64 && *text; shift += 8) word |= Size(static_cast<unsigned char>(*text++)) << shift;
+    out[i] = word;
+  }
 }
 
 // The outermost variable that holds an object: a helper's name for it would say less.
