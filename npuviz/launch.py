@@ -151,7 +151,7 @@ def load(
     path: str | os.PathLike[str],
     entry: str | None = None,
     *,
-    arch: str = "a2a3",
+    arch: str | targets.Chip = "a2a3",
     defines: Mapping[str, object] | None = None,
     include_dirs: Iterable[str | os.PathLike[str]] | None = None,
 ) -> Kernel:
@@ -161,7 +161,7 @@ def load(
         path: the source file, with any extension.
         entry: a kernel, a template instance such as "add<half, 64>", or a host wrapper that uses `<<<>>>`.
             It may be left out where the file has one kernel.
-        arch: "a2a3" or "a5".
+        arch: "a2a3", "a5", a real chip such as "910B3", or an `npuviz.Chip`.
         defines: macros, as for `-D`.
         include_dirs: folders, as for `-I`.
     """
@@ -173,11 +173,11 @@ def load(
 
 
 @overload
-def kernel(function: Callable[..., object], /, *, arch: str = "a2a3") -> Kernel: ...
+def kernel(function: Callable[..., object], /, *, arch: str | targets.Chip = "a2a3") -> Kernel: ...
 @overload
-def kernel(*, arch: str = "a2a3") -> Callable[[Callable[..., object]], Kernel]: ...
+def kernel(*, arch: str | targets.Chip = "a2a3") -> Callable[[Callable[..., object]], Kernel]: ...
 def kernel(
-    function: Callable[..., object] | None = None, /, *, arch: str = "a2a3"
+    function: Callable[..., object] | None = None, /, *, arch: str | targets.Chip = "a2a3"
 ) -> Kernel | Callable[[Callable[..., object]], Kernel]:
     """Make a kernel of a function that uses `npuviz.pto`: `@npuviz.kernel` or `@npuviz.kernel(arch="a5")`."""
     target = targets.by_name(arch)

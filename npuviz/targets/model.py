@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from npuviz.targets.costs import Costs
+from npuviz.targets.words import ASCEND, Words
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class Memory:
 
     size_bytes: int
     alignment_bytes: int
+    element_bytes: int = 1  # what the chip's addresses count
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Target:
     macros: tuple[str, ...]
     costs: Costs
     chip: str = ""  # the preset, if `name` does not say it all
+    words: Words = ASCEND
+    flag_capacity: int | None = 1  # sets that a flag holds before one is lost; None if none ever is
 
     def cores(self, core_type: str, block_dim: int) -> tuple[Core, ...]:
         """List the cores of a launch, block by block. `core_type` is a kind or "mix"."""

@@ -5,6 +5,7 @@ from math import prod
 import numpy as np
 
 from npuviz.isa.base import Instruction
+from npuviz.isa.dtypes import Array
 from npuviz.isa.matrix import bursts
 from npuviz.isa.matrix.convolution import load_convolution
 from npuviz.isa.matrix.copying import block_elements, copy, insist_plausible, insist_same_size
@@ -37,7 +38,12 @@ def TLOAD(call: Call, dst: Tile, src: Tensor) -> Instruction:
         takes_pad = dst.memory == "UB" or (call.target.name == "a5" and not converts)
         filler = dst.pad_value() if takes_pad else np.zeros((), dst.dtype)
         load.writes, load.compute = (target, tail), lambda values: (values, filler)
+        load.flow = _with_tail
     return load
+
+
+def _with_tail(marks: Array) -> tuple[Array, Array]:
+    return marks, np.zeros((), marks.dtype)
 
 
 def _is_line(call: Call, dst: Tile, src: Tensor) -> bool:
