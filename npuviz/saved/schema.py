@@ -1,0 +1,208 @@
+"""How our classes stand in a file. The names and defaults here are the format's, and never change."""
+
+from dataclasses import replace
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from npuviz.checks.finding import Span
+from npuviz.engine.record import CoreRemark, Launch, Table, Token
+from npuviz.isa.base import SEVERITIES, Flag, Frame, Gate, Instruction, Problem, Remark, Signal
+from npuviz.isa.operands import LAYOUTS, Access, Conv, Tile
+from npuviz.isa.pattern import Pattern, listed, pattern
+from npuviz.saved.archive import Damaged
+from npuviz.saved.arrays import DTYPE, GLOBAL_ARRAY, SHAPE
+from npuviz.saved.codecs import (
+    BOOL,
+    COLUMN,
+    COUNT,
+    INTEGER,
+    NUMBER,
+    TEXT,
+    Codec,
+    Field,
+    Reader,
+    Struct,
+    Writer,
+    many,
+    mapping,
+    one_of,
+    optional,
+    plain,
+    row,
+    set_of,
+    shared,
+    whole,
+)
+from npuviz.targets import A2A3, Target
+from npuviz.targets.model import CoreKind, Memory
+from npuviz.targets.words import Words
+
+_TEXTS = many(TEXT)
+_ABOVE_ZERO = whole(1, 2**62)
+_SEVERITY = one_of(*SEVERITIES)
+
+_POINT, _BOX = row(NUMBER, NUMBER), row(NUMBER, NUMBER, NUMBER, NUMBER)
+_SHEET = plain(
+    frame=_BOX,
+    memories=mapping(TEXT, _BOX),
+    units=mapping(TEXT, row(_BOX, TEXT)),
+    paths=many(row(TEXT, many(_POINT, list), optional(_POINT)), list),
+)
+WORDS = Struct(
+    Words,
+    global_memory=TEXT,
+    flag=TEXT,
+    set=TEXT,
+    jobs=mapping(TEXT, TEXT),
+    hues=mapping(TEXT, TEXT),
+    uninitialized_help=TEXT,
+    unwritten_help=TEXT,
+    flag_bits=mapping(TEXT, mapping(TEXT, row(TEXT, TEXT))),
+    sheets=mapping(TEXT, _SHEET),
+)
+# The tables that price instructions are left out: an opened run has its times, and asks them nothing.
+COSTS = Struct(lambda **saved: replace(A2A3.costs, **saved), clock_mhz=NUMBER, calibrated=BOOL, basis=TEXT)
+MEMORY = Struct(Memory, size_bytes=COUNT, alignment_bytes=_ABOVE_ZERO)
+CORE_KIND = Struct(
+    CoreKind, {"macros": ()}, pipes=_TEXTS, memories=_TEXTS, count=_ABOVE_ZERO, per_mixed_block=whole(1, 1024)
+)
+TARGET = Struct(
+    Target,
+    {"macros": ()},
+    name=TEXT,
+    chip=Field(TEXT, ""),
+    memories=mapping(TEXT, MEMORY.codec),
+    kinds=mapping(TEXT, CORE_KIND.codec),
+    issue_pipe=TEXT,
+    queue_depths=mapping(TEXT, _ABOVE_ZERO),
+    event_ids=COUNT,
+    counter_ids=COUNT,
+    counter_capacity=COUNT,
+    cache_line_bytes=COUNT,
+    unordered_pipes=set_of(TEXT),
+    max_block_dim=COUNT,
+    costs=COSTS.codec,
+)
+TABLE = Struct(Table, title=TEXT, columns=_TEXTS, rows=many(_TEXTS))
+LAUNCH = Struct(
+    Launch,
+    name=TEXT,
+    target=TARGET.codec,
+    core_type=TEXT,
+    block_dim=_ABOVE_ZERO,
+    arrays=many(GLOBAL_ARRAY),
+    sources=mapping(TEXT, TEXT),
+    tables=Field(many(TABLE.codec), ()),
+)
+
+FRAME = Struct(Frame, file=shared("files", TEXT), line=whole(0, 2**32), function=TEXT)
+STACK = shared("stacks", many(FRAME.codec))
+
+_STRIDED = plain(dtype=DTYPE, extents=SHAPE, strides=many(INTEGER), row_axes=COUNT)
+_LISTED = plain(dtype=DTYPE, shape=row(COUNT, COUNT), offsets=COLUMN)
+
+
+def _write_pattern(value: Pattern, writer: Writer) -> Any:
+    if value.strided:
+        fields = zip(("extents", "strides", "row_axes"), value.strided, strict=True)
+        return _STRIDED.write({"dtype": value.dtype, **dict(fields)}, writer)
+    return _LISTED.write({"dtype": value.dtype, "shape": value.shape, "offsets": value.offsets().ravel()}, writer)
+
+
+def _read_pattern(data: Any, reader: Reader) -> Pattern:
+    saved = (_LISTED if isinstance(data, dict) and "offsets" in data else _STRIDED).read(data, reader)
+    extents = saved.get("extents", saved.get("shape"))
+    if len(extents) > 16:
+        raise Damaged(f"an access has {len(extents):,} axes")
+    reader.budget.allow(8 * prod(extent or 1 for extent in extents), f"an access of the shape {extents}")
+    if saved["dtype"].itemsize not in (1, 2, 4, 8) or saved["dtype"].subdtype:
+        raise Damaged(f"an access has elements of type {saved['dtype']}")
+    if "offsets" in saved and len(saved["offsets"]) == prod(extents):
+        return listed(saved["dtype"], np.reshape(saved["offsets"], extents))
+    if "offsets" in saved or not saved["row_axes"] <= len(extents) == len(saved["strides"]):
+        raise Damaged("an access's shape does not match its offsets or strides")
+    if any(abs(stride) * saved["dtype"].itemsize >= 2**63 for stride in saved["strides"]):
+        raise Damaged("an access has a stride of more than 64 bits")
+    return pattern(**saved)
+
+
+_SIZE = whole(-(2**31), 2**32)
+CONV = Struct(Conv, layout=TEXT, shape=many(INTEGER))
+TILE = Struct(
+    Tile,
+    name=TEXT,
+    declared=TEXT,
+    memory=TEXT,
+    address=optional(INTEGER),
+    dtype=DTYPE,
+    rows=_SIZE,
+    cols=_SIZE,
+    valid_rows=INTEGER,
+    valid_cols=INTEGER,
+    layout=one_of(*LAYOUTS.values()),
+    box_bytes=Field(COUNT, 512),
+    pad=Field(INTEGER, 0),
+    compact=Field(COUNT, 0),
+    k_aligned=Field(BOOL, False),
+    dynamic=Field(row(BOOL, BOOL), (False, False)),
+    conv=Field(CONV.codec, None),
+    packing=Field(row(INTEGER, INTEGER), None),
+)
+SHARED_TILE = shared("tiles", TILE.codec)
+ACCESS = Struct(
+    Access,
+    memory=TEXT,
+    array=Field(INTEGER, -1),
+    address=INTEGER,
+    pattern=shared("patterns", Codec(_write_pattern, _read_pattern)),
+    tile=Field(SHARED_TILE, None),
+    peer=Field(row(TEXT, COUNT), None),
+)
+
+FLAG = Struct(Flag, source=TEXT, target=TEXT, event=INTEGER)
+_ROUTE = one_of("self", "peers", "siblings", "partners", "partner", "meeting")
+SIGNAL = Struct(Signal, flag=FLAG.codec, route=Field(_ROUTE, "self"), number=Field(INTEGER, 0))
+GATE = Struct(Gate, mask=Codec(lambda mask, _: mask, whole(0, 2**8192).read), raised=BOOL, flips=BOOL)
+PROBLEM = Struct(Problem, kind=TEXT, message=TEXT, help=TEXT, severity=_SEVERITY)
+INSTRUCTION = Struct(
+    Instruction,
+    {"resolve": None},
+    op=TEXT,
+    pipe=TEXT,
+    phrase=TEXT,
+    stack=STACK,
+    cycles=COUNT,
+    reads=Field(many(ACCESS.codec), ()),
+    writes=Field(many(ACCESS.codec), ()),
+    clobbers=Field(many(ACCESS.codec), ()),
+    waits=Field(many(FLAG.codec), ()),
+    sets=Field(many(SIGNAL.codec), ()),
+    gate=Field(optional(GATE.codec), None),
+    barrier=Field(one_of("pipe", "core", None), None),
+    replies=Field(BOOL, False),
+    atomic=Field(BOOL, False),
+    chains=Field(BOOL, False),
+    opaque=Field(BOOL, False),
+    shared_bytes=Field(COUNT, 0),
+    prints=Field(TEXT, ""),
+    problems=Field(many(PROBLEM.codec), ()),
+)
+
+TOKEN = Struct(Token, core=COUNT, flag=FLAG.codec, setters=many(COUNT))
+REMARK = Struct(Remark, problem=PROBLEM.codec, stack=STACK, halts=Field(one_of("core", "launch"), None))
+CORE_REMARK = Struct(CoreRemark, core=COUNT, issued=COUNT, remark=REMARK.codec)
+
+SPAN = Struct(Span, stack=STACK, core=COUNT, step=optional(COUNT), label=TEXT, op=TEXT)
+FINDING = Struct(
+    dict,
+    kind=TEXT,
+    severity=_SEVERITY,
+    message=TEXT,
+    help=TEXT,
+    cores=many(COUNT),
+    step=COUNT,
+    spans=Field(many(SPAN.codec), attribute="_spans"),
+    shared_callers=Field(STACK, attribute="_shared_callers"),
+)

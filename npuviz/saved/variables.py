@@ -1,0 +1,25 @@
+"""The program's scalar variables, as a log of their changes."""
+
+from typing import Any
+
+from npuviz.isa.variables import Variables
+from npuviz.saved.archive import Damaged
+from npuviz.saved.codecs import COLUMN, COUNT, TEXT, converted, many, plain
+
+_COLUMNS = ("core", "moments", "entries", "start", "layout", "key", "kind", "number", "text")
+_LOG = plain(names=many(TEXT), texts=many(TEXT), layouts=many(many(many(COUNT))), **dict.fromkeys(_COLUMNS, COLUMN))
+
+
+def _packed(variables: Variables) -> dict[str, Any]:
+    words, columns = variables.pack()
+    return words | columns
+
+
+def _unpacked(saved: dict[str, Any]) -> Variables:
+    try:
+        return Variables.unpack(saved, saved)
+    except ValueError as error:
+        raise Damaged(str(error)) from None
+
+
+VARIABLES = converted(_LOG, _packed, _unpacked)
