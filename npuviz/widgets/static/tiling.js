@@ -5,7 +5,7 @@ const [NOBODY, SEVERAL] = [-1, -2];
 const [GAP, REWRITTEN, CLASH, MINE] = [1, 2, 4, 8];
 
 // The same hues as palette.core_hue.
-const coreColour = (core) => (core === SEVERAL ? "#a8a8b0" : `hsl(${(215 + core * 137.508) % 360} 50% 70%)`);
+export const coreColour = (core) => (core === SEVERAL ? "#a8a8b0" : `hsl(${(215 + core * 137.508) % 360} 50% 70%)`);
 
 // Joins neighbouring cells with the same key into rectangles, in cells.
 function regions({ xs, ys }, key) {
