@@ -47,6 +47,8 @@ class Options(NamedTuple):
 
 
 def execute(program: Program, request: Request, launch: Launch, options: Options) -> Run:
+    if options.schedule.seed is not None:
+        launch = replace(launch, target=replace(launch.target, costs=replace(launch.target.costs, basis="random")))
     launcher = _Launcher(program, replace(request, variables=Variables(launch.cores)), launch, options)
     scheduler, progress = launcher.scheduler(), Progress(launch, options.max_steps)
     memory = options.memory or MemoryLimit(None)

@@ -247,7 +247,7 @@ def test_a_store_outside_its_array_keeps_only_what_is_inside(offset, written):
 
 def test_blocks_beyond_the_chips_cores_wait_their_turn():
     timeline = launch([("TLOAD", 0, 0)], cores=50).timeline
-    assert (timeline.start[:48] == 0).all() and (timeline.start[48:] >= timeline.end[0]).all()
+    assert (timeline.start[:48] == timeline.start.min()).all() and (timeline.start[48:] >= timeline.end[0]).all()
 
 
 def test_a_full_queue_stalls_issue():

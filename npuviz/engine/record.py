@@ -181,6 +181,12 @@ class Record:
             shared = shared[1:]
         return shared
 
+    @cached_property
+    def first_time(self) -> int:
+        """When the first instruction started: the time before it is the launch's overhead."""
+        started = self.start[self.start >= 0]
+        return int(started.min()) if len(started) else 0
+
     def time_at(self, position: int) -> int:
         """Give the time once this many steps are done."""
-        return int(self.end[position - 1]) if position else 0
+        return int(self.end[position - 1]) if position else self.first_time
