@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 
 from npuviz.engine.record import GlobalArray
-from npuviz.isa.dtypes import Array, DType
+from npuviz.isa.dtypes import BY_CPP_NAME, Array, DType
 from npuviz.saved.archive import Damaged
 from npuviz.saved.codecs import (
     BYTES,
@@ -25,6 +25,7 @@ from npuviz.saved.codecs import (
     Writer,
     converted,
     many,
+    one_of,
     plain,
     refuse,
     row,
@@ -62,6 +63,7 @@ def _read_dtype(data: Any, reader: Reader) -> DType:
 
 
 DTYPE = Codec(_write_dtype, _read_dtype)
+ELEMENT = converted(one_of(*(dtype.name for dtype in BY_CPP_NAME.values())), lambda dtype: dtype.name, np.dtype)
 _SUBARRAY = plain(of=DTYPE, shape=SHAPE)
 _STRUCT = plain(fields=many(row(TEXT, DTYPE, COUNT)), size_bytes=COUNT)
 

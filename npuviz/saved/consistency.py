@@ -8,7 +8,7 @@ from npuviz.checks import Findings
 from npuviz.engine.record import Launch, Record
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
-from npuviz.isa.operands import GM, Tile
+from npuviz.isa.operands import GM
 from npuviz.saved.archive import Budget, Damaged
 from npuviz.saved.codecs import within
 
@@ -104,9 +104,4 @@ def _check_instructions(record: Record, distinct: Sequence[Instruction], index: 
     tiles.update(tile for bindings in record.bindings.values() for pair in bindings.values() for tile in pair)
     _all_in(list(target.memories), "memory", {tile.memory for tile in tiles})
     for tile in tiles:
-        _check_tile(tile, budget)
-
-
-def _check_tile(tile: Tile, budget: Budget) -> None:
-    budget.allow(8 * max(tile.rows, 1) * max(tile.cols, 1), f"a tile of {tile.rows:,} by {tile.cols:,}")
-    _insist(tile.dtype.itemsize in (1, 2, 4, 8) and not tile.dtype.subdtype, f"a tile is of type {tile.dtype}")
+        budget.allow(8 * (tile.rows or 1) * (tile.cols or 1), f"a tile of {tile.rows:,} by {tile.cols:,}")

@@ -12,7 +12,7 @@ from npuviz.isa.base import SEVERITIES, Flag, Frame, Gate, Instruction, Problem,
 from npuviz.isa.operands import LAYOUTS, Access, Conv, Tile
 from npuviz.isa.pattern import Pattern, listed, pattern
 from npuviz.saved.archive import Damaged
-from npuviz.saved.arrays import DTYPE, GLOBAL_ARRAY, SHAPE
+from npuviz.saved.arrays import ELEMENT, GLOBAL_ARRAY, SHAPE
 from npuviz.saved.codecs import (
     BOOL,
     COLUMN,
@@ -64,7 +64,7 @@ WORDS = Struct(
 )
 # The tables that price instructions are left out: an opened run has its times, and asks them nothing.
 COSTS = Struct(lambda **saved: replace(A2A3.costs, **saved), clock_mhz=NUMBER, calibrated=BOOL, basis=TEXT)
-MEMORY = Struct(Memory, size_bytes=COUNT, alignment_bytes=_ABOVE_ZERO)
+MEMORY = Struct(Memory, size_bytes=COUNT, alignment_bytes=_ABOVE_ZERO, element_bytes=Field(_ABOVE_ZERO, 1))
 CORE_KIND = Struct(
     CoreKind, {"macros": ()}, pipes=_TEXTS, memories=_TEXTS, count=_ABOVE_ZERO, per_mixed_block=whole(1, 1024)
 )
@@ -80,10 +80,12 @@ TARGET = Struct(
     event_ids=COUNT,
     counter_ids=COUNT,
     counter_capacity=COUNT,
+    flag_capacity=optional(COUNT),
     cache_line_bytes=COUNT,
     unordered_pipes=set_of(TEXT),
     max_block_dim=COUNT,
     costs=COSTS.codec,
+    words=WORDS.codec,
 )
 TABLE = Struct(Table, title=TEXT, columns=_TEXTS, rows=many(_TEXTS))
 LAUNCH = Struct(
@@ -100,8 +102,8 @@ LAUNCH = Struct(
 FRAME = Struct(Frame, file=shared("files", TEXT), line=whole(0, 2**32), function=TEXT)
 STACK = shared("stacks", many(FRAME.codec))
 
-_STRIDED = plain(dtype=DTYPE, extents=SHAPE, strides=many(INTEGER), row_axes=COUNT)
-_LISTED = plain(dtype=DTYPE, shape=row(COUNT, COUNT), offsets=COLUMN)
+_STRIDED = plain(dtype=ELEMENT, extents=SHAPE, strides=many(INTEGER), row_axes=COUNT)
+_LISTED = plain(dtype=ELEMENT, shape=row(COUNT, COUNT), offsets=COLUMN)
 
 
 def _write_pattern(value: Pattern, writer: Writer) -> Any:
@@ -117,8 +119,6 @@ def _read_pattern(data: Any, reader: Reader) -> Pattern:
     if len(extents) > 16:
         raise Damaged(f"an access has {len(extents):,} axes")
     reader.budget.allow(8 * prod(extent or 1 for extent in extents), f"an access of the shape {extents}")
-    if saved["dtype"].itemsize not in (1, 2, 4, 8) or saved["dtype"].subdtype:
-        raise Damaged(f"an access has elements of type {saved['dtype']}")
     if "offsets" in saved and len(saved["offsets"]) == prod(extents):
         return listed(saved["dtype"], np.reshape(saved["offsets"], extents))
     if "offsets" in saved or not saved["row_axes"] <= len(extents) == len(saved["strides"]):
@@ -128,7 +128,6 @@ def _read_pattern(data: Any, reader: Reader) -> Pattern:
     return pattern(**saved)
 
 
-_SIZE = whole(-(2**31), 2**32)
 CONV = Struct(Conv, layout=TEXT, shape=many(INTEGER))
 TILE = Struct(
     Tile,
@@ -136,9 +135,9 @@ TILE = Struct(
     declared=TEXT,
     memory=TEXT,
     address=optional(INTEGER),
-    dtype=DTYPE,
-    rows=_SIZE,
-    cols=_SIZE,
+    dtype=ELEMENT,
+    rows=COUNT,
+    cols=COUNT,
     valid_rows=INTEGER,
     valid_cols=INTEGER,
     layout=one_of(*LAYOUTS.values()),

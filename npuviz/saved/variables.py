@@ -4,7 +4,7 @@ from typing import Any
 
 from npuviz.isa.variables import Variables
 from npuviz.saved.archive import Damaged
-from npuviz.saved.codecs import COLUMN, COUNT, TEXT, converted, many, plain
+from npuviz.saved.codecs import COLUMN, COUNT, TEXT, converted, many, plain, within
 
 _COLUMNS = ("core", "moments", "entries", "start", "layout", "key", "kind", "number", "text")
 _LOG = plain(names=many(TEXT), texts=many(TEXT), layouts=many(many(many(COUNT))), **dict.fromkeys(_COLUMNS, COLUMN))
@@ -16,6 +16,7 @@ def _packed(variables: Variables) -> dict[str, Any]:
 
 
 def _unpacked(saved: dict[str, Any]) -> Variables:
+    within(saved["core"], 0, 2**62, "a core")
     try:
         return Variables.unpack(saved, saved)
     except ValueError as error:
