@@ -63,8 +63,20 @@ WORDS = Struct(
     sheets=mapping(TEXT, _SHEET),
 )
 # The tables that price instructions are left out: an opened run has its times, and asks them nothing.
-COSTS = Struct(lambda **saved: replace(A2A3.costs, **saved), clock_mhz=NUMBER, calibrated=BOOL, basis=TEXT)
-MEMORY = Struct(Memory, size_bytes=COUNT, alignment_bytes=_ABOVE_ZERO, element_bytes=Field(_ABOVE_ZERO, 1))
+COSTS = Struct(
+    lambda **saved: replace(A2A3.costs, **saved),
+    clock_mhz=NUMBER,
+    calibrated=BOOL,
+    basis=TEXT,
+    issue_cycles=Field(COUNT, 1),
+)
+MEMORY = Struct(
+    Memory,
+    size_bytes=COUNT,
+    alignment_bytes=_ABOVE_ZERO,
+    element_bytes=Field(_ABOVE_ZERO, 1),
+    fresh_byte=Field(whole(0, 255), 0xFF),
+)
 CORE_KIND = Struct(
     CoreKind, {"macros": ()}, pipes=_TEXTS, memories=_TEXTS, count=_ABOVE_ZERO, per_mixed_block=whole(1, 1024)
 )

@@ -15,6 +15,7 @@ class Memory:
     size_bytes: int
     alignment_bytes: int
     element_bytes: int = 1  # what the chip's addresses count
+    fresh_byte: int = 0xFF  # what never-written bytes read as: by default NaN in every float type, and -1
 
 
 @dataclass(frozen=True)
