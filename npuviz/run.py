@@ -1,6 +1,8 @@
 """A finished launch, to be moved through in both directions."""
 
-from collections.abc import Mapping
+import os
+import weakref
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import xarray as xr
@@ -8,8 +10,10 @@ from numpy.typing import DTypeLike
 
 from npuviz.checks import Findings
 from npuviz.engine.record import Record
-from npuviz.query import labelled
+from npuviz.errors import ArgumentError
+from npuviz.query import breakpoints, changes, comparison, labelled, provenance, regions, stack, stops
 from npuviz.query.focus import Focus, whole_number
+from npuviz.query.occupancy import held
 from npuviz.query.tiles import TileIndex
 from npuviz.query.waits import Wait, waits
 from npuviz.views import static
@@ -28,6 +32,7 @@ class Run:
     def __init__(self, record: Record) -> None:
         self._record = record
         self._focus = Focus(record)
+        self._focus.owner = weakref.ref(self)
         self._panels: dict[str, Debugger] = {}
 
     @property
@@ -81,6 +86,93 @@ class Run:
         """Go to where this many steps are done."""
         self._focus.go(whole_number("the position", position, self._record.steps))
 
+    def break_at(
+        self,
+        line: int | None = None,
+        *,
+        file: str | os.PathLike[str] | None = None,
+        op: str | None = None,
+        core: int | str | None = None,
+        when: "str | Callable[[Run], object] | None" = None,
+    ) -> breakpoints.Breakpoint:
+        """Add a breakpoint on the instructions that meet all that is given.
+
+        Args:
+            line: of the instruction, or of a call that leads to it. One that issues nothing moves down to the next.
+            file: the name of the line's file, or the end of its path; the kernel's own file if left out.
+            op: the instruction's name, such as "TADD".
+            core: a core's number, or "focus" for whichever is in focus; any core if left out.
+            when: a function of the run, which stands just after the instruction; or a Python expression in the
+                kernel's variables and `run`, `np`, `core`, `step`, `op` and `pipe`.
+        """
+        return breakpoints.break_at(self._focus, line, file, op, core, when)
+
+    def watch(
+        self, name: str, index: object = None, *, core: int | None = None, on: str = "write"
+    ) -> breakpoints.Breakpoint:
+        """Add a breakpoint on the bytes of an array, a tile or a buffer such as "UB".
+
+        Args:
+            name: a tile or a buffer is that of `core`, or of the core in focus; a tile's address is its present one.
+            index: integers and slices that pick elements; in a buffer, bytes.
+            core: for an array, stop only at this core's accesses.
+            on: "write", "read", or "change" for a write that leaves other values.
+        """
+        return breakpoints.watch(self._focus, name, index, core, on)
+
+    @property
+    def breakpoints(self) -> "tuple[breakpoints.Breakpoint, ...]":
+        """The breakpoints and watchpoints, whether set here or in the debugger."""
+        return tuple(self._focus.breakpoints)
+
+    def resume(self, until: str = "breakpoint") -> stops.Stop | None:
+        """Run on to the next "breakpoint", blocked "wait", "finding", or "nan" (or infinity). None if there is none."""
+        return stops.run_until(self._focus, until, 1)
+
+    def reverse(self, until: str = "breakpoint") -> stops.Stop | None:
+        """Like `resume`, backwards."""
+        return stops.run_until(self._focus, until, -1)
+
+    @property
+    def stack(self) -> "tuple[stack.StackFrame, ...]":
+        """The calls that led to the last instruction of the core in focus, innermost first, with their variables."""
+        return stack.stack(self._record, self._focus.last_step())
+
+    @property
+    def locals(self) -> "Mapping[str, bool | int | float | str]":
+        """The scalar variables as they were when that instruction was issued: its function's, then its callers'."""
+        return stack.visible(self.stack)
+
+    def why(
+        self,
+        name: str,
+        index: object = None,
+        *,
+        core: int | None = None,
+        position: int | None = None,
+        max_links: int = provenance.USUAL_MAX_LINKS,
+    ) -> provenance.Provenance:
+        """Follow elements of an array, a tile or a buffer back to the inputs.
+
+        An array is taken as it ended, and a tile or a buffer as it is now, unless `position` says when.
+        """
+        position = None if position is None else whole_number("the position", position, self._record.steps)
+        chain = provenance.why(self._focus, name, index, core, position, whole_number("max_links", max_links, 2**62))
+        self._focus.provenance, self._focus.tab = chain, "why"
+        self._focus.redraw()
+        return chain
+
+    def compare(
+        self, expected: Mapping[str, object], *, rtol: float | None = None, atol: float | None = None
+    ) -> comparison.Comparison:
+        """Check outputs as `numpy.isclose` does, with NaN equal to NaN, and go to the store of the first wrong one.
+
+        Left out, the tolerances suit the array's type: integers must be exact.
+        """
+        result = comparison.compare(self._focus, self.outputs, expected, rtol, atol)
+        result._visit()
+        return result
+
     @property
     def gm(self) -> Mapping[str, xr.DataArray]:
         """Every array argument at `position`, by parameter name."""
@@ -93,10 +185,36 @@ class Run:
         """Read "UB", "L1", "L0A", "L0B" or "L0C" over (core, address). The `written` coord is false for poison."""
         return labelled.memory(self._record.launch, self._focus.state(), name, dtype)
 
-    def tile(self, name: str, core: int | None = None) -> xr.DataArray:
-        """Read a tile's valid region over (row, col), by the kernel's own name for it, with its layout undone."""
+    def tile(self, name: str, core: int | None = None, *, order: str = "logical") -> xr.DataArray:
+        """Read a tile's valid region over (row, col), by the kernel's own name for it, with its layout undone.
+
+        With order="memory", read all of it over (address), as it lies, with `row` and `col` as coords.
+        """
         core = self._focus.checked_core(core)
-        return labelled.tile(self._focus.state(), core, self._focus.derived(TileIndex, core).find(name, self.position))
+        tile = self._focus.derived(TileIndex, core).find(name, self.position)
+        return labelled.tile(self._focus.state(), core, tile, order)
+
+    def read(
+        self, name: str, dtype: DTypeLike, start: int = 0, stop: int | None = None, *, core: int | None = None
+    ) -> xr.DataArray:
+        """Read any bytes of an array, a tile or a buffer as any type. `start` and `stop` count bytes from its own."""
+        return labelled.read(self._focus.state(), regions.find(self._focus, name, core), dtype, start, stop)
+
+    @property
+    def changes(self) -> Mapping[str, xr.Dataset]:
+        """What the last instruction of the core in focus wrote, by tile or array: `before`, `after` and `changed`."""
+        return changes.last_changes(self._focus)
+
+    def history(self, name: str, core: int | None = None, *, steps: slice | None = None) -> xr.DataArray:
+        """Give a tile over (step, row, col), as each step that wrote to it left it; or only those within `steps`."""
+        return changes.history(self._focus, name, self._focus.checked_core(core), steps)
+
+    def memory_map(self, name: str, core: int | None = None) -> xr.Dataset:
+        """List what a core's buffer holds in the whole run: each write, until the last read of its bytes."""
+        region = regions.find(self._focus, name, core)
+        if region.store.memory != name:
+            raise ArgumentError(f"`{name}` is in {region.store.memory}; a map is of a whole on-chip buffer")
+        return labelled.memory_map(self._record, held(self._focus, region.store), name, region.core)
 
     @property
     def waits(self) -> tuple[Wait, ...]:

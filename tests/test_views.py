@@ -111,7 +111,7 @@ def test_the_wait_buttons_stop_wherever_a_wait_begins_to_block():
     run.seek(0)
     for direction, stops in ((1, expected), (-1, expected[-2::-1])):
         for position in stops:
-            run._focus.move_to_wait(direction)
+            (run.resume if direction > 0 else run.reverse)("wait")
             assert run.position == position
 
 

@@ -1,9 +1,11 @@
 """The one position, core and selection that every view of a run shows."""
 
 import operator
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, SupportsIndex, TypeVar
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar
 from weakref import WeakMethod
 
 import numpy as np
@@ -15,6 +17,11 @@ from npuviz.engine.state import State
 from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import Array
 
+if TYPE_CHECKING:
+    from npuviz.query.breakpoints import Breakpoint
+    from npuviz.query.comparison import Comparison
+    from npuviz.query.provenance import Provenance
+
 _T = TypeVar("_T")
 
 
@@ -22,6 +29,17 @@ def whole_number(name: str, value: object, highest: int) -> int:
     if isinstance(value, bool) or not isinstance(value, SupportsIndex) or not 0 <= operator.index(value) <= highest:
         raise ArgumentError(f"{name} must be a whole number from 0 to {highest}, not {value!r}")
     return operator.index(value)
+
+
+@dataclass(frozen=True)
+class Lens:
+    """How the heat map shows values."""
+
+    subject: str | None = None  # an array or a whole buffer, in place of a tile
+    dtype: str | None = None  # in place of its own
+    as_stored: bool = False
+    changes: bool = False  # pick out what the last step changed
+    window: tuple[int, int, int, int] | None = None  # first row, end row, first column, end column
 
 
 class Focus:
@@ -34,6 +52,13 @@ class Focus:
         self.tile: Hashable = None  # the tile that the user picked; None follows the run
         self.zoom = 0  # doublings of the timeline's scale, from the one chosen for the run
         self.finding: int | None = None  # the index of the one on show
+        self.lens = Lens()
+        self.tab = "pipes"
+        self.breakpoints: list[Breakpoint] = []
+        self.provenance: Provenance | None = None  # the latest answers, which the debugger shows
+        self.comparison: Comparison | None = None
+        self.notice = ""  # why it is here; the next move clears it
+        self.owner: Callable[[], object] = lambda: None  # gives the run, for conditions
         self.moved = False
         self._history = History(record)
         self._watchers: list[WeakMethod[Callable[[], None]]] = []
@@ -60,6 +85,9 @@ class Focus:
 
     def changed(self) -> None:
         self.moved = True
+        self.redraw()
+
+    def redraw(self) -> None:
         self._watchers = [watcher for watcher in self._watchers if watcher()]
         for watcher in self._watchers:
             if method := watcher():
@@ -79,7 +107,23 @@ class Focus:
         """Count the steps that the core in focus, or one of its pipes, has completed."""
         return int(np.searchsorted(self.steps(self.core, pipe), self.position))
 
-    def go(self, position: int | None = None, core: int | None = None) -> None:
+    def last_step(self) -> int | None:
+        """Give the step that the core in focus completed last."""
+        done = self.done()
+        return int(self.steps(self.core)[done - 1]) if done else None
+
+    @contextmanager
+    def visiting(self, position: int, core: int) -> Iterator[None]:
+        """Be somewhere else for a moment, and tell nobody."""
+        kept = self.position, self.core, self._watchers
+        self.position, self.core, self._watchers = position, core, []
+        try:
+            yield
+        finally:
+            self.position, self.core, self._watchers = kept
+
+    def go(self, position: int | None = None, core: int | None = None, *, notice: str = "") -> None:
+        self.notice = notice
         self.position = self.position if position is None else position
         self.core = self.core if core is None else core
         self.changed()
@@ -93,31 +137,12 @@ class Focus:
         core = self.checked_core(core)
         self.go_to_count(int(np.searchsorted(self.steps(core, pipe), self.position)) + by, core, pipe)
 
-    def move_to_wait(self, direction: int) -> None:
-        """Go to where the next or the previous wait of this core begins to block."""
-        record = self.record
-        rows = record.rows_of(self.core)
-        distinct, index = record.distinct
-        waits = rows[np.array([bool(instruction.waits) for instruction in distinct], bool)[index[rows]]]
-        waits = waits[record.start[waits] >= 0]
-        # A wait blocks from the first of this core's steps that ends once it has started, and follows its pipe's last.
-        steps = self.steps(self.core)
-        counts = np.searchsorted(record.end[steps], record.start[waits]) + 1
-        for pipe in set(record.pipe[waits]):
-            on_pipe, rows_of_pipe = record.pipe[waits] == pipe, record.rows_of(self.core, pipe)
-            before = np.r_[-1, rows_of_pipe][np.searchsorted(rows_of_pipe, waits[on_pipe])]
-            counts[on_pipe] = np.maximum(counts[on_pipe], np.searchsorted(steps, before, "right"))
-        positions = np.r_[steps + 1, record.steps][np.minimum(counts - 1, len(steps))]
-        stops = positions[(waits >= record.steps) | (record.setter[waits] >= positions)]
-        ahead = stops[stops > self.position] if direction > 0 else stops[stops < self.position]
-        if len(ahead):
-            self.go(int(ahead.min() if direction > 0 else ahead.max()))
+    def place_of_finding(self, index: int) -> tuple[int, int]:
+        """Give the position and the core at which to look at a finding."""
+        finding = self.findings[index]
+        core = next((site.core for site in finding.sites if site.step in (finding.step, None)), self.core)
+        return min(finding.step + 1, self.record.steps), core
 
     def show_finding(self, index: int | None) -> None:
         self.finding = index
-        if index is None:
-            self.changed()
-            return
-        finding = self.findings[index]
-        core = next((site.core for site in finding.sites if site.step in (finding.step, None)), self.core)
-        self.go(min(finding.step + 1, self.record.steps), core)
+        self.go(*(() if index is None else self.place_of_finding(index)))

@@ -8,11 +8,25 @@ import xarray as xr
 from numpy.typing import DTypeLike
 
 from npuviz.engine.buffer import NEVER_WRITTEN
-from npuviz.engine.record import Launch, Record
+from npuviz.engine.record import GlobalArray, Launch, Record
 from npuviz.engine.state import State
 from npuviz.errors import ArgumentError
-from npuviz.isa.dtypes import BY_CPP_NAME, Array
-from npuviz.isa.operands import Tile
+from npuviz.isa.dtypes import Array
+from npuviz.isa.operands import GM, Access, Tile
+from npuviz.query import regions
+from npuviz.query.focus import whole_number
+from npuviz.query.occupancy import Occupancy, name_of
+from npuviz.query.tiles import valid_access
+
+
+def like(array: GlobalArray, data: Array) -> xr.DataArray:
+    """Give one value per element an argument's shape and labels."""
+    return xr.DataArray(data.reshape(array.shape), coords=array.coords or None, dims=array.dims, name=array.name)
+
+
+def number_text(value: Any) -> str:
+    """Give the fewest digits that tell a value from its neighbours in its own type."""
+    return str(value).replace("nan", "NaN")
 
 
 class Arrays(Mapping[str, xr.DataArray]):
@@ -27,8 +41,7 @@ class Arrays(Mapping[str, xr.DataArray]):
         if name not in self._index:
             raise KeyError(f"no array argument is named {name!r}; they are: {', '.join(self._index) or 'none'}")
         array = self._arrays[self._index[name]]
-        values = self._data(self._index[name]).copy().view(array.dtype).reshape(array.shape)
-        return xr.DataArray(values, coords=array.coords or None, dims=array.dims, name=name)
+        return like(array, self._data(self._index[name]).copy().view(array.dtype))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._index)
@@ -63,12 +76,8 @@ def memory(launch: Launch, state: State, name: str, dtype: DTypeLike) -> xr.Data
         raise ArgumentError(
             f"the cores of this {launch.core_type} launch have no {name!r}; they have {', '.join(present)}"
         )
-    try:
-        element = np.dtype(BY_CPP_NAME.get(dtype, dtype) if isinstance(dtype, str) else dtype)
-    except TypeError:
-        raise ArgumentError(f"{dtype!r} is not a dtype") from None
-    size_bytes = launch.target.memories[name].size_bytes
-    if element.hasobject or not element.itemsize or size_bytes % element.itemsize:
+    element, size_bytes = regions.element_type(dtype), launch.target.memories[name].size_bytes
+    if size_bytes % element.itemsize:
         raise ArgumentError(f"{name} cannot be read as {element}")
     buffers = [state.on_chip(core, name) for core in cores]
     written = np.stack([buffer.marks != NEVER_WRITTEN for buffer in buffers]).reshape(len(cores), -1, element.itemsize)
@@ -79,21 +88,74 @@ def memory(launch: Launch, state: State, name: str, dtype: DTypeLike) -> xr.Data
     return xr.DataArray(values, coords, ("core", "address"), name, {"memory": name, "size_bytes": size_bytes})
 
 
-def tile_values(state: State, core: int, tile: Tile) -> tuple[Array, Array]:
-    """Give a tile's valid region, and which of its elements have been written."""
-    access = tile.region(min(max(tile.valid_rows, 0), tile.rows), min(max(tile.valid_cols, 0), tile.cols))
-    buffer = state.on_chip(core, tile.memory)
-    marks = buffer.undefined(access)
+def values(state: State, core: int, access: Access) -> tuple[Array, Array]:
+    """Copy some elements, and say which have been written."""
+    marks = None if access.memory == GM else state.on_chip(core, access.memory).undefined(access)
     written = np.ones(access.pattern.shape, bool) if marks is None else (marks != NEVER_WRITTEN).all(axis=-1)
-    return np.array(buffer.read(access)), written
+    return np.array(state.peek(core, access)), written
 
 
-def tile(state: State, core: int, tile: Tile) -> xr.DataArray:
-    values, written = tile_values(state, core, tile)
-    rows, cols = values.shape
-    coords = {"row": np.arange(rows), "col": np.arange(cols), "core": core, "written": (("row", "col"), written)}
+def tile(state: State, core: int, tile: Tile, order: object) -> xr.DataArray:
     attrs = {"memory": tile.memory, "address": tile.address, "layout": tile.layout, "size_bytes": tile.size_bytes}
-    return xr.DataArray(values, coords, ("row", "col"), tile.name, attrs)
+    if order == "memory":
+        access = regions.as_stored(tile)
+        offsets = access.pattern.offsets().ravel()
+        row, col = np.divmod(regions.logical_order(tile), regions.stored_shape(tile)[1])
+        data, written = (part.ravel() for part in values(state, core, access))
+        valid = (row < tile.valid_rows) & (col < tile.valid_cols)
+        along = {"row": row, "col": col, "valid": valid, "written": written}
+        coords: dict[str, Any] = {name: ("address", column) for name, column in along.items()}
+        coords |= {"address": ("address", offsets + access.address, {"units": "bytes"}), "core": core}
+        return xr.DataArray(data, coords, ("address",), tile.name, attrs)
+    if order != "logical":
+        raise ArgumentError(f'order must be "logical" or "memory", not {order!r}')
+    data, written = values(state, core, valid_access(tile))
+    rows, cols = data.shape
+    coords = {"row": np.arange(rows), "col": np.arange(cols), "core": core, "written": (("row", "col"), written)}
+    return xr.DataArray(data, coords, ("row", "col"), tile.name, attrs)
+
+
+def read(state: State, region: regions.Region, dtype: DTypeLike, start: object, stop: object) -> xr.DataArray:
+    element, size_bytes = regions.element_type(dtype), regions.size_bytes(region)
+    first = whole_number(f"the start, in bytes from that of `{region.name}`,", start, size_bytes)
+    end = size_bytes if stop is None else whole_number(f"the stop, in bytes into `{region.name}`,", stop, size_bytes)
+    count, rest = divmod(end - first, element.itemsize)
+    if count < 0 or (rest and stop is not None):
+        raise ArgumentError(f"bytes {first} to {end} are not a whole number of {element} values")
+    access = regions.dense(region.store, regions.start(region) + first, element, 1, count)
+    data, written = (part[0] for part in values(state, region.core, access))
+    addresses = access.address + element.itemsize * np.arange(count)
+    coords = {"address": ("address", addresses, {"units": "bytes"}), "written": ("address", written)}
+    return xr.DataArray(data, coords, ("address",), region.name, {"memory": region.store.memory})
+
+
+def memory_map(record: Record, held: Occupancy, name: str, core: int) -> xr.Dataset:
+    names = [name_of(access) for access in held.writes]
+    time = time_attrs(record)
+    variables: dict[str, Any] = {
+        "name": ("lifetime", np.array(names, str)),
+        "address": ("lifetime", np.array([access.low for access in held.writes], np.int64), {"units": "bytes"}),
+        "size_bytes": ("lifetime", np.array([access.high - access.low for access in held.writes], np.int64)),
+        "start": ("lifetime", held.start.copy(), time),
+        "end": ("lifetime", held.end.copy(), time),
+        "written": ("lifetime", held.written.copy()),
+        "last_read": ("lifetime", held.last_read.copy()),
+        "aliased": ("lifetime", np.array([name in held.aliases for name in names], bool)),
+    }
+    attrs = {
+        "memory": name,
+        "core": core,
+        "capacity_bytes": record.launch.target.memories[name].size_bytes,
+        "high_water_bytes": held.high_water_bytes,
+        "peak_live_bytes": held.peak_live_bytes,
+        "aliases": {name: sorted(others) for name, others in held.aliases.items()},
+    }
+    return xr.Dataset(variables, attrs=attrs)
+
+
+def time_attrs(record: Record) -> dict[str, str]:
+    calibrated = record.launch.target.costs.calibrated
+    return {"units": "cycles", "note": "an estimate" if calibrated else "an uncalibrated estimate"}
 
 
 def timeline(record: Record) -> xr.Dataset:
@@ -104,7 +166,7 @@ def timeline(record: Record) -> xr.Dataset:
         return "step", np.array(values, dtype)[index[:steps]]
 
     costs = record.launch.target.costs
-    time = {"units": "cycles", "note": "an estimate" if costs.calibrated else "an uncalibrated estimate"}
+    time = time_attrs(record)
     variables: dict[str, Any] = {
         "core": ("step", record.core[:steps].copy()),
         "pipe": column([instruction.pipe for instruction in distinct], str),

@@ -7,6 +7,7 @@ import numpy as np
 from npuviz.engine.record import Record
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
+from npuviz.query.focus import Focus
 from npuviz.query.touches import READ, Store, Touches, byte_runs
 
 
@@ -39,7 +40,11 @@ def name_of(access: Access) -> str:
     return access.tile.name if access.tile else f"{access.memory} {access.low:#06x}"
 
 
-def occupancy(record: Record, touches: Touches, store: Store) -> Occupancy:
+def held(focus: Focus, store: Store) -> Occupancy:
+    return focus.derived(_occupancy, focus.derived(Touches), store)
+
+
+def _occupancy(record: Record, touches: Touches, store: Store) -> Occupancy:
     uses = touches.of(store)
     numbers: dict[Access, int] = {}
     steps = uses.step.tolist()

@@ -25,6 +25,11 @@ def own_tile(access: Access) -> Tile | None:
     return None if access.peer else access.tile
 
 
+def valid_access(tile: Tile) -> Access:
+    """Cover the part of a tile's valid region that lies in the tile."""
+    return tile.region(min(max(tile.valid_rows, 0), tile.rows), min(max(tile.valid_cols, 0), tile.cols))
+
+
 def _place(tile: Tile) -> tuple[str, int | None, int]:
     return tile.memory, tile.address, tile.size_bytes
 
@@ -61,12 +66,17 @@ class TileIndex:
                 return last
         return variable.tiles[max(done - 1, 0)]
 
-    def find(self, name: str, position: int) -> Tile:
+    def keys_named(self, name: str) -> list[Key]:
         """Look up a name, or `name@line` for the one declared on that line."""
-        keys = [key for key in self.variables if name in (key[0], f"{key[0]}@{key[1].rpartition(':')[2]}")]
+        return [key for key in self.variables if name in (key[0], f"{key[0]}@{key[1].rpartition(':')[2]}")]
+
+    def names(self) -> str:
+        return ", ".join(dict.fromkeys(key[0] for key in self.variables)) or "none"
+
+    def find(self, name: str, position: int) -> Tile:
+        keys = self.keys_named(name)
         if not keys:
-            known = ", ".join(dict.fromkeys(key[0] for key in self.variables)) or "none"
-            raise ArgumentError(f"this core has no tile named {name!r}; its tiles are: {known}")
+            raise ArgumentError(f"this core has no tile named {name!r}; its tiles are: {self.names()}")
         keys = [key for key in keys if bisect_left(self.variables[key].rows, position)] or keys
         tiles = {self.at(key, position)._replace(declared="") for key in keys}
         if len(tiles) > 1:

@@ -7,8 +7,9 @@ import numpy as np
 from npuviz.engine.record import Record
 from npuviz.isa.dtypes import Array, DType, cpp_name, is_float
 from npuviz.isa.operands import Tile
+from npuviz.query import labelled
 from npuviz.query.focus import Focus
-from npuviz.query.labelled import tile_values
+from npuviz.query.tiles import valid_access
 from npuviz.views.pipes import Data
 
 _SAMPLE = 1 << 16
@@ -47,7 +48,7 @@ def _shades(values: Array, written: Array, limit: float) -> Array:
 
 
 def thumbnail(focus: Focus, tile: Tile) -> Data:
-    values, written = tile_values(focus.state(), focus.core, tile)
+    values, written = labelled.values(focus.state(), focus.core, valid_access(tile))
     rows, cols = (
         np.linspace(0, size, min(size, most), endpoint=False, dtype=int)
         for size, most in zip(values.shape, _THUMBNAIL, strict=True)
@@ -58,7 +59,7 @@ def thumbnail(focus: Focus, tile: Tile) -> Data:
 
 
 def heat_map(focus: Focus, tile: Tile) -> Data:
-    values, written = tile_values(focus.state(), focus.core, tile)
+    values, written = labelled.values(focus.state(), focus.core, valid_access(tile))
     limit = focus.derived(scale, tile.dtype)
     # The narrowest type that JavaScript has and that holds every value exactly.
     carrier = np.dtype("float32") if is_float(tile.dtype) else tile.dtype

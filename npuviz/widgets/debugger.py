@@ -6,6 +6,7 @@ from typing import Any
 import ipywidgets
 
 from npuviz.errors import ArgumentError
+from npuviz.query import stops
 from npuviz.query.focus import Focus
 from npuviz.views import timeline
 from npuviz.views.pipes import last_step
@@ -129,8 +130,7 @@ class Debugger(ipywidgets.VBox):  # type: ignore[misc]
             case "row":
                 focus.go(record.steps, int(record.core[value]))
             case "wait":
-                focus.move_to_wait(value)
-                focus.changed()
+                stops.run_until(focus, "wait", value)
             case "core":
                 focus.go(core=focus.checked_core(value))
             case "next core":

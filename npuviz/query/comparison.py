@@ -1,0 +1,189 @@
+"""A run's outputs against the values that they should have, and who wrote the wrong ones."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from npuviz.checks.advice import counted, listed
+from npuviz.engine.record import GlobalArray
+from npuviz.errors import ArgumentError
+from npuviz.isa.dtypes import BF16, F16, Array, DType, is_float
+from npuviz.isa.operands import GM
+from npuviz.paths import short_name
+from npuviz.query import labelled, regions
+from npuviz.query.focus import Focus, Lens
+from npuviz.query.touches import Store, Touches
+
+_USUAL_RTOL = {F16: 1e-3, BF16: 1.6e-2}
+_MAX_PRINTED = 8
+
+
+class Culprit(NamedTuple):
+    """A store that left wrong elements; or, with no step, the wrong elements that nothing wrote."""
+
+    array: str
+    part: str  # the smallest block that holds them
+    count: int  # type: ignore[assignment]
+    step: int | None
+    core: int | None
+    tile: str
+    file: str
+    line: int
+
+
+@dataclass(eq=False, repr=False)
+class Comparison(Mapping[str, xr.Dataset]):
+    """By array name: `wrong`, `actual`, `expected`, and for wrong elements the `core` and `step` of their store."""
+
+    _focus: Focus
+    _arrays: dict[str, xr.Dataset]
+    stores: tuple[Culprit, ...]  # in the order of their first wrong elements
+
+    @property
+    def ok(self) -> bool:
+        return not self.stores
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __getitem__(self, name: str) -> xr.Dataset:
+        return self._arrays[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+    def _visit(self, number: int = 0) -> None:
+        """Go to one of the stores, with the map of its array's wrong elements on show."""
+        focus = self._focus
+        focus.comparison, focus.tab = self, "compare"
+        if self.ok:
+            focus.redraw()
+            return
+        store = self.stores[number]
+        focus.lens, focus.finding = Lens(store.array), None
+        focus.go(None if store.step is None else store.step + 1, store.core)
+
+    def _sentences(self) -> Iterator[str]:
+        for name, data in self._arrays.items():
+            wrong, mine = data["wrong"].values, [store for store in self.stores if store.array == name]
+            limits = f"(rtol {data.attrs['rtol']:g}, atol {data.attrs['atol']:g})"
+            if not mine:
+                yield f"`{name}`: all {wrong.size:,} match {limits}."
+                continue
+            first = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
+            actual, expected = (labelled.number_text(data[key].values[first]) for key in ("actual", "expected"))
+            text = f"`{name}`: {wrong.sum():,} of {wrong.size:,} are wrong {limits}. "
+            text += f"The first is `{regions.spelled(name, first)}` = {actual}, not {expected}."
+            if cores := sorted({store.core for store in mine if store.core is not None}):
+                tiles = Counter(f"`{store.tile}`" for store in mine if store.tile)
+                text += f" Written by core{'s' * (len(cores) > 1)} {_some(cores)}"
+                text += f" from {_some(list(tiles))}." if tiles else "."
+            unwritten = sum(store.count for store in mine if store.step is None)
+            yield text + f" Nothing wrote {unwritten:,} of them." * bool(unwritten)
+
+    def __repr__(self) -> str:
+        lines = [*self._sentences(), *(f"  {describe(store)}" for store in self.stores[:_MAX_PRINTED])]
+        more = len(self.stores) - _MAX_PRINTED
+        return "\n".join(lines + [f"  ... and {more:,} more in `stores`"] * (more > 0))
+
+
+def describe(store: Culprit) -> str:
+    text = f"{counted(store.count, 'wrong element')} in {store.part}: "
+    if store.step is None:
+        return text + "never written"
+    source = f" from {store.tile}" if store.tile else ""
+    return text + f"core {store.core}{source} ({short_name(store.file)}:{store.line}, step {store.step})"
+
+
+def _some(items: list[Any]) -> str:
+    return listed(items if len(items) <= 6 else [*items[:5], f"{len(items) - 5} more"])
+
+
+def compare(
+    focus: Focus, outputs: Mapping[str, xr.DataArray], expected: object, rtol: object, atol: object
+) -> Comparison:
+    if not isinstance(expected, Mapping) or not expected:
+        raise ArgumentError('give the expected arrays by parameter name, as in compare({"z": x + y})')
+    for option, value in (("rtol", rtol), ("atol", atol)):
+        if value is not None and not (isinstance(value, Real) and 0 <= float(value) < np.inf):
+            raise ArgumentError(f"{option} must be a number from 0 up, not {value!r}")
+    names = list(outputs)
+    arrays, stores = {}, []
+    for name, given in expected.items():
+        if name not in names:
+            raise ArgumentError(f"no array argument is named {name!r}; they are: {', '.join(names) or 'none'}")
+        array, actual = focus.record.launch.arrays[names.index(name)], outputs[name]
+        wanted, limits = _expected(actual, given), _tolerances(array.dtype, rtol, atol)
+        wrong = _wrong(actual.values, wanted, **limits)
+        step, culprits = _blame(focus, array, names.index(name), wrong)
+        core = np.r_[focus.record.core, -1].astype(np.int32)[step]
+        columns = {"wrong": wrong, "actual": actual.values, "expected": wanted, "core": core, "step": step}
+        arrays[name] = xr.Dataset({key: labelled.like(array, data) for key, data in columns.items()}, attrs=limits)
+        stores += culprits
+    return Comparison(focus, arrays, tuple(stores))
+
+
+def _expected(actual: xr.DataArray, given: Any) -> Array:
+    if isinstance(given, xr.DataArray) and set(given.dims) == set(actual.dims):
+        given = given.transpose(*actual.dims)
+    elif hasattr(given, "detach"):  # a torch tensor, whose bfloat16 NumPy does not take
+        given = given.detach().double() if given.is_floating_point() else given
+    try:
+        values = np.array(given)
+    except (ValueError, TypeError) as error:
+        raise ArgumentError(f"the expected `{actual.name}` is not an array: {error}") from None
+    for what, dtype in ((f"`{actual.name}`", actual.dtype), (f"the expected `{actual.name}`", values.dtype)):
+        if not (dtype.kind in "iubc" or is_float(dtype) or "int" in dtype.name):
+            raise ArgumentError(f"{what} holds {dtype}, not numbers")
+    if values.shape not in (actual.shape, ()):
+        raise ArgumentError(f"`{actual.name}` has shape {actual.shape}, but the expected array has {values.shape}")
+    return np.broadcast_to(values, actual.shape)
+
+
+def _tolerances(dtype: DType, rtol: Any, atol: Any) -> dict[str, float]:
+    usual = (_USUAL_RTOL.get(dtype, 1.3e-6), 1e-5) if is_float(dtype) else (0.0, 0.0)
+    return {"rtol": usual[0] if rtol is None else float(rtol), "atol": usual[1] if atol is None else float(atol)}
+
+
+def _wrong(actual: Array, expected: Array, rtol: float, atol: float) -> Array:
+    if actual.dtype.kind in "iub" and expected.dtype.kind in "iub" and not rtol and not atol:
+        return np.asarray(actual != expected)  # float64 cannot hold every int64
+    wide = complex if "c" in (actual.dtype.kind, expected.dtype.kind) else float
+    with np.errstate(all="ignore"):
+        return np.asarray(~np.isclose(actual.astype(wide), expected.astype(wide), rtol, atol, equal_nan=True))
+
+
+def _blame(focus: Focus, array: GlobalArray, number: int, wrong: Array) -> tuple[Array, list[Culprit]]:
+    """Give the step that last wrote each wrong element, and those steps."""
+    record, store, size = focus.record, Store(GM, number), array.dtype.itemsize
+    flat, steps = wrong.ravel(), np.full(wrong.size, -1, np.int64)
+    if not flat.any():
+        return steps, []
+    runs = np.flatnonzero(np.diff(np.r_[False, flat, False])).reshape(-1, 2) * size
+    for step, place in focus.derived(Touches).near(store, runs, writes=True):
+        access = record.instructions[step].accesses[place]
+        starts = access.pattern.offsets().ravel() + access.address
+        for skip in range(0, access.pattern.dtype.itemsize, size):
+            elements = (starts + skip) // size
+            steps[elements[(elements >= 0) & (elements < flat.size)]] = step
+    steps[~flat] = -1
+    elements = np.flatnonzero(flat)
+    elements = elements[np.argsort(steps[elements], kind="stable")]
+    culprits = []
+    for own in sorted(np.split(elements, np.flatnonzero(np.diff(steps[elements])) + 1), key=lambda own: own[0]):
+        part = regions.spelled(*regions.locate(record, store, None, np.stack([own, own + 1], axis=1) * size))
+        if (step := int(steps[own[0]])) < 0:
+            culprits.append(Culprit(array.name, part, len(own), None, None, "", "", 0))
+            continue
+        instruction = record.instructions[step]
+        tile = next((access.tile.name for access in instruction.reads if access.tile), "")
+        culprits.append(Culprit(array.name, part, len(own), step, int(record.core[step]), tile, *instruction.frame[:2]))
+    return steps, culprits

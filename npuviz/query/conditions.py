@@ -1,0 +1,92 @@
+"""A breakpoint's condition: a function of the run, or an expression in the kernel's variables."""
+
+import ast
+import builtins
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from npuviz.errors import ArgumentError
+from npuviz.isa.dtypes import Array
+from npuviz.query import stack
+from npuviz.query.focus import Focus
+
+
+def condition(focus: Focus, when: object, steps: Array) -> Callable[[int], bool]:
+    """Give a test to make at these steps."""
+    if not isinstance(when, str) and not callable(when):
+        raise ArgumentError(f'`when` must be a function of the run or an expression such as "i == 2", not {when!r}')
+    holds = _expression(focus, when, steps) if isinstance(when, str) else lambda _: when(focus.owner())
+
+    def test(step: int) -> bool:
+        core = int(focus.record.core[step])
+        try:
+            with focus.visiting(step + 1, core):
+                return bool(holds(step))
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise ArgumentError(f"the breakpoint's condition failed at step {step}, on core {core}: {cause}") from error
+
+    return test
+
+
+class _Members(dict[str | int, Any]):
+    """A struct or an array, whose members come under dotted and indexed names."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
+
+
+def _scope(focus: Focus, step: int) -> dict[Any, Any]:
+    instruction, core = focus.record.instructions[step], int(focus.record.core[step])
+    scope: dict[Any, Any] = {}
+    for name, value in stack.visible(stack.stack(focus.record, step)).items():
+        *path, last = (int(part) if part.isdigit() else part for part in re.findall(r"\w+", name) or [name])
+        holder: Any = scope
+        for part in path:
+            holder = holder.setdefault(part, _Members()) if isinstance(holder, dict) else None
+        if isinstance(holder, dict):
+            holder[last] = value
+    ours = {"run": focus.owner(), "np": np, "core": core, "step": step, "op": instruction.op, "pipe": instruction.pipe}
+    return ours | scope
+
+
+def _expression(focus: Focus, text: str, steps: Array) -> Callable[[int], object]:
+    try:
+        code = compile(text.strip(), "<condition>", "eval")
+    except (SyntaxError, ValueError) as error:
+        raise ArgumentError(f"the condition {text!r} is not a Python expression: {error}") from None
+    # A misspelt name would otherwise be out of scope everywhere, and the breakpoint would never stop.
+    unknown, seen = _free_names(text), set[str]()
+    distinct, index = focus.record.distinct
+    firsts = steps[np.unique(index[steps], return_index=True)[1]].tolist()
+    samples = [
+        *{distinct[index[step]].stack: step for step in firsts}.values(),
+        *steps[:: len(steps) // 64 + 1].tolist(),
+    ]
+    for step in samples:
+        if unknown <= seen:
+            break
+        seen |= set(_scope(focus, step))
+    if missing := sorted(unknown - seen) if samples else ():
+        raise ArgumentError(f"the condition uses `{missing[0]}`, which is not among: {', '.join(sorted(seen))}")
+
+    def holds(step: int) -> object:
+        try:
+            return eval(code, _scope(focus, step))
+        except NameError:  # out of scope at this instruction
+            return False
+
+    return holds
+
+
+def _free_names(text: str) -> set[str]:
+    nodes = list(ast.walk(ast.parse(text.strip(), mode="eval")))
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    bound = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    bound |= {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    return {node.id for node in names} - bound - set(vars(builtins))

@@ -1,0 +1,206 @@
+"""The things that a user names: an array, a tile or a whole buffer; and parts of them."""
+
+import operator
+import re
+from math import prod
+from typing import Any, NamedTuple, SupportsIndex
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from npuviz.engine.record import Record
+from npuviz.errors import ArgumentError
+from npuviz.isa.dtypes import BY_CPP_NAME, U8, Array, DType
+from npuviz.isa.operands import GM, Access, Tile, round_up
+from npuviz.isa.pattern import merge_runs, pattern
+from npuviz.query.focus import Focus
+from npuviz.query.tiles import TileIndex, valid_access
+from npuviz.query.touches import Store
+
+Index = tuple[int | slice, ...]
+
+
+class Region(NamedTuple):
+    name: str
+    store: Store
+    access: Access
+    shape: tuple[int, ...]  # as the user indexes it
+
+    @property
+    def core(self) -> int:
+        """The core to read it through."""
+        return 0 if self.store.memory == GM else self.store.number
+
+
+def dense(store: Store, address: int, dtype: DType, rows: int, cols: int) -> Access:
+    array = store.number if store.memory == GM else -1
+    return Access(store.memory, array, address, pattern(dtype, (rows, cols), (cols, 1)))
+
+
+def of_array(record: Record, number: int) -> Region:
+    array, store = record.launch.arrays[number], Store(GM, number)
+    rows, cols = prod(array.shape[:-1]), prod(array.shape[-1:])
+    return Region(array.name, store, dense(store, 0, array.dtype, rows, cols), array.shape)
+
+
+def of_tile(core: int, tile: Tile) -> Region:
+    access = valid_access(tile)
+    return Region(tile.name, Store(tile.memory, core), access, access.pattern.shape)
+
+
+def stored_shape(tile: Tile) -> tuple[int, int]:
+    return round_up(tile.stored[0], tile.box[0]), round_up(tile.stored[1], tile.box[1])
+
+
+def as_stored(tile: Tile) -> Access:
+    """Cover a whole tile in the order of its addresses: a row for each fractal box, or each stored row or column."""
+    (rows, cols), box = stored_shape(tile), prod(tile.box)
+    width = box if box > 1 else rows if tile.layout == "DN" else cols
+    return tile.packed((rows * cols // max(1, width), width))
+
+
+def logical_order(tile: Tile) -> Array:
+    """Give, for each element of `as_stored`, its flat index in `stored_shape`."""
+    return np.argsort(tile.region(*stored_shape(tile)).pattern.offsets(), axis=None)
+
+
+def start(region: Region) -> int:
+    return region.access.tile.address or 0 if region.access.tile else region.access.address
+
+
+def size_bytes(region: Region) -> int:
+    """Count a region's bytes; for a tile, valid or not."""
+    return (as_stored(region.access.tile) if region.access.tile else region.access).pattern.size_bytes
+
+
+def find(focus: Focus, name: object, core: int | None = None) -> Region:
+    """Look up an array, or else a core's buffer or one of its tiles as it is bound now."""
+    launch, core = focus.record.launch, focus.checked_core(core)
+    arrays = [array.name for array in launch.arrays]
+    memories = launch.target.kinds[launch.cores[core].kind].memories
+    if not isinstance(name, str):
+        raise ArgumentError(f"give the name of an array, a tile or a buffer as a string, not {type(name).__name__}")
+    if name in arrays:
+        return of_array(focus.record, arrays.index(name))
+    if name in memories:
+        store, size_bytes = Store(name, core), launch.target.memories[name].size_bytes
+        return Region(name, store, dense(store, 0, U8, 1, size_bytes), (size_bytes,))
+    tiles = focus.derived(TileIndex, core)
+    if not tiles.keys_named(name):
+        raise ArgumentError(
+            f"nothing on core {core} is named {name!r}. Arrays: {', '.join(arrays) or 'none'}. "
+            f"Buffers: {', '.join(memories)}. Tiles: {tiles.names()}"
+        )
+    return of_tile(core, tiles.find(name, focus.position))
+
+
+def element_type(dtype: DTypeLike) -> DType:
+    """Take NumPy's or C++'s name for a type."""
+    try:
+        element = np.dtype(BY_CPP_NAME.get(dtype, dtype) if isinstance(dtype, str) else dtype)
+    except (TypeError, ValueError):
+        raise ArgumentError(f"{dtype!r} is not a dtype") from None
+    if element.hasobject or not element.itemsize or element.shape:
+        raise ArgumentError(f"bytes cannot be read as {element}")
+    return element
+
+
+def checked_index(region: Region, index: object) -> list[range]:
+    """Take integers and slices, as NumPy does. One integer for several dimensions counts through them all."""
+    shape = region.shape
+    given = () if index is None else tuple(index) if isinstance(index, tuple | list) else (index,)
+    if isinstance(index, SupportsIndex) and not isinstance(index, bool) and len(shape) != 1:
+        flat = _along(region, index, prod(shape))[0]
+        given = np.unravel_index(flat, shape)
+    if len(given) > len(shape):
+        raise ArgumentError(f"`{region.name}` has shape {shape}, so the index {index!r} has too many parts")
+    given += (slice(None),) * (len(shape) - len(given))
+    return [_along(region, part, size) for part, size in zip(given, shape, strict=True)]
+
+
+def _along(region: Region, part: object, size: int) -> range:
+    try:
+        if isinstance(part, bool):
+            raise TypeError
+        chosen = range(size)[part if isinstance(part, slice) else operator.index(part)]  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        raise ArgumentError(f"an index is made of integers and slices, and {part!r:.60} is neither") from None
+    except IndexError:
+        chosen = range(0)
+    if isinstance(chosen, range) and not chosen:
+        raise ArgumentError(f"{part!r} is outside `{region.name}`, whose shape is {region.shape}")
+    return chosen if isinstance(chosen, range) else range(chosen, chosen + 1)
+
+
+def select(region: Region, index: object) -> tuple[str, Array]:
+    """Give a name for part of a region, and its bytes as runs."""
+    ranges, access = checked_index(region, index), region.access
+    parts = tuple(part[0] if len(part) == 1 else slice(part.start, part.stop, part.step) for part in ranges)
+    label = region.name if index is None else spelled(region.name, parts)
+    if access.tile:
+        return label, element_runs(access, np.ix_(*ranges))
+    strides = [prod(region.shape[axis + 1 :]) for axis in range(len(ranges))]
+    first = sum(min(part[0], part[-1]) * stride for part, stride in zip(ranges, strides, strict=True))
+    steps = tuple(abs(part.step) * stride for part, stride in zip(ranges, strides, strict=True))
+    dtype = access.pattern.dtype
+    return label, pattern(dtype, tuple(map(len, ranges)), steps).runs + access.address + first * dtype.itemsize
+
+
+def element_runs(access: Access, chosen: Any) -> Array:
+    starts = access.pattern.offsets()[chosen].ravel() + access.address
+    return merge_runs(np.stack([starts, starts + access.pattern.dtype.itemsize], axis=1))
+
+
+def parsed(focus: Focus, text: str) -> tuple[Region, str, Array]:
+    """Take what a user typed, such as `z[3, 7]`, `xs[0]` or `UB[0x100:0x200]`. Give it, its name and its bytes."""
+    text, index = text.strip(), None
+    match = re.fullmatch(r"(.+?)\s*\[([^\[\]]*)\]", text)
+    if match and not focus.derived(TileIndex, focus.core).keys_named(text):
+        try:
+            parts = [[int(end, 0) if end.strip() else None for end in part.split(":")] for part in match[2].split(",")]
+            indices = tuple(part[0] if len(part) == 1 else slice(*part) for part in parts)
+        except (ValueError, TypeError):
+            raise ArgumentError(f"[{match[2]}] is not an index of integers and slices") from None
+        text, index = match[1], indices[0] if len(indices) == 1 else indices
+    region = find(focus, text)
+    return region, *select(region, index)
+
+
+def spelled(name: str, index: Index) -> str:
+    def part(item: int | slice) -> str:
+        if isinstance(item, int):
+            return str(item)
+        return f"{item.start}:{'' if item.stop < 0 else item.stop}" + f":{item.step}" * (item.step not in (1, None))
+
+    return f"{name}[{', '.join(map(part, index))}]" if index else name
+
+
+def locate(record: Record, store: Store, tile: Tile | None, runs: Array) -> tuple[str, Index]:
+    """Name the array or tile that holds these bytes, and the smallest block of its elements that does."""
+    if store.memory == GM and 0 <= store.number < len(record.launch.arrays):
+        array = record.launch.arrays[store.number]
+        size = array.dtype.itemsize
+        inside = np.clip(runs, 0, array.data.size)
+        if len(inside := inside[inside[:, 0] < inside[:, 1]]):
+            firsts, lasts = inside[:, 0] // size, (inside[:, 1] - 1) // size
+            return array.name, _block(firsts, lasts, array.shape)
+    elif tile:
+        offsets = tile.region(*tile.stored).pattern.offsets() + (tile.address or 0)
+        inside = np.searchsorted(runs[:, 1], offsets, "right") < np.searchsorted(
+            runs[:, 0], offsets + tile.dtype.itemsize
+        )
+        if len(flat := np.flatnonzero(inside)):
+            return tile.name, _block(flat, flat, offsets.shape)
+    return store.memory, (slice(int(runs[0, 0]), int(runs[-1, 1])),)
+
+
+def _block(firsts: Array, lasts: Array, shape: tuple[int, ...]) -> Index:
+    index: list[int | slice] = []
+    for axis, size in enumerate(shape):
+        inner = prod(shape[axis + 1 :])
+        wraps = (firsts // (inner * size) != lasts // (inner * size)).any()
+        low, high = (
+            (0, size - 1) if wraps else (int((firsts // inner % size).min()), int((lasts // inner % size).max()))
+        )
+        index.append(low if low == high else slice(low, high + 1))
+    return tuple(index)
