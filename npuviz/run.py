@@ -16,7 +16,7 @@ from npuviz.query.focus import Focus, whole_number
 from npuviz.query.occupancy import held
 from npuviz.query.tiles import TileIndex
 from npuviz.query.waits import Wait, waits
-from npuviz.views import static
+from npuviz.views import answers, static
 
 if TYPE_CHECKING:
     from npuviz.widgets.debugger import Debugger
@@ -169,7 +169,7 @@ class Run:
 
         Left out, the tolerances suit the array's type: integers must be exact.
         """
-        result = comparison.compare(self._focus, self.outputs, expected, rtol, atol)
+        result = comparison.compare(self._focus, self.outputs, expected, rtol, atol, answers.comparison_html)
         result._visit()
         return result
 
@@ -224,13 +224,15 @@ class Run:
     def panel(self, name: str) -> "Debugger":
         """Give a part of the debugger as a widget, which follows the run as it moves.
 
-        The names are "controls", "source", "memory", "timeline", "tiling" and "findings"; "all" for the whole
-        debugger; and "chip" for a picture of the chip, with controls.
+        The names are "controls", "source", "memory", "timeline", "tiling", "findings", "map", "why", "compare",
+        "stops" and "tables"; "all" for the whole debugger; and "chip" for a picture of the chip, with controls.
         """
-        from npuviz.widgets.debugger import Debugger  # loads Bokeh and Jupyter
+        from npuviz.widgets import cells  # loads Jupyter
+        from npuviz.widgets.debugger import Debugger
 
         if not isinstance(name, str) or name not in self._panels or self._panels[name].comm is None:
             self._panels[name] = Debugger(self._focus, name)
+        cells.adopt(self._panels[name])
         return self._panels[name]
 
     def __repr__(self) -> str:

@@ -1,7 +1,7 @@
 """A run's outputs against the values that they should have, and who wrote the wrong ones."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from npuviz.checks.advice import counted, listed
+from npuviz.checks.advice import listed
 from npuviz.engine.record import GlobalArray
 from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import BF16, F16, Array, DType, is_float
@@ -43,6 +43,7 @@ class Comparison(Mapping[str, xr.Dataset]):
     _focus: Focus
     _arrays: dict[str, xr.Dataset]
     stores: tuple[Culprit, ...]  # in the order of their first wrong elements
+    _draw: Callable[["Comparison"], str]
 
     @property
     def ok(self) -> bool:
@@ -89,14 +90,20 @@ class Comparison(Mapping[str, xr.Dataset]):
             unwritten = sum(store.count for store in mine if store.step is None)
             yield text + f" Nothing wrote {unwritten:,} of them." * bool(unwritten)
 
+    def _repr_html_(self) -> str:
+        return self._draw(self)
+
     def __repr__(self) -> str:
-        lines = [*self._sentences(), *(f"  {describe(store)}" for store in self.stores[:_MAX_PRINTED])]
+        lines = [*self._sentences(), *(f"  {line}" for line in self._first_stores())]
+        return "\n".join(lines)
+
+    def _first_stores(self) -> list[str]:
         more = len(self.stores) - _MAX_PRINTED
-        return "\n".join(lines + [f"  ... and {more:,} more in `stores`"] * (more > 0))
+        return [*map(describe, self.stores[:_MAX_PRINTED])] + [f"... and {more:,} more in `stores`"] * (more > 0)
 
 
 def describe(store: Culprit) -> str:
-    text = f"{counted(store.count, 'wrong element')} in {store.part}: "
+    text = f"{store.count:,} in {store.part}: "
     if store.step is None:
         return text + "never written"
     source = f" from {store.tile}" if store.tile else ""
@@ -108,7 +115,12 @@ def _some(items: list[Any]) -> str:
 
 
 def compare(
-    focus: Focus, outputs: Mapping[str, xr.DataArray], expected: object, rtol: object, atol: object
+    focus: Focus,
+    outputs: Mapping[str, xr.DataArray],
+    expected: object,
+    rtol: object,
+    atol: object,
+    draw: Callable[[Comparison], str],
 ) -> Comparison:
     if not isinstance(expected, Mapping) or not expected:
         raise ArgumentError('give the expected arrays by parameter name, as in compare({"z": x + y})')
@@ -128,7 +140,7 @@ def compare(
         columns = {"wrong": wrong, "actual": actual.values, "expected": wanted, "core": core, "step": step}
         arrays[name] = xr.Dataset({key: labelled.like(array, data) for key, data in columns.items()}, attrs=limits)
         stores += culprits
-    return Comparison(focus, arrays, tuple(stores))
+    return Comparison(focus, arrays, tuple(stores), draw)
 
 
 def _expected(actual: xr.DataArray, given: Any) -> Array:

@@ -99,16 +99,20 @@ def used_by(reach: Reach, outputs: Array, shape: Shape) -> Array:
     """Mask the elements of an input of this shape that the masked outputs are made from."""
     bounds = [np.broadcast_to(bound, outputs.shape)[outputs] for span in reach for bound in span[:2]]
     if reach[0].members is None and reach[1].members is None:
-        top, bottom, left, right = (bound[bounds[1] > 0] for bound in bounds)
-        corners = np.zeros((shape[0] + 1, shape[1] + 1), np.int64)
-        for rows, cols, sign in ((top, left, 1), (top, right, -1), (bottom, left, -1), (bottom, right, 1)):
-            np.add.at(corners, (rows, cols), sign)
-        return np.asarray(corners.cumsum(0).cumsum(1)[:-1, :-1] > 0)
+        return covered(shape, *(bound[bounds[1] > 0] for bound in bounds))
     rows, cols = (
         _members(span, size, outputs, bounds[2 * axis : 2 * axis + 2]).astype(np.float32)
         for axis, (span, size) in enumerate(zip(reach, shape, strict=True))
     )
     return np.asarray(rows @ cols.T > 0)
+
+
+def covered(shape: Shape, top: Array, bottom: Array, left: Array, right: Array) -> Array:
+    """Mask the union of some rectangles."""
+    corners = np.zeros((shape[0] + 1, shape[1] + 1), np.int64)
+    for rows, cols, sign in ((top, left, 1), (top, right, -1), (bottom, left, -1), (bottom, right, 1)):
+        np.add.at(corners, (rows, cols), sign)
+    return np.asarray(corners.cumsum(0).cumsum(1)[:-1, :-1] > 0)
 
 
 def _members(span: Span, size: int, outputs: Array, bounds: Sequence[Array]) -> Array:

@@ -100,8 +100,8 @@ def tile(state: State, core: int, tile: Tile, order: object) -> xr.DataArray:
     if order == "memory":
         access = regions.as_stored(tile)
         offsets = access.pattern.offsets().ravel()
-        row, col = np.divmod(regions.logical_order(tile), regions.stored_shape(tile)[1])
-        data, written = (part.ravel() for part in values(state, core, access))
+        row, col = divmod(regions.logical_order(tile), regions.stored_shape(tile)[1])
+        data, written = map(np.ravel, values(state, core, access))
         valid = (row < tile.valid_rows) & (col < tile.valid_cols)
         along = {"row": row, "col": col, "valid": valid, "written": written}
         coords: dict[str, Any] = {name: ("address", column) for name, column in along.items()}
@@ -110,7 +110,7 @@ def tile(state: State, core: int, tile: Tile, order: object) -> xr.DataArray:
     if order != "logical":
         raise ArgumentError(f'order must be "logical" or "memory", not {order!r}')
     data, written = values(state, core, valid_access(tile))
-    rows, cols = data.shape
+    rows, cols = valid_access(tile).pattern.shape
     coords = {"row": np.arange(rows), "col": np.arange(cols), "core": core, "written": (("row", "col"), written)}
     return xr.DataArray(data, coords, ("row", "col"), tile.name, attrs)
 
@@ -123,7 +123,7 @@ def read(state: State, region: regions.Region, dtype: DTypeLike, start: object, 
     if count < 0 or (rest and stop is not None):
         raise ArgumentError(f"bytes {first} to {end} are not a whole number of {element} values")
     access = regions.dense(region.store, regions.start(region) + first, element, 1, count)
-    data, written = (part[0] for part in values(state, region.core, access))
+    data, written = map(np.ravel, values(state, region.core, access))
     addresses = access.address + element.itemsize * np.arange(count)
     coords = {"address": ("address", addresses, {"units": "bytes"}), "written": ("address", written)}
     return xr.DataArray(data, coords, ("address",), region.name, {"memory": region.store.memory})

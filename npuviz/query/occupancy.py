@@ -21,7 +21,13 @@ def high_water(record: Record) -> dict[str, int]:
     return marks
 
 
-@dataclass(frozen=True)
+def used_memories(focus: Focus) -> list[str]:
+    """List the buffers that the core in focus has and that the kernel uses."""
+    launch, used = focus.record.launch, focus.derived(high_water)
+    return [name for name in launch.target.kinds[launch.cores[focus.core].kind].memories if name in used]
+
+
+@dataclass(frozen=True, eq=False)
 class Occupancy:
     """Each write begins a lifetime, which ends with the last read of its bytes."""
 

@@ -78,6 +78,7 @@ class Provenance(Sequence[Link]):
 
     _focus: Focus
     _question: str
+    _asked: tuple[regions.Region, Array]  # and its bytes
     _links: list[Link] = field(default_factory=list)
     _input_runs: dict[int, list[Array]] = field(default_factory=dict)
     complete: bool = True  # false where `max_links` cut it short
@@ -125,14 +126,16 @@ def why(focus: Focus, name: str, index: object, core: int | None, position: int 
     region = regions.find(focus, name, core)
     if index is None and region.shape:
         raise ArgumentError(f"say which element of `{name}`, whose shape is {region.shape}")
-    if position is None:
-        position = focus.record.steps if region.store.memory == GM else focus.position
     label, runs = regions.select(region, index)
-    return trace(focus, label, region, runs, position, max_links)
+    return trace(focus, label, region, runs, usual_position(focus, region) if position is None else position, max_links)
+
+
+def usual_position(focus: Focus, region: regions.Region) -> int:
+    return focus.record.steps if region.store.memory == GM else focus.position
 
 
 def trace(focus: Focus, label: str, region: regions.Region, runs: Array, position: int, max_links: int) -> Provenance:
-    walk = _Walk(focus, label)
+    walk = _Walk(Provenance(focus, label, (region, runs)))
     walk.writers(region.store, region.access, runs, position)
     return walk.finished(max_links)
 
@@ -140,10 +143,9 @@ def trace(focus: Focus, label: str, region: regions.Region, runs: Array, positio
 class _Walk:
     """Visits writes from the latest back, so that each is visited once, with all that later ones want of it."""
 
-    def __init__(self, focus: Focus, question: str) -> None:
-        self._focus, self._record = focus, focus.record
-        self._touches = focus.derived(Touches)
-        self._chain = Provenance(focus, question)
+    def __init__(self, chain: Provenance) -> None:
+        self._chain, self._focus, self._record = chain, chain._focus, chain._focus.record
+        self._touches = chain._focus.derived(Touches)
         self._heap: list[tuple[int, int]] = []
         self._wanted: dict[tuple[int, int], tuple[Link, Array]] = {}
         self._ends: dict[tuple[Store, bytes], Link] = {}

@@ -98,13 +98,12 @@ _SEARCHES: dict[str, tuple[Callable[[Focus, int], Stop | None], str]] = {
     "finding": (_finding, "finding"),
     "nan": (_nan, "NaN or infinity"),
 }
-KINDS = tuple(_SEARCHES)
 
 
 def run_until(focus: Focus, until: object, direction: int) -> Stop | None:
     """Move the focus. With no breakpoint ahead it goes to the end; with none of another kind, it stays."""
     if not isinstance(until, str) or until not in _SEARCHES:
-        raise ArgumentError(f"until must be one of {', '.join(map(repr, KINDS))}, not {until!r}")
+        raise ArgumentError(f"until must be one of {', '.join(map(repr, _SEARCHES))}, not {until!r}")
     search, noun = _SEARCHES[until]
     if stop := search(focus, direction):
         focus.go(stop.position, stop.core, notice=f"Stopped at {stop.reason}")

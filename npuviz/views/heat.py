@@ -1,25 +1,42 @@
-"""A tile's values, for a heat map."""
+"""Values as shades: a card's thumbnail, and the heat map of a tile, an array or a buffer at the current zoom."""
 
 import base64
+from typing import NamedTuple
 
 import numpy as np
 
+from npuviz.engine.buffer import NEVER_WRITTEN
 from npuviz.engine.record import Record
-from npuviz.isa.dtypes import Array, DType, cpp_name, is_float
-from npuviz.isa.operands import Tile
-from npuviz.query import labelled
+from npuviz.engine.state import State
+from npuviz.isa.dtypes import F32, Array, DType, cpp_name, is_float
+from npuviz.isa.operands import GM, Tile
+from npuviz.query import changes, labelled, regions
 from npuviz.query.focus import Focus
 from npuviz.query.tiles import valid_access
 from npuviz.views.pipes import Data
 
 _SAMPLE = 1 << 16
 _THUMBNAIL = (6, 64)
+_MAX_CELLS = 1 << 14  # sent to the page
+_MAX_SCANNED = 1 << 20  # elements that are looked at; of more, a regular sample is
 # Shades 0 to 252 run from the most negative value to the most positive.
 _LAST_SHADE, _NOT_FINITE, _UNWRITTEN = 252, 254, 255
+_CHANGED, _WRONG = 1, 2
 
 
 def packed(values: Array) -> str:
     return base64.b64encode(np.ascontiguousarray(values).tobytes()).decode()
+
+
+def is_numeric(dtype: DType) -> bool:
+    return dtype.kind in "iub" or is_float(dtype) or "int" in dtype.name
+
+
+def _limit(values: Array) -> float:
+    with np.errstate(all="ignore"):
+        sizes = np.abs(values[:: values.size // _SAMPLE | 1].astype(np.float64))
+    sizes = sizes[np.isfinite(sizes)]
+    return float(f"{np.quantile(sizes, 0.99):.2g}") if sizes.size else 0.0
 
 
 def scale(record: Record, dtype: DType) -> float:
@@ -29,15 +46,9 @@ def scale(record: Record, dtype: DType) -> float:
         *zip(arrays, (array.data for array in arrays), strict=True),
         *zip(arrays, record.final_arrays or (), strict=False),
     ]
-    numeric = [(array, data) for array, data in versions if array.dtype.kind in "iub" or is_float(array.dtype)]
-    largest = 0.0
-    for array, data in [version for version in numeric if version[0].dtype == dtype] or numeric:
-        values = data.view(array.dtype)
-        with np.errstate(all="ignore"):
-            sizes = np.abs(values[:: values.size // _SAMPLE | 1].astype(np.float64))
-        if (sizes := sizes[np.isfinite(sizes)]).size:
-            largest = max(largest, float(np.quantile(sizes, 0.99)))
-    return float(f"{largest:.2g}") or 1.0
+    numeric = [(array, data) for array, data in versions if is_numeric(array.dtype)]
+    alike = [version for version in numeric if version[0].dtype == dtype] or numeric
+    return max((_limit(data.view(array.dtype)) for array, data in alike), default=0.0) or 1.0
 
 
 def _shades(values: Array, written: Array, limit: float) -> Array:
@@ -48,32 +59,116 @@ def _shades(values: Array, written: Array, limit: float) -> Array:
 
 
 def thumbnail(focus: Focus, tile: Tile) -> Data:
+    if not focus.record.has_values:
+        return {"rows": 0, "cols": 0, "shades": ""}
     values, written = labelled.values(focus.state(), focus.core, valid_access(tile))
     rows, cols = (
-        np.linspace(0, size, min(size, most), endpoint=False, dtype=int)
+        np.arange(min(size, most)) * size // max(1, min(size, most))
         for size, most in zip(values.shape, _THUMBNAIL, strict=True)
     )
-    picked = np.ix_(rows, cols)
+    picked = rows[:, None], cols
     shades = _shades(values[picked], written[picked], focus.derived(scale, tile.dtype))
     return {"rows": len(rows), "cols": len(cols), "shades": packed(shades), "any": bool(written.any())}
 
 
-def heat_map(focus: Focus, tile: Tile) -> Data:
-    values, written = labelled.values(focus.state(), focus.core, valid_access(tile))
-    limit = focus.derived(scale, tile.dtype)
+class Grid(NamedTuple):
+    """The elements on show, and how many of them make one cell."""
+
+    top: int
+    bottom: int
+    left: int
+    right: int
+    down: int
+    across: int
+
+
+def grid(shape: tuple[int, int], window: tuple[int, int, int, int] | None) -> Grid:
+    top, bottom, left, right = window or (0, shape[0], 0, shape[1])
+    bottom, right = min(bottom, shape[0]), min(right, shape[1])
+    if top >= bottom or left >= right:  # the window was chosen on something larger
+        top, bottom, left, right = 0, shape[0], 0, shape[1]
+    down = across = 1
+    while (rows := -((top - bottom) // down)) * (cols := -((left - right) // across)) > _MAX_CELLS:
+        down, across = (down, 2 * across) if cols > 2 * rows else (2 * down, across)
+    return Grid(top, bottom, left, right, down, across)
+
+
+def _in_cells(values: Array, down: int, across: int) -> Array:
+    """Give (row, column, element of the cell). The last cells are made up with copies of their edges."""
+    values = np.pad(values, ((0, -len(values) % down), (0, -values.shape[1] % across)), "edge")
+    rows, cols = len(values) // down, values.shape[1] // across
+    return values.reshape(rows, down, cols, across).swapaxes(1, 2).reshape(rows, cols, -1)
+
+
+def any_in_cells(mask: Array, cut: Grid) -> Array:
+    mask = mask[cut.top : cut.bottom, cut.left : cut.right]
+    for axis, size in enumerate((cut.down, cut.across)):
+        mask = np.logical_or.reduceat(mask, np.arange(0, mask.shape[axis], size), axis) if size > 1 else mask
+    return mask
+
+
+def _largest(values: Array, written: Array, down: int, across: int) -> tuple[Array, Array]:
+    """Stand each cell's largest value for it, so that an outlier or a NaN still shows."""
+    with np.errstate(all="ignore"):
+        sizes = np.where(written, np.nan_to_num(np.abs(values.astype(F32)), nan=np.inf, posinf=np.inf), -1)
+    chosen = _in_cells(sizes, down, across).argmax(axis=-1)
+    rows = np.minimum(np.arange(len(chosen))[:, None] * down + chosen // across, len(values) - 1)
+    cols = np.minimum(np.arange(chosen.shape[1]) * across + chosen % across, values.shape[1] - 1)
+    return values[rows, cols], written[rows, cols]
+
+
+def _look(state: State, region: regions.Region, part: tuple[slice, slice]) -> tuple[Array, Array]:
+    access = region.access
+    marks = None if access.memory == GM else state.on_chip(region.core, access.memory).undefined(access)
+    values = np.array(state.peek(region.core, access)[part])
+    return values, np.ones(values.shape, bool) if marks is None else (marks[part] != NEVER_WRITTEN).all(axis=-1)
+
+
+def _wrong(focus: Focus, region: regions.Region) -> Array | None:
+    comparison = focus.comparison
+    if comparison is None or region.store.memory != GM or region.name not in comparison or focus.lens.dtype:
+        return None
+    return np.asarray(comparison[region.name]["wrong"].values.reshape(region.access.pattern.shape))
+
+
+def heat_map(focus: Focus, region: regions.Region) -> Data:
+    access, lens = region.access, focus.lens
+    dtype, cut = access.pattern.dtype, grid(access.pattern.shape, lens.window)
+    skips = [1, 1]
+    while (cut.bottom - cut.top) * (cut.right - cut.left) > _MAX_SCANNED * skips[0] * skips[1]:
+        skips[cut.across // skips[1] > cut.down // skips[0]] *= 2
+    part = np.s_[cut.top : cut.bottom : skips[0], cut.left : cut.right : skips[1]]
+    down, across = cut.down // skips[0], cut.across // skips[1]
+
+    changed = None
+    if lens.changes and (step := focus.last_step()) is not None:
+        (before, was_written), (after, is_written) = (_look(focus.state(at), region, part) for at in (step, step + 1))
+        changed = changes.differs(before, after) | (was_written != is_written)
+    values, written = _look(focus.state(), region, part)
+    if down * across > 1:
+        values, written = _largest(values, written, down, across)
+    flags = np.zeros(values.shape, np.uint8)
+    if changed is not None:
+        flags[any_in_cells(changed, Grid(0, len(changed), 0, changed.shape[1], down, across))] |= _CHANGED
+    if (wrong := _wrong(focus, region)) is not None:
+        flags[any_in_cells(wrong, cut)] |= _WRONG
+
+    limit = (_limit(values[written]) or 1.0) if lens.dtype else focus.derived(scale, dtype)
     # The narrowest type that JavaScript has and that holds every value exactly.
-    carrier = np.dtype("float32") if is_float(tile.dtype) else tile.dtype
+    carrier = dtype if dtype.kind in "iu" or dtype == np.float64 else F32
     with np.errstate(all="ignore"):
         exact = values.astype(carrier)
     return {
-        "name": tile.name,
-        "about": f"{cpp_name(tile.dtype)} (row: {values.shape[0]}, col: {values.shape[1]})",
-        "where": f"{tile.memory} {tile.address or 0:#06x}, {tile.layout}",
+        "type": cpp_name(dtype),
         "rows": values.shape[0],
         "cols": values.shape[1],
+        "grid": cut,
+        "zoomed": cut[:4] != (0, access.pattern.shape[0], 0, access.pattern.shape[1]),
+        "sampled": skips != [1, 1],
         "limit": limit,
         "shades": packed(_shades(values, written, limit)),
         "values": packed(exact),
+        "flags": packed(flags) if flags.any() else "",
         "carrier": carrier.name,
-        "shortest": tile.dtype == carrier,  # narrower floats are short enough to print in full
+        "shortest": dtype == F32,  # narrower floats are short enough to print in full
     }

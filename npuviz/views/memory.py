@@ -120,7 +120,8 @@ def _card(focus: Focus, slots: Slots, slot: Slot, now: list[Activity]) -> Data:
     next_read = _upcoming(slot.read_rows, position)
     is_needed = next_read < np.inf and next_read <= _upcoming(slot.write_rows, position)
     was_read = _latest(slot.read_rows, position) > _latest(slot.write_rows, position)
-    rest = "unwritten" if not picture["any"] else "free" if was_read and not is_needed else "full"
+    is_written = picture.get("any", _latest(slot.write_rows, position) >= 0)
+    rest = "unwritten" if not is_written else "free" if was_read and not is_needed else "full"
     return {
         "name": tile.name,
         "picture": picture,
@@ -154,24 +155,22 @@ def _selected(focus: Focus, slots: Slots) -> Slot | None:
 def cards(focus: Focus) -> Data:
     slots = focus.derived(Slots, focus.core)
     now = [item for item in activities(focus, focus.core) if item.is_work]
-    selected = _selected(focus, slots)
+    shown = None if focus.lens.subject else _selected(focus, slots)
     return {
         "cards": {_key(slot): _card(focus, slots, slot, now) for group in _shown(slots) for slot in group},
         "flows": list(_flows(focus, slots, now)),
-        "selected": _key(selected) if selected else None,
-        "pinned": selected is not None and _key(selected) == focus.tile,
+        "selected": _key(shown) if shown else None,
+        "pinned": shown is not None and _key(shown) == focus.tile,
         "last": last_step(focus),
     }
 
 
-def selected_tile(focus: Focus) -> Data:
+def selected(focus: Focus) -> tuple[Tile, str] | None:
+    """Give the tile for the heat map, and where its contents came from."""
     slots = focus.derived(Slots, focus.core)
-    slot = _selected(focus, slots)
-    if slot is None:
-        return {}
-    data = heat.heat_map(focus, _tile_now(focus, slots, slot, []))
-    if (row := _latest(slot.write_rows, focus.position)) >= 0:
+    slot, origin = _selected(focus, slots), ""
+    if slot and (row := _latest(slot.write_rows, focus.position)) >= 0:
         writer = focus.record.instructions[row]
         parts = [part_name(focus.record, access) for access in writer.reads if access.memory == GM]
-        data["origin"] = f"holds {parts[0]}" if parts else f"from {writer.op}, line {writer.frame.line}"
-    return data
+        origin = f"holds {parts[0]}" if parts else f"from {writer.op}, line {writer.frame.line}"
+    return (_tile_now(focus, slots, slot, []), origin) if slot else None

@@ -3,6 +3,7 @@
 from npuviz.isa.base import Stack
 from npuviz.paths import short_name
 from npuviz.query.focus import Focus
+from npuviz.views import highlight
 from npuviz.views.pipes import Data, activities, is_stuck, last_step, shown_stack
 
 
@@ -13,7 +14,11 @@ def listing(focus: Focus) -> Data:
     def name(file: str) -> str:
         return f"cell with {functions[file]}" if short_name(file) == "cell" and file in functions else short_name(file)
 
-    return {"files": [{"name": name(file), "text": text} for file, text in focus.record.launch.sources.items()]}
+    ops = frozenset(item.op for item in focus.record.distinct[0])
+    sources = focus.record.launch.sources.items()
+    return {
+        "files": [{"name": name(file), "text": text, "spans": highlight.spans(text, ops)} for file, text in sources]
+    }
 
 
 def marks(focus: Focus) -> Data:

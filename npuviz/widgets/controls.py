@@ -28,6 +28,18 @@ class Controls:
             widget.observe(lambda change: None if self._showing else act(action, change["new"]), "value")
             return widget
 
+        def run_until(tooltip: str, direction: int, icon: str) -> Any:
+            widget = ipywidgets.Button(tooltip=tooltip, icon=icon, layout={"width": "22px"})
+            widget.on_click(lambda _: act("until", (until.value, direction)))
+            return widget
+
+        until = self._until = ipywidgets.Dropdown(
+            options=[("break", "breakpoint"), ("wait", "wait"), ("finding", "finding"), ("NaN", "nan")],
+            value="wait",
+            tooltip="What to run to: a breakpoint (C), a blocked wait (W), a finding (F), or a NaN or infinity (N)",
+            layout={"width": "66px"},
+        )
+        self._breakpoints = 0
         launch = focus.record.launch
         self._play = button("Play", "Run on by itself, or pause (Space)", 46, "play")
         self._slider = watched(
@@ -64,10 +76,9 @@ class Controls:
                 button("", "Go to the end (End)", 26, "end", icon="fast-forward"),
                 self._slider,
                 self._count,
-                button("", "Go to the previous blocked wait (Shift+W)", 20, "wait", -1, icon="angle-left"),
-                button("wait", "Go to the next blocked wait (W)", 46, "wait", 1, icon="angle-right").add_class(
-                    "npuviz-next"
-                ),
+                run_until("Run back to the previous one (Shift and its key)", -1, "angle-double-left"),
+                until,
+                run_until("Run on to the next one", 1, "angle-double-right"),
                 self._pipe,
                 self._core,
                 verdict.add_class("npuviz-fault" if is_fault else "npuviz-verdict"),
@@ -87,6 +98,9 @@ class Controls:
             self._count.layout.min_width = f"{2 * len(f'{total:,}') + 2}ch"
             self._play.description = "Pause" if playing else "Play"
             self._core.value = focus.core
+            if len(focus.breakpoints) > self._breakpoints:
+                self._until.value = "breakpoint"
+            self._breakpoints = len(focus.breakpoints)
             if self._pipe.options != options:
                 self._pipe.options = options
             self._pipe.value = pipe or ""

@@ -5,23 +5,23 @@ from typing import Any
 
 import ipywidgets
 
-from npuviz.errors import ArgumentError
-from npuviz.query import stops
+from npuviz.errors import ArgumentError, Error
 from npuviz.query.focus import Focus
-from npuviz.views import timeline
 from npuviz.views.pipes import last_step
-from npuviz.widgets import figures
-from npuviz.widgets.board import Board
+from npuviz.widgets import actions, cells, figures
+from npuviz.widgets.board import TABS, Board
 from npuviz.widgets.controls import Controls
 
+_PANES = tuple(name for name in TABS if name != "pipes")
 _PANELS = {
-    "all": ("sentence", "source", "memory", "findings", "timeline", "tiling"),
+    "all": ("sentence", "source", "memory", "findings", "tabs", *TABS["pipes"], *_PANES),
     "controls": ("sentence",),
     "chip": ("sentence", "chip"),
-    **{name: (name,) for name in ("source", "memory", "timeline", "tiling", "findings")},
+    **{name: (name,) for name in ("source", "memory", "timeline", "tiling", "findings", *_PANES)},
 }
 # While a cell is running, the page's acknowledgements cannot arrive. Its loops still get this many frames.
 _FRAME_SECONDS = 0.15
+_KEEP_PLAYING = ("tick", "play", "tile", "zoom", "core", "tab", "subject", "lens", "window", "gutter")
 
 
 class Debugger(ipywidgets.VBox):  # type: ignore[misc]
@@ -48,6 +48,10 @@ class Debugger(ipywidgets.VBox):  # type: ignore[misc]
 
     def __repr__(self) -> str:
         return "<npuviz debugger: it needs a running kernel>"
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        cells.adopt(self)
+        return super()._repr_mimebundle_(**options)
 
     def follow(self, focus: Focus) -> None:
         """Show another run. Only for a panel with no controls, which are made for one launch."""
@@ -100,10 +104,11 @@ class Debugger(ipywidgets.VBox):  # type: ignore[misc]
         # Jupyter shows an exception in a callback nowhere.
         try:
             self._error = ""
-            self._playing = self._playing and action in ("tick", "play", "tile", "zoom", "core")
+            self._playing = self._playing and action in _KEEP_PLAYING
             self._do(action, value)
         except Exception as error:
-            self._playing, self._error = False, f"{type(error).__name__}: {error}"
+            self._playing = False
+            self._error = str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}"
             self._board.status = {**self._board.status, "playing": False, "error": self._error}
 
     def _do(self, action: str, value: Any) -> None:
@@ -125,27 +130,8 @@ class Debugger(ipywidgets.VBox):  # type: ignore[misc]
                 focus.go(0 if action == "start" else record.steps)
             case "count":
                 focus.go_to_count(value, focus.core)
-            case "row" if value < record.steps:
-                focus.go(value + 1, int(record.core[value]))
-            case "row":
-                focus.go(record.steps, int(record.core[value]))
-            case "wait":
-                stops.run_until(focus, "wait", value)
-            case "core":
-                focus.go(core=focus.checked_core(value))
-            case "next core":
-                focus.go(core=(focus.core + value) % len(record.launch.cores))
-            case "finding":
-                focus.show_finding(value)
-            case "findings":
-                focus.show_finding(0 if focus.finding is None and focus.findings else None)
             case "pipe":
                 self._pipe = value or None
                 focus.changed()
-            case "tile":
-                focus.tile = None if focus.tile == value else value
-                focus.changed()
-            case "zoom":
-                lowest, highest = timeline.zoom_range(focus)
-                focus.zoom = min(highest, max(lowest, focus.zoom + value))
-                focus.changed()
+            case _:
+                actions.act(focus, action, value)

@@ -1,18 +1,25 @@
 // Lays the panels out, and repaints each when the data that it shows has changed.
 import { cardsPanel } from "./cards.js";
 import { chipPanel } from "./chip.js";
+import { comparePanel } from "./compare.js";
 import { make } from "./dom.js";
 import { findingsPanel } from "./findings.js";
 import { heatPanel } from "./heat.js";
 import { listenForKeys } from "./keys.js";
+import { mapPanel } from "./lifetimes.js";
 import { sentencePanel } from "./sentence.js";
 import { sourcePanel } from "./source.js";
+import { stopsPanel } from "./stops.js";
+import { tablesPanel } from "./tables.js";
+import { tabsPanel } from "./tabs.js";
 import { tilingPanel } from "./tiling.js";
 import { timelinePanel } from "./timeline.js";
+import { whyPanel } from "./why.js";
 
 const PANELS = {
   sentence: [sentencePanel], source: [sourcePanel], memory: [cardsPanel, heatPanel], findings: [findingsPanel],
-  timeline: [timelinePanel], tiling: [tilingPanel], chip: [chipPanel],
+  timeline: [timelinePanel], tiling: [tilingPanel], chip: [chipPanel], tabs: [tabsPanel], map: [mapPanel],
+  why: [whyPanel], compare: [comparePanel], stops: [stopsPanel], tables: [tablesPanel],
 };
 // While playing, a step that moved data stays on show longer than one that only touched a flag.
 const [DWELL_MILLISECONDS, BRIEF_MILLISECONDS] = [600, 220];
@@ -84,7 +91,7 @@ function render({ model, el }) {
     scheduled = true;
   }
 
-  const listeners = [...traits, "status"].map((name) => [`change:${name}`, () => invalidate(name)]);
+  const listeners = [...new Set([...traits, "status"])].map((name) => [`change:${name}`, () => invalidate(name)]);
   for (const listener of listeners) model.on(...listener);
   const sizes = new ResizeObserver(() => {
     if (!board.isConnected) return;

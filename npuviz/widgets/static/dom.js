@@ -54,3 +54,30 @@ export function arrowhead(x, y, dx, dy, fill) {
   const points = `${x},${y} ${x - 7 * dx - 4 * dy},${y - 7 * dy - 4 * dx} ${x - 7 * dx + 4 * dy},${y - 7 * dy + 4 * dx}`;
   return svg("polygon", { points, fill });
 }
+
+export function hex(address) {
+  return `0x${address.toString(16).padStart(4, "0")}`;
+}
+
+// A drop-down list. `show` takes [value, label] pairs, and leaves the list alone, open or not, if they are the same.
+export function menu(title, onChange = () => {}) {
+  const element = Object.assign(make("select", "npuviz-menu"), { title });
+  element.addEventListener("change", () => onChange(element.value));
+  let shown = "";
+  function show(options, value) {
+    if (shown !== (shown = JSON.stringify(options))) element.replaceChildren(...options.map(([key, label]) => new Option(label, key)));
+    element.value = value;
+  }
+  return { element, show };
+}
+
+export function field(title, placeholder, characters) {
+  return Object.assign(make("input"), { type: "text", title, placeholder, size: characters, spellcheck: false });
+}
+
+// Fields and a button. Not a <form>, because JupyterLab keeps Enter from submitting one.
+export function form(label, onSubmit, ...children) {
+  const element = make("div", "npuviz-form", ...children, button("npuviz-small", label, "", onSubmit));
+  element.addEventListener("keydown", (event) => event.key === "Enter" && event.target.matches("input") && onSubmit());
+  return element;
+}

@@ -2,9 +2,11 @@
 
 function actionFor({ key, shiftKey }) {
   const move = shiftKey ? "move on pipe" : "move";
+  const until = { c: "breakpoint", w: "wait", f: "finding", n: "nan" }[key.toLowerCase()];
+  if (until) return ["until", [until, shiftKey ? -1 : 1]];
   return {
     ArrowRight: [move, 1], ArrowLeft: [move, -1], ArrowDown: ["next core", 1], ArrowUp: ["next core", -1],
-    " ": ["play"], Home: ["start"], End: ["end"], w: ["wait", 1], W: ["wait", -1], e: ["findings"], E: ["findings"],
+    " ": ["play"], Home: ["start"], End: ["end"], e: ["findings"], E: ["findings"],
     "+": ["zoom", 1], "=": ["zoom", 1], "-": ["zoom", -1],
   }[key];
 }
@@ -13,9 +15,9 @@ export function listenForKeys(root, act, signal) {
   root.tabIndex = 0;
   // Without this, JupyterLab takes the keys: `x` would cut the cell.
   root.dataset.lmSuppressShortcuts = "true";
-  const ownsKeys = (event) => event.target.closest("select, input, .noUi-handle");
+  const ownsKeys = (event) => event.target.closest("select, input, label, .noUi-handle");
   root.addEventListener("keydown", (event) => {
-    const action = actionFor(event);
+    const action = event.key && actionFor(event);
     if (!action || ownsKeys(event) || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     event.stopPropagation();

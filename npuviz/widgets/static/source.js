@@ -1,12 +1,22 @@
 // The listing, with each pipe's line marked and an arrow from each awaited set to its wait.
+// A click in the margin sets a breakpoint.
 import { arrowhead, button, chip, make, svg, tint } from "./dom.js";
+import { variablesPane } from "./variables.js";
 
 const LINE_PIXELS = 14;
 
-function codeLine(text, number) {
-  const comment = text.search(/\/\/|(^|\s)# /);
-  const code = comment < 0 ? [text] : [text.slice(0, comment), make("span", "npuviz-dim", text.slice(comment))];
-  return make("div", "npuviz-line", make("span", "npuviz-gutter"), make("span", "npuviz-number", `${number}`), ...code);
+function codeLine(text, spans, number) {
+  const [characters, code] = [[...text], []];
+  // Half the indentation leaves more of each line in view.
+  const indent = text.match(/^[ \t]*/)[0];
+  let done = indent.length;
+  for (const [start, stop, sort] of spans) {
+    const from = Math.max(start, done);
+    code.push(characters.slice(done, from).join(""), make("span", `npuviz-as-${sort}`, characters.slice(from, stop).join("")));
+    done = Math.max(done, stop);
+  }
+  const margin = [make("span", "npuviz-gutter"), make("span", "npuviz-number", `${number}`), " ".repeat(indent.replaceAll("\t", "    ").length >> 1)];
+  return make("div", "npuviz-line", ...margin, ...code, characters.slice(done).join(""));
 }
 
 export function sourcePanel(context) {
@@ -15,7 +25,8 @@ export function sourcePanel(context) {
   const arrows = svg("svg", { class: "npuviz-source-arrows" });
   const scroller = make("div", "npuviz-listing", lines, arrows);
   const elsewhere = make("span", "npuviz-readout");
-  const element = make("section", "npuviz-source", make("header", "", files, elsewhere), scroller);
+  const variables = variablesPane(showLine);
+  const element = make("section", "npuviz-source", make("header", "", files, elsewhere), scroller, variables.element);
   let shown = -1;
   let marked = [];
   let latest = null;
@@ -23,13 +34,27 @@ export function sourcePanel(context) {
   function showFile(index) {
     if (index === shown) return;
     shown = files.selectedIndex = index;
-    // Half the indentation leaves more of each line in view.
-    const narrow = (line) => line.replace(/^[ \t]+/, (indent) => " ".repeat(indent.replaceAll("\t", "    ").length >> 1));
-    const text = latest.listing.files[index]?.text || "(no source is available)";
+    const { text, spans } = latest.listing.files[index] ?? {};
     const fragment = document.createDocumentFragment();
-    text.split("\n").forEach((line, at) => fragment.append(codeLine(narrow(line), at + 1)));
+    (text || "(no source is available)").split("\n").forEach((line, at) => fragment.append(codeLine(line, spans?.[at] ?? [], at + 1)));
     lines.replaceChildren(fragment);
     marked = [];
+    paintBreakpoints(latest);
+  }
+
+  function paintBreakpoints({ breakpoints }) {
+    for (const number of lines.querySelectorAll("[data-stop]")) delete number.dataset.stop;
+    for (const { at: [file, line], enabled } of breakpoints.points) {
+      const number = file === shown && lines.children[line - 1]?.children[1];
+      if (number) number.dataset.stop = enabled || number.dataset.stop === "true";
+    }
+  }
+
+  function showLine([file, line]) {
+    if (file === null) return;
+    files.selectedIndex = file;
+    paintMarks(false);
+    reveal(line, []);
   }
 
   const lineIn = (places) => places.find(([file]) => file === shown)?.[1];
@@ -104,6 +129,10 @@ export function sourcePanel(context) {
   }
 
   scroller.addEventListener("scroll", noteHidden);
+  lines.addEventListener("click", ({ target }) => {
+    const row = target.closest(".npuviz-gutter, .npuviz-number")?.parentElement;
+    if (row) context.act("gutter", [shown, Number(row.children[1].textContent)]);
+  });
   files.addEventListener("change", () => paintMarks(false));
   const paintListing = (data) => {
     files.replaceChildren(...data.listing.files.map((file) => make("option", "", file.name)));
@@ -114,5 +143,6 @@ export function sourcePanel(context) {
     latest = data;
     paintMarks(true);
   };
-  return { element, painters: [[["listing"], paintListing], [["listing", "marks", "size"], paint]] };
+  const painters = [[["listing"], paintListing], [["listing", "marks", "size"], paint], [["breakpoints"], paintBreakpoints], [["variables"], variables.paint]];
+  return { element, painters };
 }
