@@ -7,7 +7,7 @@ from npuviz import magic as _magic
 from npuviz.checks import Finding
 from npuviz.errors import ArgumentError, CompileError, EntryError, Error, SourceError, UnsupportedError
 from npuviz.launch import Interrupted, Kernel, kernel, load
-from npuviz.run import Run
+from npuviz.run import Run, open_run
 from npuviz.witness import Witness
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "examples",
     "kernel",
     "load",
+    "open_run",
     "pto",
     "testing",
 ]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import xarray as xr
 from numpy.typing import DTypeLike
 
+from npuviz import printing, saved
 from npuviz.checks import Findings
 from npuviz.engine.record import Record
 from npuviz.errors import ArgumentError
@@ -235,6 +236,16 @@ class Run:
         cells.adopt(self._panels[name])
         return self._panels[name]
 
+    def save(self, path: str | os.PathLike[str], *, values: bool = True, max_bytes: int = saved.MAX_BYTES) -> None:
+        """Keep the whole run, with its source, in one file for `npuviz.open_run`.
+
+        Args:
+            path: by custom, it ends in ".npuviz". A file that is there is replaced only once the new one is whole.
+            values: False leaves out the contents of every array and buffer, which is most of a large file.
+            max_bytes: refuse a run that would take more memory than this once opened.
+        """
+        saved.save(self._record, self.findings, path, values, max_bytes)
+
     def __repr__(self) -> str:
         return static.summary(self._focus)
 
@@ -245,3 +256,15 @@ class Run:
         from npuviz.widgets.display import display
 
         display(self._focus, lambda: self.panel("all"))
+
+
+def open_run(path: str | os.PathLike[str], *, max_bytes: int = saved.MAX_BYTES) -> Run:
+    """Open what `Run.save` wrote, and print what its kernel printed. Nothing is compiled or run.
+
+    A file that would take more than `max_bytes` of memory is refused.
+    """
+    record, findings = saved.load(path, max_bytes)
+    run = Run(record)
+    run._focus.findings = findings
+    printing.show(record)
+    return run

@@ -15,7 +15,7 @@ from npuviz import examples, pto
 from npuviz.pto import PIPE_MTE2, PIPE_MTE3, PIPE_V
 from npuviz.query.coverage import NOBODY, SEVERAL, coverages
 from npuviz.query.slots import Slots
-from npuviz.views import memory, sentence, source, tiling, timeline
+from npuviz.views import memory, sentence, source, tiling, timeline, values
 
 
 def add(slots=2, tiles=6, cores=2):
@@ -96,7 +96,7 @@ def test_one_moment_of_double_buffering():
     assert cards["flows"][0]["from"] == {"part": "x[4096:8192]"}
     (arrow,) = timeline.cursor(focus)["arrows"]
     assert [timeline.lanes(run._record, 0)[arrow[end]][1] for end in ("from", "to")] == ["V", "MTE3"]
-    tile = memory.selected_tile(focus)
+    tile = values.picture(focus)
     np.testing.assert_array_equal(np.frombuffer(base64.b64decode(tile["values"]), "float32"), run.tile("ys[0]")[0])
 
 
