@@ -72,9 +72,10 @@ def _occupancy(record: Record, touches: Touches, store: Store) -> Occupancy:
     for step, number, writes, start, end in zip(steps, which, is_write.tolist(), starts, ends, strict=True):
         own = cells[number]
         if writes:
-            live.add(born[own], dies[own], sizes[own] * (owner[own] >= 0))
+            was_held = owner[own] >= 0
+            live.add(born[own], dies[own], sizes[own] * was_held)
             # An instruction that works in place must not count its bytes twice.
-            born[own], owner[own] = np.maximum(dies[own], start), lifetime
+            born[own], owner[own] = np.maximum(dies[own] * was_held, start), lifetime
             lifetime += 1
         else:
             last_read[owner[own]] = step
