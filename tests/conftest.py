@@ -1,8 +1,10 @@
+import os
 import textwrap
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from lab import CHROMIUM, running_lab
 
 import npuviz
 
@@ -37,3 +39,13 @@ def load_cpp(tmp_path):
         return npuviz.load(path, entry, **options)
 
     return load
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    if CHROMIUM is None:
+        if os.environ.get("CI"):
+            pytest.fail("CI must run the browser tests, but there is no chromium on PATH")
+        pytest.skip("no chromium on PATH, and NPUVIZ_CHROMIUM is not set")
+    with running_lab(tmp_path_factory.mktemp("lab")) as running:
+        yield running

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
+from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parent.parent
 CHROMIUM = os.environ.get("NPUVIZ_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
@@ -25,6 +26,25 @@ _KERNEL_READY = """() => {
   return kernel?.connectionStatus === "connected" && kernel.status === "idle"
     && !document.querySelector("#jupyterlab-splash");
 }"""
+
+expect.set_options(timeout=60_000)
+
+ADD = """
+import numpy as np, npuviz
+from npuviz import examples
+x = (np.arange(20 * 4 * 64) % 64 / 8).astype("float16")
+def add(path=examples.path("pingpong_add.cpp")):
+    return npuviz.load(path, defines={"TILE": 64}).launch(x, x, x * 0, x.size, block_dim=20)
+"""
+
+
+def expect_count(debugger, done):
+    expect(debugger.locator(".npuviz-count")).to_have_text(f"{done} / 56")
+
+
+def click_at(element, across, down):
+    box = element.bounding_box()
+    element.click(position={"x": box["width"] * across, "y": box["height"] * down})
 
 
 class Lab:
@@ -121,8 +141,6 @@ def _environment(home):
 
 @contextmanager
 def running_lab(home):
-    from playwright.sync_api import sync_playwright
-
     port, token = _free_port(), secrets.token_hex(16)
     options = (
         f"--no-browser --ip=127.0.0.1 --port={port} --IdentityProvider.token={token} --ServerApp.port_retries=0 "

@@ -1,41 +1,12 @@
 """The debugger in a real JupyterLab, with every request to another host refused."""
 
-import os
 import re
 
 import pytest
-from lab import CHROMIUM, running_lab
+from lab import ADD, click_at, expect_count
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.xdist_group("browser")
-expect.set_options(timeout=60_000)
-
-ADD = """
-import numpy as np, npuviz
-from npuviz import examples
-x = (np.arange(20 * 4 * 64) % 64 / 8).astype("float16")
-def add(path=examples.path("pingpong_add.cpp")):
-    return npuviz.load(path, defines={"TILE": 64}).launch(x, x, x * 0, x.size, block_dim=20)
-"""
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    if CHROMIUM is None:
-        if os.environ.get("CI"):
-            pytest.fail("CI must run the browser tests, but there is no chromium on PATH")
-        pytest.skip("no chromium on PATH, and NPUVIZ_CHROMIUM is not set")
-    with running_lab(tmp_path_factory.mktemp("lab")) as running:
-        yield running
-
-
-def expect_count(debugger, done):
-    expect(debugger.locator(".npuviz-count")).to_have_text(f"{done} / 56")
-
-
-def click_at(element, across, down):
-    box = element.bounding_box()
-    element.click(position={"x": box["width"] * across, "y": box["height"] * down})
 
 
 def test_clicking_through_the_debugger(lab):

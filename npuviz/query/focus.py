@@ -128,10 +128,13 @@ class Focus:
         self.core = self.core if core is None else core
         self.changed()
 
-    def go_to_count(self, count: int, core: int, pipe: str | None = None) -> None:
-        """Go to just after this many steps of a core or pipe; past its last, to the end of the run."""
+    def after(self, count: int, core: int, pipe: str | None = None) -> int:
+        """Give the position just after this many steps of a core or pipe; past its last, the end of the run."""
         steps = self.steps(core, pipe)
-        self.go(0 if count <= 0 else self.record.steps if count > len(steps) else int(steps[count - 1]) + 1, core)
+        return 0 if count <= 0 else self.record.steps if count > len(steps) else int(steps[count - 1]) + 1
+
+    def go_to_count(self, count: int, core: int, pipe: str | None = None) -> None:
+        self.go(self.after(count, core, pipe), core)
 
     def move(self, by: int, core: int | None = None, pipe: str | None = None) -> None:
         core = self.checked_core(core)

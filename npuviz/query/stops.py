@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from heapq import merge
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -27,9 +28,9 @@ def _after(focus: Focus, step: int, reason: str, point: Breakpoint | None = None
     return Stop(step + 1, int(focus.record.core[step]), reason, point)
 
 
-def _breakpoint(focus: Focus, direction: int) -> Stop | None:
+def _breakpoint(focus: Focus, direction: int, before: float = np.inf) -> Stop | None:
     def hits(point: Breakpoint) -> Iterator[tuple[int, Breakpoint]]:
-        return ((step, point) for step in point._ahead(direction))
+        return ((step, point) for step in takewhile(lambda step: step < before, point._ahead(direction)))
 
     enabled = [hits(point) for point in focus.breakpoints if point.enabled]
     for step, point in merge(*enabled, key=lambda hit: direction * hit[0]):
@@ -100,13 +101,24 @@ _SEARCHES: dict[str, tuple[Callable[[Focus, int], Stop | None], str]] = {
 }
 
 
+def _go(focus: Focus, stop: Stop) -> None:
+    focus.go(stop.position, stop.core, notice=f"Stopped at {stop.reason}")
+
+
+def stop_on_the_way(focus: Focus, position: int) -> bool:
+    """Go to the first breakpoint from here up to a position, and say whether there is one."""
+    if stop := _breakpoint(focus, 1, position):
+        _go(focus, stop)
+    return stop is not None
+
+
 def run_until(focus: Focus, until: object, direction: int) -> Stop | None:
     """Move the focus. With no breakpoint ahead it goes to the end; with none of another kind, it stays."""
     if not isinstance(until, str) or until not in _SEARCHES:
         raise ArgumentError(f"until must be one of {', '.join(map(repr, _SEARCHES))}, not {until!r}")
     search, noun = _SEARCHES[until]
     if stop := search(focus, direction):
-        focus.go(stop.position, stop.core, notice=f"Stopped at {stop.reason}")
+        _go(focus, stop)
     else:
         edge = (focus.record.steps if direction > 0 else 0) if until == "breakpoint" else None
         focus.go(edge, notice=f"No {'later' if direction > 0 else 'earlier'} {noun}")

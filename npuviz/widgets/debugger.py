@@ -6,6 +6,7 @@ from typing import Any
 import ipywidgets
 
 from npuviz.errors import ArgumentError, Error
+from npuviz.query import stops
 from npuviz.query.focus import Focus
 from npuviz.views.pipes import last_step
 from npuviz.widgets import actions, cells, figures
@@ -121,8 +122,10 @@ class Debugger(ipywidgets.VBox):  # type: ignore[misc]
                 step = last_step(focus)
                 focus.move(value, pipe=self._pipe or (None if step is None else record.instructions[step].pipe))
             case "tick":
-                self._playing = not at_end
-                focus.move(1, pipe=self._pipe)
+                position, self._playing = focus.after(focus.done(self._pipe) + 1, focus.core, self._pipe), False
+                if not stops.stop_on_the_way(focus, position):
+                    self._playing = not at_end
+                    focus.go(position)
             case "play":
                 self._playing = not self._playing
                 focus.go(0 if self._playing and at_end else None)
