@@ -13,6 +13,7 @@ from typing import Any
 from npuviz.errors import EntryError
 from npuviz.frontends import structs
 from npuviz.frontends.cpp import cache, dialect, task, text, toolchain
+from npuviz.frontends.cpp.budget import Budget, Rejection
 from npuviz.frontends.cpp.gaps import Gaps
 from npuviz.frontends.cpp.instrument import instrument
 from npuviz.frontends.cpp.ir import Module
@@ -32,6 +33,14 @@ class Unit:
     target: Target
     macros: tuple[str, ...]
     include_dirs: tuple[Path, ...]
+    budget: Budget
+
+    @classmethod
+    def read(
+        cls, path: Path, target: Target, macros: tuple[str, ...], include_dirs: tuple[Path, ...], budget: Budget
+    ) -> "Unit":
+        texts = text.read_with_includes(path, include_dirs, toolchain.provides, budget.max_source_bytes)
+        return cls(texts, target, macros, include_dirs, budget)
 
     @property
     def path(self) -> Path:
@@ -57,11 +66,11 @@ class Unit:
         gaps = Gaps(self.texts)
         while True:
             try:
-                ir, other_files = toolchain.to_ir(texts, tail, self.target, macros, self.include_dirs)
+                ir, other_files = toolchain.to_ir(texts, tail, self.target, macros, self.include_dirs, self.budget)
                 break
-            except toolchain.Rejection as rejection:
+            except Rejection as rejection:
                 if not gaps.cut_out(texts, str(rejection)):
-                    raise toolchain.Rejection(gaps.unmarked(str(rejection))) from None
+                    raise Rejection(gaps.unmarked(str(rejection))) from None
         module = Module(ir)
         gaps.refuse_if_reached(module)
         return module, other_files
@@ -81,7 +90,7 @@ class Build:
 
 
 def build(unit: Unit, entry: str, kind: str) -> Build:
-    """Raises toolchain.Rejection if the compiler does."""
+    """Raises Rejection if the compiler does."""
     key = cache.digest(
         toolchain.fingerprint(),
         list(unit.texts.items()),
@@ -123,7 +132,7 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
     if is_task := task.is_entry(entry, parameters):
         parameters = task.parameters(unit.code)
     return {
-        "wasm": base64.b64encode(toolchain.to_wasm(ir)).decode(),
+        "wasm": base64.b64encode(toolchain.to_wasm(ir, unit.budget)).decode(),
         "parameters": [item._replace(dtype=structs.to_json(item.dtype))[:-1] for item in parameters],
         "is_task": is_task,
         "outside_calls": module.outside_calls(reachable),

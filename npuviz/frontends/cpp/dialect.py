@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -26,9 +26,13 @@ _READ_REGISTER = re.compile(r'\(\s*"MOV %0, *(SYS_CNT|PC)(?:\\n)?"\s*:\s*"[+=]l"
 _NO_OPERATION = re.compile(r'\(\s*"(?:nop)?"\s*(?::\s*:\s*:[^()]*)?\)')
 
 
+def is_vendor_header(name: str) -> bool:
+    return bool(_VENDOR_HEADER.fullmatch(name))
+
+
 def vendor_headers(source: str) -> list[str]:
     """List the includes that need only exist, because the prelude already has all that we offer of them."""
-    return list(filter(_VENDOR_HEADER.fullmatch, _INCLUDE.findall(source)))
+    return list(filter(is_vendor_header, _INCLUDE.findall(source)))
 
 
 def spellings(texts: Mapping[Path, str], include_dirs: Sequence[Path]) -> dict[Path, Path]:
@@ -45,11 +49,14 @@ def spellings(texts: Mapping[Path, str], include_dirs: Sequence[Path]) -> dict[P
     return found
 
 
-def replaced(source: str, start: int, end: int, new: str = "") -> str:
-    """Blank out a stretch, and write `new` where its code began."""
-    old = source[start:end]
-    indent = len(old) - len(old.lstrip())
-    return source[: start + indent] + new + re.sub(r"[^\n\\]|\\(?!\n)", " ", old[indent:]) + source[end:]
+def _blanked(source: str, changes: Iterable[tuple[int, int, str]]) -> str:
+    """Blank out each stretch, and write its new text where its code began."""
+    parts, done = [], 0
+    for start, end, new in sorted(changes):
+        old = source[max(start, done) : end].lstrip()
+        parts += [source[done : end - len(old)], new, re.sub(r"[^\n\\]|\\(?!\n)", " ", old)]
+        done = max(done, end)
+    return "".join([*parts, source[done:]])
 
 
 def _without_assembly(statement: str) -> str:
@@ -67,9 +74,8 @@ def inner_names(code: str) -> list[str]:
 def standard(source: str, *, instantiate: bool) -> str:
     """Give standard C++. Without `instantiate`, leave out explicit instantiations: an entry makes those it needs."""
     code = text.code_only(source)
-    for pattern in (_CORE_QUALIFIER, _BYTE_TYPE, *([] if instantiate else [_INSTANTIATION])):
-        for match in pattern.finditer(code):
-            source = replaced(source, *match.span())
-    for match in reversed(list(_ASSEMBLY.finditer(code))):
-        source = replaced(source, *match.span(), _without_assembly(source[match.start() : match.end()]))
-    return text.rewrite_launches(source)
+    patterns = (_CORE_QUALIFIER, _BYTE_TYPE, *([] if instantiate else [_INSTANTIATION]))
+    changes = [(*match.span(), "") for pattern in patterns for match in pattern.finditer(code)]
+    for match in _ASSEMBLY.finditer(code):
+        changes.append((*match.span(), _without_assembly(source[match.start() : match.end()])))
+    return text.rewrite_launches(_blanked(source, changes))

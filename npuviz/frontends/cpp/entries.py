@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from npuviz.errors import EntryError, Error
 from npuviz.frontends.cpp import diagnostics, text
+from npuviz.frontends.cpp.budget import Rejection
 from npuviz.frontends.cpp.build import Build, Unit, build
-from npuviz.frontends.cpp.toolchain import Rejection
 
 
 class Entries(NamedTuple):
@@ -92,7 +92,7 @@ def build_entry(unit: Unit, entry: str | None) -> tuple[str, dict[str, Build | E
 
 def _guarded_out(unit: Unit, names: list[str]) -> str:
     names = [name for name in names if name not in text.templates_named(unit.code)]
-    if not names or not re.search(r"^\s*#\s*if", unit.code, re.MULTILINE):
+    if not names or not re.search(r"^[ \t]*#\s*if", unit.code, re.MULTILINE):
         return ""
     return f": its `#if` guards compile `{names[0]}` to nothing for arch={unit.target.name!r}"
 

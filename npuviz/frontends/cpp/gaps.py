@@ -30,10 +30,6 @@ class _Gap(NamedTuple):
     name: str
 
 
-def _spaces(source: str) -> str:
-    return re.sub(r"[^\n]", " ", source)
-
-
 def _row(source: str, line: int) -> int | None:
     """Find the index of the last line that the compiler gives this number, after any `#line`."""
     found, number = None, 1
@@ -65,7 +61,7 @@ def _function_around(code: str, at: int) -> tuple[str, int, int] | None:
 
 def _emptied(source: str) -> str:
     """Blank out all but the preprocessor's lines, whose other halves may lie outside."""
-    kept = list(_spaces(source))
+    kept = list(text.blank(source))
     for directive in _DIRECTIVE.finditer(text.code_only(source)):
         kept[directive.start() : directive.end()] = source[directive.start() : directive.end()]
     return "".join(kept)
@@ -92,7 +88,7 @@ class Gaps:
             return source
         *above, own = source.split("\n")[: row + 1]
         at = sum(map(len, above)) + row + len(own.encode()[: column - 1].decode(errors="ignore"))
-        code = _DIRECTIVE.sub(lambda match: _spaces(match[0]), text.code_only(source))
+        code = _DIRECTIVE.sub(lambda match: text.blank(match[0]), text.code_only(source))
         # An earlier cut has taken this place, or moved it; the next round will tell.
         if not code[at : at + 1].strip() or _CALL.search(own):
             return source

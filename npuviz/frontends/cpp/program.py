@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import numpy as np
 from npuviz.errors import ArgumentError, Error, SourceError
 from npuviz.frontends.autosync import AutoSync
 from npuviz.frontends.cpp import entries, host, task, text
+from npuviz.frontends.cpp.budget import Budget
 from npuviz.frontends.cpp.build import Build, Unit
 from npuviz.frontends.cpp.decode import Decoder
 from npuviz.frontends.cpp.guest import MAX_ARGUMENT_BYTES, QUESTION, Arguments, Context, Sandbox
@@ -58,6 +58,7 @@ class CppProgram:
         target: Target,
         defines: Mapping[str, object],
         include_dirs: PathLike | Iterable[PathLike],
+        budget: Budget | None = None,
     ) -> None:
         given = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
         folders = tuple(_path(folder, "each of include_dirs") for folder in given)
@@ -65,9 +66,8 @@ class CppProgram:
             if not folder.is_dir():
                 raise SourceError(f"include_dirs names {folder}, which is not a folder")
         self.target = target
-        self._unit = Unit(
-            text.read_with_includes(_path(path, "the source"), folders), target, _macros(defines), folders
-        )
+        budget = budget or Budget(16 << 20, 30, 2 << 30)
+        self._unit = Unit.read(_path(path, "the source"), target, _macros(defines), folders, budget)
         if entry is None and task.is_defined(self._unit.code):
             entry = task.ENTRY
         self.name, self._builds = entries.build_entry(self._unit, entry)
@@ -91,13 +91,13 @@ class CppProgram:
         halves = [build for build in self._builds.values() if isinstance(build, Build) and build.is_task]
         if any("cross_core_work" in build.traits for build in halves) and (partner := task.partner(self._unit.path)):
             kind, path = partner
-            unit = replace(self._unit, texts=text.read_with_includes(path, self._unit.include_dirs))
+            unit = Unit.read(path, self.target, self._unit.macros, self._unit.include_dirs, self._unit.budget)
             self._builds[kind] = entries.build_entry(unit, task.ENTRY)[1][kind]
             self._texts |= unit.texts
 
     def _source(self, file: Path) -> str:
         # A `#line` directive can name a file that does not exist.
-        return self._texts.get(file) or (text.read(file) if file.is_file() else "")
+        return self._texts.get(file) or (text.read(file, self._unit.budget.max_source_bytes) if file.is_file() else "")
 
     def _build(self, kind: str) -> Build:
         build = self._builds[kind]

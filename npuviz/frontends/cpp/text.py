@@ -2,40 +2,50 @@
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from npuviz.errors import SourceError
 
-_MAX_BYTES = 16 << 20
 _COMMENT_OR_LITERAL = re.compile(
-    r"""//(?:\\\n|[^\n])* | /\*.*?\*/ | R"(\w*)\(.*?\)\1" | "(?:\\.|[^"\\\n])*" | (?<!\w)'(?:\\.|[^'\\\n])+'""",
+    r"""//(?:[^\n\\]++|\\\n?)*+ | /\*.*?(?:\*/|\Z) | R"(\w*)\(.*?(?:\)\1"|\Z) | "(?:\\.|[^"\\\n])*+"?
+    | '(?<!\w')(?:\\.|[^'\\\n]){1,16}+'""",
     re.DOTALL | re.VERBOSE,
 )
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)', re.MULTILINE)
 _LAUNCH = re.compile(r"<<<(.*?)>>>(?=[\s\\]*\()", re.DOTALL)
 
 
-def read(path: Path) -> str:
+def read(path: Path, max_bytes: int, read_before_bytes: int = 0) -> str:
     """Decode a file: UTF-8 or UTF-16 with or without a BOM, GBK or Latin-1, and any line ending."""
     try:
         if path.is_dir():
             raise SourceError(f"{path} is a folder, not a source file")
         with path.open("rb") as file:
-            data = file.read(_MAX_BYTES + 1)
+            data = bytearray()
+            while len(data) + read_before_bytes <= max_bytes and (part := file.read(1 << 20)):
+                data += part
     except FileNotFoundError:
         raise SourceError(f"no such file: {path}") from None
     except OSError as error:
         raise SourceError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > _MAX_BYTES:
-        raise SourceError(f"{path} is larger than {_MAX_BYTES >> 20} MiB, the limit for a source file")
+    if len(data) + read_before_bytes > max_bytes:
+        subject = f"with {path}, the source" if read_before_bytes else str(path)
+        raise SourceError(f"{subject} is larger than {max_bytes:,} bytes; pass `load` a larger `max_source_bytes`")
+    return _decode(path, bytes(data))
+
+
+def _decode(path: Path, data: bytes) -> str:
     if encoding := _wide_encoding(data):
         data = data.decode(encoding, "replace").encode()
     if b"\0" in data:
         raise SourceError(f"{path} is a binary file, not C++ source")
-    # Line by line, because files that several editors have touched mix encodings. Ctrl-Z ends old DOS files.
-    lines = re.split(rb"\r*\n|\r", data.removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a"))
-    return "\n".join(map(_decode_line, lines))
+    # Ctrl-Z ends old DOS files.
+    data = re.sub(rb"\r+\n|\r", b"\n", data.removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a"))
+    try:
+        return data.decode()
+    except UnicodeDecodeError:  # line by line, because files that several editors have touched mix encodings
+        return "\n".join(map(_decode_line, data.split(b"\n")))
 
 
 def _wide_encoding(data: bytes) -> str | None:
@@ -55,26 +65,33 @@ def _decode_line(line: bytes) -> str:
     return line.decode("latin-1")
 
 
-def read_with_includes(path: Path, include_dirs: Sequence[Path]) -> dict[Path, str]:
+def read_with_includes(
+    path: Path, include_dirs: Sequence[Path], is_provided: Callable[[str], bool], max_bytes: int
+) -> dict[Path, str]:
     """Read a file and the user's files that it may include, whatever the `#if`s around them say."""
-    texts = {path: read(path)}
+    texts = {path: read(path, max_bytes)}
     if '"' in str(path):
         raise SourceError(f"the compiler cannot open {path}, because its path has a double quote in it")
     unread = [path]
     while unread:
         current = unread.pop()
         for quoted, angled in _INCLUDE.findall(texts[current]):
-            folders = [current.parent, *include_dirs] if quoted else include_dirs
+            folders = [current.parent] * bool(quoted) + ([] if is_provided(quoted or angled) else [*include_dirs])
             found = next((file for folder in folders if (file := folder / (quoted or angled)).is_file()), None)
             if found and (found := found.resolve()) not in texts:
-                texts[found] = read(found)
+                texts[found] = read(found, max_bytes, sum(map(len, texts.values())))
                 unread.append(found)
     return texts
 
 
+def blank(text: str) -> str:
+    """Give as many spaces, on as many lines."""
+    return "\n".join([" " * len(line) for line in text.split("\n")])
+
+
 def code_only(text: str) -> str:
     """Blank out comments and literals, leaving everything else where it is."""
-    return _COMMENT_OR_LITERAL.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), text)
+    return _COMMENT_OR_LITERAL.sub(lambda match: blank(match[0]), text)
 
 
 def rewrite_launches(text: str) -> str:
@@ -121,9 +138,9 @@ def _opening(code: str, end: int) -> int:
     return end
 
 
-_GLOBAL = re.compile(r"\b__global__\b[^;{}]*?\bvoid\s+(?:\w+\s+)*?(\w+)\s*\(")
+_GLOBAL = re.compile(r"\b__global__\b[^;{}]{0,500}?\bvoid\s+(?:\w+\s+)*?(\w+)\s*\(")
 _DEVICE_TEMPLATE = re.compile(
-    r"\btemplate\s*<([^;{}]+?)>\s*(?:\w+\s+)*?(?:__global__|AICORE|__aicore__)\s[\w\s]*?\bvoid\s+(\w+)\s*\("
+    r"\btemplate\s*<((?:(?!\btemplate\s*<)[^;{}])+?)>\s*(?:\w+\s+)*?(?:__global__|AICORE|__aicore__)\s[\w\s]*?\bvoid\s+(\w+)\s*\("
 )
 
 

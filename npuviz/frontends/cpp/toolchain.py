@@ -6,8 +6,8 @@ instrumented and only then compiled for WebAssembly.
 
 import importlib.util
 import json
+import os
 import re
-import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -15,14 +15,14 @@ from importlib.metadata import version
 from pathlib import Path
 from threading import Lock
 
-from npuviz.errors import CompileError, Error
+from npuviz.errors import Error
 from npuviz.frontends.cpp import cache as build_cache
 from npuviz.frontends.cpp import dialect
+from npuviz.frontends.cpp.budget import Budget
 from npuviz.targets import Target
 
 HERE = Path(__file__).resolve().parent
 ENTRY_FILE = "<entry>"
-_TIMEOUT_SECONDS = 300
 _STACK_TOP = 4 << 20
 _WASM = ("--target=wasm64-unknown-unknown",)
 _LIBCXX_SETTINGS = (
@@ -37,10 +37,6 @@ _SYSTEM_HEADERS = (
 )
 _BUFFERS = {"UBUF": "UB", "CBUF": "L1", "L0A": "L0A", "L0B": "L0B", "L0C": "L0C", "BIAS": "Bias", "FBUF": "Scaling"}
 _shared_files = Lock()  # the builds for two kinds of core run side by side
-
-
-class Rejection(Exception):
-    """A tool failed. Its output is the message."""
 
 
 @cache
@@ -62,14 +58,18 @@ def is_ours(file: str) -> bool:
     return file == ENTRY_FILE or Path(file).is_relative_to(HERE) or Path(file).is_relative_to(zig_folder())
 
 
-def _run(*arguments: str | Path, cwd: Path | None = None) -> None:
-    command = [zig_folder() / "zig", *arguments]
-    try:
-        done = subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_SECONDS)
-    except subprocess.TimeoutExpired:
-        raise CompileError(f"the compiler did not finish in {_TIMEOUT_SECONDS} seconds") from None
-    if done.returncode:
-        raise Rejection(done.stderr.decode(errors="replace") or f"the compiler stopped with status {done.returncode}")
+def provides(header: str) -> bool:
+    """Say whether an include finds a header of ours before any in the user's folders."""
+    return dialect.is_vendor_header(header) or (not os.path.isabs(header) and os.path.isfile(HERE / "include" / header))
+
+
+def _run(budget: Budget, *arguments: str | Path, cwd: Path | None = None) -> None:
+    budget.run([zig_folder() / "zig", *arguments], cwd)
+
+
+def _build_our_own(*arguments: str | Path) -> None:
+    """What is built once for all kernels is not charged to the one that comes first."""
+    _run(Budget(1, 600, 8 << 30), "clang", *arguments)
 
 
 def _language(target: Target) -> list[str]:
@@ -88,7 +88,7 @@ def _language(target: Target) -> list[str]:
 def _prelude(target: Target) -> Path:
     def make(out: Path) -> None:
         header = HERE / "include/npuviz/prelude.hpp"
-        _run("clang", "-x", "c++-header", *_language(target), "-Xclang", "-fno-pch-timestamp", header, "-o", out)
+        _build_our_own("-x", "c++-header", *_language(target), "-Xclang", "-fno-pch-timestamp", header, "-o", out)
 
     with _shared_files:
         return build_cache.obtain(f"prelude-{build_cache.digest(fingerprint(), target.macros)}.pch", make)
@@ -99,14 +99,19 @@ def _runtime() -> Path:
         unit = out.with_suffix(".cpp")
         unit.write_text("".join(f'#include "{path.name}"\n' for path in sorted((HERE / "runtime").glob("*.cpp"))))
         flags = ("-std=c++20", "-O2", "-nostdinc", "-ffreestanding", "-fno-exceptions", "-mbulk-memory")
-        _run("clang", *_WASM, *flags, f"-I{HERE / 'runtime'}", "-c", unit, "-o", out)
+        _build_our_own(*_WASM, *flags, f"-I{HERE / 'runtime'}", "-c", unit, "-o", out)
 
     with _shared_files:
         return build_cache.obtain(f"runtime-{fingerprint()}.o", make)
 
 
 def to_ir(
-    texts: Mapping[Path, str], tail: str, target: Target, macros: Sequence[str], include_dirs: Sequence[Path]
+    texts: Mapping[Path, str],
+    tail: str,
+    target: Target,
+    macros: Sequence[str],
+    include_dirs: Sequence[Path],
+    budget: Budget,
 ) -> tuple[str, list[Path]]:
     """Compile the first of `texts`, followed by `tail`. Give the IR, and the other files of the user's that it read."""
     with tempfile.TemporaryDirectory(prefix="npuviz-") as name:
@@ -127,56 +132,35 @@ def to_ir(
             (scratch / "vendor" / header).touch()
         (scratch / "unit.cpp").write_bytes(f'#line 1 "{ENTRY_FILE}"\n{tail}\n'.encode())
         _run(
-            *(
-                "clang",
-                "-x",
-                "c++",
-                *_language(target),
-                "-include-pch",
-                str(_prelude(target)),
-                "-ivfsoverlay",
-                "overlay.json",
-            ),
+            budget,
+            *("clang", "-x", "c++", *_language(target), "-include-pch", str(_prelude(target))),
+            *("-ivfsoverlay", "overlay.json", "-fno-crash-diagnostics"),
             *(f"-D{macro}" for macro in macros),
             *(f"-I{folder}" for folder in ("vendor", *include_dirs, HERE / "include/pypto")),
             *("-Xclang", "-include", "-Xclang", str(next(iter(texts))), "-MMD", "-MF", "unit.d", "-ferror-limit=50"),
-            *(
-                "-fdebug-compilation-dir=.",
-                "-Xclang",
-                "-disable-llvm-passes",
-                "-S",
-                "-emit-llvm",
-                "unit.cpp",
-                "-o",
-                "unit.ll",
-            ),
+            *("-fdebug-compilation-dir=.", "-Xclang", "-disable-llvm-passes"),
+            *("-S", "-emit-llvm", "unit.cpp", "-o", "unit.ll"),
             cwd=scratch,
         )
         listed = re.findall(r"(?:\\[ #]|\S)+", (scratch / "unit.d").read_text("utf-8", "replace"))
         read = {Path(re.sub(r"\\([ #])", r"\1", word).replace("$$", "$")) for word in listed}
         others = {path.resolve() for path in read if path.is_absolute() and path.is_file() and not is_ours(str(path))}
-        return (scratch / "unit.ll").read_text("utf-8", "replace"), sorted(
-            others - set(texts) - {_prelude(target).resolve()}
-        )
+        ir = budget.read(scratch / "unit.ll").decode(errors="replace").replace("\r\n", "\n")
+        return ir, sorted(others - set(texts) - {_prelude(target).resolve()})
 
 
-def to_wasm(ir: str) -> bytes:
+def to_wasm(ir: str, budget: Budget) -> bytes:
     """Compile instrumented IR and link it to the runtime. Functions that it lacks become imports."""
     with tempfile.TemporaryDirectory(prefix="npuviz-") as name:
         scratch = Path(name)
         (scratch / "unit.ll").write_bytes(ir.encode())
-        _run("clang", *_WASM, "-O0", "-w", "-fno-crash-diagnostics", "-c", "unit.ll", "-o", "unit.o", cwd=scratch)
+        flags = ("-O0", "-w", "-fno-crash-diagnostics")
+        _run(budget, "clang", *_WASM, *flags, "-c", "unit.ll", "-o", "unit.o", cwd=scratch)
         _run(
-            *(
-                "wasm-ld",
-                "-mwasm64",
-                "--no-entry",
-                "--import-undefined",
-                "--stack-first",
-                "-z",
-                f"stack-size={_STACK_TOP}",
-            ),
+            budget,
+            *("wasm-ld", "-mwasm64", "--no-entry", "--import-undefined", "--threads=1"),
+            *("--stack-first", "-z", f"stack-size={_STACK_TOP}"),
             *("--no-growable-memory", "--strip-all", "unit.o", _runtime(), "-o", "unit.wasm"),
             cwd=scratch,
         )
-        return (scratch / "unit.wasm").read_bytes()
+        return budget.read(scratch / "unit.wasm")
