@@ -1,0 +1,87 @@
+"""Comparing a run with its saved copy, and editing saved files."""
+
+import dataclasses
+import json
+import zipfile
+
+import numpy as np
+import xarray as xr
+
+import npuviz
+from npuviz import examples
+from npuviz.isa.pattern import Pattern
+from npuviz.query.dependence import reaches
+from npuviz.widgets.board import _PIECES
+
+
+def pingpong(tiles=4, cores=2, **options):
+    x, y = np.random.default_rng(0).standard_normal((2, 64 * tiles * cores)).astype("float16")
+    kernel = npuviz.load(examples.path("pingpong_add.cpp"), defines={"TILE": 64})
+    return kernel.launch(x, y, np.zeros_like(x), x.size, block_dim=cores, **options)
+
+
+def reopened(run, folder, **options):
+    run.save(folder / "run.npuviz", **options)
+    return npuviz.open_run(folder / "run.npuviz")
+
+
+def plain(value):
+    """Turn our objects into something that == compares by content."""
+    if isinstance(value, Pattern):
+        return value.dtype, plain(value.offsets())
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, value.tobytes()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, tuple | list) else value
+
+
+def described(instruction):
+    names = {field.name for field in dataclasses.fields(instruction)} - {"compute", "resolve", "flow"}
+    return plain({name: getattr(instruction, name) for name in names} | {"flow": reaches(instruction)})
+
+
+def pictures(run):
+    """Give all that the debugger shows at the run's position."""
+    return {name: json.dumps(piece[1](run._focus)) for panel in _PIECES.values() for name, piece in panel.items()}
+
+
+def assert_same(run, opened, stops=6):
+    record, copy = run._record, opened._record
+    assert list(map(described, copy.distinct[0])) == list(map(described, record.distinct[0]))
+    for name in ("core", "issued", "start", "end", "setter", "joint_setters", "unused_tokens", "remarks", "bindings"):
+        assert plain(getattr(copy, name)) == plain(getattr(record, name)), name
+    assert opened.findings == run.findings and str(opened.findings) == str(run.findings)
+    xr.testing.assert_identical(opened.timeline, run.timeline)
+    for core, issued in zip(record.core.tolist(), record.issued.tolist(), strict=True) if record.variables else ():
+        assert repr([*map(dict, copy.variables.at(core, issued))]) == repr(
+            [*map(dict, record.variables.at(core, issued))]
+        )
+
+    launch = record.launch
+    memories = {name for core in launch.cores for name in launch.target.kinds[core.kind].memories}
+    positions = np.random.default_rng(0).permutation(record.steps + 1)[:stops].tolist()
+    for number, position in enumerate([*positions, record.steps]):
+        for each in (run, opened):
+            each.seek(position)
+            each.core = number % len(launch.cores)
+        assert opened.waits == run.waits
+        assert pictures(opened) == pictures(run)
+        for name in memories if record.has_values else ():
+            first, second = run.memory(name), opened.memory(name)
+            assert np.array_equal(first, second) and np.array_equal(first.written, second.written), (name, position)
+        for name in run.gm if record.has_values else ():
+            assert plain(opened.gm[name].values) == plain(run.gm[name].values), (name, position)
+            assert plain(opened.outputs[name].values) == plain(run.outputs[name].values)
+
+
+def members(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def write_members(path, contents, method=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(path, "w", method) as archive:
+        for name, data in contents.items():
+            archive.writestr(name, data)
+    return path
