@@ -9,8 +9,8 @@ _MAX_LINES = 2000
 
 def text(record: Record) -> str:
     """Give whole lines, in the order in which they were finished. With several cores, each says whose it is."""
-    distinct, index = record.distinct
-    printers = [number for number, instruction in enumerate(distinct) if instruction.prints]
+    forms, index = record.forms
+    printers = [number for number, instruction in enumerate(forms) if instruction.prints]
     lines: list[tuple[int, str]] = []
     unfinished: dict[int, str] = {}
     for step in np.flatnonzero(np.isin(index[: record.steps], printers)).tolist():

@@ -19,10 +19,13 @@ def out_of_bounds(record: Record) -> Iterator[Finding]:
     """Give one finding per array and line; and on chip, one per tile, with every line that uses it."""
     distinct, index = record.distinct
     by_line: dict[tuple[Stack, str, int], dict[int, Access]] = defaultdict(dict)
+    sizes: dict[tuple[str, int], int] = {}
     for number, instruction in enumerate(distinct):
-        for access in instruction.accesses:
-            if access.pattern.size_bytes and (access.low < 0 or access.high > record.launch.size_bytes(access)):
-                by_line[instruction.stack, access.memory, access.array].setdefault(number, access)
+        for access in instruction.reads + instruction.writes + instruction.clobbers:
+            memory, array, address, pattern, _, _ = access
+            size = sizes.get((memory, array)) or sizes.setdefault((memory, array), record.launch.size_bytes(access))
+            if (address + pattern.high > size or address + pattern.low < 0) and pattern.size_bytes:
+                by_line[instruction.stack, memory, array].setdefault(number, access)
     by_cause = defaultdict(list)
     for line, accesses in by_line.items():
         rows = np.flatnonzero(np.isin(index, list(accesses)))

@@ -6,7 +6,7 @@ Each pipe is a lane. The issuing pipe's writes to on-chip memory are one more, b
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -88,9 +88,13 @@ class Program(NamedTuple):
     """The steps of all the cores that ran the same calls, in an order in which one of them did."""
 
     rows: Array  # (cores, steps)
-    at: list[int]
-    after: list[int]
-    sources: list[int]
+    at: Array
+    after: Array
+    sources: Array
+
+    def steps(self) -> Iterator[tuple[int, int, int]]:
+        """Give each step's `at`, `after` and source."""
+        return zip(self.at.data, self.after.data, self.sources.data, strict=True)
 
 
 class Programs:
@@ -102,8 +106,8 @@ class Programs:
         kinds = dict.fromkeys(core.kind for core in record.launch.cores)
         self.pipes = list(dict.fromkeys([target.issue_pipe, *(p for kind in kinds for p in target.kinds[kind].pipes)]))
         self.lanes = len(self.pipes) + 1
-        self.sources, self.source_of_distinct = self._sources()
-        self.source = self.source_of_distinct[record.distinct[1][: record.steps]]  # by step
+        self.sources, self.source_of_form = self._sources()
+        self.source = self.source_of_form[record.forms[1][: record.steps]]  # by step
         self.lane = self.column([source.role.lane for source in self.sources], np.int64)
         self.distinct = list(self._distinct())
 
@@ -112,16 +116,16 @@ class Programs:
         return np.asarray(np.array(list(by_source), dtype)[self.source])
 
     def _sources(self) -> tuple[list[Source], Array]:
-        distinct = self.record.distinct[0]
+        forms = self.record.forms[0]
         numbers: dict[tuple[object, ...], int] = {}
         index = [
             numbers.setdefault(
                 (i.stack, i.op, i.pipe, i.waits, i.sets, i.barrier, i.gate, bool(i.reads or i.writes or i.clobbers)),
                 len(numbers),
             )
-            for i in distinct
+            for i in forms
         ]
-        examples = [distinct[first] for first in np.unique(index, return_index=True)[1].tolist()]
+        examples = [forms[first] for first in np.unique(index, return_index=True)[1].tolist()]
         crossing = {signal.flag for example in examples for signal in example.sets if signal.route != "self"}
         sources = []
         for example in examples:
@@ -148,13 +152,15 @@ class Programs:
             after = np.maximum.accumulate(np.r_[-1, np.where(self.lane[rows[0]] == ISSUER, at, -1)[:-1]])
             as_run = np.argsort(rows[0])
             rows = rows[:, as_run]
-            yield Program(rows, at[as_run].tolist(), after[as_run].tolist(), self.source[rows[0]].tolist())
+            yield Program(rows, at[as_run], after[as_run], self.source[rows[0]])
 
     def clocks(self) -> Array:
         """Give every step's clock."""
-        clocks = np.empty((self.record.steps, self.lanes), np.int64)
+        clocks = np.empty((self.record.steps, self.lanes), np.int32)
         roles = [source.role for source in self.sources]
         for program in self.distinct:
-            steps = zip(program.at, program.after, map(roles.__getitem__, program.sources), strict=True)
-            clocks[program.rows] = np.fromiter(tick(steps, self.lanes), (np.int64, self.lanes), len(program.at))
+            steps = ((at, after, roles[source]) for at, after, source in program.steps())
+            clocks[program.rows] = np.fromiter(
+                chain.from_iterable(tick(steps, self.lanes)), np.int32, len(program.at) * self.lanes
+            ).reshape(-1, self.lanes)
         return clocks

@@ -9,7 +9,7 @@ from npuviz.checks.footprints import LINE, READ, Footprints, spread
 from npuviz.checks.order import Order
 from npuviz.isa.dtypes import Array
 
-_CHUNK_PAIRS = 1 << 19
+_CHUNK_PAIRS = 1 << 17
 
 
 class Conflicts:
@@ -26,7 +26,7 @@ class Conflicts:
         self._order, self._footprints, self._polling = order, footprints, polling
         record = order.record
         self._row, self._footprint = footprints.use_row, footprints.use_footprint
-        self._core, self._issued = record.core[self._row], record.issued[self._row]
+        self._core, self._issued = record.core[self._row], record.issued[self._row].astype(np.int32)
         self._cores = len(record.launch.cores)
 
         # A holder is a footprint on one core. Its uses are adjacent in `_uses`, oldest first.
@@ -38,7 +38,7 @@ class Conflicts:
         self._by_step = holder << 32 | self._row[self._uses]
         self._pioneers = self._first_two_teams()
 
-        self.needs = np.full((record.steps, order.programs.lanes), -1, np.int64)
+        self.needs = np.full((record.steps, order.programs.lanes), -1, np.int32)
         found = [np.empty((2, 0), np.int64)]
         for uses, rivals in self._chunks():
             found += [*self._within_team(uses, rivals), self._between_teams(uses, rivals)]

@@ -58,18 +58,9 @@ class Footprints:
     def __init__(self, programs: Programs) -> None:
         self._programs = programs
         record = programs.record
-        distinct, index = record.distinct
-        self._written = {access.array for instruction in distinct for access in instruction.writes}
-        numbers: dict[tuple[Access, int, int, bool], int] = {}
-        of_distinct: list[int] = []
-        counts = []
-        for instruction, source in zip(distinct, programs.source_of_distinct.tolist(), strict=True):
-            own = {
-                numbers.setdefault((access, mode, source, instruction.chains), len(numbers))
-                for access, mode in self._touches(instruction)
-            }
-            of_distinct += own
-            counts.append(len(own))
+        index = record.distinct[1]
+        self._written = {access.array for instruction in record.forms[0] for access in instruction.writes}
+        numbers, of_distinct, counts = self._numbered()
 
         self.accesses = [key[0] for key in numbers]
         self.mode, self.source, chains = np.array([key[1:] for key in numbers], np.int64).reshape(-1, 3).T
@@ -94,6 +85,34 @@ class Footprints:
         mine, self.rivals = self._conflicts()
         self.rivals_start = np.searchsorted(mine, np.arange(len(numbers) + 1))
 
+    def _numbered(self) -> tuple[dict[tuple[Access, int, int, bool], int], list[int], list[int]]:
+        """Give the footprints' numbers; those of all the distinct instructions, end to end; and how many each has."""
+        record = self._programs.record
+        sources = dict(zip(record.forms[0], self._programs.source_of_form.tolist(), strict=True))
+        numbers: dict[tuple[Access, int, int, bool], int] = {}
+        # A form's footprints on chip are the same wherever it is moved to. Most have no others that matter.
+        known: dict[Instruction, tuple[list[int], bool]] = {}
+        of_distinct: list[int] = []
+        counts = []
+
+        def number(instruction: Instruction, source: int, in_global: bool) -> list[int]:
+            keys = (
+                (access, mode, source, instruction.chains) for access, mode in self._touches(instruction, in_global)
+            )
+            return sorted({numbers.setdefault(key, len(numbers)) for key in keys})
+
+        for instruction in record.distinct[0]:
+            form = instruction.form or instruction
+            if form not in known:
+                contested = any(access.memory == GM and access.array in self._written for access in form.accesses)
+                known[form] = number(form, sources[form], False), contested
+            own, contested = known[form]
+            if contested:
+                own = own + number(instruction, sources[form], True)
+            of_distinct += own
+            counts.append(len(own))
+        return numbers, of_distinct, counts
+
     def _owners(self) -> Array:
         """Give the core whose buffer each use touches, or -1 for global memory."""
         record = self._programs.record
@@ -104,17 +123,17 @@ class Footprints:
             owners[uses] = np.array([peer_of(record.launch.target, core, peer) for core in cores.tolist()])[which]
         return owners
 
-    def _touches(self, instruction: Instruction) -> Iterator[tuple[Access, int]]:
+    def _touches(self, instruction: Instruction, in_global: bool) -> Iterator[tuple[Access, int]]:
         launch = self._programs.record.launch
         for access in instruction.reads:
             # What an instruction also writes conflicts with everything that the read would.
-            contested = access.memory != GM or access.array in self._written
+            contested = (access.memory == GM) == in_global and (not in_global or access.array in self._written)
             if contested and access not in instruction.writes and _is_inside(launch, access):
                 yield access, READ
         for access in instruction.writes + instruction.clobbers:
-            if _is_inside(launch, access):
+            if (access.memory == GM) == in_global and _is_inside(launch, access):
                 yield access, ATOMIC if instruction.atomic else WRITE
-                if access.memory == GM and instruction.pipe == launch.target.issue_pipe and not instruction.atomic:
+                if in_global and instruction.pipe == launch.target.issue_pipe and not instruction.atomic:
                     yield access, LINE
 
     def _flat_runs(self) -> tuple[Array, Array]:

@@ -24,9 +24,9 @@ def _place(tile: Tile) -> _Place:
 
 def misreads(record: Record) -> Iterator[Finding]:
     """Give one finding per pair of lines."""
-    distinct, index = record.distinct
+    forms, index = record.forms
     packings: dict[_Place, set[tuple[int, int]]] = defaultdict(set)
-    for instruction in distinct:
+    for instruction in forms:
         for access in instruction.reads + instruction.writes:
             if access.tile:
                 packings[_place(access.tile)].add(access.tile.stored)
@@ -38,7 +38,7 @@ def misreads(record: Record) -> Iterator[Finding]:
         tiles = ((access.tile, access) for access in accesses if access.tile and not access.peer)
         return [(_place(tile), access) for tile, access in tiles if _place(tile) in suspects]
 
-    uses = [(suspected(instruction.reads), suspected(instruction.writes)) for instruction in distinct]
+    uses = [(suspected(instruction.reads), suspected(instruction.writes)) for instruction in forms]
     disagree = cache(_disagree)
     written: dict[tuple[object, ...], tuple[int, _Place | None, Access]] = {}
     found: dict[tuple[Stack, Stack], tuple[int, Access, int, Access, list[int]]] = {}

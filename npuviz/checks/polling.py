@@ -24,7 +24,7 @@ def suspects(record: Record, footprints: Footprints, conflicts: Conflicts) -> It
     pairs = np.flatnonzero(
         (footprints.mode[used[second]] == READ) & (record.core[rows[first]] != record.core[rows[second]])
     )
-    if not len(pairs) or not any(instruction.replies for instruction in record.distinct[0]):
+    if not len(pairs) or not any(instruction.replies for instruction in record.forms[0]):
         return
     pairs = pairs[np.argsort(second[pairs], kind="stable")]
     for pair in pairs[np.unique(footprints.source[used[second[pairs]]], return_index=True)[1]].tolist():

@@ -14,9 +14,9 @@ from npuviz.isa.base import Problem, Stack
 
 def problems(record: Record) -> Iterator[Finding]:
     """Report broken limits, in the words of their first occurrence. Lines that differ only in names share a finding."""
-    distinct, index = record.distinct
+    forms, index = record.forms
     by_line: dict[tuple[Stack, str, str, int], tuple[Problem, list[int]]] = {}
-    for number, instruction in enumerate(distinct):
+    for number, instruction in enumerate(forms):
         for place, problem in enumerate(instruction.problems):
             rank = sum(earlier.kind == problem.kind for earlier in instruction.problems[:place])
             by_line.setdefault((instruction.stack, instruction.op, problem.kind, rank), (problem, []))[1].append(number)

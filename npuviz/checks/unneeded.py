@@ -6,6 +6,7 @@ the notes can be followed together.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, reduce
 from itertools import tee
 from operator import ge
 from typing import TypeAlias
@@ -14,13 +15,14 @@ import numpy as np
 
 from npuviz.checks.advice import Advisor, code
 from npuviz.checks.analysis import Analysis
-from npuviz.checks.clocks import ISSUER, POSTED, Clock, Program, Role, Source, tick
+from npuviz.checks.clocks import ISSUER, POSTED, Program, Role, Source, tick
 from npuviz.checks.finding import Finding, Span, make, span_of
 from npuviz.checks.order import Subset
 from npuviz.isa.base import INNER_EVENT, Flag, Frame
 from npuviz.isa.dtypes import Array
 
 _BUDGET_STEPS = 1_000_000  # for all the trials together; what is left untried gets no note
+_CHUNK_STEPS = 256
 
 Edits: TypeAlias = Mapping[int, tuple[Role, ...]]  # by source: what to issue in its place
 _UNKNOWN = (-1, -1)
@@ -29,6 +31,12 @@ _UNKNOWN = (-1, -1)
 def notes(analysis: Analysis, advisor: Advisor) -> Iterator[Finding]:
     if analysis.footprints.complete and any(source.works for source in analysis.programs.sources):
         yield from _Trials(analysis, advisor).findings()
+
+
+def _listed(needs: Array) -> Iterator[list[int] | None]:
+    """Give each row, or None if it needs nothing. Most trials fail within a few steps, so convert little at a time."""
+    for start in range(0, len(needs), _CHUNK_STEPS):
+        yield from (need if max(need) >= 0 else None for need in needs[start : start + _CHUNK_STEPS].tolist())
 
 
 class _Trials:
@@ -40,7 +48,8 @@ class _Trials:
         self._roles: list[tuple[Role, ...]] = [(source.role,) for source in self._sources]
         self._budget = _BUDGET_STEPS
         self._needs = self._all_needs()
-        self._listed: dict[int, list[Clock | None]] = {}
+        self._sources_of = [set(np.unique(program.sources).tolist()) for program in self._programs.distinct]
+        self._wanted: dict[int, Array] = {}
 
     def findings(self) -> Iterator[Finding]:
         kept = []
@@ -59,13 +68,14 @@ class _Trials:
     def _all_needs(self) -> Array:
         """To what keeps a core's own accesses apart, add all that other cores might be relying on."""
         record, order, programs = self._record, self._analysis.order, self._programs
-        needs = self._analysis.conflicts.needs.copy()
+        needs = self._analysis.conflicts.needs
 
         def require(rows: Array, lane: int, earlier: Array) -> None:
             wanted = (earlier >= 0) & (programs.lane[rows] != lane)
             needs[rows[wanted], lane] = np.maximum(needs[rows[wanted], lane], record.issued[earlier[wanted]])
 
         if len(order.acquires):
+            needs = needs.copy()
             rows = np.union1d(np.flatnonzero(self._works), order.releases)
             for lane, acquires in order.last_acquires(rows):
                 require(rows, lane, acquires)
@@ -107,14 +117,20 @@ class _Trials:
         # Of two that do the same job, drop the dearer, or else the later.
         return sorted(chosen, key=lambda group: (self._sources[group[0]].role.barrier != "core", -group[0]))
 
-    def _is_for_other_launches(self, group: Sequence[int], rows: Array) -> bool:
-        """Spot sync that orders nothing here and still has a purpose."""
+    @cached_property
+    def _spans_of_work(self) -> tuple[Array, Array]:
+        """The positions in the program of the first and last work, by core and pipe."""
         record, lane = self._record, self._programs.lane
         work = np.flatnonzero(self._works)
         shape = (len(record.launch.cores), len(self._programs.pipes))
         first, last = np.full(shape, np.iinfo(np.int64).max), np.full(shape, -1)
         np.minimum.at(first, (record.core[work], lane[work]), record.issued[work])
         np.maximum.at(last, (record.core[work], lane[work]), record.issued[work])
+        return first, last
+
+    def _is_for_other_launches(self, group: Sequence[int], rows: Array) -> bool:
+        """Spot sync that orders nothing here and still has a purpose."""
+        record, lane, (first, last) = self._record, self._programs.lane, self._spans_of_work
         core, issued = record.core[rows], record.issued[rows]
         if ((lane[rows] == ISSUER) & (issued > last.max(axis=1)[core])).any():
             return True  # it drains the pipes at the end, which a persistent runtime needs
@@ -133,24 +149,17 @@ class _Trials:
         """Keep the edits if all stays ordered. If not, give the first lane that another pipe no longer waits for."""
         roles = [edits.get(number, own) for number, own in enumerate(self._roles)]
         for number, program in enumerate(self._programs.distinct):
-            if not edits.keys().isdisjoint(program.sources) and (broken := self._run(number, program, roles)):
+            if not edits.keys().isdisjoint(self._sources_of[number]) and (broken := self._run(number, program, roles)):
                 return broken
         self._roles = roles
         return None
 
     def _run(self, number: int, program: Program, roles: Sequence[tuple[Role, ...]]) -> tuple[int, int] | None:
-        if number not in self._listed:
-            needs = self._needs[program.rows].max(axis=0)
-            rows = np.flatnonzero(needs.max(axis=1) >= 0)
-            listed: list[Clock | None] = [None] * len(needs)
-            for row, need in zip(rows.tolist(), needs[rows].tolist(), strict=True):
-                listed[row] = need
-            self._listed[number] = listed
+        if number not in self._wanted:
+            self._wanted[number] = reduce(np.maximum, (self._needs[rows] for rows in program.rows))
         steps, copy = tee(
             ((at, after, role), need)
-            for at, after, source, need in zip(
-                program.at, program.after, program.sources, self._listed[number], strict=True
-            )
+            for (at, after, source), need in zip(program.steps(), _listed(self._wanted[number]), strict=True)
             for role in roles[source]
         )
         taken: dict[Flag, tuple[int, int]] = {}

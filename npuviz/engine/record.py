@@ -153,29 +153,33 @@ class Record:
     @cached_property
     def distinct(self) -> tuple[list[Instruction], Array]:
         """The distinct instructions, in order of first row, and each row's index among them."""
-        index = {instruction: number for number, instruction in enumerate(dict.fromkeys(self.instructions))}
-        return list(index), np.fromiter(map(index.__getitem__, self.instructions), np.int32, len(self.instructions))
+        return _numbered(self.instructions)
+
+    @cached_property
+    def forms(self) -> tuple[list[Instruction], Array]:
+        """Like `distinct`, for what does not depend on addresses in global memory. A long loop has very few."""
+        return _numbered([instruction.form or instruction for instruction in self.instructions])
 
     @cached_property
     def pipe(self) -> Array:
-        distinct, index = self.distinct
-        return np.asarray(np.array([instruction.pipe for instruction in distinct], object)[index])
+        forms, index = self.forms
+        return np.asarray(np.array([instruction.pipe for instruction in forms], object)[index])
 
     @cached_property
     def works(self) -> Array:
         """Whether each row does more than synchronise."""
-        distinct, index = self.distinct
-        return np.asarray(np.array([instruction.works for instruction in distinct], bool)[index])
+        forms, index = self.forms
+        return np.asarray(np.array([instruction.works for instruction in forms], bool)[index])
 
     @cached_property
     def working_functions(self) -> set[tuple[str, str]]:
         """The (file, function) pairs that lead to some access, as a helper that only synchronises does not."""
-        return {(frame.file, frame.function) for item in self.distinct[0] if item.accesses for frame in item.stack}
+        return {(frame.file, frame.function) for item in self.forms[0] if item.accesses for frame in item.stack}
 
     @cached_property
     def shared_callers(self) -> Stack:
         """The calls that lead to every instruction, and so tell none apart."""
-        stacks = {instruction.stack[1:] for instruction in self.distinct[0] if instruction.stack}
+        stacks = {instruction.stack[1:] for instruction in self.forms[0] if instruction.stack}
         shared = min(stacks, key=len, default=())
         while shared and any(stack[-len(shared) :] != shared for stack in stacks):
             shared = shared[1:]
@@ -190,3 +194,8 @@ class Record:
     def time_at(self, position: int) -> int:
         """Give the time once this many steps are done."""
         return int(self.end[position - 1]) if position else self.first_time
+
+
+def _numbered(instructions: Sequence[Instruction]) -> tuple[list[Instruction], Array]:
+    index = {instruction: number for number, instruction in enumerate(dict.fromkeys(instructions))}
+    return list(index), np.fromiter(map(index.__getitem__, instructions), np.int32, len(instructions))

@@ -1,7 +1,7 @@
 """What a front end hands to the engine. Nothing here names an instruction or a chip."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
@@ -122,6 +122,8 @@ class Instruction:
     stack: Stack = ()
     shared_bytes: int = 0  # what it moves over the bandwidth that cores share, which can make it outlast `cycles`
     opaque: bool = False  # it does work whose operands are not known, as in a profile
+    # What it was moved from, if anything. The two differ only in their addresses in global memory.
+    form: "Instruction | None" = field(default=None, init=False, repr=False)
 
     @property
     def frame(self) -> Frame:

@@ -7,7 +7,7 @@ from operator import attrgetter
 from npuviz.isa.base import Instruction
 from npuviz.isa.operands import GM, Access
 
-_VALUES = attrgetter(*(field.name for field in fields(Instruction)))
+_VALUES = attrgetter(*(field.name for field in fields(Instruction) if field.init))
 
 
 def can_move(steps: Sequence[Instruction]) -> bool:
@@ -22,13 +22,20 @@ def moved(steps: Sequence[Instruction], by_bytes: int) -> list[Instruction]:
 
 def _moved(step: Instruction, by_bytes: int) -> Instruction:
     copy = Instruction(*_VALUES(step))
-    copy.reads, copy.writes = _shifted(step.reads, by_bytes), _shifted(step.writes, by_bytes)
+    copy.form = step.form or step
+    for access in step.reads:
+        if access.memory == GM:
+            copy.reads = _shifted(step.reads, by_bytes)
+    for access in step.writes:
+        if access.memory == GM:
+            copy.writes = _shifted(step.writes, by_bytes)
     return copy
 
 
 def _shifted(accesses: tuple[Access, ...], by_bytes: int) -> tuple[Access, ...]:
-    for at, access in enumerate(accesses):
-        if access.memory == GM:
-            there = Access._make((GM, access.array, access.address + by_bytes, *access[3:]))
-            accesses = (*accesses[:at], there, *accesses[at + 1 :])
-    return accesses
+    return tuple(
+        [
+            Access._make((GM, access.array, access.address + by_bytes, *access[3:])) if access.memory == GM else access
+            for access in accesses
+        ]
+    )
