@@ -27,8 +27,9 @@ def check(record: Record) -> Findings:
         *reported.empty_kernel(record),
         *reported.unchecked(record),
     ]
-    findings += contents.uninitialized(record, findings)
+    findings += contents.uninitialized(record, races.racing)
     findings += contents.unwritten(record, analysis.footprints)
-    if not record.cut_short and not any(item.severity == "error" or item.kind == "flag-leak" for item in findings):
+    is_sound = not any(item.severity == "error" or item.kind == "flag-leak" for item in findings)
+    if is_sound and not record.cut_short and not record.launch.target.words.flag_bits:  # a bit has no line to remove
         findings += unneeded.notes(analysis, advisor)
     return Findings(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)))

@@ -10,6 +10,7 @@ from npuviz.engine.record import Record
 from npuviz.isa.base import OTHER_CORES, Flag, Frame, Instruction
 from npuviz.isa.operands import GM, Access
 from npuviz.paths import short_name
+from npuviz.targets import Target
 
 _MODES = {"peers": 0, "siblings": 1, "partners": 2}
 
@@ -25,6 +26,11 @@ def counted(count: int, noun: str) -> str:
 
 def named(instruction: Instruction) -> str:
     return f"a {instruction.op}" if " " in instruction.op else f"`{instruction.op}`"
+
+
+def flag_name(target: Target, flag: Flag) -> str:
+    """Where a pair of pipes has only one flag, its number says nothing."""
+    return f"a {flag.source}→{flag.target} {target.words.flag}" if target.event_ids == 1 else str(flag)
 
 
 def code(*statements: str) -> str:
@@ -108,7 +114,8 @@ class Advisor:
     def extent(self, access: Access, low: int, high: int) -> str:
         """Name some bytes of an access's buffer. In an array they are counted in elements of the kernel's type."""
         if access.memory != GM:
-            return f"{access.memory} {low:#06x}..{high:#06x}"
+            unit = self._record.launch.target.memories[access.memory].element_bytes
+            return access.memory + (f"[{low // unit}:{-(-high // unit)}]" if unit > 1 else f" {low:#06x}..{high:#06x}")
         unit = access.pattern.dtype.itemsize
         first, stop = low // unit, -(-high // unit)
         return f"{self._record.launch.arrays[access.array].name}[{first if stop == first + 1 else f'{first}:{stop}'}]"

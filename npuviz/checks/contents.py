@@ -1,7 +1,8 @@
 """Never-written bytes that get out, and outputs that are only partly written."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,17 +15,20 @@ from npuviz.isa.base import Stack
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
 
+_MAX_LINES = 8
 
-def uninitialized(record: Record, earlier: Sequence[Finding]) -> list[Finding]:
+
+def uninitialized(record: Record, racing: Collection[Stack]) -> list[Finding]:
     """Give one finding per line that first used never-written bytes, unless it only read them too soon."""
-    racing = {
-        span.stack for item in earlier if item.kind == "race" and item.severity == "error" for span in item._spans
-    }
     groups: dict[Stack, list[Exposure]] = defaultdict(list)
     for exposure in record.garbage.exposures:
         if exposure.step < record.steps:
             groups[record.instructions[exposure.origin.step].stack].append(exposure)
-    return [_exposed(record, exposures) for stack, exposures in groups.items() if stack not in racing]
+    causes = [exposures for stack, exposures in groups.items() if stack not in racing]
+    findings = [_exposed(record, exposures) for exposures in causes[:_MAX_LINES]]
+    if more := len(causes) - len(findings):
+        findings[-1] = replace(findings[-1], message=f"{findings[-1].message} ({counted(more, 'more line')} like it)")
+    return findings
 
 
 def _exposed(record: Record, exposures: Sequence[Exposure]) -> Finding:
@@ -43,7 +47,7 @@ def _exposed(record: Record, exposures: Sequence[Exposure]) -> Finding:
     spans = [span_of(record, origin, label)]
     if step != origin:
         spans.append(span_of(record, step, f"{outlet.pipe} {fate}"))
-    help = "check that its address and valid region match what was loaded or computed, or fill the tile first"
+    help = record.launch.target.words.uninitialized_help
     cores = record.core[[item.step for item in exposures]].tolist()
     return make(record, "uninitialized", "warning", message, help, spans, cores)
 
@@ -74,7 +78,7 @@ def unwritten(record: Record, footprints: Footprints) -> Iterator[Finding]:
             f"starting at element {gap // unit:,}" + (f"; {twice:,} are written more than once" if twice else "")
         )
         rows = footprints.use_row[np.isin(footprints.use_footprint, numbers)]
-        help = "if it is an output, check the lengths against block_dim, and that the last tile is not dropped"
+        help = record.launch.target.words.unwritten_help
         spans = [span_of(record, int(rows[0]), f"{record.instructions[rows[0]].pipe} writes part of `{array.name}`")]
         yield make(record, "unwritten", "note", message, help, spans, np.unique(record.core[rows]).tolist())
 

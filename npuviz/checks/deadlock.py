@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from npuviz.checks.advice import Advisor, code, counted, listed
+from npuviz.checks.advice import Advisor, code, counted, flag_name, listed
+from npuviz.checks.bits import bits_of
 from npuviz.checks.finding import Finding, Span, make, span_of
 from npuviz.engine.record import Record
 from npuviz.engine.routing import Router
-from npuviz.engine.waiting import Blocked, blocked, head
+from npuviz.engine.waiting import Blocked, blocked, head, lacking
 from npuviz.isa.base import Flag, Signal, Stack
 from npuviz.isa.dtypes import Array
 
@@ -56,14 +57,7 @@ class _Hang:
         return next(iter(self._waits[core]))
 
     def _flag(self, row: int) -> Flag:
-        """Give the flag that a wait lacks. Of several, it is the one with the fewest sets to spare."""
-        record, waits = self._record, self._record.instructions[row].waits
-        done = record.steps_of(int(record.core[row]))
-        return (
-            waits[0]
-            if len(waits) == 1
-            else min(waits, key=lambda f: len(self._sets(f, done)) - len(self._takes(f, done)))
-        )
+        return lacking(self._record, row)
 
     def _sets(self, flag: Flag, rows: Array) -> Array:
         return self._among(rows, self._uses[0].get(flag, []))
@@ -142,11 +136,15 @@ class _Hang:
 
     def _finding(self, chain: Sequence[int], cores: Sequence[int]) -> Finding:
         record, row = self._record, self._first_wait(chain[0])
+        culprits: list[Span] = []
         if record.instructions[row].waits:
             flag = self._flag(row)
-            reason, help = (
-                self._between_cores(row, flag, chain) if self._crosses(flag) else self._within_core(row, flag)
-            )
+            if self._crosses(flag):
+                reason, help = self._between_cores(row, flag, chain)
+            elif bits := bits_of(record, self._advisor, chain[0], flag.source, flag.target):
+                reason, help, culprits = bits.for_deadlock(row)
+            else:
+                reason, help = self._within_core(row, flag)
         else:
             reason = "the other pipe never turns them over"
             help = "the last product into these bytes and the last move out of them each need the Final phase, in turn"
@@ -160,23 +158,25 @@ class _Hang:
             span = span_of(record, stop, "the program stops here, until every pipe has drained")
             spans.setdefault((span.stack, ""), span)
         message = f"{record.instructions[row].pipe} waits for ever for {self._wanted(row)}: {reason}"
-        return make(record, "deadlock", "error", message, help, list(spans.values())[:_MAX_SPANS], cores)
+        return make(record, "deadlock", "error", message, help, [*spans.values(), *culprits][:_MAX_SPANS], cores)
 
     def _wanted(self, row: int) -> str:
-        return str(self._flag(row)) if self._record.instructions[row].waits else "the unit flags of its accumulator"
+        if not self._record.instructions[row].waits:
+            return "the unit flags of its accumulator"
+        return flag_name(self._record.launch.target, self._flag(row))
 
     def _label(self, wait: int, setter: int | None, name_core: bool) -> str:
         record, core = self._record, int(self._record.core[wait])
         who = record.instructions[wait].pipe + (f" of core {core}" if name_core else "")
-        waiting = f"{who} waits for {self._wanted(wait)}"
+        waiting, verb = f"{who} waits for {self._wanted(wait)}", record.launch.target.words.set
         if setter is None:
-            return waiting + ", and no set is on its way" * bool(record.instructions[wait].waits)
+            return waiting + f", and no {verb} is on its way" * bool(record.instructions[wait].waits)
         pipe, place = record.instructions[setter].pipe, self._advisor.line(record.instructions[setter].frame)
         ahead = head(record, int(record.core[setter]), pipe, record.steps)
         if ahead is None or ahead == setter:
-            return f"{waiting}; {place} would set it, but cannot run"
+            return f"{waiting}; {place} would {verb} it, but cannot run"
         obstacle = self._advisor.line(record.instructions[ahead].frame)
-        return f"{waiting}; {place} would set it, but {pipe} is stuck at {obstacle}"
+        return f"{waiting}; {place} would {verb} it, but {pipe} is stuck at {obstacle}"
 
     def _within_core(self, row: int, flag: Flag) -> tuple[str, str]:
         record, advisor = self._record, self._advisor

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from npuviz.checks.advice import Advisor, code, counted, listed
+from npuviz.checks.advice import Advisor, code, counted, flag_name, listed
 from npuviz.checks.analysis import Analysis
+from npuviz.checks.bits import bits_of
 from npuviz.checks.causes import Fix
-from npuviz.checks.finding import Finding, make, span_of
+from npuviz.checks.finding import Finding, Span, make, span_of
 from npuviz.engine.record import Record, Token
 from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag
 from npuviz.isa.dtypes import Array
@@ -18,7 +19,9 @@ _MAX_MORE_SPANS = 6
 
 
 def _capacity(record: Record, flag: Flag) -> int:
-    return record.launch.target.counter_capacity if flag.source == OTHER_CORES else 1
+    """Give 0 for a flag that never loses a set."""
+    target = record.launch.target
+    return target.counter_capacity if flag.source == OTHER_CORES else target.flag_capacity or 0
 
 
 def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[Fix]) -> Iterator[Finding]:
@@ -28,7 +31,7 @@ def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[Fix]) -> Ite
     checked = np.array([flag.event != INNER_EVENT for flag in tokens.flags], bool)[tokens.flag]
     capacity = np.array([_capacity(record, flag) for flag in tokens.flags], np.int64)[tokens.flag]
     older = np.arange(len(queue)) - capacity  # the token that must be gone before this one comes
-    newer = np.flatnonzero(checked & (older >= 0) & (queue[np.maximum(older, 0)] == queue))
+    newer = np.flatnonzero(checked & (capacity > 0) & (older >= 0) & (queue[np.maximum(older, 0)] == queue))
     wait = tokens.wait[older[newer]]
     lane = analysis.programs.lane[wait]
     safe = (wait >= 0) & (
@@ -138,13 +141,19 @@ def leaks(record: Record, advisor: Advisor, fixes: Sequence[Fix]) -> Iterator[Fi
     for group in groups.values():
         own = sorted((tokens for tokens in group if tokens[0].core == group[0][0].core), key=lambda item: item[0].flag)
         flags, row = [tokens[0].flag for tokens in own], own[0][-1].setters[-1]
-        message = f"{listed(flags)} {'is' if len(flags) == 1 else 'are'} still set when the kernel ends"
-        surplus = max(map(len, own))
+        chip, surplus = record.launch.target, max(map(len, own))
+        names = [flag_name(chip, flag) for flag in flags]
+        state = "still set" if chip.flag_capacity == 1 else "left over"
+        message = f"{listed(names)} {'is' if len(flags) == 1 else 'are'} {state} when the kernel ends"
+        takers: list[Span] = []
         if cure := next((fix for fix in fixes if fix.takes.issuperset(flags)), None):
             help = _follows(advisor, cure)
+        elif bits := bits_of(record, advisor, own[0][0].core, *flags[0][:2]):
+            help, takers = bits.for_leak()
         elif surplus == 1:
             help = f"the next kernel would find it set: at the end, add {code(*map(advisor.wait, flags))}"
         else:
             help = f"there are {counted(surplus, 'more set')} than waits: give each set a wait, or remove the set"
-        spans = [span_of(record, row, f"{record.instructions[row].pipe} sets {flags[0]}, and no wait takes it")]
+        deed = f"{'sets' if chip.flag_capacity == 1 else 'gives'} {names[0]}"
+        spans = [span_of(record, row, f"{record.instructions[row].pipe} {deed}, and no wait takes it"), *takers]
         yield make(record, "flag-leak", "warning", message, help, spans, (tokens[0].core for tokens in group))

@@ -10,10 +10,11 @@ import numpy as np
 from npuviz.checks import causes, witness
 from npuviz.checks.advice import Advisor, code, counted, named
 from npuviz.checks.analysis import Analysis
+from npuviz.checks.bits import bits_of
 from npuviz.checks.causes import ONE_LINE, ONE_PIPE, TWO_CORES, TWO_PIPES, TWO_WRITERS, Cause, Fix, Use
 from npuviz.checks.finding import Finding, Span, make, span_of
 from npuviz.checks.footprints import shared_runs
-from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Severity
+from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag, Severity, Stack
 from npuviz.isa.operands import GM
 
 _MAX_SPANS = 8
@@ -24,8 +25,9 @@ class Races:
 
     def __init__(self, analysis: Analysis, advisor: Advisor) -> None:
         self._analysis, self._record, self._advisor = analysis, analysis.record, advisor
-        self._call = causes.calls(analysis)
+        self._call, self._words = causes.calls(analysis), analysis.record.launch.target.words
         self.fixes: list[Fix] = []
+        self.racing: set[Stack] = set()  # the calls in the errors, even those that a finding has no room to show
         self.findings = list(self._findings()) if len(analysis.conflicts.first) else []
         if not analysis.footprints.complete:
             message = "so many different accesses overlap that only those nearest each other were checked for races"
@@ -37,7 +39,7 @@ class Races:
         fixes: dict[Cause, Fix] = {}
         for cause in causes.causes(self._analysis, self._call):
             in_core = cause.sort in (TWO_PIPES, ONE_PIPE)
-            if in_core and (root := next((root for root, fix in fixes.items() if fix.cures(cause)), None)):
+            if in_core and (root := next((root for root, fix in fixes.items() if self._cures(root, fix, cause)), None)):
                 root.others.append(cause)
                 continue
             by_sort[cause.sort].append(cause)
@@ -54,6 +56,12 @@ class Races:
         if by_sort[ONE_PIPE]:
             yield self._one_pipe(by_sort[ONE_PIPE])
 
+    def _cures(self, root: Cause, fix: Fix, cause: Cause) -> bool:
+        if not self._words.flag_bits:
+            return fix.cures(cause)
+        # All that two pipes hand over goes through one queue, so after one wrong bit every later wait is out of step.
+        return [use.instruction.pipe for use in root.example] == [use.instruction.pipe for use in cause.example]
+
     def _finding(self, cause: Cause, severity: Severity, message: str, help: str, ending: str) -> Finding:
         first, second = cause.example
         spans = [self._span(first, second, cause.sort), self._span(second, first, cause.sort, ending)]
@@ -63,6 +71,8 @@ class Races:
                     span = self._span(one, rival, other.sort, ", with the same fault")
                     if len(spans) < _MAX_SPANS and all(span.stack != shown.stack for shown in spans):
                         spans.append(span)
+        if severity == "error":
+            self.racing.update(use.instruction.stack for item in (cause, *cause.others) for use in item.example)
         cores = cause.cores.union(*(other.cores for other in cause.others))
         finding = make(self._record, "race", severity, message, help, spans, cores)
         return replace(finding, step=max(first.row, second.row), _witness=partial(witness.swap, self._analysis, cause))
@@ -73,7 +83,7 @@ class Races:
             runs = shared_runs(self._record.launch, use.access, rival.access)
         what = self._advisor.extent(use.access, int(runs[0, 0]), int(runs[-1, 1]))
         what = f"parts of {what}" if len(runs) > 1 else what
-        what += f" (`{use.access.tile.name}`)" if use.access.tile else ""
+        what += f" (`{use.access.tile.name}`)" if use.access.tile and use.access.tile.name != what else ""
         who = use.instruction.pipe + (f" of core {use.core}" if use.core != rival.core else "")
         return span_of(self._record, use.row, f"{who} {'writes' if use.writes else 'reads'} {what}{ending}")
 
@@ -89,6 +99,25 @@ class Races:
         return f"{named(second.instruction)} can {verb} {name} before {earlier} has {done} {thing}"
 
     def _two_pipes(self, cause: Cause, fix: Fix) -> Finding:
+        first, second = cause.example
+        ending = f", and no {self._words.flag} orders that after the {'write' if first.writes else 'read'}"
+        finding = self._finding(cause, "error", self._headline(first, second), "", ending)
+        if not self._words.flag_bits:
+            return replace(finding, help=self._statements(cause, fix))
+        pipes = first.instruction.pipe, second.instruction.pipe
+        if not (bits := bits_of(self._record, self._advisor, second.core, *pipes)):
+            help = f"{pipes[0]} and {pipes[1]} share no queue: pass a {self._words.flag} through the pipe between them"
+            return replace(finding, help=help)
+        help, lacking = bits.for_race(first.row, second.row)
+        spans = (*finding._spans[:2], *(span for span in lacking if span.step != second.row))
+        if lacking:
+            fix.takes = {Flag(*pipes, 0)}
+        if not second.instruction.writes:
+            help = f"{named(second.instruction)} {second.instruction.phrase}; {help}"
+        return replace(finding, help=help, _spans=spans)
+
+    def _statements(self, cause: Cause, fix: Fix) -> str:
+        """Say which sets and waits to add, and where."""
         first, second = cause.example
         stack = second.instruction.stack
         # Go no deeper into helper functions than it takes to come between the two.
@@ -107,8 +136,7 @@ class Races:
             if spare := [t.flag for t in self._record.unused_tokens if t.flag[:2] == pipes and t.core == second.core]:
                 finished = self._record.steps == len(self._record.instructions) and not self._record.unfinished_cores
                 help += f". But {spare[0]} has a set too many, which may let its waits pass early" * finished
-        ending = f", and no flag orders that after the {'write' if first.writes else 'read'}"
-        return self._finding(cause, "error", self._headline(first, second), help, ending)
+        return help
 
     def _missing_wait(self, cause: Cause, fix: Fix) -> str:
         """Give help if a set between the two accesses has just as many tokens left over as a wait there would take."""

@@ -59,8 +59,9 @@ class Pages(NamedTuple):
 class MarkedBuffer(Buffer):
     """An on-chip buffer. It starts as untouched zero pages, so a large launch pays only for what it uses."""
 
-    def __init__(self, size_bytes: int, pages: Pages | None = None) -> None:
+    def __init__(self, size_bytes: int, pages: Pages | None = None, fresh_byte: int = POISON) -> None:
         super().__init__(np.zeros(size_bytes, np.uint8))
+        self._fresh_byte = fresh_byte
         self.marks = np.zeros(size_bytes, np.uint8)
         # Regions known to be wholly DEFINED. A loop reuses the same few, and so never looks at the marks.
         self._defined: set[tuple[int, Pattern]] = set()
@@ -80,7 +81,7 @@ class MarkedBuffer(Buffer):
 
     def contents(self) -> Array:
         """Copy all the bytes, with poison where nothing was written."""
-        return np.where(self.marks == NEVER_WRITTEN, np.uint8(POISON), self.data)
+        return np.where(self.marks == NEVER_WRITTEN, np.uint8(self._fresh_byte), self.data)
 
     def undefined(self, access: Access) -> Array | None:
         """Give the marks of each element's bytes, or None if all are DEFINED. Call it before reading."""
@@ -94,7 +95,7 @@ class MarkedBuffer(Buffer):
             self._defined.add(key)
             return None
         span = slice(max(0, access.low), max(0, access.high))
-        self.data[span][self.marks[span] == NEVER_WRITTEN] = POISON
+        self.data[span][self.marks[span] == NEVER_WRITTEN] = self._fresh_byte
         return marks
 
     def mark_defined(self, access: Access) -> None:

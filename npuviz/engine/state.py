@@ -88,8 +88,8 @@ class State:
         key = (core, memory)
         buffer = self._on_chip.get(key)
         if buffer is None:
-            size_bytes = self._target.memories[memory].size_bytes
-            buffer = self._on_chip[key] = MarkedBuffer(size_bytes, self._base.on_chip.get(key))
+            sort = self._target.memories[memory]
+            buffer = self._on_chip[key] = MarkedBuffer(sort.size_bytes, self._base.on_chip.get(key), sort.fresh_byte)
         return buffer
 
     def _key(self, core: int, access: Access) -> tuple[int, str]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from npuviz.engine.record import Record
 from npuviz.engine.routing import Router
+from npuviz.isa.base import Flag
 
 
 class Blocked(NamedTuple):
@@ -37,16 +38,34 @@ def blocked(record: Record, core: int, position: int) -> Iterator[Blocked]:
             yield Blocked(row, int(record.setter[row]))
 
 
+def lacking(record: Record, row: int) -> Flag:
+    """Give the flag that holds a wait up longest: of several, the one that is set last, or never."""
+    waits = record.instructions[row].waits
+    if len(waits) == 1:
+        return waits[0]
+    if row < record.steps:
+        sets = record.instructions[record.setter[row]].sets if record.setter[row] >= 0 else ()
+        return next((signal.flag for signal in sets if signal.flag in waits), waits[0])
+    distinct, index = record.distinct
+    uses = np.bincount(index[record.steps_of(int(record.core[row]))], minlength=len(distinct))
+
+    def spare(flag: Flag) -> int:
+        gains = [sum(signal.flag == flag for signal in item.sets) - item.waits.count(flag) for item in distinct]
+        return int(uses @ gains)
+
+    return min(waits, key=spare)
+
+
 def _unfinished_setter(record: Record, wait: int) -> int | None:
     """Find a set that was issued for a wait that never ended, and that itself never ran."""
-    core, flags = int(record.core[wait]), record.instructions[wait].waits
-    crosses = any(not flag.target for flag in flags)
+    core, flag = int(record.core[wait]), lacking(record, wait)
+    crosses = not flag.target
     router = Router(record.launch.cores) if crosses else None
     rows = (
         range(record.steps, len(record.instructions)) if crosses else record.rows_of(core)[len(record.steps_of(core)) :]
     )
     for row in rows:
         for signal in record.instructions[row].sets:
-            if signal.flag in flags and (router is None or core in router.parties(int(record.core[row]), signal)[1]):
+            if signal.flag == flag and (router is None or core in router.parties(int(record.core[row]), signal)[1]):
                 return int(row)
     return None

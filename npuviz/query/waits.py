@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from npuviz.checks.finding import Site
 from npuviz.engine.record import Record
-from npuviz.engine.waiting import blocked
+from npuviz.engine.waiting import blocked, lacking
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,6 @@ def waits(record: Record, position: int) -> tuple[Wait, ...]:
     for core in range(len(record.launch.cores)):
         for row, setter in blocked(record, core, position):
             instruction = record.instructions[row]
-            flag, release = instruction.waits[0], None if setter is None else _site(record, setter)
+            flag, release = lacking(record, row), None if setter is None else _site(record, setter)
             found.append(Wait(core, instruction.pipe, flag.source, flag.event, *instruction.frame[:2], release))
     return tuple(found)

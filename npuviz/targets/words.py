@@ -12,6 +12,7 @@ class Words:
     global_memory: str
     flag: str  # what one pipe hands another
     set: str  # the act of handing it over
+    was_set: str  # its participle
     jobs: Mapping[str, str]  # by pipe: a word or two for its lane
     hues: Mapping[str, str]  # by pipe: one of the palette's
     uninitialized_help: str
@@ -27,6 +28,7 @@ ASCEND = Words(
     global_memory="GM",
     flag="flag",
     set="set",
+    was_set="set",
     jobs={
         "S": "scalar",
         "MTE2": "load",

@@ -1,33 +1,35 @@
 """Hue means pipe, in every panel. These are Okabe and Ito's colours, which colour-blind readers can tell apart."""
 
-PIPES = {
-    "S": "#999999",
-    "MTE2": "#56B4E9",
-    "MTE1": "#0072B2",
-    "V": "#009E73",
-    "M": "#E69F00",
-    "FIX": "#F0E442",
-    "MTE3": "#CC79A7",
-}
-JOBS = {
-    "S": "scalar",
-    "MTE2": "load",
-    "MTE1": "L1 to L0",
-    "V": "vector",
-    "M": "matmul",
-    "FIX": "L0C out",
-    "MTE3": "store",
+from npuviz.targets.words import ASCEND, Words
+
+_HUES = {
+    "grey": "#999999",
+    "sky": "#56B4E9",
+    "blue": "#0072B2",
+    "green": "#009E73",
+    "orange": "#E69F00",
+    "yellow": "#F0E442",
+    "purple": "#CC79A7",
 }
 FAULT = "#D55E00"  # for faults only, and always with a "!"
 
 
-def colour(pipe: str) -> str:
-    return PIPES.get(pipe, PIPES["S"])
+def colour(pipe: str, words: Words = ASCEND) -> str:
+    return _HUES.get(words.hues.get(pipe, ""), _HUES["grey"])
 
 
-def ink(pipe: str) -> str:
+def ink(pipe: str, words: Words = ASCEND) -> str:
     """Give the colour of a label on this pipe's colour."""
-    return "#fff" if pipe == "MTE1" else "#000"
+    return "#fff" if words.hues.get(pipe) == "blue" else "#000"
+
+
+def pipes(words: Words) -> dict[str, list[str]]:
+    """Give each pipe's colour and ink."""
+    return {pipe: [colour(pipe, words), ink(pipe, words)] for pipe in words.hues}
+
+
+PIPES = {pipe: colour(pipe) for pipe in ASCEND.hues}
+JOBS = ASCEND.jobs
 
 
 def core_hue(core: int) -> int:

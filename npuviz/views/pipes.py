@@ -22,7 +22,15 @@ class Activity(NamedTuple):
 
     @property
     def is_work(self) -> bool:
-        return bool(self.instruction.accesses) and not self.is_blocked
+        return self.instruction.works and not self.is_blocked
+
+
+def _progress(record: Record, row: int, now: int) -> float:
+    if row >= record.steps:
+        return 0.0
+    instruction, end = record.instructions[row], int(record.end[row])
+    length = instruction.cycles if instruction.waits or instruction.gate else end - int(record.start[row])
+    return min(1.0, max(0.0, 1 - (end - now) / max(1, length)))
 
 
 def activities(focus: Focus, core: int) -> list[Activity]:
@@ -32,8 +40,7 @@ def activities(focus: Focus, core: int) -> list[Activity]:
         row = head(record, core, pipe, focus.position)
         if row is not None:
             instruction = record.instructions[row]
-            left = int(record.end[row]) - record.time_at(focus.position) if row < record.steps else instruction.cycles
-            progress = min(1.0, max(0.0, 1 - left / instruction.cycles))
+            progress = _progress(record, row, record.time_at(focus.position))
             found.append(Activity(row, instruction, row in setters, setters.get(row), round(progress, 3)))
     return found
 

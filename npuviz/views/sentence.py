@@ -1,7 +1,10 @@
 """One sentence that says what is happening now."""
 
+from npuviz.checks.advice import flag_name
+from npuviz.engine.waiting import lacking
 from npuviz.isa.base import Instruction
 from npuviz.query.focus import Focus
+from npuviz.targets import Target
 from npuviz.views.pipes import Activity, activities, core_role, is_stuck, last_step, shown_line
 
 Part = tuple[str, str]  # text, and the pipe that it names, if any
@@ -10,8 +13,11 @@ Part = tuple[str, str]  # text, and the pipe that it names, if any
 def _clause(focus: Focus, activity: Activity) -> list[Part]:
     instruction, record = activity.instruction, focus.record
     if activity.is_blocked:
+        chip = record.launch.target
+        verb, participle = chip.words.set, chip.words.was_set
         if activity.setter is None:
-            release = "which is not set before the run stops" if record.cut_short else "which nothing will set"
+            never = f"which is not {participle} before the run stops"
+            release = never if record.cut_short else f"which nothing will {verb}"
         else:
             core = int(record.core[activity.setter])
             same_block = record.launch.cores[core].block == record.launch.cores[focus.core].block
@@ -20,20 +26,22 @@ def _clause(focus: Focus, activity: Activity) -> list[Part]:
             )
             line = shown_line(focus, record.instructions[activity.setter])
             release = (
-                f"whose set at line {line} never runs"
+                f"whose {verb} at line {line} never runs"
                 if is_stuck(focus, activity)
-                else f"to be set{who} at line {line}"
+                else f"to be {participle}{who} at line {line}"
             )
-        text = f" waits for {instruction.waits[0]} ({release})"
+        text = f" waits for {flag_name(chip, lacking(record, activity.row))} ({release})"
     else:
         text = " waits for the other pipes" if instruction.barrier == "core" else f" {instruction.phrase}"
     return [(instruction.pipe, instruction.pipe), (text, "")]
 
 
-def _deed(done: Instruction) -> str:
-    if done.accesses or not (done.waits or done.sets):
+def _deed(chip: Target, done: Instruction) -> str:
+    if done.works or not (done.waits or done.sets):
         return f"finished {done.op}"
-    return f"taken {done.waits[0]}" if done.waits else f"set {done.sets[0].flag}"
+    if done.waits:
+        return f"taken {flag_name(chip, done.waits[0])}"
+    return f"{chip.words.was_set} {flag_name(chip, done.sets[0].flag)}"
 
 
 def sentence(focus: Focus) -> list[Part]:
@@ -53,12 +61,18 @@ def sentence(focus: Focus) -> list[Part]:
     elif not now and focus.done() == len(rows):
         ending = "stopped early" if core in record.unfinished_cores else "has finished"
         final = f"{record.instructions[last].op} at line {shown_line(focus, record.instructions[last])}"
-        return [(f"Core {core} {ending} with {final}, after an estimated {record.end[last]:,} cycles.", "")]
+        return [
+            (f"Core {core} {ending} with {final}, after {record.end[last]:,} {record.launch.target.costs.unit}.", "")
+        ]
     else:
         done = record.instructions[last]
+        deed = _deed(record.launch.target, done)
         parts = [
             (done.pipe, done.pipe),
-            (f" has {_deed(done)} at line {shown_line(focus, done)}{'; now ' if shown else ''}", ""),
+            (
+                f" has {deed} at line {shown_line(focus, done)}{'; now ' if shown else ''}",
+                "",
+            ),
         ]
     for number, activity in enumerate(shown):
         if number:

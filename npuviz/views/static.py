@@ -7,6 +7,7 @@ from html import escape
 
 from npuviz.checks.advice import counted
 from npuviz.query.focus import Focus
+from npuviz.targets.words import Words
 from npuviz.views import findings, palette, sentence, tiling, timeline
 from npuviz.views.pipes import Data
 
@@ -44,17 +45,17 @@ def _box(x: float, y: float, width: float, height: float, fill: str) -> str:
     return f'<rect x="{x:.1f}" y="{y:.1f}" width="{max(width, 0.5):.1f}" height="{height:.1f}" fill="{fill}"{stroke}/>'
 
 
-def _pipes(scene: Data, top: float) -> Iterator[str]:
+def _pipes(scene: Data, top: float, words: Words) -> Iterator[str]:
     scale = (_WIDTH - _LEFT - 8) / (scene["right"] - scene["left"])
     for number, lane in enumerate(scene["lanes"]):
         yield _text(8, top + number * _LANE + 14, f"{lane['pipe']} {lane['job']}")
     for bar in scene["bars"]:
         start, end = max(bar["start"], scene["left"]), min(bar["end"], scene["right"])
         x, y, width = _LEFT + (start - scene["left"]) * scale, top + bar["lane"] * _LANE, (end - start) * scale
-        fill = {"wait": "url(#wait)", "stuck": palette.FAULT}.get(bar["kind"], palette.colour(bar["pipe"]))
+        fill = {"wait": "url(#wait)", "stuck": palette.FAULT}.get(bar["kind"], palette.colour(bar["pipe"], words))
         yield _box(x, y, width, _LANE - 3, fill)
         if label := next((label for label in bar["labels"] if len(label) * _CHARACTER < width), ""):
-            ink = palette.ink(bar["pipe"]) if bar["kind"] == "work" else "#000"
+            ink = palette.ink(bar["pipe"], words) if bar["kind"] == "work" else "#000"
             yield _text(x + width / 2, y + 14, f"! {label}" if bar["kind"] == "stuck" else label, "middle", ink)
 
 
@@ -91,7 +92,7 @@ def picture(focus: Focus) -> str:
     heading = (
         f"Core {focus.core}'s pipes, {scene['left']:,.0f} to {scene['right']:,.0f} {scene['unit']} (hatched: waiting)"
     )
-    parts = [_text(8, 16, heading), *_pipes(scene, 24)]
+    parts = [_text(8, 16, heading), *_pipes(scene, 24, focus.record.launch.target.words)]
     top: float = 24 + len(scene["lanes"]) * _LANE + 18
     parts.append(_text(8, top, "Global memory, by the core that touches each part"))
     top += 8

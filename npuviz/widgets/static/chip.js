@@ -47,7 +47,7 @@ function coreGrid(context, kind, { frame, count }, { cores, core: focused }) {
     if (core) square.addEventListener("click", () => context.act("core", core.core));
     return square;
   });
-  return svg("g", {}, words(713, frame[1] + 16, `${Math.min(cores.length, count)} of ${count} ${kind} cores`), ...squares);
+  return svg("g", {}, words(713, frame[1] + 16, `${Math.min(cores.length, count)} of ${count} ${kind} core${count > 1 ? "s" : ""}`), ...squares);
 }
 
 export function chipPanel(context) {
@@ -57,7 +57,7 @@ export function chipPanel(context) {
   function paint({ diagram, lights }) {
     const colourOf = (pipe) => pipe && context.pipe(pipe)[0];
     const inGlobal = Object.values(lights).find((kind) => kind.memories.GM)?.memories.GM;
-    sheet.replaceChildren(block(GLOBAL_MEMORY, "GM", "global memory", colourOf(inGlobal), "npuviz-buffer"));
+    sheet.replaceChildren(block(GLOBAL_MEMORY, diagram.global, "global memory", colourOf(inGlobal), "npuviz-buffer"));
     diagram.arrays.slice(0, 6).forEach((name, index) => sheet.append(words(46, 160 + 13 * index, name.slice(0, 11), "npuviz-title")));
     for (const [kind, layout] of Object.entries(diagram.kinds)) {
       const [now, [x, y, width, height]] = [lights[kind], layout.frame];
