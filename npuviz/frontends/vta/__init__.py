@@ -1,0 +1,1 @@
+"""A VTA instruction stream as a Program."""

@@ -1,0 +1,1 @@
+"""The instructions of VTA: their fields, their bits, and what each does."""
