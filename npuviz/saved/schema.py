@@ -55,6 +55,7 @@ WORDS = Struct(
     global_memory=TEXT,
     flag=TEXT,
     set=TEXT,
+    was_set=Field(TEXT, "set"),
     jobs=mapping(TEXT, TEXT),
     hues=mapping(TEXT, TEXT),
     uninitialized_help=TEXT,
