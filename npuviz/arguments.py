@@ -43,7 +43,7 @@ def bind(
         elif parameter.kind == "struct":
             values.append(_struct(parameter, value))
         elif _is_array(value):
-            arrays.append(_array(parameter, value, copies))
+            arrays.append(as_array(parameter, value, copies))
             values.append(ArrayArgument(array_address(len(arrays) - 1), arrays[-1].dtype, arrays[-1].shape))
         elif parameter.kind == "any" or value is None:
             values.append(value)
@@ -112,7 +112,7 @@ def _to_numpy(parameter: Parameter, value: Any) -> Array:
     return np.asarray(value.detach().numpy())
 
 
-def _array(parameter: Parameter, value: Any, copies: bool) -> GlobalArray:
+def as_array(parameter: Parameter, value: Any, copies: bool) -> GlobalArray:
     array = _to_numpy(parameter, value)
     if array.dtype.kind in "OUSMm" or array.dtype.hasobject:
         raise ArgumentError(f"{_named(parameter)} needs an array of numbers, not of {array.dtype}")

@@ -91,7 +91,7 @@ def _array(address: int, value: object) -> GlobalArray:
         value = np.frombuffer(bytes(value), np.int8)
     if not hasattr(value, "shape"):
         raise ArgumentError(f"the buffer at {address:#x} must be an array, bytes or a path, not {type(value).__name__}")
-    return arguments._array(Parameter(hex(address), "pointer"), value, True)
+    return arguments.as_array(Parameter(hex(address), "pointer"), value, True)
 
 
 def _arrays(dram: Mapping[int, object]) -> dict[int, GlobalArray]:
