@@ -40,7 +40,10 @@ class Worker(Generic[_T]):
     def take(self, reply: bytes, while_waiting: Callable[[], None] = lambda: None) -> _T:
         """On the engine's thread: let the program go on, and wait for its next batch."""
         if self.thread.ident is None:
-            self.thread.start()
+            try:
+                self.thread.start()
+            except RuntimeError as error:
+                raise MemoryError(str(error)) from None
         else:
             self._replies.put(reply)
         while True:

@@ -12,7 +12,9 @@ from pathlib import Path
 
 from npuviz.errors import ArgumentError, CompileError
 
-_OUT_OF_MEMORY = re.compile(r"LLVM ERROR: out of memory|^Allocation failed|std::bad_alloc|Cannot allocate memory", re.M)
+_OUT_OF_MEMORY = re.compile(
+    r"LLVM ERROR: out of memory|^Allocation failed|std::bad_alloc|Cannot allocate memory|OutOfMemory", re.M
+)
 _GROWTH = 32  # working on what the compiler wrote takes up to so many times its size
 
 
@@ -31,7 +33,7 @@ class Budget:
     def __post_init__(self) -> None:
         for field in fields(self):
             value = getattr(self, field.name)
-            if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < 2**62:
+            if isinstance(value, bool) or not isinstance(value, Real) or value <= 0 or not value < 2**62:
                 raise ArgumentError(f"{field.name} must be a positive number, not {value!r:.40}")
         self._spent_seconds = 0.0
 

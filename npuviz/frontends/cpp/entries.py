@@ -4,7 +4,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from npuviz.errors import EntryError, Error
+from npuviz.errors import CompileError, EntryError, Error
 from npuviz.frontends.cpp import diagnostics, text
 from npuviz.frontends.cpp.budget import Rejection
 from npuviz.frontends.cpp.build import Build, Unit, build
@@ -100,7 +100,10 @@ def _guarded_out(unit: Unit, names: list[str]) -> str:
 def _build_kinds(unit: Unit, entry: str) -> dict[str, Build | Error]:
     kinds = _kinds(unit)
     pool = ThreadPoolExecutor(len(kinds))
-    futures = {kind: pool.submit(build, unit, entry, kind) for kind in kinds}
+    try:
+        futures = {kind: pool.submit(build, unit, entry, kind) for kind in kinds}
+    except RuntimeError as error:
+        raise CompileError(f"the system refused the memory or the thread to compile with: {error}") from None
     pool.shutdown(wait=False)
     builds: dict[str, Build | Error] = {}
     reason = ""

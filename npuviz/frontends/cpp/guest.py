@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import wasmtime
 
-from npuviz.errors import UnsupportedError
+from npuviz.errors import CompileError, UnsupportedError
 from npuviz.frontends.cpp import libm
 from npuviz.frontends.worker import Worker
 from npuviz.isa.operands import array_address
@@ -77,7 +77,10 @@ class Sandbox:
 
     def __init__(self, wasm: bytes, calls: Mapping[str, str]) -> None:
         """`calls` says where the source first calls each function that it does not define."""
-        self._module = wasmtime.Module(_engine(), wasm)
+        try:
+            self._module = wasmtime.Module(_engine(), wasm)
+        except wasmtime.WasmtimeError as error:
+            raise CompileError(f"the kernel is too large for the sandbox: {' '.join(str(error).split())}") from None
         self._imports: list[tuple[str, Any]] = [(item.name or "", item.type) for item in self._module.imports]
         if missing := [name for name, _ in self._imports if name != "exchange" and not libm.lookup(name)]:
             name = next((name for name in missing if name in calls), missing[0])
@@ -145,7 +148,10 @@ class Sandbox:
             wasmtime.Func(store, signature, libm.lookup(name) or on_exchange) for name, signature in self._imports
         ]
         store.set_fuel(_FUEL_PER_SECOND)
-        exports: Any = wasmtime.Instance(store, self._module, imports).exports(store)
+        try:
+            exports: Any = wasmtime.Instance(store, self._module, imports).exports(store)
+        except wasmtime.WasmtimeError as error:  # the imports are right, so it is the core's memory that is lacking
+            raise MemoryError(str(error)) from None
         memory = exports["memory"]
         fields, address = context.packed(), exports["context"](store)
         memory.write(store, fields + arguments(address + len(fields)), address)
