@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: lab test lint
+.PHONY: lab test lint bench
 
 lab: .venv/.has-npuviz
 	$(BIN)/npuviz lab notebooks $(ARGS)
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+
+bench: .venv/.has-dev-tools
+	@PYTHONPATH=tests $(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/.has-dev-tools
 	$(BIN)/ruff check .

@@ -1,7 +1,8 @@
 """Runs a program whose arguments are settled."""
 
-from collections.abc import Sequence
-from contextlib import closing
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from npuviz.limits import OUT_OF_MEMORY, MemoryLimit
 from npuviz.progress import Progress
 from npuviz.run import Run
 from npuviz.witness import Witness
+
+_NEVER = 1 << 30
 
 
 class Interrupted(KeyboardInterrupt):
@@ -59,7 +62,7 @@ def execute(program: Program, request: Request, launch: Launch, options: Options
         return memory.problem(len(done))
 
     try:
-        with closing(progress):
+        with closing(progress), _no_full_collections():
             scheduler.run(watch)
     except KeyboardInterrupt:
         printing.show(record := scheduler.record(launcher.request.variables))
@@ -68,6 +71,18 @@ def execute(program: Program, request: Request, launch: Launch, options: Options
         scheduler.stop(OUT_OF_MEMORY)
     printing.show(record := scheduler.record(launcher.request.variables, launcher))
     return Run(record)
+
+
+@contextmanager
+def _no_full_collections() -> Iterator[None]:
+    """A record only grows, and walking it again and again would take a sixth of a long launch."""
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, middle, _NEVER)
+    try:
+        yield
+    finally:
+        if old != _NEVER:  # else a launch on another thread set it, and puts it back
+            gc.set_threshold(young, middle, old)
 
 
 @dataclass(frozen=True)

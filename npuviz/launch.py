@@ -154,6 +154,9 @@ def load(
     arch: str | targets.Chip = "a2a3",
     defines: Mapping[str, object] | None = None,
     include_dirs: Iterable[str | os.PathLike[str]] | None = None,
+    max_source_bytes: int = 16 << 20,
+    max_compile_seconds: float = 30.0,
+    max_compile_bytes: int = 2 << 30,
 ) -> Kernel:
     """Compile a PTO C++ file, as it is.
 
@@ -164,12 +167,15 @@ def load(
         arch: "a2a3", "a5", a real chip such as "910B3", or an `npuviz.Chip`.
         defines: macros, as for `-D`.
         include_dirs: folders, as for `-I`.
+        max_source_bytes: refuse a file that is larger than this, together with the files of yours that it includes.
+        max_compile_seconds: give up once the compiler has run this long.
+        max_compile_bytes: the same for the memory that compiling takes.
     """
+    from npuviz.frontends.cpp.budget import Budget
     from npuviz.frontends.cpp.program import CppProgram  # loads wasmtime
 
-    return Kernel(
-        CppProgram(path, entry, targets.by_name(arch), {} if defines is None else defines, include_dirs or ())
-    )
+    target, budget = targets.by_name(arch), Budget(max_source_bytes, max_compile_seconds, max_compile_bytes)
+    return Kernel(CppProgram(path, entry, target, {} if defines is None else defines, include_dirs or (), budget))
 
 
 @overload

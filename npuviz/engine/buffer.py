@@ -1,5 +1,6 @@
 """One memory's bytes, and which of them mean anything."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ POISON = 0xFF  # NaN in every float type, -1 in every signed integer
 NEVER_WRITTEN, DEFINED = 0, 1
 
 _PAGE_BYTES = 1024
+_MAX_REMEMBERED = 1024
 _OVERHEAD_BYTES = 768  # of the Python objects that hold some pages
 
 
@@ -63,8 +65,9 @@ class MarkedBuffer(Buffer):
         super().__init__(np.zeros(size_bytes, np.uint8))
         self._fresh_byte = fresh_byte
         self.marks = np.zeros(size_bytes, np.uint8)
-        # Regions known to be wholly DEFINED. A loop reuses the same few, and so never looks at the marks.
-        self._defined: set[tuple[int, Pattern]] = set()
+        # Regions known to be wholly DEFINED, each with a view of it if its layout allows. A loop reuses the same few,
+        # and so never looks at the marks.
+        self._defined: dict[tuple[int, Pattern], Array | None] = {}
         self._surveyed: tuple[Array, Array] | None = None  # which pages to save, for as long as no mark changes
         if pages:
             self.data.reshape(-1, _PAGE_BYTES)[pages.numbers] = pages.data
@@ -83,26 +86,36 @@ class MarkedBuffer(Buffer):
         """Copy all the bytes, with poison where nothing was written."""
         return np.where(self.marks == NEVER_WRITTEN, np.uint8(self._fresh_byte), self.data)
 
+    def defined_view(self, access: Access) -> Array | None:
+        """Give a region to read or write in place, if one is at hand and all its bytes are DEFINED."""
+        return self._defined.get((access.address, access.pattern))
+
+    def _remember(self, access: Access) -> None:
+        if len(self._defined) == _MAX_REMEMBERED:
+            self._defined.clear()
+        inside = access.pattern.size_bytes and access.low >= 0 and access.high <= self.data.size
+        self._defined[access.address, access.pattern] = (
+            access.pattern.view(self.data, access.address) if inside else None
+        )
+
     def undefined(self, access: Access) -> Array | None:
         """Give the marks of each element's bytes, or None if all are DEFINED. Call it before reading."""
-        key = (access.address, access.pattern)
-        if key in self._defined:
+        if (access.address, access.pattern) in self._defined:
             return None
         itemsize = access.pattern.dtype.itemsize
         packed = np.ascontiguousarray(_gather(self.marks, access, UNSIGNED[itemsize], DEFINED))
         marks = packed.view(np.uint8).reshape(*packed.shape, itemsize)
         if (marks == DEFINED).all():
-            self._defined.add(key)
+            self._remember(access)
             return None
         span = slice(max(0, access.low), max(0, access.high))
         self.data[span][self.marks[span] == NEVER_WRITTEN] = self._fresh_byte
         return marks
 
     def mark_defined(self, access: Access) -> None:
-        key = (access.address, access.pattern)
-        if key not in self._defined:
+        if (access.address, access.pattern) not in self._defined:
             self._set_marks(access, np.array(DEFINED, np.uint8))
-            self._defined.add(key)
+            self._remember(access)
 
     def mark(self, access: Access, marks: Array) -> None:
         """Set one mark per element, or one for all."""
@@ -115,6 +128,7 @@ class MarkedBuffer(Buffer):
         _scatter(self.marks, access, np.asarray(marks.astype(unsigned) * _repeated(1, unsigned)))
 
 
+@cache
 def _repeated(byte: int, dtype: DType) -> Array:
     return np.full(dtype.itemsize, byte, np.uint8).view(dtype).reshape(())
 

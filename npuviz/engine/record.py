@@ -129,8 +129,9 @@ class Record:
 
     @cached_property
     def _by_core(self) -> tuple[Array, Array]:
-        order = np.argsort(self.core, kind="stable")
-        return order, np.searchsorted(self.core[order], np.arange(len(self.launch.cores) + 1))
+        cores = len(self.launch.cores)
+        order = np.argsort(self.core.astype(np.min_scalar_type(cores)), kind="stable")  # narrow types sort by radix
+        return order, np.r_[0, np.cumsum(np.bincount(self.core, minlength=cores))]
 
     def rows_of(self, core: int, pipe: str | None = None) -> Array:
         """Give the rows of a core, or of one of its pipes, in increasing order."""

@@ -290,6 +290,7 @@ class Scheduler:
                     if (core.index, issued) != last:  # an interrupt can leave the last step queued as well
                         instructions.append(instruction)
                         rows.extend((core.index, issued, -1 if place else pipe.start, -1, -1))
+            core.pipes.clear()  # they refer to their core, and the cycle would keep its program alive
             if core.held:
                 instructions.append(core.held)
                 rows.extend((core.index, core.issued, -1, -1, -1))

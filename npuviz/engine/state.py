@@ -14,6 +14,7 @@ from npuviz.isa.operands import GM, Access
 from npuviz.targets import Target
 
 _LAST_MARK = 255
+_ONE_OUTPUT = (np.ndarray, np.generic)
 
 
 class Origin(NamedTuple):
@@ -138,6 +139,9 @@ class State:
                 inputs.append(self.array(access.array).read(access))
                 continue
             buffer = self.on_chip(*self._key(core, access))
+            if (view := buffer.defined_view(access)) is not None:
+                inputs.append(view)
+                continue
             if (marks := buffer.undefined(access)) is not None:
                 undefined[len(inputs)] = marks
             inputs.append(buffer.read(access))
@@ -148,13 +152,9 @@ class State:
             return np.asarray(instruction.compute(*inputs) if instruction.compute else inputs[0]).tobytes()
 
         outputs = instruction.compute(*inputs) if instruction.compute else ()
-        if isinstance(outputs, np.ndarray | np.generic):
+        if isinstance(outputs, _ONE_OUTPUT):
             outputs = (np.asarray(outputs),)
-        elif len(outputs) > 1:
-            outputs = [
-                np.array(output) for output in outputs
-            ]  # a later one may be a view of what an earlier one overwrites
-        if instruction.clobbers:
+        if len(outputs) > 1 or instruction.clobbers:  # an output may be a view of what is overwritten before it
             outputs = [np.array(output) for output in outputs]
             self._clobber(core, instruction)
         for index, access in enumerate(instruction.writes):
@@ -177,6 +177,9 @@ class State:
             return
         self._changed.add(key := self._key(core, access))
         buffer = self.on_chip(*key)
+        if marks is None and (view := buffer.defined_view(access)) is not None and view.shape == values.shape:
+            view[...] = values
+            return
         buffer.write(access, values)
         if marks is None:
             buffer.mark_defined(access)
@@ -195,7 +198,7 @@ class State:
                 marks = np.where(fresh, np.uint8(self.garbage.mark_for(step, instruction, operand)), marks)
             inputs.append(marks.max(axis=-1))
         outputs = instruction.flow(*inputs)
-        return (np.asarray(outputs),) if isinstance(outputs, np.ndarray | np.generic) else outputs
+        return (np.asarray(outputs),) if isinstance(outputs, _ONE_OUTPUT) else outputs
 
     def _expose(self, step: int, marks: Array) -> None:
         if not self._replaying:

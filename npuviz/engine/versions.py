@@ -9,6 +9,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
+from weakref import WeakMethod
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class Versioned(CopiedOnWrite):
 
     def __init__(self, original: Array, checkpoint: int, on_save: Callable[[int], None]) -> None:
         super().__init__(original)
-        self._on_save = on_save
+        self._on_save = WeakMethod(on_save)  # a cycle would keep large arrays until the next collection
         pages = _page_count(original.size)
         # For each page, the checkpoints that its first and last writes followed.
         self._first, self._last = [_NEVER] * pages, [_NEVER] * pages
@@ -69,7 +70,8 @@ class Versioned(CopiedOnWrite):
         while (page := self._seen.find(0, page, stop)) >= 0:
             if (since := self._last[page]) < self._checkpoint:
                 self._versions[page].append(_Version(since, self._checkpoint, self.data[_bytes_of(page)].copy()))
-                self._on_save(_PAGE_BYTES)
+                if on_save := self._on_save():
+                    on_save(_PAGE_BYTES)
             elif since == _NEVER:
                 self._first[page] = self._checkpoint
             self._last[page] = self._checkpoint

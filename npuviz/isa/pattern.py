@@ -34,6 +34,10 @@ class Pattern(ABC):
     def scatter(self, buffer: Array, address: int, values: Array) -> None:
         """Write an array of the pattern's shape, or one value everywhere."""
 
+    def view(self, buffer: Array, address: int) -> Array | None:
+        """Give the elements in place, if they are evenly spaced down the rows and along the columns."""
+        return None
+
     def _pieces(self) -> tuple[Array, int]:
         """Give the starts of equally long pieces that cover the bytes, and their length."""
         return self.offsets().ravel(), self.dtype.itemsize
@@ -70,6 +74,17 @@ class _Strided(Pattern):
             elif extent > 1:
                 outer.append((extent, stride))
         return _grid(tuple(extent for extent, _ in outer), tuple(stride for _, stride in outer)).ravel(), length
+
+    @cached_property
+    def _plane_strides(self) -> tuple[int, int] | None:
+        """The strides of the rows and of the columns, if no more than one axis of each has any extent."""
+        assert self.strided
+        axes, row_axes = list(zip(self._extents, self._strides_bytes, strict=True)), self.strided[2]
+        rows, cols = ([stride for extent, stride in part if extent != 1] for part in (axes[:row_axes], axes[row_axes:]))
+        return (sum(rows), sum(cols)) if len(rows) <= 1 and len(cols) <= 1 else None
+
+    def view(self, buffer: Array, address: int) -> Array | None:
+        return self._plane_strides and np.ndarray(self.shape, self.dtype, buffer, address, self._plane_strides)
 
     def gather(self, buffer: Array, address: int, dtype: DType) -> Array:
         return np.ndarray(self._extents, dtype, buffer, address, self._strides_bytes).reshape(self.shape)

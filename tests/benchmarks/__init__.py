@@ -1,0 +1,1 @@
+"""`make bench`. These are measurements to be read, not tests: see docs/performance.md."""

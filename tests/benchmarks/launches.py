@@ -1,0 +1,51 @@
+"""From `launch`, or from an edit, to outputs and findings."""
+
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks import workloads
+from benchmarks.measuring import Row, fastest
+from npuviz import targets
+from npuviz.frontends.cpp import toolchain
+
+
+def _scaling(name, usual, baseline, target, larger_name, larger, growth):
+    usual.verify()
+    seconds, numpy_seconds = fastest(usual.whole, usual.numpy, rounds=9)
+    yield Row(name, seconds, baseline, numpy_seconds, target)
+    larger.verify()
+    larger_seconds, seconds = fastest(larger.whole, usual.whole, rounds=3)
+    yield Row(larger_name, larger_seconds * 10 / growth, "the row above", seconds, 12)
+
+
+def gemm():
+    name, larger = "`tiled_gemm.cpp`, n = 1024", "Ten times the work (n = 2304, scaled by 10/11.4)"
+    usual, growth = workloads.gemm(1024), (2304 / 1024) ** 3
+    return _scaling(name, usual, "NumPy float32 `a @ b`", 12, larger, workloads.gemm(2304), growth)
+
+
+def stream_add():
+    name, usual, larger = "`stream_add.cpp`, 2^22 values", workloads.stream_add(2**22), workloads.stream_add(10 * 2**22)
+    return _scaling(name, usual, "NumPy float16 `x + y`", 4, "Ten times the work", larger, 10)
+
+
+def edit():
+    name, source, _ = workloads.reference_source()
+    with tempfile.TemporaryDirectory() as folder:
+        edited, empty = Path(folder, "kernel.cpp"), Path(folder, "empty.cpp")
+        empty.write_text("#include <algorithm>\n")
+
+        def edit_to_result():
+            edited.write_text(f"{source.read_text()}\nlong edited = {time.time_ns()};\n")
+            workloads.reference(edited).whole()
+
+        def compile_empty():
+            flags = toolchain._language(targets.by_name("a2a3"))
+            command = [toolchain.zig_folder() / "zig", "clang", "-x", "c++", *flags, "-c", empty, "-o", f"{empty}.o"]
+            subprocess.run(command, check=True)
+
+        edit_to_result()
+        seconds, baseline = fastest(edit_to_result, compile_empty)
+    yield Row(f"Edit to result, {name}", seconds, "compiling `<algorithm>`", baseline, 1)
