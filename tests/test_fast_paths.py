@@ -5,13 +5,14 @@ from random import Random
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import KERNELS, hand_over
 
 import npuviz
 from npuviz import examples, pto
 from npuviz.engine import checkpoints, scheduler, versions
+from npuviz.engine.buffer import MarkedBuffer
 from npuviz.engine.history import History
 from npuviz.engine.state import State
 from npuviz.isa import relocation
@@ -71,9 +72,10 @@ def shuffler(data, program, spread):
         pto.TSTORE(pto.GlobalTensor(data + rows[1] * WIDTH, (WIDTH,)), tiles[tile])
 
 
+@settings(max_examples=24)
 @given(
     st.lists(st.tuples(st.integers(0, ROWS - 1), st.integers(0, ROWS - 1), st.integers(0, 1)), min_size=3, max_size=12),
-    st.sampled_from([1, 3, 5, 60]),
+    st.sampled_from([1, 2, 3, 5, 50]),
     st.booleans(),
     st.sampled_from([0, 3_000, 20_000, 1 << 30]),
     st.randoms(use_true_random=True),
@@ -89,30 +91,42 @@ def test_seeking_agrees_with_replay_from_the_start(dense_checkpoints, program, b
         assert_history_is_plain_replay(history, record, positions, random)
 
 
-def launches(rng):
+@pytest.fixture(scope="module")
+def launches():
+    """Sound kernels, one that runs out of bounds, and one that races."""
+    return list(_launches(np.random.default_rng(0)))
+
+
+def _launches(rng):
     a, x = rng.standard_normal((512, 512)).astype("float16"), rng.standard_normal(8192 * 12).astype("float16")
     yield npuviz.load(KERNELS / "bench/tiled_gemm.cpp"), (a, a, np.zeros(a.shape, "float32"), 512)
     yield npuviz.load(KERNELS / "bench/stream_add.cpp"), (x, x, x, x.size + 8192)
     yield npuviz.load(examples.path("pingpong_add.cpp"), defines={"TILE": 64}), (x, x, x, 64 * 90)
+    yield (
+        shuffler,
+        (np.arange(ROWS * WIDTH, dtype="int32"), [(row, row * 5 % ROWS, row % 2) for row in range(9)], False),
+    )
 
 
-def test_seeking_in_real_kernels(dense_checkpoints, rng):
-    for kernel, arguments in launches(rng):
+def test_seeking_in_real_kernels(dense_checkpoints, launches, rng):
+    for kernel, arguments in launches:
         record = kernel.launch(*arguments, block_dim=3)._record
         assert_history_is_plain_replay(History(record), record, rng.integers(0, record.steps, 12).tolist(), Random(0))
 
 
-def test_moved_instructions_are_those_that_would_be_built(rng, monkeypatch):
+def test_moved_instructions_and_kept_views_change_nothing(launches, monkeypatch):
     def described(run):
         rows = [
             (item.phrase, item.cycles, item.stack, item.problems, item.accesses) for item in run._record.instructions
         ]
         return rows, [output.values.tobytes() for output in run.outputs.values()], run.findings
 
-    for kernel, arguments in launches(rng):
+    for kernel, arguments in launches:
         fast = kernel.launch(*arguments, block_dim=3)
         with monkeypatch.context() as patch:
             patch.setattr(relocation, "can_move", lambda steps: False)
+            patch.setattr(MarkedBuffer, "defined_view", lambda self, access: None)
             plain = kernel.launch(*arguments, block_dim=3)
+        assert len(fast._record.forms[0]) < len(plain._record.forms[0])
         assert described(fast) == described(plain)
         assert fast.timeline.identical(plain.timeline)

@@ -178,7 +178,7 @@ def test_an_array_keeps_its_type_and_shape(tmp_path, dtype, shape):
 
 # What a file does not hold field by field, and why that loses nothing.
 APART = {
-    "Instruction": {"compute": "`written` has its results", "flow": "in `flows`"},
+    "Instruction": {"compute": "`written` has its results", "flow": "in `flows`", "form": "only saves time"},
     "GlobalArray": {"has_values": "whether `data` is there"},
     "Finding": {"_sources": "the launch's", "_witness": "needs the program"},
     "Record": {
