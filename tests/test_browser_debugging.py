@@ -75,7 +75,7 @@ run""",
         debugger.get_by_title("Tile, element or bytes").fill("z[11, 0x3f]")
         keys.press("Enter")
         expect(debugger.locator(".npuviz-point")).to_have_count(2)
-        debugger.get_by_title("Go to the start").click()
+        debugger.get_by_title("(Home)").click()
         for words in ("TSTORE if t == 5", "writes to z[11, 63]"):
             keys.press("c")
             expect(notice).to_contain_text(f"Stopped at {words}")
