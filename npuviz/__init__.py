@@ -2,7 +2,7 @@
 
 import sys as _sys
 
-from npuviz import examples, pto, testing
+from npuviz import examples, pto, testing, vta
 from npuviz import magic as _magic
 from npuviz.checks import Finding
 from npuviz.errors import ArgumentError, CompileError, EntryError, Error, SourceError, UnsupportedError
@@ -28,6 +28,7 @@ __all__ = [
     "open_run",
     "pto",
     "testing",
+    "vta",
 ]
 
 

@@ -62,6 +62,11 @@ class Run:
         return labelled.timeline(self._record)
 
     @property
+    def tables(self) -> Mapping[str, xr.DataArray]:
+        """What a runtime or a driver set up for the launch, by title: text over (row, column)."""
+        return {table.title: labelled.table(table) for table in self._record.launch.tables}
+
+    @property
     def position(self) -> int:
         """The number of steps done, on all cores together."""
         return self._focus.position

@@ -73,20 +73,20 @@ def break_at(focus: Focus, line: object, file: object, op: object, core: object,
         raise ArgumentError("a breakpoint needs a line, an op, a core or a condition (`when`)")
     if line is None and file is not None:
         raise ArgumentError("`file` says where `line` is, and no line was given")
-    record, (distinct, index) = focus.record, focus.record.distinct
+    record, (forms, index) = focus.record, focus.record.forms
     core = core if core in (None, IN_FOCUS) else focus.checked_core(core)
-    matches = np.ones(len(distinct), bool)
+    matches = np.ones(len(forms), bool)
     point = Breakpoint(focus, "", np.zeros(0, np.int64), core)
     words = []
     if op is not None:
-        ops = dict.fromkeys(instruction.op for instruction in distinct)
+        ops = dict.fromkeys(instruction.op for instruction in forms)
         if not isinstance(op, str) or op not in ops:
             raise ArgumentError(f"this run has no instruction {op!r}; it has {', '.join(ops) or 'none'}")
-        matches &= [instruction.op == op for instruction in distinct]
+        matches &= [instruction.op == op for instruction in forms]
         words.append(op)
     if line is not None:
         point.file, point.line = place = line_of(focus, file, whole_number("the line", line, 2**31))
-        matches &= [any(frame[:2] == place for frame in instruction.stack) for instruction in distinct]
+        matches &= [any(frame[:2] == place for frame in instruction.stack) for instruction in forms]
         words.append(f"{short_name(point.file)}:{point.line}")
         if not matches.any():
             raise ArgumentError(f"line {point.line} issues no {op}")
@@ -109,7 +109,7 @@ def line_of(focus: Focus, file: object, line: int) -> tuple[str, int]:
     if len(named) != 1:
         trouble = "is ambiguous; give more of the path of one of" if named else "is not among the run's files:"
         raise ArgumentError(f"{file!r} {trouble} {', '.join(named or sources) or 'none'}")
-    stacks = {instruction.stack for instruction in focus.record.distinct[0]}
+    stacks = {instruction.stack for instruction in focus.record.forms[0]}
     lines = {frame.line for frames in stacks for frame in frames if frame.file == named[0] and frame.line >= line}
     if not lines:
         raise ArgumentError(f"this run issues nothing at or below line {line} of {short_name(named[0])}")

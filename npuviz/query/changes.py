@@ -129,8 +129,8 @@ def _badness(state: State, store: Store, access: Access) -> Array:
 
 def non_finite(focus: Focus, start: int, stop: int) -> Iterator[tuple[int, str]]:
     """Give the steps that make or load a NaN or an infinity, rather than pass one on, and the element's name."""
-    record, (distinct, index) = focus.record, focus.record.distinct
-    floats = np.array([any(is_float(access.pattern.dtype) for access in item.writes) for item in distinct], bool)
+    record, (forms, index) = focus.record, focus.record.forms
+    floats = np.array([any(is_float(access.pattern.dtype) for access in item.writes) for item in forms], bool)
     for step in (start + np.flatnonzero(floats[index[start:stop]])).tolist():
         instruction, core = record.instructions[step], int(record.core[step])
         state = focus.state(step)

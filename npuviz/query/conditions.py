@@ -62,10 +62,10 @@ def _expression(focus: Focus, text: str, steps: Array) -> Callable[[int], object
         raise ArgumentError(f"the condition {text!r} is not a Python expression: {error}") from None
     # A misspelt name would otherwise be out of scope everywhere, and the breakpoint would never stop.
     unknown, seen = _free_names(text), set[str]()
-    distinct, index = focus.record.distinct
+    forms, index = focus.record.forms
     firsts = steps[np.unique(index[steps], return_index=True)[1]].tolist()
     samples = [
-        *{distinct[index[step]].stack: step for step in firsts}.values(),
+        *{forms[index[step]].stack: step for step in firsts}.values(),
         *steps[:: len(steps) // 64 + 1].tolist(),
     ]
     for step in samples:

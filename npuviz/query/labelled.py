@@ -8,7 +8,7 @@ import xarray as xr
 from numpy.typing import DTypeLike
 
 from npuviz.engine.buffer import NEVER_WRITTEN
-from npuviz.engine.record import GlobalArray, Launch, Record
+from npuviz.engine.record import GlobalArray, Launch, Record, Table
 from npuviz.engine.state import State
 from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import Array
@@ -153,13 +153,18 @@ def memory_map(record: Record, held: Occupancy, name: str, core: int) -> xr.Data
     return xr.Dataset(variables, attrs=attrs)
 
 
+def table(facts: Table) -> xr.DataArray:
+    cells = np.array(facts.rows, object).reshape(len(facts.rows), len(facts.columns))
+    return xr.DataArray(cells, {"column": list(facts.columns)}, ("row", "column"), facts.title)
+
+
 def time_attrs(record: Record) -> dict[str, str]:
     calibrated = record.launch.target.costs.calibrated
     return {"units": "cycles", "note": "an estimate" if calibrated else "an uncalibrated estimate"}
 
 
 def timeline(record: Record) -> xr.Dataset:
-    distinct, index = record.distinct
+    forms, index = record.forms
     steps = record.steps
 
     def column(values: list[Any], dtype: DTypeLike) -> tuple[str, Array]:
@@ -169,10 +174,10 @@ def timeline(record: Record) -> xr.Dataset:
     time = time_attrs(record)
     variables: dict[str, Any] = {
         "core": ("step", record.core[:steps].copy()),
-        "pipe": column([instruction.pipe for instruction in distinct], str),
-        "op": column([instruction.op for instruction in distinct], str),
-        "file": column([instruction.frame.file for instruction in distinct], object),
-        "line": column([instruction.frame.line for instruction in distinct], np.int64),
+        "pipe": column([instruction.pipe for instruction in forms], str),
+        "op": column([instruction.op for instruction in forms], str),
+        "file": column([instruction.frame.file for instruction in forms], object),
+        "line": column([instruction.frame.line for instruction in forms], np.int64),
         "start": ("step", record.start[:steps].copy(), time),
         "end": ("step", record.end[:steps].copy(), time),
     }

@@ -8,13 +8,13 @@ from npuviz.engine.record import Record
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 from npuviz.query.focus import Focus
-from npuviz.query.touches import READ, Store, Touches, byte_runs
+from npuviz.query.touches import READ, Store, Touches, byte_runs, consecutive
 
 
 def high_water(record: Record) -> dict[str, int]:
     """Give, for each on-chip memory that is used, the end of the highest byte that any core touches."""
     marks: dict[str, int] = {}
-    for instruction in record.distinct[0]:
+    for instruction in record.forms[0]:
         for access in instruction.accesses:
             if access.memory != GM and access.pattern.size_bytes:
                 marks[access.memory] = max(marks.get(access.memory, 0), access.high)
@@ -59,7 +59,8 @@ def _occupancy(record: Record, touches: Touches, store: Store) -> Occupancy:
     # Cut the buffer into cells that every access covers whole or not at all.
     runs = [byte_runs(access) for access in numbers]
     edges = np.unique(np.concatenate([np.zeros((1, 2), np.int64), *runs]))
-    cells, sizes = [_cells(np.searchsorted(edges, own)) for own in runs], np.diff(edges)
+    bounds, sizes = [np.searchsorted(edges, own) for own in runs], np.diff(edges)
+    cells = [consecutive(own[:, 0], own[:, 1] - own[:, 0]) for own in bounds]
 
     is_write = uses.role != READ
     written = uses.step[is_write]
@@ -108,11 +109,6 @@ class _LiveBytes:
     def add(self, born: Array, dies: Array, sizes: Array) -> None:
         np.add.at(self.changes, born, sizes)
         np.subtract.at(self.changes, dies, sizes)
-
-
-def _cells(bounds: Array) -> Array:
-    lengths = bounds[:, 1] - bounds[:, 0]
-    return np.asarray(np.repeat(bounds[:, 0] - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum()))
 
 
 def _aliases(holders: dict[str, Array]) -> dict[str, set[str]]:

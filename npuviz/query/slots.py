@@ -29,7 +29,7 @@ class Slot:
     """One tile-shaped stretch of a buffer, under whatever names."""
 
     tile: Tile  # as first used
-    writers: list[Instruction] = field(default_factory=list)  # distinct, in order of first use
+    writers: list[Instruction] = field(default_factory=list)  # their forms, in order of first use
     readers: list[Instruction] = field(default_factory=list)
     group: "list[Slot]" = field(default_factory=list)  # those that share its role, itself among them
     _written: list[Array] = field(default_factory=list)
@@ -63,13 +63,8 @@ class Slot:
 class Slots:
     def __init__(self, record: Record, core: int) -> None:
         self.by_place: dict[Place, Slot] = {}
-        distinct, index = record.distinct
-        rows = record.rows_of(core)
-        rows = rows[np.argsort(index[rows], kind="stable")]
-        numbers, starts = np.unique(index[rows], return_index=True)
-        uses = list(zip(numbers.tolist(), np.split(rows, starts[1:]), strict=False))
-        for number, used_at in sorted(uses, key=lambda use: record.issued[use[1]].min()):
-            instruction = distinct[number]
+        variables = TileIndex(record, core)
+        for instruction, used_at in sorted(variables.forms, key=lambda use: record.issued[use[1]].min()):
             for access in instruction.reads:
                 if slot := self._add(access):
                     slot.readers.append(instruction)
@@ -78,7 +73,6 @@ class Slots:
                 if slot := self._add(access):
                     slot.writers.append(instruction)
                     slot._written.append(used_at)
-        variables = TileIndex(record, core)
         for key in variables.variables:  # tiles that were given an address and never used
             tile = variables.at(key, 0)
             self.by_place.setdefault(place_of(tile), Slot(tile))

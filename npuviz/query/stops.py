@@ -42,8 +42,8 @@ def _breakpoint(focus: Focus, direction: int, before: float = np.inf) -> Stop | 
 def _blocking(record: Record, core: int) -> Array:
     """Give the positions at which a core's waits begin to block."""
     rows = record.rows_of(core)
-    distinct, index = record.distinct
-    waits = rows[np.array([bool(instruction.waits) for instruction in distinct], bool)[index[rows]]]
+    forms, index = record.forms
+    waits = rows[np.array([bool(instruction.waits) for instruction in forms], bool)[index[rows]]]
     waits = waits[record.start[waits] >= 0]
     # A wait blocks from the first of this core's steps that ends once it has started, and follows its pipe's last.
     steps = record.steps_of(core)

@@ -8,11 +8,13 @@ import numpy as np
 
 from npuviz.engine.record import Record
 from npuviz.engine.state import peer_of
+from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 
 READ, WRITE, CLOBBER = range(3)
 _FAR = 1 << 62  # a wild address may not fit in 64 bits
+_Tables = dict[tuple[str, int, tuple[str, int] | None], Array]  # by memory, array and peer
 
 
 class Store(NamedTuple):
@@ -56,16 +58,31 @@ def without(runs: Array, others: Array) -> Array:
     return np.stack([starts[kept], stops[kept]], axis=1)
 
 
-def _by_store(record: Record) -> dict[tuple[str, int, tuple[str, int] | None], Array]:
-    """Tabulate the distinct instructions' accesses: instruction, place among its accesses, role, low, high."""
+def _by_store(instructions: list[Instruction], is_global: bool) -> _Tables:
+    """Tabulate the accesses to global memory, or the others: instruction, place among its accesses, role, low, high."""
     rows = defaultdict(list)
-    for number, instruction in enumerate(record.distinct[0]):
+    for number, instruction in enumerate(instructions):
         reads, writes = len(instruction.reads), len(instruction.writes)
         for place, access in enumerate(instruction.accesses):
-            if access.pattern.size_bytes and abs(access.address) < _FAR:
+            if (access.memory == GM) == is_global and access.pattern.size_bytes and abs(access.address) < _FAR:
                 role = (place >= reads) + (place >= reads + writes)
                 rows[access.memory, access.array, access.peer].append((number, place, role, access.low, access.high))
     return {key: np.array(table, np.int64) for key, table in rows.items()}
+
+
+def _expanded(table: Array, steps: Array, index: Array, instructions: int) -> Array:
+    """Give each step the rows of its instruction, with the step in the instruction's place."""
+    counts = np.bincount(table[:, 0], minlength=instructions)
+    steps = steps[(counts > 0)[index[steps]]]
+    each = counts[index[steps]]
+    rows = table[consecutive(np.searchsorted(table[:, 0], index[steps]), each)]
+    rows[:, 0] = np.repeat(steps, each)
+    return np.asarray(rows)
+
+
+def consecutive(starts: Array, lengths: Array) -> Array:
+    """Join some ranges of integers."""
+    return np.asarray(np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum()))
 
 
 class Uses(NamedTuple):
@@ -83,12 +100,16 @@ class Touches:
 
     def __init__(self, record: Record) -> None:
         self._record = record
-        self._tables = _by_store(record)
+        self._tables: dict[bool, _Tables] = {}
         self._uses: dict[Store, Uses] = {}
 
     def of(self, store: Store) -> Uses:
         if store not in self._uses:
-            parts = [self._expanded(table, steps) for table, steps in self._sources(store)]
+            is_global = store.memory == GM
+            instructions, index = self._record.distinct if is_global else self._record.forms
+            if is_global not in self._tables:
+                self._tables[is_global] = _by_store(instructions, is_global)
+            parts = [_expanded(table, steps, index, len(instructions)) for table, steps in self._sources(store)]
             rows = np.concatenate([np.zeros((0, 5), np.int64), *parts])
             if len(self._uses) > 64:
                 self._uses.clear()
@@ -97,7 +118,7 @@ class Touches:
 
     def _sources(self, store: Store) -> Iterator[tuple[Array, Array]]:
         record, launch = self._record, self._record.launch
-        for (memory, array, peer), table in self._tables.items():
+        for (memory, array, peer), table in self._tables[store.memory == GM].items():
             if memory == GM and store == (GM, array):
                 yield table, np.arange(record.steps)
             elif memory == store.memory != GM and peer is None:
@@ -106,16 +127,6 @@ class Touches:
                 per_block = len(launch.cores) // launch.block_dim
                 first = store.number - store.number % per_block
                 yield from ((table, record.steps_of(core)) for core in range(first, first + per_block))
-
-    def _expanded(self, table: Array, steps: Array) -> Array:
-        distinct, index = self._record.distinct
-        counts = np.bincount(table[:, 0], minlength=len(distinct))
-        steps = steps[(counts > 0)[index[steps]]]
-        each = counts[index[steps]]
-        first = np.searchsorted(table[:, 0], index[steps])
-        rows = table[np.repeat(first - (each.cumsum() - each), each) + np.arange(each.sum())]
-        rows[:, 0] = np.repeat(steps, each)
-        return np.asarray(rows)
 
     def near(self, store: Store, runs: Array, *, writes: bool, before: int | None = None) -> list[tuple[int, int]]:
         """List the (step, place) of the writes, or of the reads, whose extent reaches into these runs."""

@@ -1,5 +1,6 @@
 """The source, with each pipe's line and the waits marked."""
 
+from npuviz.engine.waiting import lacking
 from npuviz.isa.base import Stack
 from npuviz.paths import short_name
 from npuviz.query.focus import Focus
@@ -9,12 +10,12 @@ from npuviz.views.pipes import Data, activities, is_stuck, last_step, shown_stac
 
 def listing(focus: Focus) -> Data:
     """Give what does not change while stepping."""
-    functions = {frame.file: frame.function for item in focus.record.distinct[0] for frame in item.stack}
+    functions = {frame.file: frame.function for item in focus.record.forms[0] for frame in item.stack}
 
     def name(file: str) -> str:
         return f"cell with {functions[file]}" if short_name(file) == "cell" and file in functions else short_name(file)
 
-    ops = frozenset(item.op for item in focus.record.distinct[0])
+    ops = frozenset(item.op for item in focus.record.forms[0])
     sources = focus.record.launch.sources.items()
     return {
         "files": [{"name": name(file), "text": text, "spans": highlight.spans(text, ops)} for file, text in sources]
@@ -33,9 +34,9 @@ def marks(focus: Focus) -> Data:
         instruction = activity.instruction
         mark: Data = {"pipe": instruction.pipe, "at": places(shown_stack(focus, instruction)), "state": "runs"}
         if activity.is_blocked:
-            flag = instruction.waits[0]
+            flag = lacking(record, activity.row)
             mark["state"] = "stuck" if is_stuck(focus, activity) else "waits"
-            mark["note"] = f"waits for {flag.source} #{flag.event}"
+            mark["note"] = f"waits for {flag.source}" + f" #{flag.event}" * (record.launch.target.event_ids > 1)
             if activity.setter is not None:
                 setter = record.instructions[activity.setter]
                 mark["release"] = {"pipe": setter.pipe, "at": places(shown_stack(focus, setter))}

@@ -13,7 +13,7 @@ from npuviz.views import answers, chip, findings, lifetimes, memory, palette, se
 from npuviz.views.pipes import Data
 from npuviz.widgets import figures
 
-_STATIC = Path(__file__).parent / "static"
+STATIC = Path(__file__).parent / "static"
 _SCRIPTS = """dom bridge shades sentence source variables cards flows lens heat timeline tiling findings chip
 lifetimes why compare stops tables tabs keys board""".split()
 
@@ -68,9 +68,9 @@ _PIECES: dict[str, dict[str, _Piece]] = {
 }
 
 
-def _script() -> str:
+def script(names: Sequence[str]) -> str:
     """Join the modules into one, because anywidget takes a single file."""
-    text = "\n".join((_STATIC / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+    text = "\n".join((STATIC / f"{name}.js").read_text("utf-8") for name in names)
     return re.sub(r"^import .*?;\n|^export (?!default)", "", text, flags=re.MULTILINE | re.DOTALL)
 
 
@@ -84,8 +84,8 @@ def _synced() -> Any:
 
 
 class Board(anywidget.AnyWidget):
-    _esm = _script()
-    _css = "\n".join(path.read_text("utf-8") for path in sorted(_STATIC.glob("*.css")))
+    _esm = script(_SCRIPTS)
+    _css = "\n".join(path.read_text("utf-8") for path in sorted(STATIC.glob("*.css")))
 
     setup, status, diagram, lights = _synced(), _synced(), _synced(), _synced()
     sentence, listing, marks, slots, cards, tile = _synced(), _synced(), _synced(), _synced(), _synced(), _synced()
@@ -97,9 +97,11 @@ class Board(anywidget.AnyWidget):
         self._focus = focus
         self._panels = panels
         self._depends: dict[str, Hashable] = {}
+        words = focus.record.launch.target.words
         setup = {
             "panels": list(panels),
-            "pipes": {pipe: [palette.colour(pipe), palette.ink(pipe)] for pipe in palette.PIPES},
+            "pipes": palette.pipes(words),
+            "global_memory": words.global_memory,
             "fault": palette.FAULT,
             "lanes": len(timeline.lanes(focus.record, focus.core)),
             "timeline": figures.timeline() if "timeline" in panels else None,

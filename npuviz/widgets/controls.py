@@ -67,6 +67,8 @@ class Controls:
             f"{'! ' * is_fault}{tally[0]}" if tally else "0 errors", "Show the findings (E)", 70, "findings"
         )
         verdict.disabled = not tally
+        if launch.target.costs.basis not in ("estimated", "random"):  # a loaded profile, which nothing has checked
+            verdict.layout.display = "none"
         self.widget = ipywidgets.HBox(
             [
                 button("", "Go to the start (Home)", 26, "start", icon="fast-backward"),

@@ -18,6 +18,7 @@ _PANELS = {
     "all": ("sentence", "source", "memory", "findings", "tabs", *TABS["pipes"], *_PANES),
     "controls": ("sentence",),
     "chip": ("sentence", "chip"),
+    "pipes": ("sentence", "timeline"),
     **{name: (name,) for name in ("source", "memory", "timeline", "tiling", "findings", *_PANES)},
 }
 # While a cell is running, the page's acknowledgements cannot arrive. Its loops still get this many frames.
@@ -41,7 +42,7 @@ class Debugger(ipywidgets.VBox):  # type: ignore[misc]
         self._is_stale = False
         self._board = Board(focus, _PANELS[name])
         self._board.on_msg(self._receive)
-        self._controls = Controls(focus, self._act) if name in ("all", "controls", "chip") else None
+        self._controls = Controls(focus, self._act) if name in ("all", "controls", "chip", "pipes") else None
         super().__init__([self._controls.widget, self._board] if self._controls else [self._board])
         self.add_class("npuviz")
         self._paint()

@@ -41,7 +41,7 @@ function render({ model, el }) {
   const board = make("div", setup.panels.length > 2 ? "npuviz-board npuviz-whole" : "npuviz-board npuviz-alone");
   const act = (action, value) => model.send({ action, value });
   let theme = readTheme(board);
-  const context = { model, setup, act, theme: () => theme, pipe: (name) => setup.pipes[name] ?? setup.pipes.S };
+  const context = { model, setup, act, theme: () => theme, pipe: (name) => setup.pipes[name] ?? ["#999999", "#000"] };
   board.style.setProperty("--fault", setup.fault);
 
   const [side, error] = [make("section", "npuviz-side"), make("div", "npuviz-error")];

@@ -72,7 +72,7 @@ export function cardsPanel(context) {
     doings = hasTurns ? turns.map((turn) => [turn, make("span")]) : [];
     const heading = make("div", "npuviz-slots", ...doings.map(([turn, doing]) => make("span", "", make("b", "", turn), doing)));
     const side = (words) => make("span", "npuviz-dim", words);
-    grid.replaceChildren(make("div", "npuviz-row npuviz-turns", side("from GM"), heading, side("to GM")));
+    grid.replaceChildren(make("div", "npuviz-row npuviz-turns", side(`from ${context.setup.global_memory}`), heading, side(`to ${context.setup.global_memory}`)));
     for (const row of rows) {
       const end = (names) => make("span", names.length ? "npuviz-array" : "npuviz-dim", names.join(", ") || (slots.memories.length > 1 && names === row.from ? row.memory : ""));
       const [from, to] = [end(row.from), end(row.to)];
