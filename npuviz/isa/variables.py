@@ -63,8 +63,8 @@ def real_bits(value: float) -> int:
     return int(_INTEGER.unpack(_REAL.pack(value))[0])
 
 
-_MEANINGS: tuple[Callable[[int, str], Value | None], ...] = (
-    lambda number, text: None,
+_MEANINGS: tuple[Callable[[int, str], Value], ...] = (
+    lambda number, text: text,
     lambda number, text: bool(number),
     lambda number, text: number,
     lambda number, text: number % 2**64,
@@ -119,6 +119,29 @@ NO_LOG = Log(np.zeros(1, np.int64), *(np.zeros(0, dtype) for dtype in _DTYPES[1:
 Source: TypeAlias = Callable[[int], Log]
 
 
+class _Scope:
+    """The variables that a frame can see. Most frames stay as they are from one moment to the next."""
+
+    def __init__(self, names: list[str], variables: Sequence[int]) -> None:
+        self.names = names
+        self._variables = np.array(variables, np.int64)
+        self._latest: dict[int, tuple[tuple[int, bytes], Mapping[str, Value]]] = {}  # by core
+
+    def values(self, core: int, log: Log, ends: Array, texts: Sequence[str]) -> Mapping[str, Value]:
+        """`ends` has, for each variable, the place in the log that follows its latest entry."""
+        state = (log.key.size, ends.tobytes())  # a core's log may have given way to a longer one
+        if (latest := self._latest.get(core)) and latest[0] == state:
+            return latest[1]
+        found: dict[str, Value] = {}
+        if log.key.size:
+            rows = ends - 1
+            kinds = log.kind[rows] * ((log.key[rows] >> _MOMENT_BITS == self._variables) & (rows >= 0))
+            entries = zip(self.names, kinds.tolist(), log.number[rows].tolist(), log.text[rows].tolist(), strict=True)
+            found = {name: _MEANINGS[kind](number, texts[text]) for name, kind, number, text in entries if kind}
+        self._latest[core] = (state, values := MappingProxyType(found))
+        return values
+
+
 class Variables:
     """The variables of all the cores of a launch. Front ends fill it; a core's log is made when it is first needed."""
 
@@ -130,7 +153,8 @@ class Variables:
         self.sources: dict[Core, Source] = {}
         self._logs: dict[int, Log] = {}
         self._latest: dict[int, tuple[int, int, Frames]] = {}  # by core: a moment's start, its end and its values
-        self._by_layout: dict[int, tuple[Array, list[list[str]]]] = {}
+        self._scopes: dict[int, tuple[Array, list[_Scope]]] = {}  # by layout, after the lowest key of each variable
+        self._shared_scopes: dict[tuple[int, ...], _Scope] = {}
 
     def at(self, core: int, issued: int) -> Frames:
         """Give the variables as they were when an instruction was issued: one mapping for each frame of its stack."""
@@ -141,7 +165,7 @@ class Variables:
         moment = int(log.start.searchsorted(issued, "right")) - 1
         if not 0 <= moment < log.layout.size:
             return ()
-        frames = self._frames(log, moment)
+        frames = self._frames(core, log, moment)
         self._latest[core] = (int(log.start[moment]), int(log.start[moment + 1]), frames)
         return frames
 
@@ -153,26 +177,20 @@ class Variables:
                 del self.sources[self._cores[core]]
         return log
 
-    def _frames(self, log: Log, moment: int) -> Frames:
+    def _frames(self, core: int, log: Log, moment: int) -> Frames:
         layout = int(log.layout[moment])
-        if layout not in self._by_layout:
+        if layout not in self._scopes:
             frames = self.layouts.items[layout]
-            self._by_layout[layout] = (
-                np.array([variable for frame in frames for variable in frame], np.int64) << _MOMENT_BITS,
-                [[self.variables.items[variable][0] for variable in frame] for frame in frames],
-            )
-        first_keys, names = self._by_layout[layout]
-        if not log.key.size:
-            return tuple(MappingProxyType({}) for _ in names)
-        rows = log.key.searchsorted(first_keys + moment, "right") - 1
-        kinds = log.kind[rows] * ((log.key[rows] >= first_keys) & (rows >= 0))
-        texts = self.texts.items
-        entries = zip(kinds.tolist(), log.number[rows].tolist(), log.text[rows].tolist(), strict=True)
-        values = (_MEANINGS[kind](number, texts[text]) for kind, number, text in entries)
-        return tuple(
-            MappingProxyType({name: value for name, value in zip(frame, values, strict=False) if value is not None})
-            for frame in names
-        )
+            for frame in frames:
+                if frame not in self._shared_scopes:
+                    self._shared_scopes[frame] = _Scope([self.variables.items[item][0] for item in frame], frame)
+            keys = np.array([variable for frame in frames for variable in frame], np.int64) << _MOMENT_BITS
+            self._scopes[layout] = keys, [self._shared_scopes[frame] for frame in frames]
+        keys, scopes = self._scopes[layout]
+        ends, mappings, at = log.key.searchsorted(keys + moment, "right"), [], 0
+        for scope in scopes:
+            mappings.append(scope.values(core, log, ends[at : (at := at + len(scope.names))], self.texts.items))
+        return tuple(mappings)
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """Give everything as JSON data and flat arrays, in which the cores' logs follow each other."""
