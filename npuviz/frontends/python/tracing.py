@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import CodeType, FrameType, TracebackType
-from typing import Any
+from typing import Any, NoReturn
 
 from npuviz.errors import CompileError, Error
 from npuviz.frontends.program import Request, WrongCoreType, endless_loop
@@ -207,6 +207,12 @@ class Tracer:
         if len(self._items) >= _BATCH:
             self._hand_over()
         return _POISON
+
+    def halt(self, remark: Remark) -> NoReturn:
+        """End this core's program with a remark that halts it."""
+        self._items.append(remark)
+        self._hand_over()
+        raise _Stop
 
     def _hand_over(self) -> bytes:
         items, self._items = self._items, []
