@@ -18,7 +18,7 @@ from npuviz.frontends.cpp.scalars import Leaf
 from npuviz.frontends.program import ArrayArgument, Request
 from npuviz.isa.dtypes import BY_RECORD_NAME, Array
 from npuviz.isa.operands import locate
-from npuviz.isa.variables import NO_LOG, Kind, Layout, Log
+from npuviz.isa.variables import NO_LOG, Kind, Layout, Log, Numbering
 
 # As in runtime/watch.cpp.
 _CHANGE = np.dtype(
@@ -66,6 +66,8 @@ class Replayer:
         self._build = build
         self._request = request
         self._variables = request.variables
+        self._known: dict[int, tuple[int, int]] = {}
+        self._forms: Numbering[Leaf] = Numbering()  # leaves with neither name nor place
 
     def log(self, trail: Trail, watch: Callable[[bytes, int, Iterator[bytes]], bytes], count: int) -> Log:
         """`watch` takes the tables, a number of records and the replies, and gives the changes."""
@@ -92,13 +94,15 @@ class Replayer:
             parts.append(_LEAF.pack(leaf.size_bytes, len(leaf.offsets) - 1, *(*leaf.offsets, 0, 0, 0)[:4]))
         return b"".join(parts)
 
-    def _leaf(self, variable: int, index: int) -> Leaf:
-        scalars = self._build.scalars[variable - 1]
-        leaf = self._build.shapes[scalars.shape][index]
-        return leaf._replace(name=(scalars.name + leaf.name).removeprefix("."))
-
-    def _number(self, depth: int, variable: int, index: int) -> int:
-        return self._variables.variables((self._leaf(variable, index).name, (self._build, depth, variable, index)))
+    def _identify(self, key: int) -> tuple[int, int]:
+        """Give the numbers of a variable and of its form, by its place in the tables and its frame's depth."""
+        if key not in self._known:
+            scalars = self._build.scalars[(key >> 24) - 1]
+            leaf = self._build.shapes[scalars.shape][key >> 8 & 0xFFFF]
+            variable = self._variables.variables(((scalars.name + leaf.name).removeprefix("."), (self._build, key)))
+            detail = tuple(map(tuple, leaf.detail)) if isinstance(leaf.detail, list) else leaf.detail
+            self._known[key] = variable, self._forms(leaf._replace(name="", offsets=(), detail=detail))
+        return self._known[key]
 
     def _in_scope(self, depth: int, last: int) -> tuple[int, ...]:
         """List a frame's variables in order of declaration, without those that a namesake hides."""
@@ -108,7 +112,8 @@ class Replayer:
             name, previous, _, shape = self._build.scalars[last - 1]
             # A lambda's captures are the leaves of one variable with no name.
             roots = [name or leaf.name.split(".")[1].partition("[")[0] for leaf in self._build.shapes[shape]]
-            shown[:0] = [self._number(depth, last, index) for index, root in enumerate(roots) if root not in hidden]
+            visible = (index for index, root in enumerate(roots) if root not in hidden)
+            shown[:0] = [self._identify(last << 24 | index << 8 | depth)[0] for index in visible]
             hidden.update([name], roots)
             last = previous
         return tuple(shown)
@@ -130,16 +135,12 @@ class Replayer:
 
     def _entries(self, changes: Array) -> tuple[Array, Array, Array, Array]:
         keys = changes["variable"].astype(np.int64) << 24 | changes["leaf"].astype(np.int64) << 8 | changes["depth"]
-        order = np.argsort(keys, kind="stable")
-        distinct, firsts = np.unique(keys[order], return_index=True)
-        variable, kind, number, text = (
-            np.zeros(keys.size, dtype) for dtype in (np.int32, np.uint8, np.int64, np.int32)
-        )
-        bits = changes["bits"]
-        for key, rows in zip(distinct.tolist(), np.split(order, firsts[1:]), strict=False):
-            place = (key >> 24, key >> 8 & 0xFFFF)
-            variable[rows] = self._number(key & 0xFF, *place)
-            kind[rows], number[rows], text[rows] = self._meaning(self._leaf(*place), bits[rows])
+        distinct, index = np.unique(keys, return_inverse=True)
+        variable, form = np.array([*map(self._identify, distinct.tolist())], np.int32).reshape(-1, 2)[index].T
+        kind, number, text = (np.zeros(keys.size, dtype) for dtype in (np.uint8, np.int64, np.int32))
+        for used in np.unique(form).tolist():
+            rows = form == used
+            kind[rows], number[rows], text[rows] = self._meaning(self._forms.items[used], changes["bits"][rows])
         return variable, kind * (changes["state"] == _SET), number, text
 
     def _meaning(self, leaf: Leaf, bits: Array) -> tuple[Array | int, Array, Array | int]:
