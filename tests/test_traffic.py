@@ -11,7 +11,7 @@ from npuviz.isa.base import Instruction
 from npuviz.targets import A2A3
 
 RATE = 64  # bytes per cycle
-COSTS = replace(A2A3.costs, clock_mhz=1000, memory_gb_per_s=RATE)
+COSTS = replace(A2A3.costs, clock_mhz=1000, memory_gb_per_s=RATE, launch_us=0, cold_start_us=0)
 
 
 def by_events(transfers):

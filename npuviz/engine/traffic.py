@@ -22,10 +22,10 @@ class _Channel(Generic[_P]):
 
     __slots__ = ("_rate", "_served", "_time", "_transfers", "due")
 
-    def __init__(self, bytes_per_cycle: float) -> None:
+    def __init__(self, bytes_per_cycle: float, opens: int) -> None:
         self._rate = bytes_per_cycle
         self._transfers: list[tuple[float, int, int, _P]] = []
-        self._served = self._time = 0.0
+        self._served, self._time = 0.0, float(opens)
         self.due = inf
 
     def join(self, now: int, size_bytes: int, earliest: int, order: int, pipe: _P) -> None:
@@ -54,8 +54,8 @@ class Traffic(Generic[_P]):
 
     def __init__(self, costs: Costs, array_bytes: Sequence[int], heap: list[tuple[int, int, _P]]) -> None:
         self._heap = heap
-        self._memory: _Channel[_P] = _Channel(costs.bytes_per_cycle(costs.memory_gb_per_s))
-        self._cache: _Channel[_P] = _Channel(costs.bytes_per_cycle(costs.cache_gb_per_s))
+        self._memory: _Channel[_P] = _Channel(costs.bytes_per_cycle(costs.memory_gb_per_s), costs.launch_cycles)
+        self._cache: _Channel[_P] = _Channel(costs.bytes_per_cycle(costs.cache_gb_per_s), costs.launch_cycles)
         self._room_bytes = int(costs.cache_mib * 2**20)
         self._always_hits = costs.warm and sum(array_bytes) <= self._room_bytes
         self._cached: OrderedDict[tuple[int, int], int] = OrderedDict()

@@ -5,9 +5,9 @@ from npuviz.targets.costs import Costs, Transfer, Vector
 _CLOCK_MHZ = 1850
 
 
-def _measured(startup_cycles: int, *gib_per_s: float) -> Transfer:
-    """Take the start-up out of rates that include it, which were measured at 1 KiB, 2 KiB, 4 KiB and so on."""
-    sizes = [1024 << step for step in range(len(gib_per_s))]
+def _measured(startup_cycles: int, *gib_per_s: float, first_kib: int = 1) -> Transfer:
+    """Take the start-up out of rates that include it, each measured at twice the size of the one before."""
+    sizes = [first_kib * 1024 << step for step in range(len(gib_per_s))]
     cycles = [size / (rate * 2**30) * _CLOCK_MHZ * 1e6 for size, rate in zip(sizes, gib_per_s, strict=True)]
     rates = [round(size / (time - startup_cycles), 1) for size, time in zip(sizes, cycles, strict=True)]
     return Transfer(startup_cycles, tuple(zip(sizes, rates, strict=True)))
@@ -52,6 +52,7 @@ _VECTOR = {
     **_each("TCVT", 1.0, 29),
     **_each("TFUSEDMULADD TFUSEDMULADDRELU TMULADDDST", 6.0, 25),
     **_each("TGATHER.mask", 14.0, 24),
+    **_each("TROWSUM.grouped TROWMAX.grouped TROWMIN.grouped", 1.2, 96),  # three or four instructions
     **_combining("COL", Vector(4.03, 31), Vector(2.11, 24)),
     **_combining("ROW", Vector(4.03, 50), Vector(2.11, 43)),
     # From the formulas of pto-isa's cost model.
@@ -85,7 +86,7 @@ COSTS = Costs(
         "GM->UB": _measured(210, 7.93, 15.91, 28.87, 57.4, 91.61, 113.37, 147.13, 178.84),
         "UB->GM": _TO_GM,
         "GM->L1": _measured(170, 9.93, 17.86, 29.33, 57.98, 93.19, 147.37, 176.28, 232.51),
-        "GM->L1.converting": _measured(780, 2.2, 4.4, 8.79, 17.45, 34.59, 70.1, 133.35, 191.21),
+        "GM->L1.converting": _measured(780, 8.79, 17.45, 34.59, 70.1, 133.35, 191.21, first_kib=4),
         "L0C->GM": _FROM_L0C,
         "L1->L0A": _steady(2, 256),
         "L1->L0A.window": _steady(20, 128),
@@ -100,7 +101,7 @@ COSTS = Costs(
         "L1->UB": _TO_L0B,
     },
     launch_us=1.0,
-    cold_start_us=0.38,
+    cold_start_us=9.0,
     memory_gb_per_s=1420,
     cache_gb_per_s=3850,
     cache_mib=192,

@@ -42,7 +42,7 @@ class Costs:
     partial_repeat_cycles: int = 0  # more, where an instruction on two tiles has rows that end inside a repeat
     cube_box_cycles: float = 1.0  # for a product of 16x16 results, 32 bytes deep; twice that for 4-byte elements
     launch_us: float = 0.0  # before the first instruction
-    cold_start_us: float = 0.0  # more, for each block that starts at once
+    cold_start_us: float = 0.0  # more, unless it is `warm`
     warm: bool = False  # a launch that is repeated: it has no cold start, and its arrays are cached if they all fit
     # Shared by all cores:
     memory_gb_per_s: float = 1e9
@@ -54,6 +54,11 @@ class Costs:
     def unit(self) -> str:
         """What to call a time, wherever one is shown."""
         return f"{self.basis} cycles" + (", uncalibrated" if self.basis == "estimated" and not self.calibrated else "")
+
+    @property
+    def launch_cycles(self) -> int:
+        """The time at which a launch's first instructions are issued."""
+        return round((self.launch_us + (0 if self.warm else self.cold_start_us)) * self.clock_mhz)
 
     def bytes_per_cycle(self, gb_per_s: float) -> float:
         return gb_per_s * 1000 / self.clock_mhz

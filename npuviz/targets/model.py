@@ -71,8 +71,7 @@ class Target:
 
     def launch_cycles(self, core_type: str, block_dim: int) -> int:
         """Give the time at which a launch's first instructions are issued."""
-        costs, blocks = self.costs, min(block_dim, self.resident_blocks(core_type))
-        return round((costs.launch_us + (0 if costs.warm else costs.cold_start_us * blocks)) * costs.clock_mhz)
+        return self.costs.launch_cycles
 
     def resident_blocks(self, core_type: str) -> int:
         """Say how many blocks run at once."""

@@ -4,17 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from npuviz.checks.advice import flag_name
 from npuviz.engine.record import Record
+from npuviz.engine.waiting import lacking
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
+from npuviz.query import critical
 from npuviz.query.focus import Focus
 from npuviz.query.slots import Slots
-from npuviz.views import palette
+from npuviz.query.spans import Cover, Spans
 from npuviz.views.memory import group_name
 from npuviz.views.pipes import Data, activities, block_mates, core_role, is_stuck, last_step, part_name, shown_line
 
 _BARS_PER_WINDOW = 11  # on the busiest pipe, at the scale chosen for the run: few enough to label
-_MAX_BARS_PER_LANE = 600
+_MAX_BARS_PER_LANE = 200
+_COLUMNS = 326  # of a raster: two pixels each
 _MAX_ZOOM = 12
 
 
@@ -29,7 +33,7 @@ def lanes(record: Record, core: int) -> list[tuple[int, str]]:
     ]
 
 
-def _extent(record: Record, core: int) -> tuple[int, int, float]:
+def extent(record: Record, core: int) -> tuple[int, int, float]:
     """Give a block's first and last time, and the length of the window that suits it."""
     rows = [record.rows_of(*lane) for lane in lanes(record, core)]
     started = np.concatenate([np.zeros(0, int), *(lane[record.start[lane] >= 0] for lane in rows)])
@@ -43,13 +47,13 @@ def _extent(record: Record, core: int) -> tuple[int, int, float]:
 
 
 def zoom_range(focus: Focus) -> tuple[int, int]:
-    first, last, length = focus.derived(_extent, focus.core)
+    first, last, length = focus.derived(extent, focus.core)
     return -int(np.ceil(np.log2((last - first) / length))), _MAX_ZOOM
 
 
 def window(focus: Focus) -> tuple[float, float]:
     """Give the times on show. They move a page at a time, so that the picture holds still while stepping."""
-    first, last, length = focus.derived(_extent, focus.core)
+    first, last, length = focus.derived(extent, focus.core)
     length = min(last - first, max(8, length / 2**focus.zoom))
     page = (focus.record.time_at(focus.position) - first) // (0.6 * length)
     start = max(first, min(first + (0.6 * page - 0.2) * length, last - length))
@@ -57,12 +61,8 @@ def window(focus: Focus) -> tuple[float, float]:
 
 
 def _labels(focus: Focus, row: int) -> list[str]:
-    """Give the labels for a bar, longest first; the first that fits is drawn."""
+    """Give the labels for a bar of work, longest first; the first that fits is drawn."""
     instruction = focus.record.instructions[row]
-    if instruction.waits and not instruction.accesses:
-        flag = instruction.waits[0]
-        source = flag.source if flag.target else "flag"
-        return [f"waits for {flag.source} #{flag.event}", f"waits {source} #{flag.event}", f"{source} #{flag.event}"]
     slots = focus.derived(Slots, int(focus.record.core[row]))
     slot = next((slot for access in instruction.writes + instruction.reads if (slot := slots.of(access))), None)
     if slot is None:
@@ -74,95 +74,136 @@ def _labels(focus: Focus, row: int) -> list[str]:
     return [f"{instruction.op} {name}", name, *short]
 
 
-def _bar(focus: Focus, row: int, lane: int, right: float) -> Data:
+def _waiting(focus: Focus, row: int) -> tuple[str, list[str], str]:
+    """Give the pipe that a row waits for, labels for its bar, and words for what it does."""
     record = focus.record
+    instruction, target = record.instructions[row], record.launch.target
+    if instruction.waits:
+        flag = lacking(record, row)
+        name = (flag.source if flag.target else "flag") + (f" #{flag.event}" if target.event_ids > 1 else "")
+        return flag.source, [f"waits for {name}", f"waits {name}", name], f"waits for {flag_name(target, flag)}"
+    if instruction.gate:
+        return instruction.pipe, ["waits its turn", "waits"], "waits for its unit flags"
+    return instruction.pipe, [instruction.op], instruction.phrase
+
+
+def _bars_of(focus: Focus, row: int, lane: int, right: float) -> Iterator[Data]:
+    """Give a row's wait and then its work. Most rows have only one of them."""
+    record, spans = focus.record, focus.derived(Spans)
     instruction, start, ended = record.instructions[row], int(record.start[row]), row < record.steps
-    end = int(record.end[row]) if ended else right
-    is_wait = (instruction.waits and not instruction.accesses) or instruction.barrier == "core"
-    source = instruction.waits[0].source if instruction.waits else instruction.pipe
-    parts = "".join(f" ({part_name(record, access)})" for access in instruction.accesses[:2] if access.memory == GM)
-    doing = f"waits for {instruction.waits[0]}" if is_wait and instruction.waits else instruction.phrase + parts
-    length = f"{end - start:,} cycles" if ended else "never ends"
-    return {
-        "row": row,
-        "lane": lane,
-        "start": start if is_wait or not ended else max(start, end - instruction.cycles),
-        "end": end,
-        "kind": "stuck"
-        if not ended and not record.cut_short
-        else "wait"
-        if is_wait
-        else "work"
-        if instruction.accesses
-        else "tick",
-        "pipe": source if is_wait else instruction.pipe,
-        "labels": _labels(focus, row),
-        "tip": f"line {shown_line(focus, instruction)}: {instruction.pipe} {doing}, {length}",
-    }
+    blocks = bool(instruction.waits or instruction.gate or instruction.barrier == "core")
+    began, end = (int(spans.began[row]), int(record.end[row])) if ended else (right if blocks else start, right)
+    line = shown_line(focus, instruction)
 
-
-def _merged(record: Record, rows: Array, lane: int, pipe: str, grain: float) -> Iterator[Data]:
-    """Where bars would be thinner than a pixel, draw the stretches in which the pipe is working."""
-    rows = rows[record.works[rows] & (rows < record.steps)]
-    starts, ends = record.start[rows], record.end[rows]
-    breaks = np.flatnonzero(starts[1:] - ends[:-1] > grain)
-    for first, last in zip(np.r_[0, breaks + 1], np.r_[breaks, len(rows) - 1], strict=True) if len(rows) else ():
-        bar = {"row": int(rows[first]), "lane": lane, "start": int(starts[first]), "end": int(ends[last])}
-        yield bar | {
-            "kind": "work",
-            "pipe": pipe,
-            "labels": [],
-            "tip": f"{last - first + 1:,} instructions; zoom in to see them",
+    def bar(kind: str, start: float, end: float, pipe: str, labels: list[str], doing: str) -> Data:
+        length = f"{end - start:,} {record.launch.target.costs.unit}" if ended else "never ends"
+        tip = f"line {line}: " * bool(line) + f"{instruction.pipe} {doing}, {length}"
+        kind = kind if ended or record.cut_short else "stuck"
+        return {"row": row, "lane": lane, "start": start, "end": end, "kind": kind, "pipe": pipe} | {
+            "labels": labels,
+            "tip": tip,
         }
 
+    if began > start or (blocks and not instruction.works):
+        yield bar("wait", start, began, *_waiting(focus, row))
+    if not blocks or (ended and instruction.works):
+        parts = "".join(f" ({part_name(record, item)})" for item in instruction.accesses[:2] if item.memory == GM)
+        kind = "work" if instruction.works else "tick"
+        yield bar(kind, began, end, instruction.pipe, _labels(focus, row), instruction.phrase + parts)
 
-def _arrow(record: Record, numbers: dict[tuple[int, str], int], setter: int, wait: int) -> Data | None:
+
+class _Lane:
+    """A pipe's rows that started, kept so that a window's rows are found without looking at the others."""
+
+    def __init__(self, record: Record, core: int, pipe: str) -> None:
+        rows = record.rows_of(core, pipe)
+        self._rows = rows[record.start[rows] >= 0]
+        self._ends = np.where(self._rows < record.steps, record.end[self._rows], np.inf)
+        self._starts = np.minimum.accumulate(record.start[self._rows][::-1])[::-1].astype(float)
+        self._work = self._rows[record.works[self._rows]] if record.works[self._rows].any() else self._rows
+        self._work_ends = np.where(self._work < record.steps, record.end[self._work], np.inf)
+
+    def within(self, left: float, right: float) -> Array:
+        return self._rows[np.searchsorted(self._ends, left) : np.searchsorted(self._starts, right, "right")]
+
+    def work_at(self, times: Array) -> Array:
+        return self._work[np.minimum(np.searchsorted(self._work_ends, times), len(self._work) - 1)]
+
+
+def _critical(record: Record, spans: Spans, block: int) -> dict[tuple[int, str], Cover]:
+    """Give the times at which each of a block's pipes works on the critical path to the block's end."""
+    mates = block_mates(record.launch, block)
+    ends = [int(steps[-1]) for mate in mates if len(steps := record.steps_of(mate))]
+    if not ends or record.launch.target.costs.basis != "estimated":
+        return {}
+    path = critical.path_to(spans, max(ends))
+    path = path[spans.works[path]]
+    by_lane = {
+        lane: path[(record.core[path] == lane[0]) & (record.pipe[path] == lane[1])] for lane in lanes(record, block)
+    }
+    return {lane: Cover.of(spans.began[steps], spans.end[steps]) for lane, steps in by_lane.items() if len(steps)}
+
+
+def _percents(cover: Cover | None, edges: Array) -> list[int]:
+    shares = cover.shares(edges) if cover else np.zeros(len(edges) - 1)
+    percents: list[int] = np.ceil(shares.round(6) * 100).astype(int).tolist()
+    return percents
+
+
+def _stretches(cover: Cover, lane: int, left: float, right: float) -> Iterator[Data]:
+    first, stop = np.searchsorted(cover.times, (left, right)).tolist()
+    for start, end in cover.times[first - first % 2 : stop + stop % 2].reshape(-1, 2).tolist():
+        yield {"lane": lane, "start": start, "end": end}
+
+
+def _arrow(focus: Focus, numbers: dict[tuple[int, str], int], setter: int, wait: int) -> Data | None:
+    record = focus.record
     lane_of = [numbers.get((int(record.core[row]), record.instructions[row].pipe)) for row in (setter, wait)]
     if None in lane_of or wait >= record.steps:
         return None
-    return {"from": lane_of[0], "to": lane_of[1], "start": int(record.end[setter]), "end": int(record.end[wait])}
+    end = int(focus.derived(Spans).began[wait])
+    return {"from": lane_of[0], "to": lane_of[1], "start": int(record.end[setter]), "end": end}
 
 
 def bars(focus: Focus, span: tuple[float, float]) -> Data:
-    """Give what does not change while the window stays."""
+    """Give what does not change while the window stays.
+
+    A lane with too many rows to tell apart is a raster: for each column, the percentages of its time in which the pipe
+    is busy, busy or stalled, and on the critical path, and a row to go to.
+    """
     record, (left, right) = focus.record, span
-    launch, shown = record.launch, focus.derived(lanes, focus.core)
+    launch, shown, spans = record.launch, focus.derived(lanes, focus.core), focus.derived(Spans)
     numbers = {lane: number for number, lane in enumerate(shown)}
-    found: list[Data] = []
-    arrows = []
+    paths = focus.derived(_critical, spans, block_mates(launch, focus.core)[0])
+    edges = np.linspace(left, right, _COLUMNS + 1)
+    scene: Data = {"bars": [], "arrows": [], "rasters": [], "critical": []}
     for number, (core, pipe) in enumerate(shown):
-        rows = record.rows_of(core, pipe)
-        rows = rows[
-            (record.start[rows] >= 0)
-            & (record.start[rows] <= right)
-            & ((record.end[rows] >= left) | (rows >= record.steps))
-        ]
+        lane, path = focus.derived(_Lane, core, pipe), paths.get((core, pipe))
+        rows = lane.within(left, right)
         if len(rows) > _MAX_BARS_PER_LANE:
-            found += _merged(record, rows, number, pipe, (right - left) / _MAX_BARS_PER_LANE)
-            continue
-        for row in rows.tolist():
-            found.append(_bar(focus, row, number, right))
-            stalled = (
-                record.setter[row] >= 0 and record.end[record.setter[row]] > record.start[row] + (right - left) / 200
-            )
-            if stalled and (arrow := _arrow(record, numbers, int(record.setter[row]), row)):
-                arrows.append(arrow)
-    is_mixed = launch.core_type == "mix"
-    return {
-        "lanes": [
-            {
-                "pipe": pipe,
-                "job": core_role(launch, core) if is_mixed else palette.JOBS.get(pipe, ""),
-                "mine": core == focus.core,
+            busy, occupied, on_path = (_percents(cover, edges) for cover in (*spans.covers(core, pipe), path))
+            raster = {
+                "busy": busy,
+                "occupied": occupied,
+                "critical": on_path,
+                "rows": lane.work_at(edges[:-1]).tolist(),
             }
-            for core, pipe in shown
-        ],
-        "bars": found,
-        "arrows": arrows,
-        "left": left,
-        "right": right,
-        "unit": launch.target.costs.unit,
-    }
+            scene["rasters"].append({"lane": number, "pipe": pipe, **raster})
+            rows = rows[-1:][rows[-1:] >= record.steps]
+        elif path:
+            scene["critical"] += _stretches(path, number, left, right)
+        for row in rows.tolist():
+            scene["bars"] += _bars_of(focus, row, number, right)
+            releaser = int(spans.releaser[row]) if row < record.steps else -1
+            stalled = releaser >= 0 and record.end[releaser] > record.start[row] + (right - left) / 200
+            if stalled and (arrow := _arrow(focus, numbers, releaser, row)):
+                scene["arrows"].append(arrow)
+    jobs, is_mixed = launch.target.words.jobs, launch.core_type == "mix"
+    names = [
+        {"pipe": pipe, "job": core_role(launch, core) if is_mixed else jobs.get(pipe, ""), "mine": core == focus.core}
+        for core, pipe in shown
+    ]
+    return scene | {"lanes": names, "left": left, "right": right, "unit": launch.target.costs.unit, "path": bool(paths)}
 
 
 def cursor(focus: Focus) -> Data:
@@ -179,7 +220,7 @@ def cursor(focus: Focus) -> Data:
         "arrows": [
             arrow
             for item in waits
-            if item.setter is not None and (arrow := _arrow(record, numbers, item.setter, item.row))
+            if item.setter is not None and (arrow := _arrow(focus, numbers, item.setter, item.row))
         ],
         "faults": [span.step for span in spans if span.step is not None]
         + [item.row for item in waits if is_stuck(focus, item)],

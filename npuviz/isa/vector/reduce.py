@@ -31,6 +31,7 @@ from npuviz.isa.vector.common import (
 
 _COLUMN_TYPES = types(ARITHMETIC, (*NUMBERS, *LONGS))
 _EXTREME_TYPES = types(ARITHMETIC, (*ARITHMETIC, I8, U8, *LONGS))
+_GROUPED_SHAPES = {(64, 128), (32, 256), (16, 512), (8, 1024)}  # PTO reduces their rows by a quicker way
 
 
 def one_per_row(call: Call, dst: Tile, src: Tile) -> Access:
@@ -77,7 +78,11 @@ def _row_reduction(name: str, function: np.ufunc, allowed: Types, noun: str) -> 
         phrase = f"puts the {noun} of each row of {src.name} into {dst.name}"
         out = one_per_row(call, dst, src)
         work = step(call, phrase, [src.valid_region()], [out], compute, worst_of_row, clobbers=used, barrier=True)
-        return turns.scalar_last(call, work) if by_scalar else work
+        if by_scalar:
+            return turns.scalar_last(call, work)
+        if src.dtype == F32 and dst.layout != "ND" and src.valid == (src.rows, src.cols) in _GROUPED_SHAPES:
+            work.cycles = call.target.costs.vector_cycles(name, "grouped", 1, src.size_bytes)
+        return work
 
     declare(name, "V", f"Take the {noun} of each row.", build)
 

@@ -1,14 +1,17 @@
-// The pipes against time: filled bars work, hatched bars wait, and arrows lead from a set to the wait it ends.
+// The pipes against time: filled bars work, hatched bars wait, arrows lead from a set to the wait it ends, and a line
+// runs under the critical path. In a lane too dense for bars, each column is filled as high as the pipe is busy.
 import { embedFigure } from "./bridge.js";
 import { button, chip, count, make } from "./dom.js";
 
-const HALF_BAR = 0.4;
+const [HALF_BAR, UNDERLINE] = [0.38, 0.17];
 const ruler = document.createElement("canvas").getContext("2d");
 
 export function timelinePanel(context) {
   const [unit, readout] = [make("span", "npuviz-dim"), make("span", "npuviz-readout")];
   const zoom = (label, title, by) => button("npuviz-small", label, title, () => context.act("zoom", by));
-  const header = make("header", "", make("b", "", "Pipes"), unit, readout, zoom("−", "Zoom out (-)", -1), zoom("+", "Zoom in (+)", 1));
+  const key = make("span", "npuviz-dim", "▂ critical path");
+  key.title = "The work that this block's end had to wait for: only a change there can make it sooner";
+  const header = make("header", "", make("b", "", "Pipes"), unit, key, readout, zoom("−", "Zoom out (-)", -1), zoom("+", "Zoom in (+)", 1));
   const [plot, names] = [make("div", "npuviz-plot"), make("div", "npuviz-lanes")];
   const element = make("section", "npuviz-timeline", header, make("div", "npuviz-stage", plot, names));
   element.style.setProperty("--lanes", context.setup.lanes);
@@ -31,6 +34,19 @@ export function timelinePanel(context) {
     return { x0: start, y0: from + 0.3 * down, x1: end, y1: to - 0.3 * down, angle: down > 0 ? Math.PI : 0, ink };
   }
 
+  // Gives a box for each run of columns of one height, which grows from the lane's floor, up or down.
+  function skyline(lane, percents, height, colour) {
+    const time = (column) => scene.left + ((scene.right - scene.left) * column) / percents.length;
+    const boxes = [];
+    percents.forEach((percent, column) => {
+      if (!percent) return;
+      if (percent === percents[column - 1]) return (boxes.at(-1).right = time(column + 1));
+      const floor = lane + HALF_BAR;
+      boxes.push({ left: time(column), right: time(column + 1), top: floor - (height * percent) / 100, bottom: floor, colour, edge: null });
+    });
+    return boxes;
+  }
+
   function drawScene() {
     if (!figure || !scene) return;
     const { ink, dim, paper } = context.theme();
@@ -39,9 +55,16 @@ export function timelinePanel(context) {
     const edge = (bar) => ((bar.end - bar.start) * pixelsPerCycle() > 4 ? paper : colour(bar));
     figure.colourAxes(dim);
     figure.range("x", scene.left, scene.right);
-    figure.range("y", Math.max(scene.lanes.length, 1) - 0.5, -0.5);
-    figure.fill("work", scene.bars.filter(works).map((bar) => ({ ...box(bar, colour(bar)), edge: edge(bar) })));
-    figure.fill("waits", scene.bars.filter((bar) => !works(bar)).map((bar) => box(bar, colour(bar))));
+    figure.range("y", Math.max(scene.lanes.length, 1) - 0.4, -0.5);
+    const rastered = (name, height, colour) => scene.rasters.flatMap((raster) => skyline(raster.lane, raster[name], height, colour ?? context.pipe(raster.pipe)[0]));
+    const underline = (part) => ({ ...box(part, ink), top: part.lane + HALF_BAR, bottom: part.lane + HALF_BAR + UNDERLINE, edge: null });
+    figure.fill("work", [
+      ...scene.bars.filter(works).map((bar) => ({ ...box(bar, colour(bar)), edge: edge(bar) })),
+      ...rastered("busy", 2 * HALF_BAR),
+      ...rastered("critical", -UNDERLINE, ink),
+      ...scene.critical.map(underline),
+    ]);
+    figure.fill("waits", [...scene.bars.filter((bar) => !works(bar)).map((bar) => box(bar, colour(bar))), ...rastered("occupied", 2 * HALF_BAR, dim)]);
     const labelled = (bars, inkOf) => bars.map((bar) => ({ ...label(bar, inkOf(bar)), paper })).filter((row) => row.text);
     figure.fill("labels", labelled(scene.bars.filter(works), (bar) => context.pipe(bar.pipe)[1]));
     figure.fill("wait labels", labelled(scene.bars.filter((bar) => !works(bar)), () => dim));
@@ -65,7 +88,7 @@ export function timelinePanel(context) {
     figure.fill("marked", boxes);
     figure.fill("marked labels", labels);
     figure.fill("awaited", cursor.arrows.filter(({ end }) => clipped(end) === end).map((release) => arrow(release, ink)));
-    figure.fill("future", [{ left: cursor.now, right: scene.right, top: -0.5, bottom: scene.lanes.length - 0.55, colour: paper }]);
+    figure.fill("future", [{ left: cursor.now, right: scene.right, top: -0.5, bottom: scene.lanes.length - 0.44, colour: paper }]);
     figure.named("now").location = cursor.now;
   }
 
@@ -74,7 +97,15 @@ export function timelinePanel(context) {
     if (!point) return null;
     const slack = 2 / pixelsPerCycle();
     const near = scene.bars.filter((bar) => bar.lane === Math.round(point[1]) && bar.start - slack <= point[0] && point[0] <= bar.end + slack);
-    return near.find((bar) => bar.kind === "work") ?? near[0];
+    return near.find((bar) => bar.kind === "work") ?? near[0] ?? columnAt(...point);
+  }
+
+  function columnAt(time, lane) {
+    const raster = scene.rasters.find((raster) => raster.lane === Math.round(lane));
+    if (!raster) return null;
+    const at = Math.min(raster.rows.length - 1, Math.floor(((time - scene.left) / (scene.right - scene.left)) * raster.rows.length));
+    const [busy, stalled] = [raster.busy[at], raster.occupied[at] - raster.busy[at]];
+    return { row: raster.rows[at], tip: `${raster.pipe} is ${busy}% busy and ${stalled}% stalled here; zoom in to see its instructions` };
   }
 
   plot.addEventListener("pointermove", (event) => (readout.textContent = barAt(event)?.tip ?? ""));
@@ -85,6 +116,7 @@ export function timelinePanel(context) {
     [scene, cursor] = [data.bars, data.cursor];
     const name = ({ pipe, job, mine }) => make("span", mine ? "" : "npuviz-other", chip(context, pipe), make("span", "npuviz-dim", job));
     names.replaceChildren(...scene.lanes.map(name));
+    key.style.display = scene.path ? "" : "none";
     drawScene();
   }
 
