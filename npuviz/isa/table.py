@@ -77,6 +77,9 @@ class Declaration:
     doc: str
     build: Builder
     archs: tuple[str, ...] = ARCHS  # the targets that have it
+    # The targets on which PTO itself guards its L1 form with `__DAV_CUBE__`, so that a mixed kernel need not.
+    guarded_on: tuple[str, ...] = ()
+    reaches_across: bool = False  # its destination may lie on another core of the block, as ACROSS_CORES lists
 
 
 INSTRUCTIONS: dict[str, Declaration] = {}
@@ -95,11 +98,14 @@ def declare(name: str, pipe: str, doc: str, build: Builder, archs: tuple[str, ..
     INSTRUCTIONS[name] = Declaration(name, pipe, doc, build, archs)
 
 
-def instruction(pipe: str, archs: tuple[str, ...] = ARCHS) -> Callable[[_B], _B]:
+def instruction(
+    pipe: str, archs: tuple[str, ...] = ARCHS, *, guarded_on: tuple[str, ...] = (), reaches_across: bool = False
+) -> Callable[[_B], _B]:
     """Declare the instruction that the decorated function is named after."""
 
     def register(build: _B) -> _B:
-        declare(build.__name__, pipe, build.__doc__ or "", build, archs)
+        name, doc = build.__name__, build.__doc__ or ""
+        INSTRUCTIONS[name] = Declaration(name, pipe, doc, build, archs, guarded_on, reaches_across)
         return build
 
     return register
@@ -114,11 +120,12 @@ def build(
     pipes = target.kinds[kind].pipes
     try:
         call.insist_on(*declaration.archs)
-        if _is_compiled_out(call, operands):
+        if target.name in declaration.guarded_on and kind == "vector" and getattr(operands[0], "memory", "") == "L1":
             return ()
+        remote = declaration.reaches_across and _source_and_target(operands) in ACROSS_CORES
         for operand in (*operands, *options.values()):
             if isinstance(operand, Tile):
-                _check_tile(call, operand, remote=operand is operands[0] and _reaches_across(op, operands))
+                _check_tile(call, operand, remote=remote and operand is operands[0])
             elif isinstance(operand, Tensor):
                 _check_tensor(call, operand)
         if call.unplaced:
@@ -157,15 +164,8 @@ def _at_zero(operand: Any) -> Any:
     return operand._replace(address=0) if isinstance(operand, Tile) and operand.address is None else operand
 
 
-def _is_compiled_out(call: Call, operands: Sequence[Any]) -> bool:
-    """Say whether PTO itself guards this with `__DAV_CUBE__`, so that a mixed kernel need not."""
-    guarded = call.op in ("TFILLPAD", "MGATHER") or (call.op == "TLOAD" and call.target.name == "a5")
-    return guarded and call.kind == "vector" and getattr(operands[0], "memory", "") == "L1"
-
-
-def _reaches_across(op: str, operands: Sequence[Any]) -> bool:
-    memories = tuple(operand.memory for operand in operands[1::-1] if isinstance(operand, Tile))
-    return op.startswith(("TMOV", "TEXTRACT", "TINSERT")) and memories in ACROSS_CORES
+def _source_and_target(operands: Sequence[Any]) -> tuple[str, ...]:
+    return tuple(operand.memory for operand in operands[1::-1] if isinstance(operand, Tile))
 
 
 def _check_tile(call: Call, tile: Tile, remote: bool) -> None:

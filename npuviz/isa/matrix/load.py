@@ -16,7 +16,7 @@ _CONVERSIONS = {("ND", "NZ"), ("DN", "ZN"), ("DN", "NZ")}
 _MAX_CONVERTED_PITCH = 65535
 
 
-@instruction(pipe="MTE2")
+@instruction(pipe="MTE2", guarded_on=("a5",))
 def TLOAD(call: Call, dst: Tile, src: Tensor) -> Instruction:
     """Load a tensor from global memory into a Vec or Mat tile, and pad each line to the next 32 bytes.
 

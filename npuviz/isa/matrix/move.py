@@ -28,7 +28,7 @@ def _path(call: Call, dst: Tile, src: Tile, paths: set[tuple[str, str]], fixup: 
     return path
 
 
-@instruction(pipe="V")
+@instruction(pipe="V", reaches_across=True)
 def TMOV(
     call: Call, dst: Tile, src: Tile, quant: int | Tile | None = None, *, relu: int = 0, mode: int = 0, phase: int = 0
 ) -> Steps:
@@ -57,7 +57,7 @@ def TMOV(
     return local.move_vector(call, dst, src) if dst.memory == "UB" else local.send_extract(call, dst, src, (0, 0))
 
 
-@instruction(pipe="MTE1")
+@instruction(pipe="MTE1", reaches_across=True)
 def TEXTRACT(
     call: Call,
     dst: Tile,
@@ -85,7 +85,7 @@ def TEXTRACT(
     return local.send_extract(call, dst, src, (row, col))
 
 
-@instruction(pipe="V")
+@instruction(pipe="V", reaches_across=True)
 def TINSERT(
     call: Call,
     dst: Tile,
@@ -110,19 +110,19 @@ def TINSERT(
     return local.send_insert(call, dst, src, (row, col), split)
 
 
-@instruction(pipe="FIX")
+@instruction(pipe="FIX", reaches_across=True)
 def TMOV_FP(call: Call, dst: Tile, src: Tile, fp: Tile, *, relu: int = 0, phase: int = 0) -> Steps:
     """TMOV from an Acc tile, quantising each column by its own word in the Scaling tile `fp`."""
     return TMOV(call, dst, src, fp, relu=relu, phase=phase)
 
 
-@instruction(pipe="FIX")
+@instruction(pipe="FIX", reaches_across=True)
 def TEXTRACT_FP(call: Call, dst: Tile, src: Tile, fp: Tile, row: int, col: int, *, relu: int = 0) -> Steps:
     """TEXTRACT from an Acc tile, quantising each column by its own word in the Scaling tile `fp`."""
     return TEXTRACT(call, dst, src, row, col, quant=fp, relu=relu)
 
 
-@instruction(pipe="FIX")
+@instruction(pipe="FIX", reaches_across=True)
 def TINSERT_FP(call: Call, dst: Tile, src: Tile, fp: Tile, row: int, col: int, *, relu: int = 0) -> Steps:
     """TINSERT from an Acc tile, quantising each column by its own word in the Scaling tile `fp`."""
     return TINSERT(call, dst, src, row, col, quant=fp, relu=relu)

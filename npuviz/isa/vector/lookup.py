@@ -14,6 +14,7 @@ from npuviz.isa.pattern import listed
 from npuviz.isa.table import Call, choices, instruction
 from npuviz.isa.vector import turns
 from npuviz.isa.vector.common import Resolver, Steps, choice, deferred, is_a2a3, run_of, step
+from npuviz.targets import ARCHS
 
 
 @choices
@@ -139,7 +140,7 @@ def _issue(call: Call, lookup: _Lookup, phrase: str, mover: str, resolve: Resolv
     return [*turns.scalar_waits(call, *others), *moved, *turns.waiting_for(call, mover, *others)]
 
 
-@instruction(pipe="V")
+@instruction(pipe="V", guarded_on=ARCHS)
 def MGATHER(
     call: Call,
     dst: Tile,

@@ -28,6 +28,7 @@ from npuviz.isa.vector.common import (
     types,
 )
 from npuviz.isa.vector.elementwise import number_text
+from npuviz.targets import ARCHS
 
 _MOVABLE = types(NUMBERS, (*NUMBERS, F8_E4M3, F8_E5M2))
 
@@ -74,7 +75,7 @@ def _fill_pad(call: Call, dst: Tile, src: Tile) -> Steps:
     return hidden.relay(call, work, "S") if by_scalar else work
 
 
-@instruction(pipe="V")
+@instruction(pipe="V", guarded_on=ARCHS)
 def TFILLPAD(call: Call, dst: Tile, src: Tile, *, pad: int = 1) -> Steps:
     """Copy the valid region of src, and fill the rest of dst with its PadValue. `pad` is for Mat tiles."""
     if dst.memory == "L1":
