@@ -127,11 +127,12 @@ def _badness(state: State, store: Store, access: Access) -> Array:
         return np.asarray(bad * (1 + np.isnan(values)), np.int8)
 
 
-def non_finite(focus: Focus, start: int, stop: int) -> Iterator[tuple[int, str]]:
+def non_finite(focus: Focus, start: int, stop: int, on: int | None = None) -> Iterator[tuple[int, str]]:
     """Give the steps that make or load a NaN or an infinity, rather than pass one on, and the element's name."""
     record, (forms, index) = focus.record, focus.record.forms
     floats = np.array([any(is_float(access.pattern.dtype) for access in item.writes) for item in forms], bool)
-    for step in (start + np.flatnonzero(floats[index[start:stop]])).tolist():
+    steps = start + np.flatnonzero(floats[index[start:stop]])
+    for step in (steps if on is None else steps[record.core[steps] == on]).tolist():
         instruction, core = record.instructions[step], int(record.core[step])
         state = focus.state(step)
         reads = (access for access in instruction.reads if access.memory != GM)

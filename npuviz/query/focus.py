@@ -149,3 +149,8 @@ class Focus:
     def show_finding(self, index: int | None) -> None:
         self.finding = index
         self.go(*(() if index is None else self.place_of_finding(index)))
+
+    def open(self) -> None:
+        """Go to the first error, unless the user has moved already."""
+        if not self.moved and self.findings and self.findings[0].severity == "error":
+            self.show_finding(0)

@@ -74,6 +74,19 @@ def script(names: Sequence[str]) -> str:
     return re.sub(r"^import .*?;\n|^export (?!default)", "", text, flags=re.MULTILINE | re.DOTALL)
 
 
+def setup_of(focus: Focus, panels: Sequence[str]) -> Data:
+    words = focus.record.launch.target.words
+    return {
+        "panels": list(panels),
+        "pipes": palette.pipes(words),
+        "global_memory": words.global_memory,
+        "fault": palette.FAULT,
+        "lanes": len(timeline.lanes(focus.record, focus.core)),
+        "timeline": figures.timeline() if "timeline" in panels else None,
+        "heat": figures.heat_map() if "memory" in panels else None,
+    }
+
+
 def _same(old: object, new: object) -> bool:
     # Two comparisons are Mappings of Datasets, which `==` would compare value by value.
     return old is new or (isinstance(new, int | tuple) and old == new)
@@ -97,17 +110,7 @@ class Board(anywidget.AnyWidget):
         self._focus = focus
         self._panels = panels
         self._depends: dict[str, Hashable] = {}
-        words = focus.record.launch.target.words
-        setup = {
-            "panels": list(panels),
-            "pipes": palette.pipes(words),
-            "global_memory": words.global_memory,
-            "fault": palette.FAULT,
-            "lanes": len(timeline.lanes(focus.record, focus.core)),
-            "timeline": figures.timeline() if "timeline" in panels else None,
-            "heat": figures.heat_map() if "memory" in panels else None,
-        }
-        super().__init__(setup=setup, **self._changes())
+        super().__init__(setup=setup_of(focus, panels), **self._changes())
 
     def follow(self, focus: Focus) -> None:
         self._focus = focus

@@ -15,8 +15,7 @@ def display(focus: Focus, debugger: Callable[[], object]) -> None:
     One output with both would not do: JupyterLab shows no fallback for a widget whose kernel has gone.
     """
     ipython: Any = IPython
-    if not focus.moved and focus.findings and focus.findings[0].severity == "error":
-        focus.show_finding(0)
+    focus.open()
     ipython.display.display(static.bundle(focus), raw=True)
     if hasattr(ipython.get_ipython(), "kernel"):
         ipython.display.display(debugger())

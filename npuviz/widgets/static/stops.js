@@ -15,7 +15,7 @@ export function stopsPanel(context) {
   const element = make(
     "section",
     "npuviz-pane npuviz-stops",
-    form("Add breakpoint", addBreak, make("b", "", "Stop at"), op.element, "at", line, "on", core, "if", when),
+    form("Add breakpoint", addBreak, make("b", "", "Stop at"), op.element, "at", line, "on", core, make("span", "npuviz-needs-notebook", "if ", when)),
     form("Add watchpoint", addWatch, make("b", "", "Stop when"), what, on.element),
     list,
   );
