@@ -17,10 +17,12 @@ from npuviz.errors import ArgumentError
 from npuviz.execution import Interrupted as Interrupted
 from npuviz.execution import Options, execute
 from npuviz.frontends.program import Program, Request, WrongCoreType
+from npuviz.frontends.pypto.context import NeedsRuntime
 from npuviz.frontends.python.program import PythonProgram
 from npuviz.limits import MemoryLimit
 from npuviz.query.focus import whole_number
 from npuviz.run import Run
+from npuviz.runtime import Hosted, Runtime, hosted
 
 
 class Kernel:
@@ -41,6 +43,7 @@ class Kernel:
         args: Mapping[str, object] | None = None,
         block_dim: int | None = None,
         core_type: str | None = None,
+        runtime: Runtime | None = None,
         values: bool = True,
         schedule: str = "estimated",
         seed: int | None = None,
@@ -58,6 +61,7 @@ class Kernel:
             args: the same, by parameter name.
             block_dim: the number of blocks; 1 if left out. A host wrapper sets its own.
             core_type: "vector", "cube" or "mix"; inferred if left out.
+            runtime: the symbols and the start flag, for a kernel that reads PyPTO's runtime.
             values: False skips the arithmetic. The run then has its timeline and most findings, but no values.
             schedule: "estimated" orders instructions by their estimated times. "random" gives them random times, and
                 so another legal order; the timeline's cycles then mean nothing.
@@ -91,6 +95,7 @@ class Kernel:
         )
         if options.memory and values:
             options.memory.admit([*positional, *(args.values() if isinstance(args, Mapping) else ())])
+        program = hosted(program, runtime, len(positional), args)
         bound, arrays = arguments.bind(program, positional, {} if args is None else args, copies=values)
         request = Request(bound, [array.name for array in arrays], max_seconds=float(max_scalar_seconds))
         if plan := program.host_plan(request, [array.data for array in arrays]):
@@ -105,7 +110,11 @@ class Kernel:
         while True:
             launch = Launch(program.name, program.target, request.core_type, request.block_dim, arrays, program.sources)
             try:
+                if isinstance(program, Hosted):
+                    return execute(program, *program.prepare(request, launch), options)
                 return execute(program, request, launch, options)
+            except NeedsRuntime:
+                program = Hosted(program, Runtime())
             except WrongCoreType as correction:
                 request = replace(request, core_type=correction.core_type)
 

@@ -49,6 +49,13 @@ from npuviz.frontends.python.operands import (
     TileRightCompact as TileRightCompact,
     TileType as TileType,
 )
+from npuviz.frontends.python.runtime import (
+    RUNTIME_GetInputData as RUNTIME_GetInputData,
+    RUNTIME_GetInputShapeDim as RUNTIME_GetInputShapeDim,
+    RUNTIME_GetInputShapeDimSize as RUNTIME_GetInputShapeDimSize,
+    RUNTIME_GetSymbol as RUNTIME_GetSymbol,
+    WaitAicoreStart as WaitAicoreStart,
+)
 from npuviz.isa import catalog as _catalog
 from npuviz.isa import dtypes as _dtypes
 from npuviz.isa.control.sync import PIPES as _PIPES

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
+from npuviz.frontends.pypto.context import Context
 from npuviz.isa.base import Problem, Stream
 from npuviz.isa.dtypes import Array, DType
 from npuviz.isa.operands import locate
@@ -39,6 +40,7 @@ class Request:
     block_dim: int = 1
     max_seconds: float = 0.0  # of scalar code between two batches of instructions
     variables: Variables = field(default_factory=Variables)  # for the streams to fill; a new one for each run
+    runtime: Context | None = None
 
     def array_name(self, pointer: int) -> str:
         index, _ = locate(pointer)

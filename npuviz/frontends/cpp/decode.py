@@ -8,6 +8,7 @@ from npuviz.frontends.cpp.build import Build
 from npuviz.frontends.cpp.operands import POINTER_AT, read_tensor, read_tile, refusal
 from npuviz.frontends.cpp.templates import Templates
 from npuviz.frontends.program import SUBBLOCK_NOTE, Request, endless_loop
+from npuviz.frontends.pypto import reads
 from npuviz.isa import catalog
 from npuviz.isa.base import Binding, Instruction, Item, Problem, Remark, Stack
 from npuviz.isa.control import scalar
@@ -125,6 +126,8 @@ class Decoder:
             return [Remark(_CLOCK_NOTE, stack)]
         if name == "refuse":
             raise refusal(stack, operands[0].decode(errors="replace"))
+        if name in reads.NAMES:
+            return [reads.read(self._request.runtime, self._target, name, operands, stack)]
         if name == NEXT_LAUNCH:
             return self._next_launch(stack)
         if name in _STOPS:

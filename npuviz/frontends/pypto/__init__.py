@@ -1,0 +1,1 @@
+"""The PyPTO runtime's view of a launch, for C++ and Python kernels alike."""
