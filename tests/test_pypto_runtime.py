@@ -76,9 +76,9 @@ def test_symbols_and_the_tables(probe):
     assert probe(tensor(2), SYMBOL, 0, runtime=runtime)[0] == 12
     answer, run = probe(tensor(2, 3), SYMBOL, 1, runtime=runtime)
     assert answer == -3
-    tensors, symbols, _ = run._record.launch.tables
-    assert tensors.rows[0] == ("0", "t", "int16_t", "(2, 3)", "input") and tensors.rows[2][-1] == "output"
-    assert symbols.rows == (("0", "steps", "12"), ("1", "shift", "-3"))
+    tensors, symbols = (run.tables[title].values.tolist() for title in ("Tensor list", "Symbols"))
+    assert tensors[0] == ["0", "t", "int16_t", "(2, 3)", "input"] and tensors[2][-1] == "output"
+    assert symbols == [["0", "steps", "12"], ["1", "shift", "-3"]]
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def test_a_run_writes_the_drivers_registers_and_gives_the_result():
     starts = [(0, 1), (0x1000, 0x81), (0x2000, 0x81), (0x3000, 0x81)]
     assert list(zip(table.address - 0x43C00000, table.value, strict=True)) == [(16, 27), (24, 0x5000), *bases, *starts]
     assert "0x43c02028" in str(table)
-    assert device.last_run._record.launch.tables[0].rows[1][:4] == ("fetch", "0x43c00018", "0x18", "0x5000")
+    assert tuple(device.last_run.tables["Register writes"].values[1, :4]) == ("fetch", "0x43c00018", "0x18", "0x5000")
 
 
 def test_a_forgotten_flush_is_a_finding_and_the_device_sees_old_bytes():

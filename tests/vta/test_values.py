@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from vta_support import DEFAULT, REAL, errors, interpret, layer, real
 
+import npuviz
 from npuviz import vta
 from npuviz.vta import Alu, Finish, Gemm, Load, Store
 
@@ -141,3 +142,25 @@ def test_stepping_shows_srams_tiles_and_token_waits():
 def test_two_slots_are_faster_than_one():
     one, two = (vta.launch(*layer(8, slots)[:2]).timeline.end.max() for slots in (1, 2))
     assert two < 0.8 * one
+
+
+def test_provenance_and_a_saved_run(tmp_path):
+    stream, dram, expected = layer()
+    run = vta.launch(stream, dram)
+    run.save(tmp_path / "layer.npuviz")
+    for item in (run, npuviz.open_run(tmp_path / "layer.npuviz")):
+        np.testing.assert_array_equal(item.outputs["0x3000"], expected)
+        assert str(item.why("0x3000", (9, 3))).splitlines()[-2:] == ["0x1000[9, 0:16]: input", "0x2000[3, 0:16]: input"]
+        item.seek(1)
+        assert (item.locals["memory"], item.locals["dram"], item.locals["pop_prev"]) == ("UOP", 0x4000, False)
+        assert item.tables["Micro-ops"].values[1].tolist() == ["1", "8", "8", "0", "1"]
+
+
+def test_provenance_follows_iterations_that_depend_on_each_other():
+    running_sum = Alu(0, 1, iter_in=3, dst=(0, 1), src=(0, 1), op="ADD")
+    stream = [Load("UOP", 0, 0, 1), Load("ACC", 0, 0x1000, 4, x_pad=(1, 0)), running_sum, Store("OUT", 0, 0x2000, 5)]
+    dram = {0: vta.assemble_uops([(1, 0)]), 0x1000: np.ones((4, 16), np.int32), 0x2000: np.zeros((5, 16), np.int8)}
+    run = vta.launch(in_program_order([*stream, Finish()]), dram)
+    assert run.outputs["0x2000"][:, 7].values.tolist() == [0, 1, 2, 3, 1]
+    sources = [np.argwhere(run.why("0x2000", (row, 7)).inputs["0x1000"].values).tolist() for row in (2, 4)]
+    assert sources == [[[0, 7], [1, 7]], [[3, 7]]]
