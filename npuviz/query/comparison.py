@@ -182,6 +182,9 @@ def _blame(focus: Focus, array: GlobalArray, number: int, wrong: Array) -> tuple
     runs = np.flatnonzero(np.diff(np.r_[False, flat, False])).reshape(-1, 2) * size
     for step, place in focus.derived(Touches).near(store, runs, writes=True):
         access = record.instructions[step].accesses[place]
+        if len(access.pattern.runs) == 1:
+            steps[max(0, access.low // size) : -(-access.high // size)] = step
+            continue
         starts = access.pattern.offsets().ravel() + access.address
         for skip in range(0, access.pattern.dtype.itemsize, size):
             elements = (starts + skip) // size
@@ -189,13 +192,18 @@ def _blame(focus: Focus, array: GlobalArray, number: int, wrong: Array) -> tuple
     steps[~flat] = -1
     elements = np.flatnonzero(flat)
     elements = elements[np.argsort(steps[elements], kind="stable")]
+    starts = np.flatnonzero(np.diff(steps[elements], prepend=-2))
+    order, index = np.argsort(elements[starts]), np.unravel_index(elements, array.shape or (1,))[: len(array.shape)]
+    bounds = [reduce.reduceat(axis, starts) for axis in index for reduce in (np.minimum, np.maximum)]
     culprits = []
-    for own in sorted(np.split(elements, np.flatnonzero(np.diff(steps[elements])) + 1), key=lambda own: own[0]):
-        part = regions.spelled(*regions.locate(record, store, None, np.stack([own, own + 1], axis=1) * size))
-        if (step := int(steps[own[0]])) < 0:
-            culprits.append(Culprit(array.name, part, len(own), None, None, "", "", 0))
+    for step, count, *ends in np.stack([steps[elements[starts]], np.diff(starts, append=len(elements)), *bounds], 1)[
+        order
+    ].tolist():
+        part = regions.spelled(array.name, tuple(map(regions.from_to, ends[::2], ends[1::2])))
+        if step < 0:
+            culprits.append(Culprit(array.name, part, count, None, None, "", "", 0))
             continue
         instruction = record.instructions[step]
         tile = next((access.tile.name for access in instruction.reads if access.tile), "")
-        culprits.append(Culprit(array.name, part, len(own), step, int(record.core[step]), tile, *instruction.frame[:2]))
+        culprits.append(Culprit(array.name, part, count, step, int(record.core[step]), tile, *instruction.frame[:2]))
     return steps, culprits

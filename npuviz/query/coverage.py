@@ -1,31 +1,21 @@
 """Which core touches which part of an array in global memory, and when."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from math import prod
-from typing import NamedTuple
 
 import numpy as np
 
 from npuviz.engine.record import GlobalArray, Record
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
+from npuviz.query.dependence import summed
+from npuviz.query.touches import READ, Store, Touches, Uses
 
 NOBODY, SEVERAL = -1, -2
 _MAX_CELLS = 1 << 21
 _MAX_RECTANGLES = 200_000
 
 Rectangle = tuple[int, int, int, int]  # first row, end row, first column, end column
-
-
-class Use(NamedTuple):
-    """One core's uses of one access."""
-
-    access: Access
-    core: int
-    step: int  # the first
-    times: int
-    atomic: bool
 
 
 @dataclass(frozen=True)
@@ -41,29 +31,10 @@ class Coverage:
     owner: Array  # a core, NOBODY or SEVERAL
     step: Array  # at which it is first touched
     times: Array  # how often it is written, atomic adds aside
-    cells_of: dict[int, list[Rectangle]]  # by core, in cells
+    cells_of: dict[int, Array]  # by core, its rectangles in cells
 
     def elements(self, cells: Array) -> int:
         return int(np.outer(np.diff(self.row_edges), np.diff(self.col_edges))[cells].sum())
-
-
-def uses(record: Record) -> dict[tuple[int, bool], list[Use]]:
-    """List the completed accesses to global memory, by array and by whether they write."""
-    distinct, index = record.distinct
-    touches = np.array([any(access.memory == GM for access in item.accesses) for item in distinct], bool)
-    steps = np.flatnonzero(touches[index[: record.steps]])
-    pairs = index[steps].astype(np.int64) * len(record.launch.cores) + record.core[steps]
-    _, firsts, counts = np.unique(pairs, return_index=True, return_counts=True)
-    found: dict[tuple[int, bool], list[Use]] = defaultdict(list)
-    for step, count in sorted(zip(steps[firsts].tolist(), counts.tolist(), strict=True)):
-        instruction = record.instructions[step]
-        for writes, accesses in ((False, instruction.reads), (True, instruction.writes)):
-            for access in accesses:
-                if access.memory == GM:
-                    found[access.array, writes].append(
-                        Use(access, int(record.core[step]), step, count, instruction.atomic)
-                    )
-    return found
 
 
 def rectangles(array: GlobalArray, access: Access, width: int) -> list[Rectangle]:
@@ -93,40 +64,73 @@ def rectangles(array: GlobalArray, access: Access, width: int) -> list[Rectangle
     return found
 
 
-def coverage(array: GlobalArray, used: list[Use], written: bool) -> Coverage | None:
+def _pieces(array: GlobalArray, used: list[Access], width: int) -> Array | None:
+    """Give rows of (which access, rectangle)."""
+    pieces: list[tuple[int, ...]] = []
+    for number, access in enumerate(used):
+        pieces += ((number, *rectangle) for rectangle in rectangles(array, access, width))
+        if len(pieces) > _MAX_RECTANGLES + len(used):
+            return None
+    return np.array(pieces, np.int64).reshape(-1, 5)
+
+
+def _stretches(array: GlobalArray, low: Array, high: Array) -> Array:
+    """Like `_pieces`, for accesses that are each one stretch of the flat array."""
+    left, right = (
+        np.clip(edge, 0, prod(array.shape)) for edge in (low // array.dtype.itemsize, -(-high // array.dtype.itemsize))
+    )
+    return np.asarray(np.stack([np.arange(len(low)), 0 * left, 0 * left + 1, left, right], axis=1)[left < right])
+
+
+def _coverage(record: Record, array: GlobalArray, uses: Uses) -> Coverage | None:
     """Give None where the accesses are too many and too scattered to map."""
+    written = bool((uses.role != READ).any())
+    uses = Uses(*(column[(uses.role != READ) == written] for column in uses))
+    # One core's repeats of one access count as one use, at the first.
+    keys = (record.distinct[1][uses.step] * (uses.place.max() + 1) + uses.place) * len(record.launch.cores)
+    _, firsts, repeats = np.unique(keys + record.core[uses.step], return_index=True, return_counts=True)
+    order = np.argsort(firsts)
+    uses, repeats = Uses(*(column[firsts[order]] for column in uses)), repeats[order]
+    forms, index = record.forms
+    places = set(zip(index[uses.step].tolist(), uses.place.tolist(), strict=True))
     size = max(1, prod(array.shape))
     # Where every access is one stretch of memory, the flat array shows the split best.
-    is_matrix = len(array.shape) > 1 and any(len(use.access.pattern.runs) > 1 for use in used)
-    for width in (max(1, array.shape[-1]), size) if is_matrix else (size,):
-        pieces: list[tuple[Use, Rectangle]] = []
-        for use in used:
-            pieces += ((use, rectangle) for rectangle in rectangles(array, use.access, width))
-            if len(pieces) > _MAX_RECTANGLES:
-                return None
-        corners = np.array([rectangle for _, rectangle in pieces], np.int64).reshape(-1, 4)
-        row_edges, col_edges = np.union1d(corners[:, :2], [0, size // width]), np.union1d(corners[:, 2:], [0, width])
+    is_flat = all(len(forms[form].accesses[place].pattern.runs) == 1 for form, place in places)
+    used = [] if is_flat else [record.instructions[step].accesses[place] for step, place in zip(*uses[:2], strict=True)]
+    for width in (max(1, array.shape[-1]), size) if len(array.shape) > 1 and not is_flat else (size,):
+        pieces = _stretches(array, uses.low, uses.high) if is_flat else _pieces(array, used, width)
+        if pieces is None:
+            return None
+        row_edges, col_edges = np.union1d(pieces[:, 1:3], [0, size // width]), np.union1d(pieces[:, 3:], [0, width])
         if len(row_edges) * len(col_edges) <= _MAX_CELLS:
             break
-    cells = np.hstack([np.searchsorted(row_edges, corners[:, :2]), np.searchsorted(col_edges, corners[:, 2:])])
-    shape = (len(row_edges) - 1, len(col_edges) - 1)
-    owner, step, times = np.full(shape, NOBODY), np.full(shape, -1), np.zeros(shape, np.int64)
-    cells_of: dict[int, list[Rectangle]] = defaultdict(list)
-    for (use, _), (top, bottom, left, right) in zip(pieces, cells.tolist(), strict=True):
-        area = np.s_[top:bottom, left:right]
-        fresh = owner[area] == NOBODY
-        step[area][fresh] = use.step
-        owner[area] = np.where(fresh | (owner[area] == use.core), use.core, SEVERAL)
-        times[area] += use.times if written and not use.atomic else 0
-        cells_of[use.core].append((top, bottom, left, right))
-    return Coverage(written, row_edges, col_edges, owner, step, times, dict(cells_of))
+    assert pieces is not None
+    cells = np.hstack([np.searchsorted(row_edges, pieces[:, 1:3]), np.searchsorted(col_edges, pieces[:, 3:])])
+    steps = uses.step[pieces[:, 0]]
+    cores, shape = record.core[steps].astype(np.int64), (len(row_edges) - 1, len(col_edges) - 1)
+    step = np.full(shape, -1)
+    for first, (top, bottom, left, right) in zip(steps[::-1].tolist(), cells[::-1].tolist(), strict=True):
+        step[top:bottom, left:right] = first
+    # A cell has one owner if its cores' numbers differ from the first's by a sum of squares of zero.
+    first_core = record.core[step].astype(np.int64)
+    count, total, squares = (summed(shape, cells, cores**power) for power in range(3))
+    is_alone = squares - 2 * first_core * total + count * first_core**2 == 0
+    counts = np.array([written and not form.atomic for form in forms])[index[steps]] * repeats[pieces[:, 0]]
+    by_core = np.argsort(cores, kind="stable")
+    owners, starts = np.unique(cores[by_core], return_index=True)
+    return Coverage(
+        written,
+        row_edges,
+        col_edges,
+        owner=np.where(count == 0, NOBODY, np.where(is_alone, first_core, SEVERAL)),
+        step=step,
+        times=summed(shape, cells, counts),
+        cells_of=dict(zip(owners.tolist(), np.split(cells[by_core], starts[1:]), strict=False)),
+    )
 
 
 def coverages(record: Record) -> dict[int, Coverage | None]:
     """Map each array that the kernel touches, by its index."""
-    found = uses(record)
-    return {
-        index: coverage(array, found.get((index, True)) or found[index, False], (index, True) in found)
-        for index, array in enumerate(record.launch.arrays)
-        if (index, True) in found or (index, False) in found
-    }
+    touches, arrays = Touches(record), enumerate(record.launch.arrays)
+    used = ((number, array, touches.of(Store(GM, number))) for number, array in arrays)
+    return {number: _coverage(record, array, uses) for number, array, uses in used if len(uses.step)}

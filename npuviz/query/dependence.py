@@ -99,7 +99,7 @@ def used_by(reach: Reach, outputs: Array, shape: Shape) -> Array:
     """Mask the elements of an input of this shape that the masked outputs are made from."""
     bounds = [np.broadcast_to(bound, outputs.shape)[outputs] for span in reach for bound in span[:2]]
     if reach[0].members is None and reach[1].members is None:
-        return covered(shape, *(bound[bounds[1] > 0] for bound in bounds))
+        return summed(shape, np.stack(bounds, axis=1)[bounds[1] > 0]) > 0
     rows, cols = (
         _members(span, size, outputs, bounds[2 * axis : 2 * axis + 2]).astype(np.float32)
         for axis, (span, size) in enumerate(zip(reach, shape, strict=True))
@@ -107,12 +107,13 @@ def used_by(reach: Reach, outputs: Array, shape: Shape) -> Array:
     return np.asarray(rows @ cols.T > 0)
 
 
-def covered(shape: Shape, top: Array, bottom: Array, left: Array, right: Array) -> Array:
-    """Mask the union of some rectangles."""
+def summed(shape: Shape, rectangles: Array, weights: Array | int = 1) -> Array:
+    """Give each cell the total weight of the rectangles over it, which are rows of (top, bottom, left, right)."""
     corners = np.zeros((shape[0] + 1, shape[1] + 1), np.int64)
+    top, bottom, left, right = rectangles.T
     for rows, cols, sign in ((top, left, 1), (top, right, -1), (bottom, left, -1), (bottom, right, 1)):
-        np.add.at(corners, (rows, cols), sign)
-    return np.asarray(corners.cumsum(0).cumsum(1)[:-1, :-1] > 0)
+        np.add.at(corners.ravel(), rows * (shape[1] + 1) + cols, sign * weights)
+    return np.asarray(corners.cumsum(0).cumsum(1)[:-1, :-1])
 
 
 def _members(span: Span, size: int, outputs: Array, bounds: Sequence[Array]) -> Array:

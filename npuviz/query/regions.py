@@ -202,5 +202,9 @@ def _block(firsts: Array, lasts: Array, shape: tuple[int, ...]) -> Index:
         low, high = (
             (0, size - 1) if wraps else (int((firsts // inner % size).min()), int((lasts // inner % size).max()))
         )
-        index.append(low if low == high else slice(low, high + 1))
+        index.append(from_to(low, high))
     return tuple(index)
+
+
+def from_to(first: int, last: int) -> int | slice:
+    return first if first == last else slice(first, last + 1)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,14 +60,15 @@ def without(runs: Array, others: Array) -> Array:
 
 def _by_store(instructions: list[Instruction], is_global: bool) -> _Tables:
     """Tabulate the accesses to global memory, or the others: instruction, place among its accesses, role, low, high."""
-    rows = defaultdict(list)
+    rows: dict[Any, list[int]] = defaultdict(list)
     for number, instruction in enumerate(instructions):
         reads, writes = len(instruction.reads), len(instruction.writes)
         for place, access in enumerate(instruction.accesses):
-            if (access.memory == GM) == is_global and access.pattern.size_bytes and abs(access.address) < _FAR:
+            memory, array, address, pattern, _, peer = access
+            if (memory == GM) == is_global and pattern.size_bytes and -_FAR < address < _FAR:
                 role = (place >= reads) + (place >= reads + writes)
-                rows[access.memory, access.array, access.peer].append((number, place, role, access.low, access.high))
-    return {key: np.array(table, np.int64) for key, table in rows.items()}
+                rows[memory, array, peer] += number, place, role, address + pattern.low, address + pattern.high
+    return {key: np.array(table, np.int64).reshape(-1, 5) for key, table in rows.items()}
 
 
 def _expanded(table: Array, steps: Array, index: Array, instructions: int) -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 from npuviz.engine.record import Record
 from npuviz.isa.dtypes import Array
 from npuviz.isa.pattern import merge_runs
-from npuviz.query.dependence import covered
+from npuviz.query.dependence import summed
 from npuviz.query.focus import Focus
 from npuviz.query.labelled import time_attrs
 from npuviz.query.occupancy import Occupancy, held, name_of, used_memories
@@ -33,7 +33,9 @@ def _raster(ys: Array, starts: Array, ends: Array, window: tuple[float, float]) 
     top, left = (ys[:, 0] * _ROWS).astype(int), ((starts - window[0]) / (window[1] - window[0]) * _COLUMNS).astype(int)
     bottom, right = np.ceil(ys[:, 1] * _ROWS), np.ceil((ends - window[0]) / (window[1] - window[0]) * _COLUMNS)
     left, right, bottom = left.clip(0, _COLUMNS), right.astype(int).clip(0, _COLUMNS), bottom.astype(int)
-    live = np.diff(covered((_ROWS, _COLUMNS), top, bottom, left, right), prepend=False, append=False)
+    live = np.diff(
+        summed((_ROWS, _COLUMNS), np.stack([top, bottom, left, right], axis=1)) > 0, prepend=False, append=False
+    )
     rows, edges = np.nonzero(live)
     return list(zip(rows[::2].tolist(), edges[::2].tolist(), edges[1::2].tolist(), strict=True))
 
