@@ -7,18 +7,24 @@ from npuviz import magic as _magic
 from npuviz.checks import Finding
 from npuviz.errors import ArgumentError, CompileError, EntryError, Error, SourceError, UnsupportedError
 from npuviz.launch import Interrupted, Kernel, kernel, load
+from npuviz.profile import Profile, side_by_side
 from npuviz.run import Run, open_run
+from npuviz.runtime import Runtime
+from npuviz.targets import Chip
 from npuviz.witness import Witness
 
 __all__ = [
     "ArgumentError",
+    "Chip",
     "CompileError",
     "EntryError",
     "Error",
     "Finding",
     "Interrupted",
     "Kernel",
+    "Profile",
     "Run",
+    "Runtime",
     "SourceError",
     "UnsupportedError",
     "Witness",
@@ -27,6 +33,7 @@ __all__ = [
     "load",
     "open_run",
     "pto",
+    "side_by_side",
     "testing",
     "vta",
 ]

@@ -12,6 +12,7 @@ from npuviz import printing, saved
 from npuviz.checks import Findings
 from npuviz.engine.record import Record
 from npuviz.errors import ArgumentError
+from npuviz.profile import Profile
 from npuviz.query import breakpoints, changes, comparison, labelled, provenance, regions, stack, stops
 from npuviz.query.focus import Focus, whole_number
 from npuviz.query.occupancy import held
@@ -65,6 +66,10 @@ class Run:
     def tables(self) -> Mapping[str, xr.DataArray]:
         """What a runtime or a driver set up for the launch, by title: text over (row, column)."""
         return {table.title: labelled.table(table) for table in self._record.launch.tables}
+
+    def profile(self) -> Profile:
+        """Say where the time goes: by pipe, core and line, along the critical path, and in one sentence."""
+        return Profile.of(self._record)
 
     @property
     def position(self) -> int:
