@@ -1,0 +1,112 @@
+"""What the readers of each format fill in."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from math import nan
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from npuviz.errors import SourceError
+from npuviz.profiles.names import Kind
+from npuviz.targets import Core
+from npuviz.targets.costs import Costs
+
+
+class Event(NamedTuple):
+    """One execution of an instruction, one stretch in which a pipe was busy, or a mark."""
+
+    core: Core
+    pipe: str
+    op: str
+    kind: Kind
+    start: float
+    end: float
+    detail: str = ""
+    pc: int = 0
+    code: str = ""  # the call stack, as the file has it
+    link: str = ""  # shared by a set and the waits that it ends, where the file says
+
+
+class InstructionTotal(NamedTuple):
+    core: Core
+    op: str
+    pc: int
+    pipe: str
+    calls: int
+    cycles: int
+    running_us: float = nan
+    detail: str = ""
+
+
+class LineTotal(NamedTuple):
+    core: Core
+    file: str
+    line: int
+    calls: int
+    cycles: int
+    running_us: float = nan
+
+
+@dataclass
+class Capture:
+    """All that is known about one launch of one operator."""
+
+    events: list[Event] = field(default_factory=list)
+    in_microseconds: bool = False  # the events' times; else they are cycles
+    instructions: list[InstructionTotal] = field(default_factory=list)
+    lines: list[LineTotal] = field(default_factory=list)
+    counters: dict[Core, dict[str, float]] = field(default_factory=dict)
+    info: dict[str, Any] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    basis: str = ""  # of the events' times: "measured", "simulator", or what `own_basis` gave
+    clock_mhz: float | None = None  # where a file states it
+
+    @property
+    def cores(self) -> set[Core]:
+        return {row.core for rows in (self.events, self.instructions, self.lines) for row in rows} | set(self.counters)
+
+
+def own_basis(costs: Costs) -> str:
+    """Say, in a file that we write, where its times came from, so that they never pass for measurements."""
+    return f"npuviz's {'' if costs.calibrated else 'uncalibrated '}{costs.basis}"
+
+
+@contextmanager
+def blaming(where: Path | str) -> Iterator[None]:
+    """Say where a fault is."""
+    try:
+        yield
+    except SourceError as error:
+        raise SourceError(f"{where}: {error}") from None
+    except OSError as error:
+        raise SourceError(f"cannot read {where}: {error.strerror}") from None
+
+
+def text_of(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    if b"\0" not in data[:64]:
+        try:
+            return data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            pass
+    # What spreadsheets and editors write in the places where these chips are used.
+    best = from_bytes(data, cp_isolation=["utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"], threshold=1).best()
+    if best is None:
+        raise SourceError("it is not text in UTF-8, UTF-16, GBK or Windows-1252")
+    return str(best)
+
+
+def json_in(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        is_cut = error.pos >= len(text.rstrip()) - 1 or error.msg.startswith("Unterminated")
+        cause = "is cut short" if is_cut else "is damaged"
+        raise SourceError(f"its JSON {cause} at line {error.lineno}, column {error.colno} ({error.msg})") from None
+    except (RecursionError, ValueError):
+        raise SourceError("its JSON is nested too deeply, or holds too long a number") from None

@@ -1,0 +1,86 @@
+"""The CSV files: the simulator's totals by instruction and by line, and a board's counters."""
+
+from math import isnan
+
+from npuviz.errors import SourceError
+from npuviz.profiles import names
+from npuviz.profiles.capture import Capture, InstructionTotal, LineTotal, blaming
+from npuviz.profiles.sheets import Sheet, key
+
+_HEADERS = {
+    "instructions": ("instr", "pipe", "call_count", "cycles"),
+    "lines": ("code", "call_count", "cycles"),
+    "counters": ("block_id", "sub_block_id"),
+    "operator": ("Op Name", "Task Duration(us)"),
+}
+NEEDS_DEBUG_INFO = " Source lines need a kernel built with `-g`."
+_WORDS = {"Op Name": "name", "Op Type": "op_type"}
+_NUMBERS = {
+    "Task Duration(us)": "duration_us",
+    "Block Dim": "block_dim",
+    "Mix Block Dim": "mix_block_dim",
+    "Device Id": "device_id",
+    "Pid": "pid",
+    "Current Freq": "current_mhz",
+    "Rated Freq": "rated_mhz",
+}
+
+
+def read(capture: Capture, text: str, file_name: str, core_text: str) -> None:
+    """Add a table, of whichever kind its header shows. The simulator's take their core from `core_text`."""
+    sheet = Sheet(text, _HEADERS)
+    if not len(sheet):
+        capture.notes.append(f"{file_name} has no rows." + NEEDS_DEBUG_INFO * (sheet.kind == "lines"))
+    elif sheet.kind == "counters":
+        _counters(capture, sheet)
+    elif sheet.kind == "operator":
+        _operator(capture, sheet)
+    else:
+        _totals(capture, sheet, core_text)
+
+
+def _totals(capture: Capture, sheet: Sheet, core_text: str) -> None:
+    pipes = [names.our_pipe(pipe) for pipe in sheet.texts("pipe")]
+    core = names.core_named(core_text, set(pipes))
+    if any(row.core == core for row in (capture.lines if sheet.kind == "lines" else capture.instructions)):
+        raise SourceError(f"another file here also has the {sheet.kind} of {names.core_name(core)}; load one of them")
+    totals = zip(sheet.counts("call_count"), sheet.counts("cycles"), sheet.numbers("running_time(us)"), strict=True)
+    if sheet.kind == "lines":
+        places = map(names.place, sheet.texts("code"))
+        capture.lines += [LineTotal(core, at.file, at.line, *total) for at, total in zip(places, totals, strict=True)]
+        return
+    addresses = sheet.counts("addr") if sheet.has("addr") else [0] * len(sheet)
+    rows = zip(sheet.texts("instr"), addresses, pipes, totals, sheet.texts("detail"), strict=True)
+    capture.instructions += [
+        InstructionTotal(core, op, pc, pipe, *total, detail) for op, pc, pipe, total, detail in rows
+    ]
+
+
+def _counters(capture: Capture, sheet: Sheet) -> None:
+    rows = {}
+    for row, (block, name) in enumerate(zip(sheet.counts("block_id"), sheet.texts("sub_block_id"), strict=True)):
+        with blaming(f"line {sheet.line(row)}"):
+            if (core := names.counted_core(block, name)) in rows:
+                raise SourceError(f"block {block}, {name} has a row already")
+        rows[core] = capture.counters.setdefault(core, {})
+    for column in dict.fromkeys(sheet.columns):
+        if not column or key(column) in map(key, _HEADERS["counters"]):
+            continue
+        try:
+            values = sheet.numbers(column)
+        except SourceError:
+            if key(column).startswith(("aic", "aiv")):
+                raise
+            capture.notes.append(f"The column {column!r:.40} does not hold numbers, and is left out.")
+            continue
+        for counters, value in zip(rows.values(), values, strict=True):
+            counters[column] = value
+
+
+def _operator(capture: Capture, sheet: Sheet) -> None:
+    if len(sheet) > 1:
+        raise SourceError(f"it lists {len(sheet)} operators, but `msprof op` writes one to a file")
+    capture.info |= {name: sheet.texts(column)[0] for column, name in _WORDS.items() if sheet.has(column)}
+    for column, name in _NUMBERS.items():
+        if not isnan(value := sheet.numbers(column)[0]):
+            capture.info[name] = int(value) if value.is_integer() and name != "duration_us" else value
