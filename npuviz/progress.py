@@ -31,7 +31,7 @@ class _TerminalBar:
         print(f"\r{'':{self._length}}\r", end="", file=sys.stderr, flush=True)
 
 
-def _open_bar() -> _Bar | None:
+def open_bar() -> _Bar | None:
     """Give a bar, unless the output goes to a file, which a bar would only litter."""
     if "IPython" in sys.modules:
         from npuviz.widgets import progress
@@ -58,7 +58,7 @@ class Progress:
     def update(self, done: Sequence[Instruction], blocks_done: int) -> None:
         if monotonic() < self._due:
             return
-        self._bar = self._bar or _open_bar()
+        self._bar = self._bar or open_bar()
         self._due = monotonic() + _INTERVAL_SECONDS
         if self._bar:
             share = self._share(done, blocks_done)

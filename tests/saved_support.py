@@ -37,7 +37,7 @@ def plain(value):
 
 
 def described(instruction):
-    names = {field.name for field in dataclasses.fields(instruction)} - {"compute", "resolve", "flow"}
+    names = {field.name for field in dataclasses.fields(instruction)} - {"compute", "resolve", "flow", "form"}
     return plain({name: getattr(instruction, name) for name in names} | {"flow": reaches(instruction)})
 
 

@@ -60,7 +60,7 @@ class Scheduler:
     def run(self, watch: Watch | None = None) -> None:
         try:
             with np.errstate(all="ignore"):
-                self._start_blocks(self._launch.target.launch_cycles(self._launch.core_type, self._launch.block_dim))
+                self._start_blocks(self._launch.target.costs.launch_cycles)
                 while self._hold and self._pending():
                     self._advance_holding(self._hold)
                 while self._advance():

@@ -69,10 +69,6 @@ class Target:
             for subblock in range(kind.per_mixed_block)
         )
 
-    def launch_cycles(self, core_type: str, block_dim: int) -> int:
-        """Give the time at which a launch's first instructions are issued."""
-        return self.costs.launch_cycles
-
     def resident_blocks(self, core_type: str) -> int:
         """Say how many blocks run at once."""
         if core_type != "mix":

@@ -21,7 +21,7 @@ class NotebookBar:
     def show(self, fraction: float, text: str) -> None:
         html = (
             f'<div class="npuviz-progress"><progress value="{fraction:.3f}"></progress> {escape(text)}. '
-            "Interrupt the kernel to look at the steps so far.</div>"
+            "Interrupt the kernel to look at what is done so far.</div>"
         )
         self._output.update({"text/plain": text, "text/html": html}, raw=True)
 
