@@ -122,7 +122,7 @@ class Hosted:
             arrays += (GlobalArray(name, data, values.dtype, values.shape),)
         costs, delay_us = launch.target.costs, min(runtime.start_ticks, timer.limit_ticks) / timer.mhz
         target = replace(launch.target, costs=replace(costs, launch_us=costs.launch_us + delay_us))
-        begins = f"{target.launch_cycles(launch.core_type, launch.block_dim):,} {costs.unit}"
+        begins = f"{target.costs.launch_cycles:,} {costs.unit}"
         launch = replace(launch, target=target, arrays=arrays, tables=_tables(context, runtime, timer, begins))
         return replace(request, array_names=[array.name for array in arrays], runtime=context), launch
 
