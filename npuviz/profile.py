@@ -28,7 +28,7 @@ class Profile:
 
     @classmethod
     def of(cls, record: Record) -> "Profile":
-        """For use inside npuviz."""
+        """For use inside npuviz; call `Run.profile`."""
         focus = Focus(record)
         profile = cls(usage.by_core(record, focus.derived(Spans)))
         profile._focus = focus

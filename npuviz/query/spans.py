@@ -11,6 +11,13 @@ from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 
 
+def _disjoint(starts: Array, ends: Array) -> tuple[Array, Array]:
+    """Sort intervals, and trim each to what the earlier ones leave. In a measured trace, a pipe's steps overlap."""
+    order = np.argsort(starts, kind="stable")
+    starts, ends = starts[order], np.maximum.accumulate(ends[order])
+    return np.maximum(starts, np.r_[starts[:1], ends[:-1]]), ends
+
+
 class Cover(NamedTuple):
     """The union of some intervals, as a running total: `covered[i]` cycles of it lie before `times[i]`."""
 
@@ -21,18 +28,12 @@ class Cover(NamedTuple):
     def of(cls, starts: Array, ends: Array) -> "Cover":
         if not len(starts):
             return cls(np.zeros(1), np.zeros(1))
-        order = np.argsort(starts, kind="stable")
-        starts, ends = starts[order], np.maximum.accumulate(ends[order])
-        starts = np.maximum(starts, np.r_[starts[0], ends[:-1]])  # in a measured trace, a pipe's steps overlap
+        starts, ends = _disjoint(starts, ends)
         totals = np.cumsum(ends - starts)
         return cls(
             np.column_stack([starts, ends]).ravel().astype(float),
             np.column_stack([totals - (ends - starts), totals]).ravel().astype(float),
         )
-
-    @property
-    def total(self) -> int:
-        return int(self.covered[-1])
 
     def shares(self, edges: Array) -> Array:
         """Give the part of each stretch between two edges that is covered."""
@@ -89,6 +90,18 @@ class Spans:
     def contention(self) -> Array:
         """The part of `busy` that a transfer lost to the others."""
         return np.asarray(np.maximum(0, self.busy - self.cycles) * self._shares)
+
+    def totals(self, lanes: Array, count: int) -> tuple[Array, Array]:
+        """Given each step's lane, give the cycles for which each lane works, and those for which it only stalls."""
+        stride = int(self.end.max(initial=0)) + 1  # lanes are laid end to end, so that one pass does them all
+
+        def covered(chosen: Array, starts: Array) -> Array:
+            offsets = lanes[chosen].astype(np.int64) * stride
+            starts, ends = _disjoint(starts[chosen] + offsets, self.end[chosen] + offsets)
+            return np.bincount(ends // stride, ends - starts, count).astype(float)
+
+        busy = covered(self.works, self.began)
+        return busy, covered(self.works | self._blocks, self.start) - busy
 
     def covers(self, core: int, pipe: str) -> tuple[Cover, Cover]:
         """Give the times at which a pipe works, and those at which it works or stalls."""

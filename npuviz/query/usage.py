@@ -26,17 +26,19 @@ def by_core(record: Record, spans: Spans | None = None) -> xr.Dataset:
     # In the order that data flows, on every kind of core.
     places = sorted((at / len(kind.pipes), pipe) for kind in kinds.values() for at, pipe in enumerate(kind.pipes, 1))
     pipes = list(dict.fromkeys(pipe for _, pipe in places if pipe in used))
-    busy, stall = np.full((2, len(launch.cores), len(pipes)), np.nan)
-    elapsed, working = np.zeros((2, len(launch.cores)), np.int64)
-    for number, core in enumerate(launch.cores):
-        for column, pipe in enumerate(pipes):
-            if pipe in kinds[core.kind].pipes:
-                work, either = spans.covers(number, pipe)
-                busy[number, column], stall[number, column] = work.total, either.total - work.total
-        if len(steps := record.steps_of(number)):
-            first = spans.start[steps].min()
-            elapsed[number] = spans.end[steps].max() - first
-            working[number] = spans.end[steps[spans.works[steps]]].max(initial=first) - first
+    forms, index = record.forms
+    core, count = record.core[: record.steps].astype(np.int64), len(launch.cores)
+    column = np.array([pipes.index(form.pipe) for form in forms], np.int64)[index[: record.steps]]
+    has = {name: [pipe in kind.pipes for pipe in pipes] for name, kind in kinds.items()}
+    busy, stall = (
+        np.where([has[core.kind] for core in launch.cores], totals.reshape(count, len(pipes)), np.nan)
+        for totals in spans.totals(core * len(pipes) + column, count * len(pipes))
+    )
+    starts, ends, work_ends = np.full(count, spans.end.max(initial=0)), *np.zeros((2, count), np.int64)
+    np.minimum.at(starts, core, spans.start)
+    np.maximum.at(ends, core, spans.end)
+    np.maximum.at(work_ends, core, spans.end * spans.works)
+    elapsed, working = np.maximum(0, [ends - starts, work_ends - starts])
     first, last = (int(spans.start.min()), int(spans.end.max())) if record.steps else (0, 0)
     variables = {
         "busy": (("core", "pipe"), busy),

@@ -14,9 +14,9 @@ from npuviz.targets.words import ASCEND, Words
 from npuviz.views import bottleneck, palette, svg, timeline
 from npuviz.views.static import prose
 
-_MAX_LINES = 6
+_MAX_BUSY_LINES = 4
 _LANE = 19
-_CLOSE_UP_BARS = 14  # on the busiest pipe
+_CLOSE_UP_BARS = 8  # on the middling pipe
 _MAX_CORE_BARS = 96
 _GREY = "#8884"
 
@@ -84,15 +84,17 @@ def _headings(side: Side) -> list[str]:
 
 
 def _lines(side: Side) -> list[tuple[str, ...]]:
-    """Give the lines that matter most: first those on the critical path, then the longest stalls."""
+    """Give the lines that matter most: those on the critical path, then where their pipes stall longest."""
     if side.lines is None or side.focus is None or not side.lines["line"].values.any():
         return []
     lines, record = side.lines, side.focus.record
     path, busy, stall = (lines[name].values for name in ("critical", "busy", "stall"))
     weight = path if path.any() else busy
-    worst = [at for at in np.argsort(-weight, kind="stable")[: _MAX_LINES - 2] if weight[at] > weight.sum() / 100]
-    worst += [at for at in np.argsort(-stall, kind="stable")[:2] if stall[at] > stall.sum() / 100 and at not in worst]
-    rows: list[tuple[str, ...]] = [("", "", "runs", "busy", "stalled", "critical path" if path.any() else "")]
+    worst = [at for at in np.argsort(-weight, kind="stable")[:_MAX_BUSY_LINES] if weight[at] > weight.sum() / 100]
+    for pipe in list(dict.fromkeys(lines["pipe"].values[worst]))[:2]:
+        longest = (stall * (lines["pipe"].values == pipe)).argmax()
+        worst += [longest] if lines["pipe"].values[longest] == pipe and stall[longest] and longest not in worst else []
+    rows: list[tuple[str, ...]] = [("", "", "times", "busy", "stalled", "critical path" if path.any() else "")]
     for at in worst:
         count = lines["count"].values[at]
         rows.append(
@@ -137,7 +139,7 @@ def text(sides: Sequence[Side]) -> str:
     if len(sides) > 1:
         parts.append([_verdict(sides)])
     elif lines := _lines(sides[0]):
-        parts.append([*aligned(lines, 2), f"(busy and stalled: mean {sides[0].cores.attrs['unit']} per run)"])
+        parts.append([*aligned(lines, 2), f"(busy and stalled: mean {sides[0].cores.attrs['unit']} each time)"])
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
@@ -184,7 +186,7 @@ def _line_table(side: Side) -> str:
         "".join(_cell(escape(cell), "left" if at < 2 else "right") for at, cell in enumerate(row))
         for row in _lines(side)
     ]
-    note = f'<div style="font-size:11px">busy and stalled: mean {escape(side.cores.attrs["unit"])} per run</div>'
+    note = f'<div style="font-size:11px">busy and stalled: mean {escape(side.cores.attrs["unit"])} each time</div>'
     return _table(rows) + note if rows else ""
 
 
@@ -201,8 +203,9 @@ def _close_up_microseconds(side: Side, focus: Focus) -> float:
     """Give a length of time in which single instructions show; 0 if they do in the whole run."""
     record = focus.record
     first, last, _ = focus.derived(timeline.extent, focus.core)
-    most = max(int(record.works[record.rows_of(*lane)].sum()) for lane in timeline.lanes(record, focus.core))
-    return (last - first) / side.clock_mhz * _CLOSE_UP_BARS / most if most > 2 * _CLOSE_UP_BARS else 0
+    counts = [record.works[record.rows_of(*lane)].sum() for lane in timeline.lanes(record, focus.core)]
+    usual = float(np.median([count for count in counts if count] or [0]))
+    return (last - first) / side.clock_mhz * _CLOSE_UP_BARS / usual if usual > 2 * _CLOSE_UP_BARS else 0
 
 
 def picture(sides: Sequence[Side]) -> str | None:

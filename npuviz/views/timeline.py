@@ -68,9 +68,8 @@ def _labels(focus: Focus, row: int) -> list[str]:
     if slot is None:
         return [instruction.op]
     name = f"{group_name(slot.group)} {slot.turn}".strip() if slot.turn else slot.tile.name
-    short = (
-        [f"{name[0]} {slot.turn}", slot.turn, slot.turn[-1] if len(slot.group) > 2 else slot.turn] if slot.turn else []
-    )
+    turns = [f"{name[0]} {slot.turn}", slot.turn, slot.turn[-1] if len(slot.group) > 2 else slot.turn]
+    short = turns if slot.turn else [name.partition("[")[0]]
     return [f"{instruction.op} {name}", name, *short]
 
 

@@ -42,7 +42,7 @@ export function timelinePanel(context) {
       if (!percent) return;
       if (percent === percents[column - 1]) return (boxes.at(-1).right = time(column + 1));
       const floor = lane + HALF_BAR;
-      boxes.push({ left: time(column), right: time(column + 1), top: floor - (height * percent) / 100, bottom: floor, colour, edge: null });
+      boxes.push({ left: time(column), right: time(column + 1), top: floor - (height * percent) / 100, bottom: floor, colour, edge: height > 0 ? colour : null });
     });
     return boxes;
   }
