@@ -1,24 +1,23 @@
 """Turns the records of include/npuviz/abi.hpp into instructions."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from npuviz.frontends.cpp.build import Build
-from npuviz.frontends.cpp.operands import POINTER_AT, read_tensor, read_tile, refusal
-from npuviz.frontends.cpp.templates import Templates
+from npuviz.frontends.cpp.operands import read_tensor, read_tile, refusal
 from npuviz.frontends.program import SUBBLOCK_NOTE, Request, endless_loop
 from npuviz.frontends.pypto import reads
-from npuviz.isa import catalog
+from npuviz.isa import catalog, relocation
 from npuviz.isa.base import Binding, Instruction, Item, Problem, Remark, Stack
 from npuviz.isa.control import scalar
 from npuviz.isa.control.cross_core import NEXT_LAUNCH
-from npuviz.isa.operands import GM, locate
+from npuviz.isa.operands import GM, Tensor, locate
 from npuviz.targets import Target
 
 _TILE, _TENSOR, _SIGNED, _UNSIGNED, _REAL, _BYTES, _KEYWORD, _WRITTEN_AS, _FEWER_BLOCKS = range(1, 10)
 _WORD = struct.Struct("<q")
-_HEAD = struct.Struct("<q24sq")
+_HEAD = struct.Struct("<24sq")
 _NUMBERS = {_SIGNED: _WORD, _UNSIGNED: struct.Struct("<Q"), _REAL: struct.Struct("<d")}
 _MAX_REMEMBERED = 1 << 16
 
@@ -58,15 +57,25 @@ class Call(NamedTuple):
     stack: Stack
     operands: list[Any]
     options: dict[str, Any]
-    pointers_at: list[int]  # the offset in the record of each tensor's pointer
 
 
-def records(batch: bytes) -> list[bytes]:
-    found, words = [], memoryview(batch).cast("Q")
-    at, end = 0, len(batch)
+def records(batch: bytes) -> list[tuple[bytes, int]]:
+    """Give each record's body, and the offset of its first tensor."""
+    found, words = [], memoryview(batch).cast("q")
+    at, end = 0, len(words) - 1
     while at < end:
-        found.append(batch[at : (at := at + (words[at >> 3] << 3 or 8))])
+        length = words[at] if words[at] > 2 else 2
+        found.append((batch[at + 2 << 3 : at + length << 3], words[at + 1]))
+        at += length
     return found
+
+
+class _Meanings(dict[int, Sequence[Item]]):
+    """What the records with one body mean, by the offset of their first tensor."""
+
+    __slots__ = ("count", "move")
+    count: int  # of instructions
+    move: relocation.Mover | None
 
 
 def _text(raw: bytes) -> str:
@@ -74,40 +83,60 @@ def _text(raw: bytes) -> str:
 
 
 class Decoder:
-    """Decodes for all the cores of one kind. Equal records, as loops and cores make them, are decoded once."""
+    """Decodes for all the cores of one kind. Records with one body, as loops and cores make them, are decoded once."""
 
     def __init__(self, build: Build, target: Target, kind: str, request: Request) -> None:
         self._build = build
         self._target = target
         self._kind = kind
         self._request = request
-        self._known: dict[bytes, tuple[Sequence[Item], int]] = {}
-        self._templates = Templates()
+        self._known: dict[bytes, _Meanings] = {}
+        self._remembered = 0
 
-    def items(self, batch: bytes, trap: str, counts: bytearray) -> list[Item]:
-        """Decode a batch. The number of instructions that each record became is added to `counts`."""
+    def items(self, batch: Iterable[tuple[bytes, int]], trap: str, counts: bytearray) -> list[Item]:
+        """Decode records. The number of instructions that each became is added to `counts`."""
+        if self._remembered > _MAX_REMEMBERED:
+            self._forget()
         items: list[Item] = []
-        for record in records(batch):
-            decoded = self._known.get(record)
-            if decoded is None:
-                if (meaning := self._templates.decoded(record)) is not None:
-                    decoded = meaning, len(meaning)
-                else:
-                    try:
-                        call = self.parse(record)
-                    except (struct.error, LookupError, UnicodeDecodeError, OverflowError, MemoryError):
-                        return [*items, Remark(_CORRUPT, (), "core")]
-                    if call.name == "trap":
-                        return [*items, self._trap(trap, call.stack)]
-                    meaning = self._meaning(call)
-                    self._templates.learn(record, call.pointers_at, meaning)
-                    decoded = meaning, sum(isinstance(item, Instruction) for item in meaning)
-                if len(self._known) > _MAX_REMEMBERED:
-                    self._known.clear()
-                self._known[record] = decoded
-            items += decoded[0]
-            counts.append(decoded[1])
+        for body, offset in batch:
+            meanings = self._known.get(body)
+            if meanings is not None and offset in meanings:
+                items += meanings[offset]
+            elif meanings is not None and meanings.move:
+                meaning = meanings[offset] = meanings.move(offset)
+                items += meaning
+                self._remembered += 1
+            else:
+                try:
+                    call = self.parse(body, offset)
+                except (struct.error, LookupError, UnicodeDecodeError, OverflowError, MemoryError):
+                    return [*items, Remark(_CORRUPT, (), "core")]
+                if call.name == "trap":
+                    return [*items, self._trap(trap, call.stack)]
+                meanings = self._known[body] = self._learn(call, offset, meanings)
+                items += meanings[offset]
+            counts.append(meanings.count)
         return [*items, self._trap(trap, ())] if trap else items
+
+    def _learn(self, call: Call, offset: int, known: _Meanings | None) -> _Meanings:
+        meaning = self._meaning(call)
+        steps = [item for item in meaning if isinstance(item, Instruction)]
+        tensors = sum(isinstance(operand, Tensor) for operand in (*call.operands, *call.options.values()))
+        meanings = known if known is not None and known.count == len(steps) else _Meanings()
+        meanings[offset], meanings.count = meaning, len(steps)
+        can_move = tensors == 1 and len(steps) == len(meaning) and relocation.can_move(steps)
+        meanings.move = relocation.mover(steps, offset) if can_move else None
+        self._remembered += 1
+        return meanings
+
+    def _forget(self) -> None:
+        """Drop what is cheap to make again, or else everything."""
+        for meanings in self._known.values():
+            if meanings.move:
+                meanings.clear()
+        self._remembered = sum(len(meanings) or 1 for meanings in self._known.values())
+        if self._remembered > _MAX_REMEMBERED // 2:
+            self._known, self._remembered = {}, 0
 
     def _trap(self, trap: str, stack: Stack) -> Remark:
         if trap == "OUT_OF_FUEL":
@@ -115,7 +144,7 @@ class Decoder:
         return Remark(_TRAPS.get(trap, _BAD_CALL), stack, "core")
 
     def _meaning(self, call: Call) -> Sequence[Item]:
-        name, stack, operands, options, _ = call
+        name, stack, operands, options = call
         if name == "TASSIGN":
             return [Binding(operands[0])] if operands[0].memory in self._target.kinds[self._kind].memories else []
         if name == "get_subblockid":
@@ -157,10 +186,10 @@ class Decoder:
         cores = len(self._target.cores(core_type, block_dim))
         return catalog.build(NEXT_LAUNCH, [cores], {}, self._target, self._kind, stack)
 
-    def parse(self, record: bytes) -> Call:
-        _, name, depth = _HEAD.unpack_from(record)
+    def parse(self, record: bytes, offset: int) -> Call:
+        name, depth = _HEAD.unpack_from(record)
         sites = struct.unpack_from(f"<{depth}q", record, _HEAD.size)
-        call = Call(_text(name), tuple(self._build.sites[site] for site in sites), [], {}, [])
+        call = Call(_text(name), tuple(self._build.sites[site] for site in sites), [], {})
         at, keyword = _HEAD.size + 8 * depth, ""
         value: Any
         while at < len(record):
@@ -175,8 +204,8 @@ class Decoder:
             elif tag == _TILE:
                 value, at = read_tile(record, at, call.stack, self._build)
             elif tag == _TENSOR:
-                call.pointers_at.append(at + POINTER_AT)
-                value, at = read_tensor(record, at, call.stack, self._request)
+                value, at = read_tensor(record, at, offset, call.stack, self._request)
+                offset = 0
             elif tag == _BYTES:
                 (size_bytes,) = _NUMBERS[_UNSIGNED].unpack_from(record, at)
                 value, at = record[at + 8 : at + 8 + size_bytes], at + 8 + -(-size_bytes // 8) * 8

@@ -81,6 +81,7 @@ class Sandbox:
             self._module = wasmtime.Module(_engine(), wasm)
         except wasmtime.WasmtimeError as error:
             raise CompileError(f"the kernel is too large for the sandbox: {' '.join(str(error).split())}") from None
+        self._context_address = 0
         self._imports: list[tuple[str, Any]] = [(item.name or "", item.type) for item in self._module.imports]
         if missing := [name for name, _ in self._imports if name != "exchange" and not libm.lookup(name)]:
             name = next((name for name in missing if name in calls), missing[0])
@@ -123,7 +124,7 @@ class Sandbox:
     ) -> tuple[str, bytes]:
         """Run the entry, passing each batch and its purpose to `exchange`, which gives a reply or None to stop.
 
-        If the program traps, give the trap's name and the last records, which end with one for the trap.
+        Give the name of a trap, if there was one, and the last records, which then end with one for the trap.
         """
         store = wasmtime.Store(_engine())
         fuel = min(int(seconds * _FUEL_PER_SECOND), 2**63 - 1)
@@ -132,13 +133,13 @@ class Sandbox:
         # wasmtime keeps one exception for all threads, so this must not raise.
         def on_exchange(records: int, size_bytes: int, reply_address: int, purpose: int) -> int:
             try:
-                batch = bytes(memory.read(store, records, records + size_bytes))
+                batch = bytes(memory[records : records + size_bytes])
                 if after_trap is not None:
                     after_trap.append(batch)
                     return 0
                 reply = exchange(batch, purpose)
                 if reply and purpose == QUESTION:
-                    memory.write(store, reply, reply_address)
+                    memory[reply_address : reply_address + len(reply)] = reply
                 store.set_fuel(fuel)
             except Exception:
                 return 1
@@ -152,14 +153,17 @@ class Sandbox:
             exports: Any = wasmtime.Instance(store, self._module, imports).exports(store)
         except wasmtime.WasmtimeError as error:  # the imports are right, so it is the core's memory that is lacking
             raise MemoryError(str(error)) from None
-        memory = exports["memory"]
-        fields, address = context.packed(), exports["context"](store)
-        memory.write(store, fields + arguments(address + len(fields)), address)
+        # The memory cannot grow, so it stays where it is until the store is closed.
+        memory = memoryview(exports["memory"].get_buffer_ptr(store)).cast("B")
+        address = self._context_address = self._context_address or exports["context"](store)
+        fields = context.packed()
+        fields += arguments(address + len(fields))
+        memory[address : address + len(fields)] = fields
         if watching:
-            memory.write(store, watching[0], exports["watch"](store, watching[1]))
+            exports["memory"].write(store, watching[0], exports["watch"](store, watching[1]))
         try:
             store.set_fuel(fuel)
-            exports["run"](store)
+            start, size_bytes = divmod(exports["run"](store), 1 << 32)
         except wasmtime.Trap as trap:
             after_trap = []
             store.set_fuel(_FUEL_PER_SECOND)
@@ -167,6 +171,6 @@ class Sandbox:
                 exports["report_trap"](store)
             return trap.trap_code.name if trap.trap_code else "UNKNOWN", b"".join(after_trap)
         else:
-            return "", b""
+            return "", bytes(memory[start : start + size_bytes])
         finally:
             store.close()

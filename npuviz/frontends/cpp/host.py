@@ -59,12 +59,14 @@ def plan(name: str, batches: Iterable[tuple[str, bytes]], decoder: Decoder, arra
     host = _Host(name, arrays)
     actions = {"launch": host.launch, "host allocate": host.allocate, "host write": host.write}
     for trap, batch in batches:
-        for record in list(records(batch)) or [b""]:
-            call = decoder.parse(record) if record else None
+        for record in records(batch) or [(b"", 0)]:
+            call = decoder.parse(*record) if batch else None
             if call and call.name in actions:
                 actions[call.name](call.stack, *call.operands)  # type: ignore[operator]
                 continue
-            for item in decoder.items(record, trap if not call or call.name == "trap" else "", bytearray()):
+            for item in decoder.items(
+                [record] if call else [], trap if not call or call.name == "trap" else "", bytearray()
+            ):
                 if isinstance(item, Instruction):
                     print(item.prints, end="")
                 elif isinstance(item, Remark) and item.halts:

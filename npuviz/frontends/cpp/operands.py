@@ -11,7 +11,6 @@ from npuviz.isa.operands import LAYOUTS, MEMORY_OF_TILE_TYPE, TENSOR_LAYOUTS, Te
 
 _TILE_FIELDS = struct.Struct("<8s24q")  # the runtime adds the variable and the offset in it
 _TENSOR_FIELDS = struct.Struct("<8s12q")
-POINTER_AT = 16  # in a tensor's fields
 TILE_TYPES = "Vec Mat Left Right Acc Bias Scaling ScaleLeft ScaleRight Ctrl".split()
 _BLOCK_LAYOUTS, _BOX_LAYOUTS = ("RowMajor", "ColMajor"), ("NoneBox", "RowMajor", "ColMajor")
 
@@ -44,9 +43,10 @@ def read_tile(record: bytes, at: int, stack: Stack, build: Build) -> tuple[Tile,
     return tile, at + _TILE_FIELDS.size
 
 
-def read_tensor(record: bytes, at: int, stack: Stack, request: Request) -> tuple[Tensor, int]:
+def read_tensor(record: bytes, at: int, moved_bytes: int, stack: Stack, request: Request) -> tuple[Tensor, int]:
     """Give the tensor whose fields start at this offset, and the offset after them."""
     dtype, layout, pointer, *extents = _TENSOR_FIELDS.unpack_from(record, at)
+    pointer += moved_bytes
     name, shape, strides = request.array_name(pointer), tuple(extents[:5]), tuple(extents[5:])
     tensor = Tensor(name, pointer, _dtype(stack, dtype), shape, strides, TENSOR_LAYOUTS[layout])
     return tensor, at + _TENSOR_FIELDS.size

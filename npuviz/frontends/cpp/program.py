@@ -14,7 +14,7 @@ from npuviz.frontends.autosync import AutoSync
 from npuviz.frontends.cpp import entries, host, task, text
 from npuviz.frontends.cpp.budget import Budget
 from npuviz.frontends.cpp.build import Build, Unit
-from npuviz.frontends.cpp.decode import Decoder
+from npuviz.frontends.cpp.decode import Decoder, records
 from npuviz.frontends.cpp.guest import MAX_ARGUMENT_BYTES, QUESTION, Arguments, Context, Sandbox
 from npuviz.frontends.cpp.operands import TILE_TYPES
 from npuviz.frontends.cpp.replay import Replayer, Trail
@@ -58,7 +58,7 @@ class CppProgram:
         target: Target,
         defines: Mapping[str, object],
         include_dirs: PathLike | Iterable[PathLike],
-        budget: Budget | None = None,
+        budget: Budget,
     ) -> None:
         given = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
         folders = tuple(_path(folder, "each of include_dirs") for folder in given)
@@ -66,7 +66,6 @@ class CppProgram:
             if not folder.is_dir():
                 raise SourceError(f"include_dirs names {folder}, which is not a folder")
         self.target = target
-        budget = budget or Budget(16 << 20, 30, 2 << 30)
         self._unit = Unit.read(_path(path, "the source"), target, _macros(defines), folders, budget)
         if entry is None and task.is_defined(self._unit.code):
             entry = task.ENTRY
@@ -219,7 +218,7 @@ class _CppStream:
 
     def fetch(self, reply: bytes) -> Sequence[Item]:
         while batch := self.next_batch(reply):
-            if items := self.decoder.items(batch[1], batch[0], self.trail.counts):
+            if items := self.decoder.items(records(batch[1]), batch[0], self.trail.counts):
                 return items
         return ()
 

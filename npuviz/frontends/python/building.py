@@ -31,19 +31,24 @@ def _identity(value: object) -> Hashable:
 class Built(dict[tuple[Hashable, ...], Sequence[Instruction]]):
     """Steps, by the call that issued them."""
 
+    def __init__(self) -> None:
+        self._movers: dict[Hashable, relocation.Mover] = {}
+
     def add(self, call: tuple[Hashable, ...], build: Callable[[], Sequence[Instruction]]) -> Sequence[Instruction]:
         """A call that differs from an earlier one only in where its tensor points is moved, not built."""
         if len(self) > _MAX_REMEMBERED:
             self.clear()
+        if len(self._movers) > _MAX_REMEMBERED:
+            self._movers.clear()
         tensors = [(at, value) for at, value in enumerate(call) if type(value) is Tensor]
         if len(tensors) != 1:
             return self.setdefault(call, build())
         ((at, tensor),) = tensors
         array, address = locate(tensor.pointer)
-        at_start = (*call[:at], (array, *tensor[2:]), *call[at + 1 :])
-        if at_start in self:
-            return self.setdefault(call, relocation.moved(self[at_start], address))
+        anywhere = (*call[:at], array, tensor[2:], *call[at + 1 :])
+        if move := self._movers.get(anywhere):
+            return self.setdefault(call, move(address))
         steps = self[call] = build()
         if relocation.can_move(steps):
-            self[at_start] = relocation.moved(steps, -address)
+            self._movers[anywhere] = relocation.mover(steps, address)
         return steps

@@ -14,13 +14,13 @@ void npuviz_main(char* arguments);
 
 __attribute__((export_name("context"))) Context* npuviz_context() { return &context; }
 
-__attribute__((export_name("run"))) void npuviz_run() {
+__attribute__((export_name("run"))) Size npuviz_run() {
   block_idx = context.block_idx;
   block_num = context.block_num;
   in_host_code = context.is_wrapper;
   __wasm_call_ctors();
   npuviz_main(context.arguments);
-  flush();
+  return last_batch();
 }
 
 long npuviz_subblock(bool count) {

@@ -8,6 +8,7 @@ namespace {
 constexpr Word CAPACITY = 16384, LONGEST_RECORD = 4096;
 Word records[CAPACITY];
 Word used, record_start;
+bool has_tensor;
 const char* written_as;
 alignas(16) char reply[MAX_TRANSFER_BYTES];
 
@@ -31,9 +32,9 @@ const Variable* variable_at(const void* object) {
 }
 
 template <typename Fields>
-void put_fields(Word tag, const Fields* fields) {
+Fields* put_fields(Word tag, const Fields* fields) {
   *reserve(1) = tag;
-  __builtin_memcpy(reserve(sizeof(Fields) / 8), fields, sizeof(Fields));
+  return static_cast<Fields*>(__builtin_memcpy(reserve(sizeof(Fields) / 8), fields, sizeof(Fields)));
 }
 
 }  // namespace
@@ -51,6 +52,8 @@ void flush(Purpose purpose) {
   if (exchange(records, count * 8, reply, purpose)) __builtin_trap();
 }
 
+Size last_batch() { return reinterpret_cast<Size>(records) << 32 | used * 8; }
+
 void stop(const char* reason, Word detail) {
   npuviz_begin(reason);
   npuviz_number(npuviz::UNSIGNED, detail);
@@ -65,7 +68,8 @@ void npuviz_begin(const char* name) {
   if (watching) watch();
   if (used > CAPACITY - LONGEST_RECORD) flush();
   record_start = used;
-  reserve(1);
+  reserve(2)[1] = 0;
+  has_tensor = false;
   put_text(name, 3);
   Word* depth = reserve(1);
   *depth = 0;
@@ -100,12 +104,18 @@ void npuviz_keyword(const char* name) {
   put_text(name, 2);
 }
 
-void npuviz_tensor(const npuviz::TensorFields* fields) { put_fields(npuviz::TENSOR, fields); }
+void npuviz_tensor(const npuviz::TensorFields* fields) {
+  npuviz::TensorFields* put = put_fields(npuviz::TENSOR, fields);
+  if (has_tensor) return;
+  has_tensor = true;
+  const Size spacing = context.array_spacing, array = (put->pointer + spacing / 2) & -spacing;
+  records[record_start + 1] = put->pointer - array;
+  put->pointer = array;
+}
 
 void npuviz_tile(const npuviz::TileFields* fields, const void* self, const void* origin) {
-  npuviz::TileFields placed = *fields;
-  placed.address = place(fields->address);
-  put_fields(npuviz::TILE, &placed);
+  const Word address = place(fields->address);
+  put_fields(npuviz::TILE, fields)->address = address;
   // A copy goes by the name of the tile that it was copied from, while that still lies at the same address.
   const Variable* variable = variable_at(origin);
   if (!variable || *static_cast<const Word*>(origin) != fields->address) variable = variable_at(origin = self);

@@ -59,6 +59,7 @@ extern "C" void npuviz_wrote(void* pointer, Size size_bytes);
 extern "C" const void* npuviz_load(const void* pointer, Size size_bytes);
 Word* reserve(Word words);
 void flush(Purpose purpose = RECORDS);
+Size last_batch();  // its address, then 32 bits of its size
 void abandon_record();
 // Gives the address on the chip for one from npuviz_new_tile, and any other unchanged.
 Word place(Word address);
