@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -65,8 +66,23 @@ class CppProgram:
         for folder in folders:
             if not folder.is_dir():
                 raise SourceError(f"include_dirs names {folder}, which is not a folder")
-        self.target = target
-        self._unit = Unit.read(_path(path, "the source"), target, _macros(defines), folders, budget)
+        self.__setstate__((Unit.read(_path(path, "the source"), target, _macros(defines), folders, budget), entry))
+
+    def __getstate__(self) -> tuple[Unit, str | None]:
+        """Travel to another process as source text, to be compiled there."""
+        return self._unit, self._entry
+
+    def redefined(self, defines: Mapping[str, object]) -> "CppProgram":
+        """Compile the same text with these macros added, or in place of those of the same name."""
+        macros = {macro.partition("=")[0]: macro for macro in (*self._unit.macros, *_macros(defines))}
+        program = CppProgram.__new__(CppProgram)
+        program.__setstate__((replace(self._unit, macros=tuple(macros.values())), self._entry))
+        return program
+
+    def __setstate__(self, state: tuple[Unit, str | None]) -> None:
+        unit, entry = state
+        self._unit = replace(unit, budget=replace(unit.budget))  # none of it spent
+        self._entry, self.target = entry, unit.target
         if entry is None and task.is_defined(self._unit.code):
             entry = task.ENTRY
         self.name, self._builds = entries.build_entry(self._unit, entry)
