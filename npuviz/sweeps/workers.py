@@ -1,0 +1,84 @@
+"""Running points in other processes, so that one which kills its process costs only itself."""
+
+from collections import deque
+from collections.abc import Generator, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, as_completed, wait
+from typing import Any
+
+from npuviz.sweeps.point import Outcome, describe, run_point
+
+Points = Mapping[int, Mapping[str, Any]]
+# The points are what runs in parallel.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def locally(job: bytes, points: Points, workers: int | None) -> Generator[tuple[int, Outcome], None, None]:
+    """Give each worker a pool of its own: a pool that loses a process fails all its work, and cannot say whose fault
+    that was. loky's processes, unlike the standard library's, neither fork our threads nor run the user's script."""
+    import loky
+
+    def new_pool() -> Any:
+        return loky.ProcessPoolExecutor(1, env=_ONE_THREAD)
+
+    left = deque(points)
+    pools = [new_pool() for _ in range(min(workers or loky.cpu_count(), len(left)))]
+    idle = list(range(len(pools)))
+    running: dict[Future[Outcome], tuple[int, int]] = {}
+    try:
+        while left or running:
+            while left and idle:
+                number, worker = left.popleft(), idle.pop()
+                running[pools[worker].submit(run_point, job, points[number])] = number, worker
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                number, worker = running.pop(future)
+                if isinstance(future.exception(), BrokenExecutor):
+                    pools[worker].shutdown(kill_workers=True)
+                    pools[worker] = new_pool()
+                idle.append(worker)
+                yield number, _outcome(future)
+    finally:
+        for pool in pools:
+            pool.shutdown(kill_workers=bool(running))
+
+
+def on_executor(
+    executor: Executor, job: bytes, points: Points, workers: int | None
+) -> Generator[tuple[int, Outcome], None, None]:
+    """Run points on the user's executor. Those that it loses get a second chance, away from each other."""
+    lost = dict(points)
+    for number, future in _submitted(executor, job, points):
+        if _error(future) is None or len(points) == 1:
+            del lost[number]
+            yield number, _outcome(future)
+    for number in list(lost):
+        for _, future in _submitted(executor, job, {number: points[number]}):
+            del lost[number]
+            yield number, _outcome(future)
+    if lost:  # the executor is broken, and takes no more
+        yield from locally(job, lost, workers)
+
+
+def _submitted(executor: Executor, job: bytes, points: Points) -> Iterator[tuple[int, Future[Outcome]]]:
+    futures: dict[Future[Outcome], int] = {}
+    try:
+        for number, point in points.items():
+            try:
+                futures[executor.submit(run_point, job, point)] = number
+            except BrokenExecutor:
+                break
+        for future in as_completed(futures):
+            yield futures[future], future
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _error(future: Future[Outcome]) -> BaseException | None:
+    return CancelledError("the executor cancelled it") if future.cancelled() else future.exception()
+
+
+def _outcome(future: Future[Outcome]) -> Outcome:
+    if (error := _error(future)) is None:
+        return future.result()
+    cause = " ".join(describe(error).split())
+    return Outcome(f"its worker process died. {cause}" if isinstance(error, BrokenExecutor) else cause)
