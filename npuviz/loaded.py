@@ -48,7 +48,7 @@ class LoadedProfile:
 
     @property
     def waits(self) -> xr.Dataset:
-        """The waits of the timeline, each with its `step`, its flag's `source` and `event`, and `set_step` or -1."""
+        """The timeline's waits, each with its `step`, its flag's `source`, `target` and `event`, and `set_step`."""
         return datasets.waits(self._launch, self._steps, self._record.setter.tolist())
 
     @property

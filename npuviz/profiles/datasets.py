@@ -59,6 +59,7 @@ def waits(launch: Launch, rows: Sequence[Event], setters: Sequence[int]) -> xr.D
         .assign(
             step=("wait", np.array(steps, np.int64)),
             source=("wait", np.array([flag.source for flag in flags], str)),
+            target=("wait", np.array([flag.target for flag in flags], str)),
             event=("wait", np.array([flag.event for flag in flags], np.int64)),
             set_step=("wait", np.array([setters[step] for step in steps], np.int64)),
         )

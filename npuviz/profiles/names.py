@@ -73,6 +73,7 @@ def kind_of(op: str, pipe: str) -> Kind:
     return "set" if _SET.match(op) else "wait" if _WAIT.match(op) else "barrier" if op.upper() == "BAR" else "work"
 
 
+@lru_cache(maxsize=4096)
 def flag_in(detail: str) -> Flag:
     """Read the flag of a set or a wait. One that names no pair of pipes is a counter between cores; -1 is unknown."""
     detail = detail.replace(" ", "")

@@ -1,7 +1,8 @@
 """A profile's events as a Record with no memory, which the queries and views of a run can take."""
 
+from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -26,9 +27,34 @@ def in_cycles(capture: Capture, clock_mhz: float) -> list[Event]:
     return sorted(events, key=lambda event: (event.end, event.kind == "wait", event.start))
 
 
+def _lane(event: Event) -> str:
+    """Give the pipe that an event is drawn on. Older logs put all flags on one lane, away from the pipes they hold."""
+    if event.kind in ("set", "wait") and (flag := names.flag_in(event.detail)).target:
+        return flag.source if event.kind == "set" else flag.target
+    return event.pipe
+
+
+def _own_starts(events: Sequence[Event], lanes: Sequence[str]) -> Iterator[float]:
+    """Give when each event came to the head of its pipe, as near as can be told.
+
+    A profile's times run from issue, so several instructions of a pipe are in flight at once. Each is charged only for
+    what the ones that ended before it leave uncovered at its start. That keeps the union of the pipe's work.
+    """
+    covers: dict[tuple[Core, str], list[float]] = defaultdict(list)  # the edges of the stretches of work so far
+    for event, lane in zip(events, lanes, strict=True):
+        edges = covers[event.core, lane]
+        at = bisect_right(edges, event.start)
+        if event.kind == "set" or (event.kind == "barrier" and "ALL" not in event.detail):
+            yield max(event.start, event.end - 1)
+        else:
+            yield edges[at] if at % 2 else event.start
+        if event.kind == "work":
+            edges[at:] = [event.end] if at % 2 else [event.start, event.end]
+
+
 def _target(cores: Collection[Core], events: Sequence[Event], costs: Costs, chip: str) -> Target:
     """Describe a chip that has the cores and pipes seen, and only those kinds of core."""
-    seen = dict.fromkeys((event.core.kind, event.pipe) for event in events)
+    seen = dict.fromkeys((event.core.kind, _lane(event)) for event in events)
     kinds = {}
     for name, kind in A2A3.kinds.items():
         if subblocks := [core.subblock for core in cores if core.kind == name]:
@@ -83,16 +109,17 @@ def _instruction(pipe: str, op: str, kind: str, cycles: int, sync_detail: str, c
 
 
 def record_of(launch: Launch, events: Sequence[Event]) -> Record:
-    """Make a row of each event, with the times as they are: unlike a run's, they may overlap within a pipe."""
+    """Make a row of each event. Unlike a run's, some may still overlap within a pipe."""
+    lanes = [_lane(event) for event in events]
     made: dict[tuple[str, str, str, int, str, str], Instruction] = {}
     instructions = []
-    for event in events:
+    for event, lane in zip(events, lanes, strict=True):
         length, detail = (int(event.end - event.start), "") if event.kind == "work" else (1, event.detail)
-        key = (event.pipe, event.op, event.kind, length, detail, event.code)
+        key = (lane, event.op, event.kind, length, detail, event.code)
         instructions.append(made.get(key) or made.setdefault(key, _instruction(*key)))
     numbers = {core: number for number, core in enumerate(launch.cores)}
     core = np.array([numbers[event.core] for event in events], np.int32)
-    start = np.array([event.start for event in events], np.int64)
+    start = np.fromiter(_own_starts(events, lanes), np.int64, len(events))
     # Program order is not recorded; the order of starts is the nearest thing.
     order, issued = np.lexsort((start, core)), np.empty(len(events), np.int64)
     issued[order] = np.arange(len(events)) - np.searchsorted(core[order], core[order])
