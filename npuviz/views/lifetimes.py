@@ -7,25 +7,24 @@ from npuviz.isa.dtypes import Array
 from npuviz.isa.pattern import merge_runs
 from npuviz.query.dependence import summed
 from npuviz.query.focus import Focus
-from npuviz.query.labelled import time_attrs
 from npuviz.query.occupancy import Occupancy, held, name_of, used_memories
-from npuviz.query.touches import Store
+from npuviz.query.touches import Store, overlap
 from npuviz.views import timeline
 from npuviz.views.pipes import Data
 
 _MAX_BOXES, _MAX_BANDS = 1200, 60
 _ROWS, _COLUMNS = 100, 400  # of the picture that stands in for more boxes than that
-_GAP = 0.03  # of the height, for each folded stretch
+_GAP = 0.3  # of the least height, for each folded stretch
 
 
-def _heights(extents: Array, addresses: Array) -> Array:
-    """Map addresses onto 0 to 1."""
-    used = merge_runs(np.unique(extents, axis=0))
-    sizes = (used[:, 1] - used[:, 0]).astype(float)
-    sizes = np.maximum(sizes, sizes.sum() / (2 * len(sizes) + 12))
-    gap = sizes.sum() * min(_GAP, 0.3 / len(used))
-    ends = (sizes + gap).cumsum() - gap
-    return np.asarray(np.interp(addresses, used.ravel(), np.stack([ends - sizes, ends], 1).ravel() / ends[-1]).round(4))
+def _heights(extents: Array) -> Array:
+    """Map the addresses onto 0 to 1. No stretch between two of them gets less than a share that can be seen."""
+    edges = np.unique(extents)
+    is_used = overlap(edges[:-1], edges[1:], merge_runs(extents))
+    sizes = np.diff(edges) * is_used
+    least = sizes.sum() / (is_used.sum() + 4)
+    ends = np.r_[0, np.where(is_used, np.maximum(sizes, least), _GAP * least).cumsum()]
+    return np.asarray((ends / ends[-1]).round(4)[np.searchsorted(edges, extents)])
 
 
 def _raster(ys: Array, starts: Array, ends: Array, window: tuple[float, float]) -> list[tuple[int, int, int]]:
@@ -58,7 +57,7 @@ def _bands(holdings: Occupancy, extents: Array, ys: Array) -> list[Data]:
 
 def _frame(record: Record, holdings: Occupancy) -> tuple[Array, list[Data]]:
     extents = np.array([(access.low, access.high) for access in holdings.writes], np.int64).reshape(-1, 2)
-    ys = _heights(extents, extents) if len(extents) else extents
+    ys = _heights(extents) if len(extents) else extents
     return ys, _bands(holdings, extents, ys)
 
 
@@ -98,5 +97,5 @@ def _memory(focus: Focus, name: str, window: tuple[float, float]) -> Data:
 
 def picture(focus: Focus) -> Data:
     window = timeline.window(focus)
-    unit = f"cycles ({time_attrs(focus.record)['note']})"
+    unit = focus.record.launch.target.costs.unit
     return {"window": window, "unit": unit, "memories": [_memory(focus, name, window) for name in used_memories(focus)]}

@@ -43,6 +43,7 @@ function render({ model, el }) {
   let theme = readTheme(board);
   const context = { model, setup, act, theme: () => theme, pipe: (name) => setup.pipes[name] ?? ["#999999", "#000"] };
   board.style.setProperty("--fault", setup.fault);
+  board.style.setProperty("--pipe-letters", Math.max(4, ...Object.keys(setup.pipes).map((name) => name.length)));
 
   const [side, error] = [make("section", "npuviz-side"), make("div", "npuviz-error")];
   const panels = setup.panels.flatMap((name) =>
@@ -80,7 +81,8 @@ function render({ model, el }) {
     }
     dirty.clear();
     board.dataset.position = status.position;
-    act("painted", status.frame);
+    // Only once it is on the screen: each message makes JupyterLab redraw its own toolbars.
+    requestAnimationFrame(() => setTimeout(() => stop.signal.aborted || act("painted", status.frame), 20));
     clearTimeout(timer);
     if (status.playing) timer = setTimeout(() => act("tick", status.frame), status.dwell ? DWELL_MILLISECONDS : BRIEF_MILLISECONDS);
   }

@@ -61,8 +61,10 @@ export async function embedFigure(model, item, element) {
       const [x, y] = [event.clientX - box.left, event.clientY - box.top];
       return view.frame.bbox.contains(x, y) ? [view.frame.x_scale.invert(x), view.frame.y_scale.invert(y)] : null;
     },
+    // Bokeh paints straight after it signals this, which is too soon for data that the callback gives it.
     onResize(callback) {
-      view.model.properties.inner_width.change.connect(callback);
+      const { inner_width: width, inner_height: height } = view.model.properties;
+      for (const { change } of [width, height]) change.connect(() => queueMicrotask(callback));
     },
     remove() {
       view.remove();

@@ -16,7 +16,7 @@ function addressMap({ name, size, used, tiles }, ticks, alone) {
     bar.append(tick);
   }
   const [small, total] = [used < 1024, size / 1024];
-  const amount = alone ? `${small ? `${used} bytes` : count(used / 1024)} of ${total} KiB used` : `${small ? `${used} B` : count(used / 1024)}/${total}K`;
+  const amount = alone ? `${small ? `${used} bytes` : count(used / 1024)} of ${total} KiB used` : `${small ? "<1" : count(used / 1024)}/${total}K`;
   return make("span", "npuviz-map", make("span", "", make("b", "", name), " ", make("span", "npuviz-dim", amount)), bar);
 }
 
@@ -64,7 +64,7 @@ export function cardsPanel(context) {
     maps.replaceChildren(...slots.memories.map((memory) => addressMap(memory, ticks, slots.memories.length === 1)));
     const rows = rowsOf(slots.groups);
     const longest = (end) => Math.max(...rows.map((row) => row[end].join(", ").length), 0);
-    for (const end of ["from", "to"]) grid.style.setProperty(`--${end}`, `${Math.min(58, Math.max(36, 7 * longest(end) + 4))}px`);
+    for (const end of ["from", "to"]) grid.style.setProperty(`--${end}`, `${Math.min(58, Math.max(36, 8 * longest(end) + 6))}px`);
     const deepest = rows.reduce((best, row) => (!row.single && row.slots.length > (best?.slots.length ?? 0) ? row : best), null);
     grid.style.setProperty("--across", Math.min(3, Math.max(...rows.map((row) => row.slots.length), 1)));
     const turns = deepest?.slots.slice(0, 3).map((slot) => slot.turn) ?? [];
@@ -90,7 +90,7 @@ export function cardsPanel(context) {
     const selected = key === frame.selected ? (frame.pinned ? "npuviz-pinned" : "npuviz-selected") : "";
     card.element.className = `npuviz-card npuviz-${user?.state ?? rest} ${selected}`;
     card.name.textContent = name;
-    card.state.replaceChildren(...(user ? users.map((one) => chip(context, one.pipe, `${one.pipe} ${one.verb}`)) : [rest]));
+    card.state.replaceChildren(...(user ? users.map((one) => chip(context, one.pipe, one.pipe.length > 4 ? one.verb : `${one.pipe} ${one.verb}`)) : [rest]));
     card.wipe.style.width = user?.state === "write" ? `${Math.max(4, 100 * user.progress)}%` : "0";
     if (user) tint(card.element, context, user.pipe);
     ticks.get(key)?.style.setProperty("background", user ? context.pipe(user.pipe)[0] : "");

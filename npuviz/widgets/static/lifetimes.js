@@ -49,8 +49,10 @@ export function mapPanel(context) {
       const [colour, label] = context.pipe(pipe);
       Object.assign(pen, { fillStyle: colour, globalAlpha: 0.3 }).fillRect(start, top, Math.max(1, end - start - 1), height);
       Object.assign(pen, { globalAlpha: 1 }).fillRect(start, top, Math.max(1, filled - start - 1), height);
-      const width = pen.measureText(name).width + 6;
-      if (height >= 10 && width < end - start) Object.assign(pen, { fillStyle: width < filled - start ? label : ink, textAlign: "left" }).fillText(name, start + 3, top + height / 2);
+      const [width, from] = [pen.measureText(name).width + 6, Math.max(start, MAP_LEFT)];
+      const [fits, isSolid] = [height >= 10 && width < end - from, width < filled - from];
+      const at = isSolid || end - filled < width ? from : Math.max(filled, from);
+      if (fits) Object.assign(pen, { fillStyle: isSolid ? label : ink, textAlign: "left" }).fillText(name, at + 3, top + height / 2);
     }
   }
 
