@@ -159,8 +159,9 @@ def table(facts: Table) -> xr.DataArray:
 
 
 def time_attrs(record: Record) -> dict[str, str]:
-    calibrated = record.launch.target.costs.calibrated
-    return {"units": "cycles", "note": "an estimate" if calibrated else "an uncalibrated estimate"}
+    costs = record.launch.target.costs
+    estimate = "an estimate" if costs.calibrated else "an uncalibrated estimate"
+    return {"units": "cycles", "note": estimate if costs.basis == "estimated" else costs.unit}
 
 
 def timeline(record: Record) -> xr.Dataset:
