@@ -22,6 +22,7 @@ from npuviz.run import Run
 from npuviz.witness import Witness
 
 _NEVER = 1 << 30
+_LONG_STEPS = 200_000
 
 
 class Interrupted(KeyboardInterrupt):
@@ -70,6 +71,9 @@ def execute(program: Program, request: Request, launch: Launch, options: Options
     except MemoryError:
         scheduler.stop(OUT_OF_MEMORY)
     printing.show(record := scheduler.record(launcher.request.variables, launcher))
+    if record.steps > _LONG_STEPS:
+        del scheduler
+        gc.collect()  # frees the front end's caches before the checks begin, and spares the first seek this pause
     return Run(record)
 
 

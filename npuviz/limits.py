@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from time import monotonic
 
 import psutil  # type: ignore[import-untyped]
 
@@ -11,6 +12,7 @@ from npuviz.errors import ArgumentError
 from npuviz.isa.base import Problem
 
 _CHECKS_BYTES_PER_STEP = 250  # kept free, so that a launch that is stopped can still be checked
+_INTERVAL_SECONDS = 0.03
 _RESERVE_BYTES = 32 << 20
 _HELP = "launch a smaller size, pass `values=False` or a smaller `history_bytes`, or raise `max_memory_bytes`"
 OUT_OF_MEMORY = Problem("limit", "the launch was stopped because the system refused it more memory", _HELP)
@@ -38,6 +40,7 @@ class MemoryLimit:
         self._start_bytes: int = self._process.memory_info().rss
         self._limit_bytes = _available_bytes() * 3 // 4 if limit_bytes is None else limit_bytes
         self._reason = "three quarters of what was free" if limit_bytes is None else "`max_memory_bytes`"
+        self._due = 0.0
         self._address_cap = None
         if sys.platform == "linux" and (cap := self._process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
             self._address_cap = cap
@@ -57,6 +60,10 @@ class MemoryLimit:
             raise ArgumentError(f"copying the arrays, {_mib(size_bytes)} in all, would take more than {limit}; {_HELP}")
 
     def problem(self, steps: int) -> Problem | None:
+        """Say whether the launch must stop. Asking the system is slow, so it is not asked every time."""
+        if monotonic() < self._due:
+            return None
+        self._due = monotonic() + _INTERVAL_SECONDS
         limit = self._exceeded_by(steps * _CHECKS_BYTES_PER_STEP)
         message = f"the launch was stopped after {steps:,} steps: with its checks, it would take more than {limit}"
         return Problem("limit", message, f"look for an endless loop; or {_HELP}") if limit else None

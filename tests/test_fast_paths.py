@@ -15,7 +15,7 @@ from npuviz.engine import checkpoints, scheduler, versions
 from npuviz.engine.buffer import MarkedBuffer
 from npuviz.engine.history import History
 from npuviz.engine.state import State
-from npuviz.isa import relocation
+from npuviz.isa import halves, relocation
 from npuviz.pto import PIPE_MTE2, PIPE_MTE3, PIPE_V
 
 WIDTH, ROWS = 8, 12
@@ -130,3 +130,16 @@ def test_moved_instructions_and_kept_views_change_nothing(launches, monkeypatch)
         assert len(fast._record.forms[0]) < len(plain._record.forms[0])
         assert described(fast) == described(plain)
         assert fast.timeline.identical(plain.timeline)
+
+
+@pytest.mark.parametrize(("quick", "plain"), [(halves.add, np.add), (halves.subtract, np.subtract)])
+def test_sums_of_halves_have_numpys_bits(quick, plain, rng, monkeypatch):
+    monkeypatch.setattr(halves, "_IS_X86", True)
+    every = np.arange(1 << 16, dtype=np.uint16).view("float16")
+    moderate = every[np.abs(every) < 32768]
+    partners = [moderate, -moderate, *(np.full_like(moderate, value) for value in (0, -0.0, 6e-8, 1, 32752))]
+    partners += [rng.permutation(moderate) for _ in range(20)] + [np.roll(moderate, 1 << bit) for bit in range(15)]
+    pairs = [(moderate, partner) for partner in partners] + [(every, every), (every, rng.permutation(every))]
+    with np.errstate(all="ignore"):
+        for a, b in [*pairs, (moderate.reshape(16, -1)[:, ::2], moderate.reshape(16, -1)[::-1, 1::2])]:
+            np.testing.assert_array_equal(quick(a, b).view(np.uint16), plain(a, b).view(np.uint16))

@@ -1,7 +1,6 @@
 """Which bytes each step touches, and which of those footprints overlap."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import accumulate
 
 import numpy as np
@@ -12,7 +11,8 @@ from npuviz.engine.state import peer_of
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
-from npuviz.isa.pattern import Pattern, merge_runs
+from npuviz.isa.pattern import merge_runs
+from npuviz.isa.runs import runs_of
 
 # LINE is the cache line around a scalar store to global memory, which conflicts only with its like on another core.
 READ, WRITE, ATOMIC, LINE = range(4)
@@ -24,19 +24,6 @@ def spread(starts: Array, counts: Array) -> tuple[Array, Array]:
     """Lay ranges end to end, and give for each member its range's index and its own value."""
     owners = np.repeat(np.arange(len(counts)), counts)
     return owners, np.arange(len(owners)) + (starts - np.cumsum(counts) + counts)[owners]
-
-
-def runs_of(accesses: Sequence[Access]) -> tuple[Array, Array]:
-    """Give all the [start, stop) byte runs of some accesses, and the index of the access that each is from."""
-    alike: dict[Pattern, list[int]] = defaultdict(list)
-    for index, access in enumerate(accesses):
-        alike[access.pattern].append(index)
-    runs, owners = [np.empty((0, 2), np.int64)], [np.empty(0, np.int64)]
-    for pattern, indices in alike.items():
-        addresses = np.array([accesses[index].address for index in indices], np.int64)
-        runs.append((addresses[:, None, None] + pattern.runs).reshape(-1, 2))
-        owners.append(np.repeat(indices, len(pattern.runs)))
-    return np.concatenate(runs), np.concatenate(owners)
 
 
 def covered(runs: Array, times: int = 1) -> Array:

@@ -68,7 +68,7 @@ class MarkedBuffer(Buffer):
         # Regions known to be wholly DEFINED, each with a view of it if its layout allows. A loop reuses the same few,
         # and so never looks at the marks.
         self._defined: dict[tuple[int, Pattern], Array | None] = {}
-        self._surveyed: tuple[Array, Array] | None = None  # which pages to save, for as long as no mark changes
+        self._surveyed: tuple[Array, Array, Array] | None = None  # which pages to save, for as long as no mark changes
         if pages:
             self.data.reshape(-1, _PAGE_BYTES)[pages.numbers] = pages.data
             self.marks.reshape(-1, _PAGE_BYTES)[pages.numbers] = DEFINED
@@ -78,9 +78,10 @@ class MarkedBuffer(Buffer):
         marks = self.marks.reshape(-1, _PAGE_BYTES)
         if self._surveyed is None:
             written = np.flatnonzero(marks.max(axis=1))
-            self._surveyed = written, written[(marks[written] != DEFINED).any(axis=1)]
-        written, partly = self._surveyed
-        return Pages(written, self.data.reshape(-1, _PAGE_BYTES)[written], partly, marks[partly])
+            partly = written[(marks[written] != DEFINED).any(axis=1)]
+            self._surveyed = written, partly, marks[partly]
+        written, partly, partial_marks = self._surveyed
+        return Pages(written, self.data.reshape(-1, _PAGE_BYTES)[written], partly, partial_marks)
 
     def contents(self) -> Array:
         """Copy all the bytes, with poison where nothing was written."""

@@ -67,6 +67,9 @@ class Checkpoints(State):
     def has_written(self, index: int) -> bool:
         return index in self._versioned and self._versioned[index].data is not self._base.arrays[index]
 
+    def has_written_once(self, index: int) -> bool:
+        return self._versioned[index].is_written_once
+
     def restored(self, checkpoint: Checkpoint) -> State:
         """Give a state of its own to replay from. It is valid until this one moves on."""
         written = {index: array for index, array in self._versioned.items() if self.has_written(index)}

@@ -2,14 +2,15 @@
 
 from bisect import bisect_left, bisect_right
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from operator import attrgetter
 from typing import TypeVar
 
 import numpy as np
 
 from npuviz.engine.buffer import Buffer, MarkedBuffer
-from npuviz.engine.checkpoints import HISTORY_BYTES, Checkpoint, Checkpoints
+from npuviz.engine.checkpoints import HISTORY_BYTES, Checkpoints
 from npuviz.engine.record import Record
 from npuviz.engine.state import State
 from npuviz.engine.stretch import Stretch
@@ -17,6 +18,7 @@ from npuviz.errors import UnsupportedError
 
 NO_VALUES = "this run has no values, only order and times; to see values, launch the kernel without `values=False`"
 _MAX_CACHED = 4
+_LONG_SHARE = 0.01  # of the run: a stretch that is worth some trouble not to replay
 _MAX_BLOCKS_ALONE = 2  # a caller that looks at more blocks than this probably wants them all
 
 _K = TypeVar("_K")
@@ -34,15 +36,30 @@ class _Replay:
         return self._done is not None and self._done <= bisect_left(self._steps, position)
 
     def at(self, position: int) -> State:
-        steps, stop = self._steps, bisect_left(self._steps, position)
+        stop = bisect_left(self._steps, position)
         if stop != self._done:
             done, self._done = self._done, None  # an interrupt must not leave a half-replayed state in use
-            instructions, core_of, apply = self._record.instructions, self._record.core.item, self._state.apply
             with np.errstate(all="ignore"):
-                for step in steps[done:stop]:
-                    apply(step, core_of(step), instructions[step])
+                for step in self._steps[done:stop]:
+                    self._apply(step)
             self._done = stop
         return self._state
+
+    def _apply(self, step: int) -> None:
+        self._state.apply(step, self._record.core.item(step), self._record.instructions[step])
+
+
+class _Stores(_Replay):
+    """The stores to an array in which no byte is written twice. What they stored is still there at the end."""
+
+    def __init__(self, record: Record, state: State, stretch: Stretch, index: int, final: Buffer) -> None:
+        super().__init__(record, state, stretch.stores(index))
+        self._index, self._final = index, final
+
+    def _apply(self, step: int) -> None:
+        for access in self._record.instructions[step].writes:
+            if access.array == self._index:
+                self._state.array(self._index).write(access, self._final.read(access))
 
 
 class History:
@@ -55,37 +72,52 @@ class History:
         self._reached = record.steps  # by the checkpoints
         self._last_steps: dict[int, int] = {}  # the block that ends at a step, if the checkpoints are our own
         self._stretches: OrderedDict[int, Stretch] = OrderedDict()
-        self._replays: OrderedDict[tuple[int, int | None], _Replay] = OrderedDict()
+        self._replays: OrderedDict[Hashable, _Replay] = OrderedDict()
 
     def at(self, position: int) -> State:
         """Give the state after this many steps, to be read. A buffer of it is valid until another step's is read."""
         if not self._record.has_values:
             raise UnsupportedError(NO_VALUES)
-        return _Moment(self._record, position, self._replayed)
+        return _Moment(self._record, partial(self._array, position), partial(self._on_chip, position))
 
-    def _replayed(self, position: int, core: int | None, alone: bool) -> State:
-        """Give a state in which a core's buffers, or with no core the arrays, are as they were at a position."""
-        checkpoints = self._reach(position)
+    def _array(self, position: int, index: int) -> Buffer | None:
+        """Give None for an array that is as it was passed."""
+        record, checkpoints = self._record, self._reach(position)
+        if not checkpoints.has_written(index):
+            return None
+        start, stretch, restored = self._around(checkpoints, position)
+        is_long = stretch.length > record.steps * _LONG_SHARE
+        if is_long and checkpoints is record.checkpoints and checkpoints.has_written_once(index):
+            final = checkpoints.array(index)
+            state = self._replayed(
+                (start, "array", index), position, lambda: _Stores(record, restored(), stretch, index, final)
+            )
+        else:
+            state = self._replayed((start, None), position, lambda: _Replay(record, restored(), stretch.steps(None)))
+        return state.array(index)
+
+    def _on_chip(self, position: int, core: int, alone: bool) -> State:
+        """Give a state in which a core's buffers are as they were at a position."""
+        record, checkpoints = self._record, self._reach(position)
         # A checkpoint leaves out the blocks that have finished.
-        latest = position if core not in checkpoints.ends else min(position, max(0, checkpoints.ends[core] - 1))
-        index = bisect_right(checkpoints.kept, latest, key=attrgetter("position"))
-        checkpoint = checkpoints.kept[index - 1]
-        stop = checkpoints.kept[index].position if index < len(checkpoints.kept) else self._reached
-        stretch = _cached(
-            self._stretches, checkpoint.position, lambda: Stretch(self._record, checkpoint.position, stop)
-        )
-        block = self._record.launch.cores[core].block if core is not None and alone and stretch.is_separable else None
-        return self._replay(checkpoints, checkpoint, stretch, block, position).at(position)
+        latest = min(position, max(0, checkpoints.ends.get(core, position + 1) - 1))
+        start, stretch, restored = self._around(checkpoints, latest)
+        block = record.launch.cores[core].block if alone and stretch.is_separable else None
+        return self._replayed((start, block), position, lambda: _Replay(record, restored(), stretch.steps(block)))
 
-    def _replay(
-        self, checkpoints: Checkpoints, checkpoint: Checkpoint, stretch: Stretch, block: int | None, position: int
-    ) -> _Replay:
-        key = (checkpoint.position, block)
+    def _around(self, checkpoints: Checkpoints, position: int) -> tuple[int, Stretch, Callable[[], State]]:
+        """Give the position of the last checkpoint, the steps from there to the next, and a way to restore it."""
+        index = bisect_right(checkpoints.kept, position, key=attrgetter("position"))
+        checkpoint = checkpoints.kept[index - 1]
+        start = checkpoint.position
+        stop = checkpoints.kept[index].position if index < len(checkpoints.kept) else self._reached
+        stretch = _cached(self._stretches, start, lambda: Stretch(self._record, start, stop))
+        return start, stretch, partial(checkpoints.restored, checkpoint)
+
+    def _replayed(self, key: Hashable, position: int, make: Callable[[], _Replay]) -> State:
         if key in self._replays and not self._replays[key].reaches(position):
             del self._replays[key]
-        return _cached(
-            self._replays, key, lambda: _Replay(self._record, checkpoints.restored(checkpoint), stretch.steps(block))
-        )
+        return _cached(self._replays, key, make).at(position)
 
     def _reach(self, position: int) -> Checkpoints:
         if self._checkpoints and position <= self._reached:
@@ -117,20 +149,19 @@ class History:
 class _Moment(State):
     """Replays nothing until a buffer is asked for."""
 
-    def __init__(self, record: Record, position: int, replayed: Callable[[int, int | None, bool], State]) -> None:
+    def __init__(
+        self, record: Record, array: Callable[[int], Buffer | None], on_chip: Callable[[int, bool], State]
+    ) -> None:
         super().__init__(record.launch.target, record.launch.start(), record.garbage, replaying=True)
-        self._record, self._position, self._replayed = record, position, replayed
+        self._cores, self._replayed_array, self._replayed_core = record.launch.cores, array, on_chip
         self._blocks: set[int] = set()
 
     def array(self, index: int) -> Buffer:
-        launched = self._record.checkpoints
-        if launched and not launched.has_written(index):
-            return super().array(index)
-        return self._replayed(self._position, None, False).array(index)
+        return self._replayed_array(index) or super().array(index)
 
     def on_chip(self, core: int, memory: str) -> MarkedBuffer:
-        self._blocks.add(self._record.launch.cores[core].block)
-        return self._replayed(self._position, core, len(self._blocks) <= _MAX_BLOCKS_ALONE).on_chip(core, memory)
+        self._blocks.add(self._cores[core].block)
+        return self._replayed_core(core, len(self._blocks) <= _MAX_BLOCKS_ALONE).on_chip(core, memory)
 
 
 def _cached(cache: OrderedDict[_K, _V], key: _K, make: Callable[[], _V]) -> _V:

@@ -11,6 +11,7 @@ from npuviz.isa.operands import GM
 class Stretch:
     def __init__(self, record: Record, start: int, stop: int) -> None:
         self._record = record
+        self.length = stop - start
         instructions = enumerate(record.instructions[start:stop], start)
         self._steps = [step for step, instruction in instructions if instruction.writes or instruction.clobbers]
         launch = record.launch
@@ -47,6 +48,10 @@ class Stretch:
             if all(users) and len(users[0] | users[1]) > 1:
                 return False
         return True
+
+    def stores(self, array: int) -> list[int]:
+        instructions = self._record.instructions
+        return [step for step in self._steps if any(access.array == array for access in instructions[step].writes)]
 
     def steps(self, block: int | None) -> list[int]:
         """Give the steps that change memory; or, if the stretch is separable, those that one block's buffers need."""

@@ -8,6 +8,7 @@ once takes almost none.
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakMethod
 
@@ -16,8 +17,11 @@ import numpy as np
 from npuviz.engine.buffer import Buffer, CopiedOnWrite
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Access
+from npuviz.isa.pattern import merge_runs
+from npuviz.isa.runs import runs_of
 
-_PAGE_BYTES = 8192
+_PAGE_BYTES = 4096
+_MAX_RUNS = 1 << 20
 _NEVER = 1 << 62
 
 
@@ -51,6 +55,7 @@ class Versioned(CopiedOnWrite):
         # For each page, the checkpoints that its first and last writes followed.
         self._first, self._last = [_NEVER] * pages, [_NEVER] * pages
         self._versions: dict[int, list[_Version]] = defaultdict(list)
+        self._writes: list[Access] = []
         self.follow(checkpoint)
 
     def follow(self, checkpoint: int) -> None:
@@ -66,6 +71,7 @@ class Versioned(CopiedOnWrite):
         return _PAGE_BYTES * sum(map(len, self._versions.values()))
 
     def write(self, access: Access, values: Array) -> None:
+        self._writes.append(access)
         page, stop = _span(access)
         while (page := self._seen.find(0, page, stop)) >= 0:
             if (since := self._last[page]) < self._checkpoint:
@@ -77,6 +83,14 @@ class Versioned(CopiedOnWrite):
             self._last[page] = self._checkpoint
             self._seen[page] = 1
         super().write(access, values)
+
+    @cached_property
+    def is_written_once(self) -> bool:
+        """Whether no byte was written twice. Ask only after the last write."""
+        if sum(len(access.pattern.runs) for access in self._writes) > _MAX_RUNS:
+            return False  # as far as we know
+        covered = int(np.diff(merge_runs(runs_of(self._writes)[0])).sum())
+        return covered == sum(access.pattern.size_bytes for access in self._writes)
 
     def page_at(self, page: int, checkpoint: int) -> Array:
         if self._first[page] >= checkpoint:

@@ -1,0 +1,23 @@
+"""The bytes of many accesses at once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from npuviz.isa.dtypes import Array
+from npuviz.isa.operands import Access
+from npuviz.isa.pattern import Pattern
+
+
+def runs_of(accesses: Sequence[Access]) -> tuple[Array, Array]:
+    """Give all the [start, stop) byte runs of some accesses, and the index of the access that each is from."""
+    alike: dict[Pattern, list[int]] = defaultdict(list)
+    for index, access in enumerate(accesses):
+        alike[access.pattern].append(index)
+    runs, owners = [np.empty((0, 2), np.int64)], [np.empty(0, np.int64)]
+    for pattern, indices in alike.items():
+        addresses = np.array([accesses[index].address for index in indices], np.int64)
+        runs.append((addresses[:, None, None] + pattern.runs).reshape(-1, 2))
+        owners.append(np.repeat(indices, len(pattern.runs)))
+    return np.concatenate(runs), np.concatenate(owners)
