@@ -4,9 +4,11 @@ import dataclasses
 import enum
 import json
 import math
+import types
 
 import numpy as np
 import pytest
+import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 from support import reference_kernel
@@ -232,6 +234,28 @@ def test_python_variables_are_those_of_the_launch_and_the_body_runs_once():
     assert len(calls) == 1
 
 
+class Touchy:
+    @property
+    def __dict__(self):
+        raise RuntimeError
+
+    def __getattr__(self, name):
+        raise RuntimeError
+
+
+def test_python_objects_are_not_disturbed_and_libraries_are_not_looked_into():
+    @npuviz.kernel
+    def kernel():
+        touchy, library, plain = Touchy(), xr.DataArray([1]), types.SimpleNamespace(n=1)  # noqa: F841
+        for shape in [(2, 1), (1, 2), 100, 1]:
+            array = np.zeros(shape, int)  # noqa: F841
+            pto.pipe_barrier(pto.PIPE_V)
+
+    names = [[name for name in values if "shape" not in name] for values in innermost(kernel.launch())]
+    arrays = [["array[0][0]", "array[1][0]"], ["array[0][0]", "array[0][1]"], [], ["array[0]"]]
+    assert names == [["plain.n", *expected] for expected in arrays]
+
+
 scalars = st.booleans() | st.integers(-(2**63), 2**64 - 1) | st.floats() | st.text(max_size=3)
 nested = st.recursive(
     scalars, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("ab"), inner), max_leaves=4
@@ -263,6 +287,11 @@ def test_python_variables_follow_any_series_of_changes(changes):
                 box.append(value)
             elif action != "nothing":
                 box[:1] = [value] if action == "first" else []
+            if action == "first":
+                pto.pipe_barrier(pto.PIPE_V)
+                note(plain, box)
+                del plain
+                plain = value
             note(plain, box)
             pto.pipe_barrier(pto.PIPE_V)
 

@@ -1,25 +1,25 @@
 """Logs a Python kernel's variables as it runs. It cannot be run again to see them: it may have side effects."""
 
 from array import array
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
-from functools import partial
 from itertools import compress, count, islice
 from operator import is_not
-from types import FrameType, MemberDescriptorType, ModuleType
+from types import FrameType, FunctionType, MethodType
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from npuviz.frontends.program import ArrayArgument, Request
+from npuviz.frontends.python.containers import Opaque, Reader, opened
 from npuviz.isa.dtypes import DType
 from npuviz.isa.operands import locate
-from npuviz.isa.variables import MAX_ELEMENTS, MAX_LEAVES, Kind, Layout, Log, real_bits
+from npuviz.isa.variables import MAX_LEAVES, Kind, Layout, Log, real_bits
 
 _MAX_NESTING = 3
 _MAX_TEXT = 200
 _Entry: TypeAlias = tuple[int, int, int]  # kind, number and text
-_Reader: TypeAlias = Callable[[], list[Any]]
+_Key: TypeAlias = tuple[int, int, int]  # a frame: its depth, its code, and how many locals it has bound
 
 
 class Address:
@@ -29,70 +29,31 @@ class Address:
     dtype: DType
 
 
-class Opaque:
-    """What has nothing to show."""
-
-
-def _slots(value: object) -> dict[str, Any]:
-    fields = (item for owner in type(value).__mro__ for item in vars(owner).items())
-    return {name: field for name, field in fields if type(field) is MemberDescriptorType}
-
-
-def _read_slots(value: object, fields: Mapping[str, Any]) -> list[Any]:
-    found = {}
-    for name, field in fields.items():
-        try:
-            found[name] = field.__get__(value)
-        except AttributeError:
-            continue
-    return _read_mapping(found)
-
-
-def _read_mapping(mapping: dict[Any, Any]) -> list[Any]:
-    return [*islice(dict.keys(mapping), MAX_ELEMENTS), *islice(dict.values(mapping), MAX_ELEMENTS)]
-
-
-def _open(value: Any) -> tuple[_Reader, list[str | None]] | None:
-    """Give a function that lists what is now in a container, and what each of those things adds to its name."""
-    sort = type(value)
-    if issubclass(sort, list | tuple):
-        base: Any = list if issubclass(sort, list) else tuple
-        read: _Reader = partial(base.__getitem__, value, slice(MAX_ELEMENTS))
-        fields = getattr(sort, "_fields", None)
-        return read, [f".{fields[index]}" if fields else f"[{index}]" for index in range(len(read()))]
-    if sort is np.ndarray:
-        if value.size > MAX_ELEMENTS or value.dtype.hasobject:
-            return None
-        return lambda: value.ravel().tolist(), ["".join(f"[{i}]" for i in index) for index in np.ndindex(value.shape)]
-    if issubclass(sort, dict):
-        read, spelling = partial(_read_mapping, value), "[{!r}]"
-    elif callable(value) or issubclass(sort, Opaque | ModuleType):
-        return None
-    elif sort.__dictoffset__:
-        read, spelling = partial(_read_mapping, object.__getattribute__(value, "__dict__")), ".{}"
-    elif hasattr(sort, "__slots__"):
-        read, spelling = partial(_read_slots, value, _slots(value)), ".{}"
-    else:
-        return None
-    keys = (contents := read())[: len(contents) // 2]
-    return read, [None] * len(keys) + [spelling.format(key) if type(key) in (str, int) else None for key in keys]
+def _is_as_blank(new: object, old: object) -> bool:
+    """Say whether one thing that had nothing to show has given way to another."""
+    sort = type(new)
+    return sort is type(old) and issubclass(sort, Opaque | range | FunctionType | MethodType)
 
 
 class _Frame:
     """One function's variables, as they were last seen."""
 
     def __init__(self) -> None:
-        self.readers: list[_Reader] = []
-        self.seen: list[object] = []  # the locals' names, their values, then all that the readers gave
+        self.seen: list[object] = []  # the locals' names, their values, then what is in each container
+        self.containers: dict[int, tuple[type, Reader, int]] = {}  # by place in `seen`, with where their contents end
         self.leaves: dict[int, int] = {}  # variables, by their place in `seen`
         self.scope: tuple[int, ...] = ()
 
-    def look(self, variables: Mapping[str, object]) -> list[object]:
+    def look(self, variables: Mapping[str, object]) -> list[object] | None:
+        """Give what would now be seen, unless that is laid out in another way."""
         now = [*variables, *variables.values()]
-        for read in self.readers:
-            now.append(read)  # so that nothing can seem to move from one container to the next
-            now += read()
-        return now
+        for place, (sort, read, end) in self.containers.items():
+            if type(now[place]) is not sort:
+                return None
+            now += read(now[place])
+            if len(now) != end:
+                return None
+        return now if len(now) == len(self.seen) else None
 
 
 class Watcher:
@@ -105,7 +66,7 @@ class Watcher:
             for value in request.values
             if isinstance(value, ArrayArgument)
         }
-        self._frames: dict[tuple[int, int], _Frame] = {}
+        self._frames: dict[_Key, _Frame] = {}
         self._latest: dict[int, _Entry] = {}
         self._layout: Layout | None = None
         self._issued = 0
@@ -130,10 +91,11 @@ class Watcher:
         return Log.of(np.append(start, self._issued), layout, *np.array(self._entries).reshape(-1, 5).T)
 
     def _look_at(self, frame: FrameType, depth: int) -> tuple[int, ...]:
-        key, variables = (depth, id(frame.f_code)), frame.f_locals
+        # A function that is called again binds its locals one by one again. Each stage is followed by itself.
+        key = (depth, id(frame.f_code), len(variables := frame.f_locals))
         state = self._frames.get(key) or self._frames.setdefault(key, _Frame())
         now = state.look(variables)
-        if len(now) != len(state.seen) or not self._update(state, now):
+        if now is None or not self._update(state, now):
             self._explore(state, key, variables)
         return state.scope
 
@@ -142,13 +104,13 @@ class Watcher:
         for place in compress(count(), map(is_not, now, state.seen)):
             if place in state.leaves and (entry := self._entry(now[place])):
                 self._set(state.leaves[place], entry)
-            elif not (isinstance(now[place], Opaque) and isinstance(state.seen[place], Opaque)):
+            elif place not in state.containers and not _is_as_blank(now[place], state.seen[place]):
                 return False
         state.seen = now
         return True
 
-    def _explore(self, state: _Frame, key: tuple[int, int], variables: Mapping[str, object]) -> None:
-        state.readers, state.leaves, state.seen = [], {}, [*variables, *variables.values()]
+    def _explore(self, state: _Frame, key: _Key, variables: Mapping[str, object]) -> None:
+        state.containers, state.leaves, state.seen = {}, {}, [*variables, *variables.values()]
         for place, name in enumerate(variables, len(variables)):
             # Names such as `.0` are the compiler's.
             for path, at in islice(self._inside(state, name, place, 0), MAX_LEAVES * name.isidentifier()):
@@ -159,11 +121,11 @@ class Watcher:
 
     def _inside(self, state: _Frame, path: str, place: int, nesting: int) -> Iterator[tuple[str, int]]:
         yield path, place
-        if place not in state.leaves and nesting < _MAX_NESTING and (opened := _open(state.seen[place])):
-            read, suffixes = opened
-            first = len(state.seen) + 1
-            state.readers.append(read)
-            state.seen += [read, *read()]
+        value = state.seen[place]
+        if place not in state.leaves and nesting < _MAX_NESTING and (container := opened(value)):
+            (read, suffixes), first = container, len(state.seen)
+            state.seen += read(value)
+            state.containers[place] = (type(value), read, len(state.seen))
             for at, suffix in enumerate(suffixes, first):
                 if suffix is not None:
                     yield from self._inside(state, path + suffix, at, nesting + 1)
