@@ -43,7 +43,7 @@ class LoadedProfile:
 
     @property
     def timeline(self) -> xr.Dataset:
-        """Over step, in order of completion: the variables of `Run.timeline`, and `kind`, `pc` and `detail`."""
+        """Over step, in order of completion: `Run.timeline`'s variables, `start_us`, `end_us`, `kind` and more."""
         return datasets.events(self._launch, "step", self._steps)
 
     @property

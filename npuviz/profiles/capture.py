@@ -27,6 +27,8 @@ class Event(NamedTuple):
     pc: int = 0
     code: str = ""  # the call stack, as the file has it
     link: str = ""  # shared by a set and the waits that it ends, where the file says
+    start_us: float = nan  # once `start` and `end` are in whole cycles
+    end_us: float = nan
 
 
 class InstructionTotal(NamedTuple):
@@ -105,8 +107,10 @@ def json_in(text: str) -> Any:
     try:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
-        is_cut = error.pos >= len(text.rstrip()) - 1 or error.msg.startswith("Unterminated")
-        cause = "is cut short" if is_cut else "is damaged"
+        is_cut = (
+            error.pos >= len(text.rstrip()) or not text.rstrip().endswith(("}", "]")) or "Unterminated" in error.msg
+        )
+        cause = "is cut short" if is_cut and error.pos else "is damaged"
         raise SourceError(f"its JSON {cause} at line {error.lineno}, column {error.colno} ({error.msg})") from None
     except (RecursionError, ValueError):
         raise SourceError("its JSON is nested too deeply, or holds too long a number") from None

@@ -43,7 +43,8 @@ def events(launch: Launch, dimension: str, rows: Sequence[Event]) -> xr.Dataset:
     frames = [(names.stack_in(event.code) or (names.place(""),))[0] for event in rows]
     columns: dict[str, Sequence[Any]] = {name: [getattr(event, name) for event in rows] for name in ("pipe", "op")}
     columns |= {"file": [frame.file for frame in frames], "line": [frame.line for frame in frames]}
-    columns |= {name: [getattr(event, name) for event in rows] for name in ("start", "end", "kind", "pc", "detail")}
+    others = ("start", "end", "start_us", "end_us", "kind", "pc", "detail")
+    columns |= {name: [getattr(event, name) for event in rows] for name in others}
     table = _table(launch, dimension, (event.core for event in rows), columns)
     for name in ("start", "end"):
         table[name].attrs = {"units": "cycles", "note": launch.target.costs.unit}

@@ -5,10 +5,12 @@ import io
 import re
 from collections.abc import Collection, Iterator, Mapping
 from math import nan
+from unicodedata import normalize
 
 from npuviz.errors import SourceError
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_SUMMARY = re.compile(r"((grand|sub) ?)?total|sum|average|mean|合计|总计|平均值?", re.IGNORECASE)
 _LINES_ABOVE_HEADER = 20
 # Spellings that can be read in only one way: not one to three digits, a mark, and three more digits.
 _DECIMAL = r"[-+]?(?:\d+(?:{1}\d{{3}})+{0}\d+|\d*{0}(?:\d{{1,2}}|\d{{4,}})|(?:0|\d{{4,}}){0}\d+)(?:[eE][-+]?\d+)?%?"
@@ -21,7 +23,7 @@ class UnknownTable(SourceError):
 
 def key(column: str) -> str:
     """Give what is left of a column's name however it is retyped."""
-    return re.sub(r"[\s_-]+", "", column.casefold().replace("μ", "u"))
+    return re.sub(r"[\s_-]+", "", normalize("NFKC", column).casefold().replace("μ", "u"))
 
 
 class Sheet:
@@ -42,7 +44,9 @@ class Sheet:
         try:
             for row in reader:
                 number, row = self._above + 1 + reader.line_num, [_plain(cell) for cell in row]
-                if not any(row) or row[:width] == self.columns[:width] or row[0].startswith("#"):
+                filled = [cell for cell in row if cell]
+                is_remark = len(filled) == 1 and filled[0].startswith(("#", "```"))
+                if not filled or is_remark or _SUMMARY.fullmatch(filled[0]) or row[:width] == self.columns[:width]:
                     continue
                 # Spreadsheets may drop empty cells from the end of a row, and only `detail` is ever empty.
                 if len(row) < width - (key(self.columns[width - 1]) == "detail") or any(row[len(self.columns) :]):
@@ -91,7 +95,7 @@ class Sheet:
             raise SourceError(f"{where}, which can be read in two ways; save the file with no thousands separators")
         group = rf"[\s'’{',' if mark != ',' else '.'}]"  # noqa: RUF001
         form = rf"([-+]?(?:\d{{1,3}}(?:{group}\d{{3}})+|\d*))(?:[{mark or '.'}](\d*))?([eE][-+]?\d+)?\s?(%?)"
-        found = re.fullmatch(form, cell.replace("\N{MINUS SIGN}", "-"))
+        found = re.fullmatch(form, normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-"))
         if not found or not re.search(r"\d", found[1] + (found[2] or "")):
             if cell.casefold() in ("inf", "-inf", "-nan"):  # the profiler divided by zero
                 return nan
@@ -118,7 +122,7 @@ def _header(lines: list[str], headers: Mapping[str, Collection[str]]) -> tuple[s
             keys = set(map(key, columns))
             for kind, needed in headers.items():
                 if not (absent := [column for column in needed if key(column) not in keys]):
-                    return kind, number, delimiter, columns
+                    return kind, number, delimiter, [normalize("NFKC", column) for column in columns]
                 nearest = max(nearest, (len(needed) - len(absent), absent), key=lambda it: (it[0], -len(it[1])))
     if nearest[0] >= len(nearest[1]) > 0:
         raise UnknownTable(f"its header has no column {' or '.join(f'`{column}`' for column in nearest[1])}")

@@ -14,6 +14,7 @@ _HEADERS = {
     "operator": ("Op Name", "Task Duration(us)"),
 }
 NEEDS_DEBUG_INFO = " Source lines need a kernel built with `-g`."
+_UNITS = {"us)": "us)", "gb/s)": "GB/s)", "kb)": "KB)"}
 _WORDS = {"Op Name": "name", "Op Type": "op_type"}
 _NUMBERS = {
     "Task Duration(us)": "duration_us",
@@ -74,7 +75,15 @@ def _counters(capture: Capture, sheet: Sheet) -> None:
             capture.notes.append(f"The column {column!r:.40} does not hold numbers, and is left out.")
             continue
         for counters, value in zip(rows.values(), values, strict=True):
-            counters[column] = value
+            counters[_counter_name(column)] = value
+
+
+def _counter_name(column: str) -> str:
+    """Spell the profiler's own columns as it does, however they were retyped."""
+    if not key(column).startswith(("aic", "aiv")):
+        return column
+    name, bracket, unit = column.partition("(")
+    return "_".join(name.lower().split()) + bracket + _UNITS.get(key(unit), unit)
 
 
 def _operator(capture: Capture, sheet: Sheet) -> None:

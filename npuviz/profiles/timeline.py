@@ -20,9 +20,15 @@ _ROUNDING_CYCLES = 4  # by which times in whole nanoseconds can put a set's end 
 
 def in_cycles(capture: Capture, clock_mhz: float) -> list[Event]:
     """Give the events with whole cycles for times, in order of completion."""
-    scale = clock_mhz if capture.in_microseconds else 1
+    to_cycles, to_us = (clock_mhz, 1.0) if capture.in_microseconds else (1.0, 1 / clock_mhz)
     events = [
-        event._replace(start=round(event.start * scale), end=round(event.end * scale)) for event in capture.events
+        event._replace(
+            start=round(event.start * to_cycles),
+            end=round(event.end * to_cycles),
+            start_us=event.start * to_us,
+            end_us=event.end * to_us,
+        )
+        for event in capture.events
     ]
     return sorted(events, key=lambda event: (event.end, event.kind == "wait", event.start))
 
