@@ -16,6 +16,8 @@ nav:
       - cpp-kernels.md
       - real-programs.md
       - python-kernels.md
+      - msprof.md
+      - sweeps.md
       - check.md
       - teaching.md
       - hosting.md

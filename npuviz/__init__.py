@@ -7,9 +7,11 @@ from npuviz import magic as _magic
 from npuviz.checks import Finding
 from npuviz.errors import ArgumentError, CompileError, EntryError, Error, SourceError, UnsupportedError
 from npuviz.launch import Interrupted, Kernel, kernel, load
+from npuviz.loaded import LoadedProfile, load_profile
 from npuviz.profile import Profile, side_by_side
 from npuviz.run import Run, open_run
 from npuviz.runtime import Runtime
+from npuviz.sweeps import plot_sweep, sweep
 from npuviz.targets import Chip
 from npuviz.witness import Witness
 
@@ -22,6 +24,7 @@ __all__ = [
     "Finding",
     "Interrupted",
     "Kernel",
+    "LoadedProfile",
     "Profile",
     "Run",
     "Runtime",
@@ -31,9 +34,12 @@ __all__ = [
     "examples",
     "kernel",
     "load",
+    "load_profile",
     "open_run",
+    "plot_sweep",
     "pto",
     "side_by_side",
+    "sweep",
     "testing",
     "vta",
 ]

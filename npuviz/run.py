@@ -13,6 +13,8 @@ from npuviz.checks import Findings
 from npuviz.engine.record import Record
 from npuviz.errors import ArgumentError
 from npuviz.profile import Profile
+from npuviz.profiles import export
+from npuviz.profiles.channels import Channels
 from npuviz.query import breakpoints, changes, comparison, labelled, provenance, regions, stack, stops
 from npuviz.query.focus import Focus, whole_number
 from npuviz.query.occupancy import held
@@ -255,6 +257,14 @@ class Run:
             max_bytes: refuse a run that would take more memory than this once opened.
         """
         saved.save(self._record, self.findings, path, values, max_bytes)
+
+    def to_trace(self, path: str | os.PathLike[str]) -> None:
+        """Write the estimated timeline as a `trace.json` in msprof's dialect, which Perfetto opens."""
+        export.write(self._record, path)
+
+    def channels(self) -> Channels:
+        """Serve the run as the driver's profiling channels would: start, poll, read and stop."""
+        return Channels(self._record)
 
     def __repr__(self) -> str:
         return static.summary(self._focus)
