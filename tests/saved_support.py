@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import zipfile
+from functools import cache
 
 import numpy as np
 import xarray as xr
@@ -48,7 +49,7 @@ def pictures(run):
 
 def assert_same(run, opened, stops=6):
     record, copy = run._record, opened._record
-    assert list(map(described, copy.distinct[0])) == list(map(described, record.distinct[0]))
+    assert list(map(cache(described), copy.instructions)) == list(map(cache(described), record.instructions))
     for name in ("core", "issued", "start", "end", "setter", "joint_setters", "unused_tokens", "remarks", "bindings"):
         assert plain(getattr(copy, name)) == plain(getattr(record, name)), name
     assert opened.findings == run.findings and str(opened.findings) == str(run.findings)

@@ -17,10 +17,10 @@ _CORE_BYTES = 400  # of our own tables
 _LATEST = 2**62
 
 
-def check(record: Record, distinct: Sequence[Instruction], index: Array, findings: Findings, budget: Budget) -> None:
+def check(record: Record, forms: Sequence[Instruction], index: Array, findings: Findings, budget: Budget) -> None:
     _check_launch(record.launch, budget)
     _check_rows(record)
-    _check_instructions(record, distinct, index, budget)
+    _check_instructions(record, forms, index, budget)
     cores, steps = range(len(record.launch.cores)), range(record.steps)
     _all_in(cores, "core", record.unfinished_cores, record.bindings, (item.core for item in record.remarks))
     _all_in(steps, "step", record.joint_setters)
@@ -86,17 +86,17 @@ def _check_rows(record: Record) -> None:
     _insist(((record.setter >= -1) & (record.setter < np.arange(rows))).all(), "a wait ends before its flag is set")
 
 
-def _check_instructions(record: Record, distinct: Sequence[Instruction], index: Array, budget: Budget) -> None:
+def _check_instructions(record: Record, forms: Sequence[Instruction], index: Array, budget: Budget) -> None:
     launch = record.launch
     target = launch.target
     kind_of_core = np.array([list(target.kinds).index(core.kind) for core in launch.cores])
     for number, kind in enumerate(target.kinds.values()):
         used = np.unique(index[kind_of_core[record.core] == number]).tolist()
-        _all_in(kind.pipes, "pipe", {distinct[at].pipe for at in used})
-    waits = np.array([bool(instruction.waits) for instruction in distinct], bool)
+        _all_in(kind.pipes, "pipe", {forms[at].pipe for at in used})
+    waits = np.array([bool(instruction.waits) for instruction in forms], bool)
     _insist(waits[index[record.setter >= 0]].all(), "a row that is no wait has a setter")
 
-    places = {(access.memory, access.peer, access.tile) for item in distinct for access in item.accesses}
+    places = {(access.memory, access.peer, access.tile) for item in forms for access in item.accesses}
     _all_in([GM, *target.memories], "memory", {memory for memory, _, _ in places})
     mates = [core[1:] for core in target.cores("mix", 1)] if launch.core_type == "mix" else []
     _all_in([None, *mates], "other core", {peer for _, peer, _ in places})

@@ -8,7 +8,7 @@ from npuviz.engine.record import Record
 from npuviz.engine.state import Garbage
 from npuviz.errors import UnsupportedError
 from npuviz.isa.dtypes import Array
-from npuviz.saved import consistency, flows, schema, variables, written
+from npuviz.saved import consistency, flows, schema, shifts, variables, written
 from npuviz.saved.archive import Budget, Packer
 from npuviz.saved.codecs import (
     BOOL,
@@ -23,19 +23,17 @@ from npuviz.saved.codecs import (
     indexed,
     many,
     mapping,
-    picked,
     row,
     set_of,
     table,
 )
 
-_INSTRUCTION_BYTES = 400
-
 RECORD = Struct(
     dict,
     launch=schema.LAUNCH.codec,
     steps=COUNT,
-    instructions=indexed(table(schema.INSTRUCTION, _INSTRUCTION_BYTES)),
+    instructions=indexed(table(schema.INSTRUCTION, shifts.INSTRUCTION_BYTES)),
+    shift=COLUMN,
     core=COLUMN,
     issued=COLUMN,
     start=COLUMN,
@@ -60,9 +58,10 @@ def write(record: Record, findings: Findings, pool: Packer, values: bool) -> dic
     parts = {
         "launch": replace(record.launch, arrays=arrays),
         "final_arrays": record.final_arrays if values else None,
-        "instructions": record.distinct,
+        "instructions": record.forms,
+        "shift": shifts.capture(record, pool.budget),
         "written": written.capture(record, pool) if values else None,
-        "flows": flows.capture(record.distinct[0]),
+        "flows": flows.capture(record.forms[0]),
         "findings": [vars(finding) for finding in findings],
     }
     writer = Writer(pool)
@@ -74,20 +73,21 @@ def write(record: Record, findings: Findings, pool: Packer, values: bool) -> dic
 
 def read(document: dict[str, Any], pool: Array, budget: Budget) -> tuple[Record, Findings]:
     saved = RECORD.codec.read(document, Reader(pool, document.get("shared", {}), budget))
-    distinct, index = saved.pop("instructions")
-    writes, flow, found = (saved.pop(name) for name in ("written", "flows", "findings"))
-    record = Record(**saved, instructions=picked(distinct, index), garbage=Garbage(), has_values=writes is not None)
+    forms, index = saved.pop("instructions")
+    shift, writes, flow, found = (saved.pop(name) for name in ("shift", "written", "flows", "findings"))
+    flows.restore(forms, *flow)
+    if writes:
+        compute = written.Written(writes, pool, forms, index[: saved["steps"]])
+        for instruction in forms:
+            instruction.compute = compute
+    instructions = shifts.restore(forms, index, shift, budget)
+    record = Record(**saved, instructions=instructions, garbage=Garbage(), has_values=writes is not None)
     sources = record.launch.sources
     findings = Findings(
         Finding(**fields, _sources=sources, _witness=_no_witness if fields["kind"] == "race" else None)
         for fields in found
     )
-    consistency.check(record, distinct, index, findings, budget)
-    flows.restore(distinct, *flow)
-    if writes:
-        compute = written.Written(writes, pool, distinct, index[: record.steps])
-        for instruction in distinct:
-            instruction.compute = compute
+    consistency.check(record, forms, index, findings, budget)
     return record, findings
 
 

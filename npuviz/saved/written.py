@@ -23,16 +23,20 @@ def capture(record: Record, pool: Packer) -> dict[str, list[int]]:
     """Replay the run, and read back each write. Give where the pool has its values, and its marks."""
     target = record.launch.target
     state = State(target, record.launch.start(), record.garbage, replaying=True)
-    distinct, index = record.distinct
-    changes = np.array([bool(item.writes or item.clobbers) for item in distinct], bool)
+    forms, index = record.forms
+    changes = np.array([bool(item.writes or item.clobbers) for item in forms], bool)
     steps = np.flatnonzero(changes[index[: record.steps]])
-    may_copy = {item for item in distinct if any(_fits(item, access) for access in item.writes)}
+    may_copy = {item for item in forms if any(_fits(item, access) for access in item.writes)}
     values: list[int] = []
     marks: list[int] = []
     with np.errstate(all="ignore"):
         for step, core in zip(steps.tolist(), record.core[steps].tolist(), strict=True):
             instruction = record.instructions[step]
-            first = state.peek(core, instruction.reads[0]).tobytes() if instruction in may_copy else None
+            first = (
+                state.peek(core, instruction.reads[0]).tobytes()
+                if (instruction.form or instruction) in may_copy
+                else None
+            )
             state.apply(step, core, instruction)
             for access in instruction.writes:
                 data = state.peek(core, access).tobytes()
@@ -48,10 +52,10 @@ def _fits(instruction: Instruction, write: Access) -> bool:
 
 
 class Written(Recorded):
-    def __init__(self, saved: dict[str, Any], pool: Array, distinct: Sequence[Instruction], index: Array) -> None:
-        """`index` gives each step's place in `distinct`."""
+    def __init__(self, saved: dict[str, Any], pool: Array, forms: Sequence[Instruction], index: Array) -> None:
+        """`index` gives each step's place in `forms`."""
         self._values, self._marks, self._pool = saved["values"], saved["marks"], pool
-        self._index, self._writes = index, [item.writes for item in distinct]
+        self._index, self._writes = index, [item.writes for item in forms]
         counts = np.array([len(writes) for writes in self._writes], np.int64)
         self._starts = np.r_[0, np.cumsum(counts[index])]
         if not len(self._values) == len(self._marks) == self._starts[-1]:
@@ -59,7 +63,7 @@ class Written(Recorded):
 
         facts = [
             (access.pattern.size_bytes, access.pattern.dtype.itemsize, _fits(item, access))
-            for item in distinct
+            for item in forms
             for access in item.writes
         ]
         firsts = np.cumsum(counts) - counts
