@@ -29,7 +29,6 @@ def pipes(words: Words) -> dict[str, list[str]]:
 
 
 PIPES = {pipe: colour(pipe) for pipe in ASCEND.hues}
-JOBS = ASCEND.jobs
 
 
 def core_hue(core: int) -> int:

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import fields
+from numbers import Real
 from typing import TypeAlias
 
 from npuviz.errors import ArgumentError, SourceError, UnsupportedError
@@ -50,9 +51,9 @@ def config_of(given: ConfigLike) -> Config:
     sizes: dict[str, int] = {}
     for key, value in settings.items():
         if key in known:
-            if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value <= _MAX_LOG:
+            if isinstance(value, bool) or not isinstance(value, Real) or value not in range(_MAX_LOG + 1):
                 raise ArgumentError(f"{key} must be a whole number from 0 to {_MAX_LOG}, not {value!r:.40}")
-            sizes[known[key]] = value
+            sizes[known[key]] = int(float(value))
         elif str(key).upper().startswith("LOG_") and key not in ("LOG_BUS_WIDTH", "LOG_OUT_BUFF_SIZE"):
             raise ArgumentError(f"the configuration has an unknown size {key!r}; the sizes are {', '.join(known)}")
     block = sizes.pop("block", Config.block_in)
