@@ -102,6 +102,8 @@ def test_a_read_outside_stops_its_core_with_a_finding(probe, read, words):
     assert (answer, finding.kind, finding.severity) == (-99, "out-of-bounds", "error")
     assert words in finding.message
     assert re.search(r"\| .*RUNTIME_Get", str(finding))
+    run.seek(finding.step)
+    assert (run.stack[0].line, run.locals["i"]) == (finding.lines[0], read[1])
 
 
 def test_reads_that_get_the_wrong_element_go_on_as_the_device_would(probe):

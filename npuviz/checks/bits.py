@@ -8,7 +8,7 @@ import numpy as np
 from npuviz.checks.advice import Advisor, named
 from npuviz.checks.finding import Span, span_of
 from npuviz.engine.record import Record
-from npuviz.isa.base import Flag
+from npuviz.isa.base import Flag, Instruction
 from npuviz.isa.operands import Access
 
 _MAX_DISTANCE = 256  # in instructions, between a wait and the work that it is for
@@ -45,7 +45,9 @@ class Bits:
         if last is None or bisect_left(self._sets, last) <= (taken := bisect_left(self._waits, last)):
             return None
         start = max(after, self._sets[taken], *self._waits[:taken][-1:]) + 1
-        first = next((at for at in range(start, last) if self._program[at].pipe == self._flag.target), last)
+        # An earlier instruction that does the same work is another iteration's, and has no need to wait.
+        others = (at for at in range(start, last) if self._program[at].pipe == self._flag.target)
+        first = next((at for at in others if _work(self._program[at]) != _work(self._program[last])), last)
         sooner = f", or as early as {self._advisor.line(self._program[first].frame)}" * (first != last)
         return f"set {self._on(self._wait_bit, last)}{sooner}", self._lacks(self._wait_bit, first, last)
 
@@ -111,6 +113,10 @@ class Bits:
         at_end = f"end {self._flag.target} with an instruction that has `{self._wait_bit}`"
         take, spans = self._one_more_wait(0, len(self._program)) or (at_end, [])
         return f"the next run's waits would pass early: {take}; or clear a `{self._set_bit}` that is not needed", spans
+
+
+def _work(instruction: Instruction) -> tuple[str, ...]:
+    return instruction.op, *(access.memory for access in instruction.accesses)
 
 
 def _overlap(some: Sequence[Access], others: Sequence[Access]) -> bool:

@@ -7,9 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from npuviz.checks.advice import counted
 from npuviz.checks.finding import Finding, Span, make, span_of
 from npuviz.engine.record import CoreRemark, Record
 from npuviz.isa.base import Problem, Stack
+
+_MAX_SPANS = 16
 
 
 def problems(record: Record) -> Iterator[Finding]:
@@ -20,9 +23,13 @@ def problems(record: Record) -> Iterator[Finding]:
         for place, problem in enumerate(instruction.problems):
             rank = sum(earlier.kind == problem.kind for earlier in instruction.problems[:place])
             by_line.setdefault((instruction.stack, instruction.op, problem.kind, rank), (problem, []))[1].append(number)
+    if not by_line:
+        return
+    by_form = np.argsort(index, kind="stable")
+    bounds = np.searchsorted(index[by_form], np.arange(len(forms) + 1))
     by_cause = defaultdict(list)
     for problem, numbers in by_line.values():
-        rows = np.flatnonzero(np.isin(index, numbers))
+        rows = np.sort(np.concatenate([by_form[bounds[number] : bounds[number + 1]] for number in numbers]))
         by_cause[problem.kind, problem.severity, problem.help, re.sub("`[^`]*`", "", problem.message)].append(
             (problem, rows)
         )
@@ -34,8 +41,10 @@ def problems(record: Record) -> Iterator[Finding]:
             span = span_of(record, rows[0], f"likewise, {other.message}" if spans else "here")
             spans.setdefault(span.stack, span)
         cores = np.unique(record.core[np.concatenate([rows for _, rows in lines])]).tolist()
+        more = len(spans) - _MAX_SPANS
+        message = problem.message + (f" ({counted(more, 'more line')} like it)" if more > 0 else "")
         finding = make(
-            record, problem.kind, problem.severity, problem.message, problem.help, list(spans.values()), cores
+            record, problem.kind, problem.severity, message, problem.help, [*spans.values()][:_MAX_SPANS], cores
         )
         yield replace(finding, step=min(int(lines[0][1][0]), record.steps))
 

@@ -10,6 +10,10 @@ from npuviz.views.pipes import Activity, activities, core_role, is_stuck, last_s
 Part = tuple[str, str]  # text, and the pipe that it names, if any
 
 
+def _at(focus: Focus, instruction: Instruction) -> str:
+    return f" at line {line}" if (line := shown_line(focus, instruction)) else ""
+
+
 def _clause(focus: Focus, activity: Activity) -> list[Part]:
     instruction, record = activity.instruction, focus.record
     if activity.is_blocked:
@@ -24,12 +28,8 @@ def _clause(focus: Focus, activity: Activity) -> list[Part]:
             who = (
                 "" if core == focus.core else f" by {core_role(record.launch, core) if same_block else f'core {core}'}"
             )
-            line = shown_line(focus, record.instructions[activity.setter])
-            release = (
-                f"whose {verb} at line {line} never runs"
-                if is_stuck(focus, activity)
-                else f"to be {participle}{who} at line {line}"
-            )
+            at = _at(focus, record.instructions[activity.setter])
+            release = f"whose {verb}{at} never runs" if is_stuck(focus, activity) else f"to be {participle}{who}{at}"
         text = f" waits for {flag_name(chip, lacking(record, activity.row))} ({release})"
     else:
         text = " waits for the other pipes" if instruction.barrier == "core" else f" {instruction.phrase}"
@@ -60,20 +60,14 @@ def sentence(focus: Focus) -> list[Part]:
         parts = [(f"Core {core} starts: ", "")]
     elif not now and focus.done() == len(rows):
         ending = "stopped early" if core in record.unfinished_cores else "has finished"
-        final = f"{record.instructions[last].op} at line {shown_line(focus, record.instructions[last])}"
+        final = record.instructions[last].op + _at(focus, record.instructions[last])
         return [
             (f"Core {core} {ending} with {final}, after {record.end[last]:,} {record.launch.target.costs.unit}.", "")
         ]
     else:
         done = record.instructions[last]
-        deed = _deed(record.launch.target, done)
-        parts = [
-            (done.pipe, done.pipe),
-            (
-                f" has {deed} at line {shown_line(focus, done)}{'; now ' if shown else ''}",
-                "",
-            ),
-        ]
+        deed = _deed(record.launch.target, done) + _at(focus, done)
+        parts = [(done.pipe, done.pipe), (f" has {deed}{'; now ' if shown else ''}", "")]
     for number, activity in enumerate(shown):
         if number:
             turns_to_waits = activity.is_blocked and shown[number - 1].is_work

@@ -156,7 +156,7 @@ class Decoder:
         if name == "refuse":
             raise refusal(stack, operands[0].decode(errors="replace"))
         if name in reads.NAMES:
-            return [reads.read(self._request.runtime, self._target, name, operands, stack)]
+            return [item for item in reads.read(self._request.runtime, self._target, name, operands, stack) if item]
         if name == NEXT_LAUNCH:
             return self._next_launch(stack)
         if name in _STOPS:

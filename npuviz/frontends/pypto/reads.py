@@ -115,14 +115,15 @@ NAMES: dict[str, tuple[str, Callable[..., Instruction]]] = {
 
 def read(
     context: Context | None, target: Target, what: str, operands: Sequence[int], stack: Stack
-) -> Instruction | Remark:
-    """Give the step, or what stops the core."""
+) -> tuple[Instruction, Remark | None]:
+    """Give the step; and if it has no value, what then stops the core."""
     if context is None:
         raise NeedsRuntime("a host wrapper cannot read the PyPTO runtime; only the kernel that it launches can")
-    op, build = NAMES[what]
+    (op, build), stop = NAMES[what], None
     try:
         step = build(context, *operands)
     except _Outside as outside:
-        return Remark(Problem("out-of-bounds", f"`{op}` {outside.message}", outside.help), stack, "core")
+        step = Instruction("", 0, f"cannot run {op}")
+        stop = Remark(Problem("out-of-bounds", f"`{op}` {outside.message}", outside.help), stack, "core")
     step.pipe, step.cycles, step.op, step.stack = target.issue_pipe, target.costs.scalar_access_cycles, op, stack
-    return step
+    return step, stop

@@ -8,17 +8,17 @@ from numpy.typing import DTypeLike
 
 from npuviz.frontends.pypto import reads
 from npuviz.frontends.python.tracing import current
-from npuviz.isa.base import Remark
 from npuviz.isa.dtypes import I32, I64, U64, DType, is_float
 
 
 def _read(what: str, dtype: DType, *operands: SupportsIndex) -> Any:
     tracer = current()
     numbers = [operator.index(operand) for operand in operands]
-    step = reads.read(tracer.request.runtime, tracer.target, f"runtime {what}", numbers, tracer.stack())
-    if isinstance(step, Remark):
-        tracer.halt(step)
-    return np.frombuffer(tracer.send([step]), dtype)[0].item()
+    step, stop = reads.read(tracer.request.runtime, tracer.target, f"runtime {what}", numbers, tracer.stack())
+    reply = tracer.send([step])
+    if stop:
+        tracer.halt(stop)
+    return np.frombuffer(reply, dtype)[0].item()
 
 
 def RUNTIME_GetInputShapeDimSize(index: SupportsIndex) -> int:

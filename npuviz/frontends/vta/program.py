@@ -9,7 +9,7 @@ from npuviz.frontends.vta.translate import Machine, Translator
 from npuviz.isa.base import Item, Stream
 from npuviz.isa.dtypes import Array
 from npuviz.isa.variables import Kind, Log, Variables
-from npuviz.isa.vta.fields import DEPENDENCY_BITS, Operation
+from npuviz.isa.vta.fields import Operation
 from npuviz.targets import Core, vta
 
 
@@ -50,15 +50,11 @@ class VtaProgram:
             frames = []
             for frame in instruction.stack:
                 fields = vars(self._operations[frame.line - 1])
-                numbers = {name: variables.variables((name, None)) for name in sorted(fields, key=_is_bit)}
+                numbers = {name: variables.variables((name, None)) for name in fields}
                 frames.append(tuple(numbers.values()))
                 entries += [(numbers[name], moment, *_entry(variables, name, value)) for name, value in fields.items()]
             layouts.append(variables.layouts(tuple(frames)))
         return Log.of(np.arange(len(layouts) + 1), np.array(layouts), *np.array(entries, np.int64).T)
-
-
-def _is_bit(name: str) -> bool:
-    return name in DEPENDENCY_BITS
 
 
 def _entry(variables: Variables, name: str, value: object) -> tuple[Kind, int, int]:

@@ -28,7 +28,7 @@ function pipePath(context, [pipe, points, labelAt], state) {
   group.append(arrowhead(x1, y1, Math.sign(x1 - x0), 0, colour));
   if (labelAt) {
     const [[x, y], waits] = [labelAt, state === "waits"];
-    const width = waits ? 68 : 40;
+    const width = Math.max(40, 8 * pipe.length + 4) + (waits ? 28 : 0);
     const tag = { x: x - width / 2, y: y - 8, width, height: 16, rx: 3, stroke: colour };
     const label = words(x, y + 4, waits ? `${pipe} waits` : pipe, "npuviz-title");
     label.style.fill = waits ? "" : ink;
