@@ -156,3 +156,16 @@ def test_compare_is_exact_for_large_integers():
 def test_bad_questions_are_refused(call, words):
     with pytest.raises(npuviz.ArgumentError, match=words):
         call(add("c++"))
+
+
+def test_a_gathered_row_comes_of_the_table_and_its_index():
+    @npuviz.kernel
+    def gather(table, named):
+        rows = pto.Tile(pto.TileType.Mat, np.float32, 16, 8)
+        pto.TASSIGN(rows, 0)
+        pto.MGATHER(rows, pto.GlobalTensor(table, (6, 8)), pto.GlobalTensor(named, (1, 16)))
+
+    named = np.arange(16, dtype=np.int32) * 5 % 6
+    run = gather.launch(np.ones((6, 8), "float32"), named)
+    chain = run.why("rows", (9, 2), position=run.timeline.sizes["step"])
+    assert [(link.name, link.index) for link in chain[0].sources] == [("named", (9,)), ("table", (named[9], 2))]
