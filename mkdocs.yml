@@ -19,6 +19,7 @@ nav:
       - msprof.md
       - sweeps.md
       - check.md
+      - sharing.md
       - teaching.md
       - hosting.md
   - Findings:
@@ -41,6 +42,7 @@ nav:
   - Reference:
       - api.md
       - cli.md
+      - run-format.md
       - instructions.md
       - vector-instructions.md
       - model.md

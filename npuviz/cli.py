@@ -1,14 +1,16 @@
 """The `npuviz` command."""
 
 import argparse
+import io
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from npuviz.commands import check, lab
+from npuviz.commands import check, lab, view
 from npuviz.errors import Error
 
-_COMMANDS = (check, lab)
+_COMMANDS = (check, view, lab)
 _MISUSE = 2
 
 
@@ -22,8 +24,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     options.extra = extra
     if options.extra and not getattr(options, "takes_extra", False):
         parser.error(f"unrecognized arguments: {' '.join(options.extra)}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a CI log need not be Unicode
     try:
-        status: int = options.run(options)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"npuviz: warning: {message}", file=sys.stderr)
+            status: int = options.run(options)
     except Error as error:
         print(f"npuviz: {error}", file=sys.stderr)
         return _MISUSE

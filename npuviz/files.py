@@ -26,16 +26,21 @@ def staged(path: Path) -> Iterator[Path]:
         Path(scratch, path.name).replace(path)
 
 
+def writable(path: str | os.PathLike[str]) -> Path:
+    """Give the file that writing to a path would make or replace: through a link, as `open` goes."""
+    final = Path(os.path.realpath(given := as_path(path)))
+    if os.path.exists(final) and not final.is_file():
+        raise SourceError(f"cannot write {given}: it is {'a folder' if final.is_dir() else 'not a regular file'}")
+    if not os.path.isdir(final.parent):
+        raise SourceError(f"cannot write {given}: there is no folder {final.parent}")
+    return final
+
+
 @contextmanager
 def writing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Open a file that the user asked for. Whatever goes wrong, the file that was there is kept."""
-    given = as_path(path)
+    final = writable(path)
     try:
-        final = Path(os.path.realpath(given))  # through a link, as `open` writes
-        if final.exists() and not final.is_file():
-            raise SourceError(f"cannot write {given}: it is {'a folder' if final.is_dir() else 'not a regular file'}")
-        if not final.parent.is_dir():
-            raise SourceError(f"cannot write {given}: there is no folder {final.parent}")
         with staged(final) as scratch, scratch.open("wb") as file:
             yield file
             file.flush()
@@ -43,4 +48,4 @@ def writing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             if final.exists():
                 shutil.copymode(final, scratch)
     except OSError as error:
-        raise SourceError(f"cannot write {given}: {error.strerror or error}") from None
+        raise SourceError(f"cannot write {os.fspath(path)}: {error.strerror or error}") from None

@@ -2,7 +2,7 @@
 
 import os
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import xarray as xr
@@ -265,6 +265,31 @@ class Run:
     def channels(self) -> Channels:
         """Serve the run as the driver's profiling channels would: start, poll, read and stop."""
         return Channels(self._record)
+
+    def to_html(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        cores: int | Iterable[int] | None = None,
+        steps: range | slice | None = None,
+        max_steps: int = 4000,
+        max_bytes: int = 20_000_000,
+    ) -> None:
+        """Write the debugger as one web page, which needs no Python and no network. It opens where the run is now.
+
+        Of a run beyond the limits, the page holds the findings' steps and as much as fits from the core in focus on,
+        and says so, as does a warning.
+
+        Args:
+            path: of the page. A file that is there is replaced only once the new one is whole.
+            cores: only these cores.
+            steps: only these steps of the run.
+            max_steps: the most steps to record.
+            max_bytes: the largest that the page may be.
+        """
+        from npuviz.widgets.page import offline  # loads Bokeh and Jupyter
+
+        offline.write(self._focus, path, cores, steps, max_steps, max_bytes)
 
     def __repr__(self) -> str:
         return static.summary(self._focus)

@@ -1,7 +1,6 @@
 """`npuviz check`: launch a kernel and print its findings."""
 
 import argparse
-import io
 import json
 import runpy
 import sys
@@ -14,10 +13,12 @@ from npuviz.arguments import parse_defines
 from npuviz.checks import Finding
 from npuviz.checks.advice import counted
 from npuviz.commands import values
+from npuviz.commands.outputs import check_outputs
 from npuviz.errors import ArgumentError, CompileError, EntryError, Error, SourceError
 from npuviz.isa.base import SEVERITIES, Severity
 from npuviz.launch import Kernel, load
 from npuviz.run import Run
+from npuviz.targets import CHIPS, by_name
 
 _EPILOG = """\
 Give the kernel's arguments in order, or as name=value:
@@ -26,7 +27,7 @@ Give the kernel's arguments in order, or as name=value:
   x.bin[:dtype[:shape]]   raw bytes, of the parameter's type unless one is given
   float16:20x2048         a made-up array: random floats or zero integers, unless :zeros or :random follows
 
-Exit status: 0 if there is no error, 1 if there is, 2 if the kernel could not be launched.
+Exit status: 0 if there is no error, 1 if there is, 2 if the kernel could not be launched or a file written.
 
 example:
   npuviz check add.cpp --block-dim 20 x.npy y.npy z=float16:40960 totalLength=40960
@@ -46,7 +47,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     option("file", type=Path, metavar="FILE", help="PTO C++, or a .py file that defines an @npuviz.kernel")
     option("values", nargs="*", default=[], metavar="ARG", help="the kernel's arguments; see below")
     option("--entry", metavar="NAME", help="the kernel, template instance or host wrapper, if the file has several")
-    option("--arch", help="a2a3 (the default) or a5")
+    option("--arch", help=f"one of {', '.join(CHIPS)}; default: a2a3")
     option("--block-dim", type=int, metavar="N", help="the number of blocks; default: 1")
     option("--core-type", choices=("vector", "cube", "mix"), help="default: inferred")
     option("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro")
@@ -55,6 +56,9 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     option("--max-scalar-seconds", type=float, metavar="S", help="stop scalar code that runs this long by itself")
     option("--strict", action="store_true", help="exit with 1 on warnings too")
     option("--json", action="store_true", help="print one JSON object instead of text")
+    option("--no-values", action="store_true", help="skip the arithmetic, and the checks that need it")
+    option("--html", type=Path, metavar="PAGE", help="write the debugger as one web page, whatever is found")
+    option("--save", type=Path, metavar="RUN", help="save the run for `npuviz view`, whatever is found")
     parser.set_defaults(run=_run, takes_extra=True)
 
 
@@ -65,15 +69,19 @@ def _run(options: argparse.Namespace) -> int:
     limits = {
         name: given for name in ("max_steps", "max_scalar_seconds") if (given := getattr(options, name)) is not None
     }
+    limits["values"] = not options.no_values
+    check_outputs([options.html, options.save], options.file)
     with redirect_stdout(sys.stderr):  # what the kernel prints must not mix with the report
         kernel = _python_kernel(options) if options.file.suffix.lower() == ".py" else _cpp_kernel(options)
         positional, named = values.parse([*options.values, *options.extra], kernel._program.parameters)
         run = kernel.launch(*positional, args=named, block_dim=options.block_dim, core_type=options.core_type, **limits)
         severities = [finding.severity for finding in run.findings]
     counts = {severity: severities.count(severity) for severity in SEVERITIES}
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a CI log need not be Unicode
     print(json.dumps(_report(run, counts), indent=2) if options.json else _text(run, counts))
+    if options.save:
+        run.save(options.save)
+    if options.html:
+        run.to_html(options.html)
     return int(bool(counts["error"] or (options.strict and counts["warning"])))
 
 
@@ -101,8 +109,13 @@ def _python_kernel(options: argparse.Namespace) -> Kernel:
     if entry not in kernels:
         choice = f"choose one with --entry: {', '.join(kernels)}" if kernels else "mark one with @npuviz.kernel"
         raise EntryError(f"{file} has no {f'kernel `{entry}`' if entry else 'single kernel'}; {choice}")
-    if options.arch not in (None, arch := kernels[entry]._program.target.name):
-        raise ArgumentError(f"`{entry}` is for {arch}; a Python kernel chooses with @npuviz.kernel(arch=...)")
+    target = kernels[entry]._program.target
+    if options.arch is not None and (
+        (asked := by_name(options.arch)).name != target.name or asked.chip not in ("", target.chip)
+    ):
+        raise ArgumentError(
+            f"`{entry}` is for {target.chip or target.name}; a Python kernel chooses with @npuviz.kernel(arch=...)"
+        )
     return kernels[entry]
 
 
@@ -110,7 +123,7 @@ def _text(run: Run, counts: dict[Severity, int]) -> str:
     record = run._record
     launch = record.launch
     tally = ", ".join(counted(count, severity) for severity, count in counts.items() if count) or "no findings"
-    setting = f"{launch.target.name}, {launch.core_type}, {counted(len(launch.cores), 'core')}"
+    setting = f"{launch.target.chip or launch.target.name}, {launch.core_type}, {counted(len(launch.cores), 'core')}"
     return "\n\n".join(
         [*map(str, run.findings), f"{launch.name}: {tally} ({setting}, {counted(record.steps, 'step')})"]
     )

@@ -9,11 +9,12 @@ import ml_dtypes
 import numpy as np
 import pytest
 import xarray as xr
-from saved_support import assert_same, pingpong, reopened
+from saved_support import assert_same, pingpong, plain, reopened
 from support import KERNELS, ROOT, hand_over, kinds
+from vta_support import layer
 
 import npuviz
-from npuviz import examples, pto
+from npuviz import examples, pto, vta
 from npuviz.engine.record import GlobalArray, Record
 from npuviz.pto import PIPE_MTE2, PIPE_MTE3, PIPE_V
 from npuviz.saved import arrays, document, flows, schema
@@ -55,7 +56,7 @@ X = np.arange(8, dtype="float32")
 
 
 def test_every_step_of_a_cpp_kernel(tmp_path):
-    run = pingpong(tiles=3)
+    run = pingpong(tiles=3, cores=1)
     assert_same(run, reopened(run, tmp_path), stops=run._record.steps)
 
 
@@ -64,6 +65,14 @@ def test_a_mixed_launch_with_fractal_layouts_and_cross_core_flags(tmp_path, rng)
     floats = np.zeros((64, 64), "float32")
     run = npuviz.load(examples.path("flash_attention.cpp")).launch(q, k, v, floats, floats, q, floats, 64)
     assert_same(run, reopened(run, tmp_path))
+
+
+def test_a_vta_stream(tmp_path):
+    run = vta.launch(*layer()[:2])
+    opened = reopened(run, tmp_path)
+    assert_same(run, opened)
+    assert plain(vars(opened._record.launch.target.words)) == plain(vars(run._record.launch.target.words))
+    assert opened._record.launch.tables == run._record.launch.tables
 
 
 def test_instructions_whose_data_chooses_their_bytes(tmp_path, rng):
@@ -200,6 +209,13 @@ def test_every_field_is_saved_or_known_not_to_be():
         names = made._fields if issubclass(made, tuple) else [field.name for field in dataclasses.fields(made)]
         known = {field.attribute for field in struct.fields.values()} | {*struct.unsaved, *APART.get(made.__name__, ())}
         assert set(names) <= known, f"{made.__name__} has fields that a saved run would lose"
+
+
+def test_the_formats_page_names_every_key():
+    page = (ROOT / "docs/run-format.md").read_text("utf-8")
+    modules = (arrays, document, flows, schema)
+    keys = {key for module in modules for item in vars(module).values() if type(item) is Struct for key in item.fields}
+    assert len(keys) > 100 and {key for key in keys if f"`{key}`" not in page} == set()
 
 
 def test_provenance_variables_and_stops_work_once_opened(tmp_path):
