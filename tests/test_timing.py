@@ -19,11 +19,11 @@ def placed(tile, address=0):
     return tile
 
 
-def cycles(body, arch="a2a3", cores=1):
+def cycles(body, arch="a2a3", cores=1, values=False):
     """Give the time that the last instruction of `body(x)` takes."""
-    x = np.zeros(2**24, "float16")
-    run = npuviz.kernel(lambda x: body(x), arch=arch).launch(x, block_dim=cores, values=False)
-    assert "invalid-instruction" not in [finding.kind for finding in run.findings]
+    x = np.zeros(2**20, "float16")
+    run = npuviz.kernel(lambda x: body(x), arch=arch).launch(x, block_dim=cores, values=values)
+    assert values or "invalid-instruction" not in [finding.kind for finding in run.findings]
     return int(run.timeline["end"][-1] - run.timeline["start"][-1])
 
 
@@ -84,6 +84,48 @@ def load(kib, stride_kib=0):
 def test_one_core_loads_at_the_measured_rate(arch, kib, gib_per_s):
     seconds = cycles(load(kib), arch) / npuviz.Chip(arch).figures["clock_mhz"] / 1e6
     assert kib * KIB / seconds / 2**30 == pytest.approx(gib_per_s, rel=0.1)
+
+
+def in_l1(rows, cols):
+    return placed(pto.Tile(Mat, "float16", rows, cols, pto.BLayout.ColMajor, rows, cols, pto.SLayout.RowMajor))
+
+
+def acc(rows, cols):
+    return placed(pto.TileAcc("float32", rows, cols))
+
+
+@pytest.mark.parametrize(
+    ("body", "kib", "gib_per_s"),
+    [
+        (lambda x: pto.TLOAD(in_l1(128, 64), pto.GlobalTensor(x, (128, 64))), 16, 93.19),
+        (lambda x: pto.TLOAD(in_l1(128, 256), pto.GlobalTensor(x, (128, 256), (1024, 1))), 64, 133.35),
+        (lambda x: pto.TMOV(placed(pto.TileLeft("float16", 16, 32)), in_l1(16, 32)), 1, 286.91),
+        (lambda x: pto.TMOV(placed(pto.TileRight("float16", 64, 256)), in_l1(64, 256)), 32, 218.77),
+        (lambda x: pto.TSTORE(pto.GlobalTensor(x, (64, 128)), acc(64, 128)), 16, 199.44),
+        (lambda x: pto.TSTORE(pto.GlobalTensor(x, (2048,)), placed(pto.Tile(Vec, "float16", 1, 2048))), 4, 37.91),
+    ],
+)
+def test_the_other_paths_move_at_the_measured_rates(body, kib, gib_per_s):
+    assert kib * KIB / cycles(body) * 1850e6 / 2**30 == pytest.approx(gib_per_s, rel=0.1)
+
+
+@pytest.mark.parametrize(("n", "operations_per_cycle"), [(16, 3369.8), (528, 7887.0)])
+def test_the_cube_multiplies_at_the_measured_rate(n, operations_per_cycle):
+    def body(_):
+        pto.TMATMUL(acc(32, n), placed(pto.TileLeft("float16", 32, 16)), placed(pto.TileRight("float16", 16, n)))
+
+    assert 2 * 32 * 16 * n / cycles(body) == pytest.approx(operations_per_cycle, rel=0.1)
+
+
+def test_a_gather_costs_by_the_row():
+    def gather(rows):
+        types = ("float32", "float32", "int32", "int32")
+        return cycles(
+            lambda _: pto.TGATHER(*(placed(pto.Tile(Vec, of, rows, 64), at * 16 * KIB) for at, of in enumerate(types))),
+            values=True,
+        )
+
+    assert (gather(40) - gather(8)) / 32 == pytest.approx(46.6, rel=0.1)
 
 
 def test_cores_share_the_memory_and_the_cache():

@@ -67,7 +67,8 @@ _VECTOR = {
 }
 
 _TO_GM = _measured(145, 11.39, 22.11, 37.91, 57.84, 86.85, 108.39, 110.66)
-_FROM_L0C = _measured(75, 20.78, 41.89, 85.79, 161.25, 203.25, 201.33, 196.54, 196.84)
+# The means of the rates with and without a change of layout, which differ by an eighth at most.
+_FROM_L0C = _measured(75, 19.7, 39.6, 80.4, 154.9, 201.3, 199.3, 196.54, 196.84)
 _TO_L0B = _steady(2, 128)
 TO_UB_ON_910B1 = _measured(225, 7.29, 13.48, 23.6, 42.74, 67.99, 77.19, 77.05, 78.49)
 

@@ -216,7 +216,7 @@ def picture(sides: Sequence[Side]) -> str | None:
     whole = max(side.running_microseconds for side, _ in drawn)
     close = max(_close_up_microseconds(side, focus) for side, focus in drawn)
     parts: list[str] = []
-    top = 0
+    top, has_path = 0, False
     for length, heading in ((whole, "from the first instruction"), (close, "a close-up of the middle"))[
         : 1 + bool(close)
     ]:
@@ -225,13 +225,15 @@ def picture(sides: Sequence[Side]) -> str | None:
             cycles = length * side.clock_mhz
             left = focus.record.first_time if length == whole else max(first, (first + last - cycles) / 2)
             scene = timeline.bars(focus, (left, left + cycles))
+            has_path |= scene["path"]
             basis = side.cores.attrs["unit"].replace(" cycles", "")
             parts.append(svg.text(8, top + 14, f"{side.title}: core {focus.core}, {heading} ({basis})"))
             parts += svg.pipes(scene, top + 20, side.words, _LANE)
             top += 22 + len(scene["lanes"]) * _LANE
         parts += _axis(top, length)
         top += 24
-    parts.append(svg.text(8, top + 6, "Filled: busy. Hatched: stalled. Underlined: on the critical path.", fill="#666"))
+    key = "Filled: busy. Hatched: stalled." + " Underlined: on the critical path." * has_path
+    parts.append(svg.text(8, top + 6, key, fill="#666"))
     return svg.document(parts, top + 12)
 
 
