@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from npuviz.isa import dtypes, hidden
+from npuviz.isa import dtypes, halves, hidden
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import BF16, F32, I8, I32, is_float
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile
@@ -142,8 +142,8 @@ def _shift(name: str, shift: np.ufunc, side: str) -> None:
     declare(f"{name}S", "V", f"Shift a tile {side} by a scalar.", by_scalar)
 
 
-_binary("TADD", np.add, _ADDITIVE, "Add two tiles.", "adds {} and {}")
-_binary("TSUB", np.subtract, _ADDITIVE, "Subtract the second tile from the first.", "puts {} minus {}")
+_binary("TADD", halves.add, _ADDITIVE, "Add two tiles.", "adds {} and {}")
+_binary("TSUB", halves.subtract, _ADDITIVE, "Subtract the second tile from the first.", "puts {} minus {}")
 _binary("TMUL", np.multiply, _PRODUCTS, "Multiply two tiles.", "multiplies {} by {}")
 _binary("TDIV", divide, types(FLOATS, _QUOTIENTS), "Divide the first tile by the second.", "divides {} by {}")
 _binary("TMAX", np.maximum, _ADDITIVE, "Take the larger of each pair.", "puts the larger of {} and {}")
