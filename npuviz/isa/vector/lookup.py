@@ -169,8 +169,12 @@ def MGATHER(
             values[taking_part] = found[0]
             return [values] * len(writes)
 
-        reads = [lookup.indices, lookup.in_table(offsets[taking_part])]
-        return step(call, phrase, reads, writes, compute, lambda marks, _: marks.T if lookup.by_rows else marks)
+        def flow(index_marks: Array, marks: Array) -> Array:
+            placed = np.zeros(dst.valid, marks.dtype)
+            placed[taking_part] = marks[0]
+            return np.maximum(placed, index_marks.T if lookup.by_rows else index_marks)
+
+        return step(call, phrase, [lookup.indices, lookup.in_table(offsets[taking_part])], writes, compute, flow)
 
     return _issue(call, lookup, phrase, "MTE2", resolve)
 
@@ -207,8 +211,8 @@ def MSCATTER(
                 new[0, which] = values[taking_part]
             return new
 
-        def flow(index_marks: Array, marks: Array, *_: Array) -> Array:
-            worst = np.zeros(out.pattern.shape, marks.dtype)
+        def flow(index_marks: Array, marks: Array, old: Array | None = None) -> Array:
+            worst = np.zeros(out.pattern.shape, marks.dtype) if old is None else np.array(old)
             np.maximum.at(
                 worst[0], which, np.maximum(marks, index_marks.T if lookup.by_rows else index_marks)[taking_part]
             )
