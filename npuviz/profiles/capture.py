@@ -74,7 +74,7 @@ class Capture:
 
 def own_basis(costs: Costs) -> str:
     """Say, in a file that we write, where its times came from, so that they never pass for measurements."""
-    return f"npuviz's {'' if costs.calibrated else 'uncalibrated '}{costs.basis}"
+    return f"{'' if costs.calibrated else 'uncalibrated '}npuviz-{costs.basis}"
 
 
 @contextmanager

@@ -14,6 +14,7 @@ import numpy as np
 import xarray as xr
 
 from npuviz import targets
+from npuviz.checks.advice import counted
 from npuviz.errors import ArgumentError, SourceError
 from npuviz.files import as_path
 from npuviz.launch import Kernel, load
@@ -33,7 +34,7 @@ class SweepInterrupted(KeyboardInterrupt):
 
     def __init__(self, partial: xr.Dataset, done: int) -> None:
         super().__init__(
-            f"the sweep was interrupted after {done:,} points; this exception's `results` "
+            f"the sweep was interrupted after {counted(done, 'point')}; this exception's `results` "
             "(in a notebook, `sys.last_value.results`) holds them"
         )
         self.results = partial

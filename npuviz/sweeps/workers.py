@@ -1,5 +1,6 @@
 """Running points in other processes, so that one which kills its process costs only itself."""
 
+import re
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, as_completed, wait
@@ -80,5 +81,7 @@ def _error(future: Future[Outcome]) -> BaseException | None:
 def _outcome(future: Future[Outcome]) -> Outcome:
     if (error := _error(future)) is None:
         return future.result()
-    cause = " ".join(describe(error).split())
-    return Outcome(f"its worker process died. {cause}" if isinstance(error, BrokenExecutor) else cause)
+    if not isinstance(error, BrokenExecutor):
+        return Outcome(describe(error))
+    status = re.search(r"exit codes of the workers are \{(.+?)\}", str(error))
+    return Outcome(f"its worker process died{f' with {status[1]}' if status else ''}: it crashed, or ran out of memory")
