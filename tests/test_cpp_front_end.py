@@ -8,7 +8,9 @@ from ml_dtypes import bfloat16
 from support import kinds
 
 import npuviz
-from npuviz.frontends.cpp import cache, text, toolchain
+from npuviz.frontends.cpp import cache, decode, text, toolchain
+from npuviz.frontends.cpp.guest import Sandbox
+from npuviz.isa import relocation
 
 ROW = (
     "using Row = Tile<TileType::Vec, float, 1, 8>; using Gm = GlobalTensor<float, Shape<1,1,1,1,8>, Stride<8,8,8,8,1>>;"
@@ -209,3 +211,34 @@ def test_rewriting_launches_keeps_lines_comments_and_strings(pieces):
     assert rewritten.count("<<<") == sum("<<<1>>>(" in piece for piece in pieces)
     assert rewritten.count(": JOIN(a, b)") == sum("JOIN" in piece for piece in pieces)
     assert rewritten.count(": a::k<T, 1 << 2> (x)") == sum(piece.startswith("a::") for piece in pieces)
+
+
+def test_short_and_long_cores_run_alike_with_every_shortcut_and_with_none(load_cpp, monkeypatch):
+    kernel = load_cpp("""
+        __global__ AICORE void k(__gm__ float* x, __gm__ float* z) {
+          Tile<TileType::Vec, float, 1, 8> t;
+          TASSIGN(t, 0);
+          for (int i = 0; i < (get_block_idx() == 2 ? 400 : 5); ++i) {
+            const long at = 8 * (i % 97) - 8;  // once before the array, and later past its end
+            GlobalTensor<float, Shape<1, 1, 1, 1, 8>, Stride<8, 8, 8, 8, 1>> from(x + at), to(z + 8 * get_block_idx());
+            TLOAD(t, from);
+            pipe_barrier(PIPE_ALL);
+            TSTORE(to, t);
+            pipe_barrier(PIPE_ALL);
+          }
+        }
+    """)
+    arguments = (np.arange(512, dtype="float32"), np.zeros(32, "float32"))
+    runs = [kernel.launch(*arguments, block_dim=4)]
+    monkeypatch.setattr(decode, "_MAX_REMEMBERED", 40)
+    runs.append(kernel.launch(*arguments, block_dim=4))
+    monkeypatch.setattr(Sandbox, "run_briefly", lambda *_: None)
+    monkeypatch.setattr(relocation, "can_move", lambda steps: False)
+    plain = kernel.launch(*arguments, block_dim=4)
+    assert plain.outputs["z"][::8].values.tolist() == [24, 24, 8 * (399 % 97) - 8, 24]
+    for run in runs:
+        assert run.outputs["z"].identical(plain.outputs["z"]) and run.timeline.identical(plain.timeline)
+        assert list(map(str, run.findings)) == list(map(str, plain.findings))
+        assert [step.accesses for step in run._record.instructions] == [
+            step.accesses for step in plain._record.instructions
+        ]

@@ -3,7 +3,7 @@
 import re
 import struct
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from npuviz.isa.operands import array_address
 
 # Fuel is about one unit per WebAssembly instruction. It makes the limit the same on a fast machine and a busy one.
 _FUEL_PER_SECOND = 1_000_000_000
+_BRIEF_SECONDS = 0.01
 _COST_OF_WATCHING = 1000  # ample, so that a core which had fuel enough has it again
 MAX_ARGUMENT_BYTES = 8192
 MAX_TABLE_BYTES = 0x60000  # for runtime/watch.cpp
@@ -82,13 +83,16 @@ class Sandbox:
         except wasmtime.WasmtimeError as error:
             raise CompileError(f"the kernel is too large for the sandbox: {' '.join(str(error).split())}") from None
         self._context_address = 0
-        self._imports: list[tuple[str, Any]] = [(item.name or "", item.type) for item in self._module.imports]
-        if missing := [name for name, _ in self._imports if name != "exchange" and not libm.lookup(name)]:
+        self._imports: list[tuple[str, str, Any]] = [
+            (item.module, item.name or "", item.type) for item in self._module.imports
+        ]
+        if missing := [name for _, name, _ in self._imports if name != "exchange" and not libm.lookup(name)]:
             name = next((name for name in missing if name in calls), missing[0])
             where = f"{calls[name]}: " if name in calls else ""
             raise UnsupportedError(
                 f"{where}the kernel calls `{_readable(name)}`, which neither its source nor npuviz defines"
             )
+        self._unanswered = self._linked(lambda *_: 1)
 
     def watch(
         self,
@@ -126,7 +130,6 @@ class Sandbox:
 
         Give the name of a trap, if there was one, and the last records, which then end with one for the trap.
         """
-        store = wasmtime.Store(_engine())
         fuel = min(int(seconds * _FUEL_PER_SECOND), 2**63 - 1)
         after_trap: list[bytes] | None = None
 
@@ -145,12 +148,43 @@ class Sandbox:
                 return 1
             return int(reply is None)
 
-        imports: list[Any] = [
-            wasmtime.Func(store, signature, libm.lookup(name) or on_exchange) for name, signature in self._imports
-        ]
+        with closing(wasmtime.Store(_engine())) as store:
+            exports, memory = self._start(store, self._linked(on_exchange), context, arguments)
+            if watching:
+                exports["memory"].write(store, watching[0], exports["watch"](store, watching[1]))
+            try:
+                return "", _finish(store, exports, memory, fuel)
+            except wasmtime.Trap as trap:
+                after_trap = []
+                store.set_fuel(_FUEL_PER_SECOND)
+                with suppress(wasmtime.Trap):  # the program may have overwritten what the report needs
+                    exports["report_trap"](store)
+                return trap.trap_code.name if trap.trap_code else "UNKNOWN", b"".join(after_trap)
+
+    def run_briefly(self, context: Context, arguments: Arguments, seconds: float) -> bytes | None:
+        """Give all the records of a program that ends within one batch and a few milliseconds; else None.
+
+        Such a program needs no thread of its own, which would cost more than running it.
+        """
+        if len(self._imports) > 1:  # calls to `libm` take time, but no fuel
+            return None
+        with closing(wasmtime.Store(_engine())) as store, suppress(wasmtime.Trap):
+            started = self._start(store, self._unanswered, context, arguments)
+            return _finish(store, *started, int(min(seconds, _BRIEF_SECONDS) * _FUEL_PER_SECOND))
+        return None
+
+    def _linked(self, on_exchange: Callable[..., int]) -> wasmtime.Linker:
+        linker = wasmtime.Linker(_engine())
+        for module, name, signature in self._imports:
+            linker.define_func(module, name, signature, libm.lookup(name) or on_exchange)
+        return linker
+
+    def _start(
+        self, store: wasmtime.Store, linker: wasmtime.Linker, context: Context, arguments: Arguments
+    ) -> tuple[Any, memoryview]:
         store.set_fuel(_FUEL_PER_SECOND)
         try:
-            exports: Any = wasmtime.Instance(store, self._module, imports).exports(store)
+            exports: Any = linker.instantiate(store, self._module).exports(store)
         except wasmtime.WasmtimeError as error:  # the imports are right, so it is the core's memory that is lacking
             raise MemoryError(str(error)) from None
         # The memory cannot grow, so it stays where it is until the store is closed.
@@ -159,18 +193,10 @@ class Sandbox:
         fields = context.packed()
         fields += arguments(address + len(fields))
         memory[address : address + len(fields)] = fields
-        if watching:
-            exports["memory"].write(store, watching[0], exports["watch"](store, watching[1]))
-        try:
-            store.set_fuel(fuel)
-            start, size_bytes = divmod(exports["run"](store), 1 << 32)
-        except wasmtime.Trap as trap:
-            after_trap = []
-            store.set_fuel(_FUEL_PER_SECOND)
-            with suppress(wasmtime.Trap):  # the program may have overwritten what the report needs
-                exports["report_trap"](store)
-            return trap.trap_code.name if trap.trap_code else "UNKNOWN", b"".join(after_trap)
-        else:
-            return "", bytes(memory[start : start + size_bytes])
-        finally:
-            store.close()
+        return exports, memory
+
+
+def _finish(store: wasmtime.Store, exports: Any, memory: memoryview, fuel: int) -> bytes:
+    store.set_fuel(fuel)
+    start, size_bytes = divmod(exports["run"](store), 1 << 32)
+    return bytes(memory[start : start + size_bytes])

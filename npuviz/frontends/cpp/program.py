@@ -15,13 +15,13 @@ from npuviz.frontends.autosync import AutoSync
 from npuviz.frontends.cpp import entries, host, task, text
 from npuviz.frontends.cpp.budget import Budget
 from npuviz.frontends.cpp.build import Build, Unit
-from npuviz.frontends.cpp.decode import Decoder, records
-from npuviz.frontends.cpp.guest import MAX_ARGUMENT_BYTES, QUESTION, Arguments, Context, Sandbox
+from npuviz.frontends.cpp.decode import Decoder
+from npuviz.frontends.cpp.guest import MAX_ARGUMENT_BYTES, Arguments, Context, Sandbox
 from npuviz.frontends.cpp.operands import TILE_TYPES
-from npuviz.frontends.cpp.replay import Replayer, Trail
+from npuviz.frontends.cpp.replay import Replayer
+from npuviz.frontends.cpp.stream import CppStream, Team
 from npuviz.frontends.program import ArrayArgument, HostPlan, Parameter, Request
-from npuviz.frontends.worker import Worker
-from npuviz.isa.base import Item, Stream
+from npuviz.isa.base import Stream
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import MEMORY_OF_TILE_TYPE, array_address
 from npuviz.targets import Core, Target
@@ -135,12 +135,13 @@ class CppProgram:
             return None
         kind, build = next((kind, build) for kind, build in self._builds.items() if isinstance(build, Build))
         context = Context(on_host=True, is_wrapper=True, first_free_array=_first_free_array(request))
-        with closing(self._stream(build, Decoder(build, self.target, kind, request), request, context)) as stream:
-            return host.plan(self.name, iter(lambda: stream.next_batch(b""), None), stream.decoder, arrays)
+        team = self._team(build, kind, request)
+        with closing(CppStream(team, context, _arguments(build, request, context))) as stream:
+            return host.plan(self.name, iter(lambda: stream.next_batch(b""), None), team.decoder, arrays)
 
     def streams(self, request: Request) -> Callable[[Core], Stream]:
         kinds = self.target.kinds if request.core_type == "mix" else [request.core_type]
-        decoders = {kind: Decoder(self._build(kind), self.target, kind, request) for kind in kinds}
+        teams = {kind: self._team(self._build(kind), kind, request) for kind in kinds}
         ub_pointers = "__ubuf__" in self._unit.code
 
         memories = (self.target.memories.get(MEMORY_OF_TILE_TYPE.get(name, name)) for name in TILE_TYPES)
@@ -153,7 +154,6 @@ class CppProgram:
             capacities=tuple(memory.size_bytes if memory else 0 for memory in memories),
         )
         slots = _Slots()
-        replayers = {kind: Replayer(self._build(kind), request) for kind in kinds}
 
         def open_stream(core: Core) -> Stream:
             context = shared._replace(
@@ -163,19 +163,18 @@ class CppProgram:
                 slot=slots.take(core),
                 is_cube=core.kind == "cube",
             )
-            stream = self._stream(self._build(core.kind), decoders[core.kind], request, context)
+            stream = CppStream(teams[core.kind], context, _arguments(self._build(core.kind), request, context))
             stream.on_close = lambda: slots.release(core)
-            request.variables.sources[core] = partial(replayers[core.kind].log, stream.trail, stream.watch)
+            request.variables.sources[core] = stream.variables()
             if context.is_auto:
                 return AutoSync(stream, self.target, stream.trail.added, inferred=not self._unit.is_auto)
             return stream
 
         return open_stream
 
-    def _stream(self, build: Build, decoder: Decoder, request: Request, context: Context) -> "_CppStream":
-        place = (context.block_idx, context.block_num, context.subblock_id)
-        pack = partial(task.pack, request.values, *place) if build.is_task else _packer(request.values)
-        return _CppStream(self._sandboxes[build], decoder, context, pack, request.max_seconds)
+    def _team(self, build: Build, kind: str, request: Request) -> Team:
+        decoder = Decoder(build, self.target, kind, request)
+        return Team(self._sandboxes[build], decoder, Replayer(build, request), request.max_seconds)
 
 
 class _Slots:
@@ -197,6 +196,11 @@ def _first_free_array(request: Request) -> int:
     return array_address(sum(isinstance(value, ArrayArgument) for value in request.values))
 
 
+def _arguments(build: Build, request: Request, context: Context) -> Arguments:
+    place = (context.block_idx, context.block_num, context.subblock_id)
+    return partial(task.pack, request.values, *place) if build.is_task else _packer(request.values)
+
+
 def _packer(values: Sequence[object]) -> Arguments:
     """Lay the arguments out as include/npuviz/entry.hpp expects."""
     packed = b""
@@ -208,37 +212,3 @@ def _packer(values: Sequence[object]) -> Arguments:
     if len(packed) > MAX_ARGUMENT_BYTES:
         raise ArgumentError(f"the arguments take {len(packed)} bytes, but the limit is {MAX_ARGUMENT_BYTES}")
     return lambda _: packed
-
-
-class _CppStream:
-    def __init__(
-        self, sandbox: Sandbox, decoder: Decoder, context: Context, arguments: Arguments, seconds: float
-    ) -> None:
-        self.on_close: Callable[[], None] = lambda: None
-        self.decoder = decoder
-        self.trail = Trail()
-        self.watch = partial(sandbox.watch, context, arguments, seconds)
-        self._worker: Worker[tuple[str, bytes]] = Worker(
-            lambda: sandbox.run(context, arguments, seconds, self._exchange)
-        )
-
-    def _exchange(self, batch: bytes, purpose: int) -> bytes | None:
-        reply = self._worker.hand_over(("", batch))
-        if reply is not None and purpose == QUESTION:
-            self.trail.note_reply(reply)
-        return reply
-
-    def next_batch(self, reply: bytes) -> tuple[str, bytes] | None:
-        """Give the name of a trap, if there was one, and records."""
-        return None if self._worker.finished else self._worker.take(reply)
-
-    def fetch(self, reply: bytes) -> Sequence[Item]:
-        while batch := self.next_batch(reply):
-            if items := self.decoder.items(records(batch[1]), batch[0], self.trail.counts):
-                return items
-        return ()
-
-    def close(self) -> None:
-        # A guest that is still running stops at its next exchange, or when its fuel runs out.
-        self._worker.abandon()
-        self.on_close()

@@ -1,0 +1,67 @@
+"""One core's run of a C++ kernel, as the engine sees it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from npuviz.frontends.cpp.decode import Decoder, records
+from npuviz.frontends.cpp.guest import QUESTION, Arguments, Context, Sandbox
+from npuviz.frontends.cpp.replay import Replayer, Trail
+from npuviz.frontends.worker import Worker
+from npuviz.isa.base import Item
+from npuviz.isa.variables import Source
+
+
+@dataclass
+class Team:
+    """What the cores of one kind share in a launch."""
+
+    sandbox: Sandbox
+    decoder: Decoder
+    replayer: Replayer
+    seconds: float  # of scalar code between two batches
+    is_brief: bool = True  # until one of them has needed a thread
+
+
+class CppStream:
+    def __init__(self, team: Team, context: Context, arguments: Arguments) -> None:
+        self.on_close: Callable[[], None] = lambda: None
+        self.trail = Trail()
+        self._team = team
+        self._setting = (context, arguments, team.seconds)
+        self._worker: Worker[tuple[str, bytes]] | None = None
+        self._ended_briefly = False
+
+    def variables(self) -> Source:
+        return partial(self._team.replayer.log, self.trail, partial(self._team.sandbox.watch, *self._setting))
+
+    def _exchange(self, batch: bytes, purpose: int) -> bytes | None:
+        reply = self._worker.hand_over(("", batch)) if self._worker else None
+        if reply is not None and purpose == QUESTION:
+            self.trail.note_reply(reply)
+        return reply
+
+    def next_batch(self, reply: bytes) -> tuple[str, bytes] | None:
+        """Give the name of a trap, if there was one, and records."""
+        team = self._team
+        if self._ended_briefly:
+            return None
+        if self._worker is None:
+            if team.is_brief and (batch := team.sandbox.run_briefly(*self._setting)) is not None:
+                self._ended_briefly = True
+                return "", batch
+            team.is_brief = False
+            self._worker = Worker(partial(team.sandbox.run, *self._setting, self._exchange))
+        return None if self._worker.finished else self._worker.take(reply)
+
+    def fetch(self, reply: bytes) -> Sequence[Item]:
+        while batch := self.next_batch(reply):
+            if items := self._team.decoder.items(records(batch[1]), batch[0], self.trail.counts):
+                return items
+        return ()
+
+    def close(self) -> None:
+        # A guest that is still running stops at its next exchange, or when its fuel runs out.
+        if self._worker:
+            self._worker.abandon()
+        self.on_close()
