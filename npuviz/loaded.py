@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from math import nan
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -131,6 +132,8 @@ class LoadedProfile:
         if not self._steps:
             return None if counted is None else Profile(counted)
         cores = usage.by_core(self._record).sel(core=sorted(set(self._record.core.tolist())))
+        if all(event.kind == "work" for event in self._steps):  # channels record no waits, and traces may omit them
+            cores["stall"] = xr.full_like(cores["stall"], nan)
         if self._capture.clock_mhz:  # a file of our own, whose time starts with the launch
             cores.attrs["launch_cycles"] = int(self._record.start.min())
         return Profile(cores, self._record)

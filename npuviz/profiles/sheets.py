@@ -79,12 +79,12 @@ class Sheet:
         for row, cell in enumerate(self.texts(column)):
             if re.fullmatch(r"0[xX][0-9a-fA-F]{1,15}", cell):
                 found.append(int(cell, 16))
-            elif (value := self._number(row, column, cell, self._mark or ",."["," in cell])).is_integer() and (
-                0 <= value < 2**63
-            ):
-                found.append(int(value))
-            else:
+                continue
+            # In a whole number, a mark that could be either separates thousands.
+            value = self._number(row, column, cell, self._mark or ("." if "," in cell else ","))
+            if not value.is_integer() or not 0 <= value < 2**63:
                 raise SourceError(f"line {self.line(row)}: `{column}` is {cell!r:.40}, not a whole number")
+            found.append(int(value))
         return found
 
     def _number(self, row: int, column: str, cell: str, mark: str = "") -> float:

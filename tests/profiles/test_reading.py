@@ -181,6 +181,7 @@ def test_channel_records(tmp_path):
         ("MarkStamp7", "FIX", 65702, 65702),
     ]
     assert loaded.timeline.attrs["unit"] == "measured cycles" and loaded.info["clock_mhz"] == 1650
+    assert loaded.profile().cores.stall.isnull().all()
 
 
 def test_channel_records_that_mark_instructions(tmp_path):
