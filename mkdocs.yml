@@ -13,6 +13,7 @@ nav:
   - Tutorial: tutorial.md
   - How to:
       - debugger.md
+      - investigating.md
       - cpp-kernels.md
       - real-programs.md
       - python-kernels.md
@@ -20,6 +21,8 @@ nav:
       - sweeps.md
       - check.md
       - sharing.md
+      - vta.md
+      - pypto-runtime.md
       - teaching.md
       - hosting.md
   - Findings:
