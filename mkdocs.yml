@@ -17,6 +17,7 @@ nav:
       - cpp-kernels.md
       - real-programs.md
       - python-kernels.md
+      - profile.md
       - msprof.md
       - sweeps.md
       - check.md
@@ -49,5 +50,6 @@ nav:
       - instructions.md
       - vector-instructions.md
       - model.md
+      - timing.md
       - compatibility.md
   - architecture.md
