@@ -16,7 +16,7 @@ from npuviz.engine.valueless import Valueless
 from npuviz.frontends.program import Program, Request
 from npuviz.isa.base import Instruction, Problem
 from npuviz.isa.variables import Variables
-from npuviz.limits import OUT_OF_MEMORY, MemoryLimit
+from npuviz.limits import OUT_OF_MEMORY, MemoryLimit, SpinLimit
 from npuviz.progress import Progress
 from npuviz.run import Run
 from npuviz.witness import Witness
@@ -55,12 +55,12 @@ def execute(program: Program, request: Request, launch: Launch, options: Options
         launch = replace(launch, target=replace(launch.target, costs=replace(launch.target.costs, basis="random")))
     launcher = _Launcher(program, replace(request, variables=Variables(launch.cores)), launch, options)
     scheduler, progress = launcher.scheduler(), Progress(launch, options.max_steps)
-    memory = options.memory or MemoryLimit(None)
+    memory, spin = options.memory or MemoryLimit(None), SpinLimit(request.max_seconds)
 
     def watch(done: Sequence[Instruction], blocks_done: int) -> Problem | None:
         if options.progress:
             progress.update(done, blocks_done)
-        return memory.problem(len(done))
+        return memory.problem(len(done)) or spin.problem(done)
 
     try:
         with closing(progress), _no_full_collections():

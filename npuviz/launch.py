@@ -57,7 +57,7 @@ class Kernel:
         """Run the kernel to its end, and give the run, rewound to its start.
 
         Args:
-            positional: the kernel's arguments: NumPy arrays, DataArrays, CPU torch tensors and numbers. None changes.
+            positional: its arguments: NumPy arrays, DataArrays, CPU torch tensors and numbers. They are only read.
             args: the same, by parameter name.
             block_dim: the number of blocks; 1 if left out. A host wrapper sets its own.
             core_type: "vector", "cube" or "mix"; inferred if left out.
@@ -68,7 +68,8 @@ class Kernel:
             seed: picks the random schedule; 0 if left out.
             max_steps: stop with a `limit` finding after this many instructions on all cores together; if left out,
                 2,000,000 for C++ and 500,000 for Python, which is slower to issue them; twice that without values.
-            max_scalar_seconds: the same for scalar code that runs about this long without a batch of instructions.
+            max_scalar_seconds: the same for scalar code that runs about this long without a batch of instructions, or
+                that polls memory which nothing changes.
             max_memory_bytes: the same once the launch takes this much; if left out, three quarters of what is free.
             history_bytes: the most that is kept for going back. Less makes seeking slower, and changes nothing else.
             progress: whether a launch that takes over a second shows a bar, in a notebook or a terminal.

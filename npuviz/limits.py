@@ -1,7 +1,7 @@
-"""How much memory a launch may take."""
+"""How much memory a launch may take, and how long it may spin."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
@@ -9,9 +9,11 @@ from time import monotonic
 import psutil  # type: ignore[import-untyped]
 
 from npuviz.errors import ArgumentError
-from npuviz.isa.base import Problem
+from npuviz.isa.base import Instruction, Problem
+from npuviz.isa.operands import GM
 
 _CHECKS_BYTES_PER_STEP = 250  # kept free, so that a launch that is stopped can still be checked
+_POLLS_PER_SECOND = 10_000  # a count, so that the limit is the same on a busy machine
 _INTERVAL_SECONDS = 0.03
 _RESERVE_BYTES = 32 << 20
 _HELP = "launch a smaller size, pass `values=False` or a smaller `history_bytes`, or raise `max_memory_bytes`"
@@ -67,3 +69,35 @@ class MemoryLimit:
         limit = self._exceeded_by(steps * _CHECKS_BYTES_PER_STEP)
         message = f"the launch was stopped after {steps:,} steps: with its checks, it would take more than {limit}"
         return Problem("limit", message, f"look for an endless loop; or {_HELP}") if limit else None
+
+
+class SpinLimit:
+    """Stops a program that reads the same memory again and again while nothing computes a new value.
+
+    Each such read is a switch between threads, so `max_steps` of them would take minutes.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._seen: set[Instruction] = set()
+        self._counted = self._polls = 0
+
+    def problem(self, done: Sequence[Instruction]) -> Problem | None:
+        latest, self._counted = done[self._counted :], len(done)
+        if any(map(_computes, latest)):
+            self._seen, self._polls = set(), 0
+        elif self._seen.issuperset(latest):
+            self._polls += sum(instruction.replies for instruction in latest)
+        else:
+            self._seen.update(latest)
+            self._polls = 0
+        if self._polls <= self._seconds * _POLLS_PER_SECOND:
+            return None
+        message = f"the program read unchanging memory {self._polls:,} times; this may be an endless loop"
+        option = f"pass `launch` a `max_scalar_seconds` above {self._seconds:g}"
+        return Problem("limit", message, f"check that some core writes what it waits for, or {option}")
+
+
+def _computes(instruction: Instruction) -> bool:
+    """Loading from global memory, or storing a constant, gives the same each time."""
+    return bool(instruction.writes) and (instruction.atomic or any(read.memory != GM for read in instruction.reads))

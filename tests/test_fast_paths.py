@@ -114,6 +114,36 @@ def test_seeking_in_real_kernels(dense_checkpoints, launches, rng):
         assert_history_is_plain_replay(History(record), record, rng.integers(0, record.steps, 12).tolist(), Random(0))
 
 
+@npuviz.kernel
+def churn(data, program):
+    """Loop over tiles that overlap and start partly written."""
+    tiles = [pto.Tile(pto.TileType.Vec, "int32", 1, 2 * WIDTH) for _ in range(4)]
+    for number, tile in enumerate(tiles):
+        pto.TASSIGN(tile, (0, 64, 96, 192)[number])
+    for lap in range(5):
+        for op, one, other in program:
+            if op == "add":
+                pto.TADD(tiles[one], tiles[other], tiles[0])
+            elif op == "spoil":
+                pto.TPREFETCH(tiles[one], pto.GlobalTensor(data, (WIDTH,)))
+            elif lap % 4 == other:
+                pto.TLOAD(tiles[one], pto.GlobalTensor(data + lap, (2 * WIDTH,)))
+            pto.pipe_barrier(pto.PIPE_ALL)
+    for number, tile in enumerate(tiles):
+        pto.TSTORE(pto.GlobalTensor(data + 2 * WIDTH * number, (2 * WIDTH,)), tile)
+
+
+@given(st.lists(st.tuples(st.sampled_from(["add", "add", "load", "spoil"]), *[st.integers(0, 3)] * 2), max_size=6))
+def test_marks_that_have_settled_need_no_following(program):
+    data = np.arange(8 * WIDTH, dtype="int32")
+    fast = churn.launch(data, program)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(State, "_settle", lambda *_: None)
+        plain = churn.launch(data, program)
+    assert fast.outputs["data"].equals(plain.outputs["data"])
+    assert fast._record.garbage.exposures == plain._record.garbage.exposures and fast.findings == plain.findings
+
+
 def test_moved_instructions_and_kept_views_change_nothing(launches, monkeypatch):
     def described(run):
         rows = [

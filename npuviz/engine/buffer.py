@@ -65,6 +65,7 @@ class MarkedBuffer(Buffer):
         super().__init__(np.zeros(size_bytes, np.uint8))
         self._fresh_byte = fresh_byte
         self.marks = np.zeros(size_bytes, np.uint8)
+        self.markings = 0  # while this stays the same, so do the marks
         # Regions known to be wholly DEFINED, each with a view of it if its layout allows. A loop reuses the same few,
         # and so never looks at the marks.
         self._defined: dict[tuple[int, Pattern], Array | None] = {}
@@ -115,18 +116,21 @@ class MarkedBuffer(Buffer):
 
     def mark_defined(self, access: Access) -> None:
         if (access.address, access.pattern) not in self._defined:
-            self._set_marks(access, np.array(DEFINED, np.uint8))
+            self._set_marks(access, _repeated(DEFINED, UNSIGNED[access.pattern.dtype.itemsize]))
             self._remember(access)
 
     def mark(self, access: Access, marks: Array) -> None:
         """Set one mark per element, or one for all."""
-        self._set_marks(access, marks)
-        self._defined.clear()
-
-    def _set_marks(self, access: Access, marks: Array) -> None:
-        self._surveyed = None
         unsigned = UNSIGNED[access.pattern.dtype.itemsize]
-        _scatter(self.marks, access, np.asarray(marks.astype(unsigned) * _repeated(1, unsigned)))
+        packed = np.asarray(marks.astype(unsigned) * _repeated(1, unsigned))
+        if (_gather(self.marks, access, unsigned, DEFINED) != packed).any():
+            self._set_marks(access, packed)
+            self._defined.clear()
+
+    def _set_marks(self, access: Access, packed: Array) -> None:
+        self._surveyed = None
+        self.markings += 1
+        _scatter(self.marks, access, packed)
 
 
 @cache
@@ -145,9 +149,10 @@ def _gather(buffer: Array, access: Access, dtype: DType, outside: int) -> Array:
     address, pattern = access.address, access.pattern
     if pattern.size_bytes and address + pattern.low >= 0 and address + pattern.high <= buffer.size:
         return pattern.gather(buffer, address, dtype)
-    offsets, inside = _inside(buffer, access)
     values = np.full(pattern.shape, _repeated(outside, dtype))
-    values[inside] = at_every_byte(buffer, dtype)[offsets]
+    if access.high > 0 and access.low < buffer.size:
+        offsets, inside = _inside(buffer, access)
+        values[inside] = at_every_byte(buffer, dtype)[offsets]
     return values
 
 
@@ -155,6 +160,6 @@ def _scatter(buffer: Array, access: Access, values: Array) -> None:
     address, pattern = access.address, access.pattern
     if pattern.size_bytes and address + pattern.low >= 0 and address + pattern.high <= buffer.size:
         pattern.scatter(buffer, address, values)
-    else:
+    elif access.high > 0 and access.low < buffer.size:
         offsets, inside = _inside(buffer, access)
         at_every_byte(buffer, values.dtype)[offsets] = values[inside] if values.ndim else values

@@ -14,6 +14,7 @@ from npuviz.isa.operands import GM, Access
 from npuviz.targets import Target
 
 _LAST_MARK = 255
+_MAX_SETTLED = 1 << 12
 _ONE_OUTPUT = (np.ndarray, np.generic)
 
 
@@ -75,6 +76,7 @@ class State:
         self._on_chip: dict[tuple[int, str], MarkedBuffer] = {}
         self._changed: set[tuple[int, str]] = set()
         self._arrays: dict[int, Buffer] = {}
+        self._settled: dict[tuple[int, Instruction], list[tuple[MarkedBuffer, int]]] = {}
 
     def array(self, index: int) -> Buffer:
         if index not in self._arrays:
@@ -98,6 +100,7 @@ class State:
 
     def forget(self, core: int) -> None:
         """Free a finished core's buffers."""
+        self._settled.clear()
         for memory in self._target.memories:
             self._on_chip.pop((core, memory), None)
             self._changed.discard((core, memory))
@@ -132,6 +135,9 @@ class State:
             for access, (values, marks) in zip(instruction.writes, written, strict=True):
                 self._write(step, core, access, values, marks)
             return b""
+        if self._settled and self._is_settled(core, instruction):
+            self._apply_to_values(core, instruction)
+            return b""
         inputs: list[Array] = []
         undefined: dict[int, Array] = {}
         for access in instruction.reads:
@@ -151,16 +157,36 @@ class State:
                 self._expose(step, flowed[0])
             return np.asarray(instruction.compute(*inputs) if instruction.compute else inputs[0]).tobytes()
 
-        outputs = instruction.compute(*inputs) if instruction.compute else ()
-        if isinstance(outputs, _ONE_OUTPUT):
-            outputs = (np.asarray(outputs),)
-        if len(outputs) > 1 or instruction.clobbers:  # an output may be a view of what is overwritten before it
-            outputs = [np.array(output) for output in outputs]
+        outputs = _outputs(instruction, inputs)
+        if flowed is not None:
+            self._settle(core, instruction)
+        if instruction.clobbers:
             self._clobber(core, instruction)
         for index, access in enumerate(instruction.writes):
             values = outputs[index].astype(access.pattern.dtype, copy=False)
             self._write(step, core, access, values, None if flowed is None else flowed[min(index, len(flowed) - 1)])
         return b""
+
+    def _settle(self, core: int, instruction: Instruction) -> None:
+        """Note the marks that an instruction starts from. If it meets the same again, it has changed none.
+
+        Following marks is ten times the cost of small arithmetic, and a loop over garbage soon stops changing them.
+        """
+        if all(access.memory != GM for access in instruction.accesses):
+            if len(self._settled) == _MAX_SETTLED:
+                self._settled.clear()
+            buffers = [self.on_chip(*self._key(core, access)) for access in instruction.accesses]
+            self._settled[core, instruction] = [(buffer, buffer.markings) for buffer in dict.fromkeys(buffers)]
+
+    def _is_settled(self, core: int, instruction: Instruction) -> bool:
+        before = self._settled.get((core, instruction))
+        return before is not None and all(buffer.markings == markings for buffer, markings in before)
+
+    def _apply_to_values(self, core: int, instruction: Instruction) -> None:
+        inputs = [self.on_chip(*self._key(core, access)).read(access) for access in instruction.reads]
+        for access, values in zip(instruction.writes, _outputs(instruction, inputs), strict=False):
+            self._changed.add(key := self._key(core, access))
+            self.on_chip(*key).write(access, values.astype(access.pattern.dtype, copy=False))
 
     def _clobber(self, core: int, instruction: Instruction) -> None:
         for access in instruction.clobbers:
@@ -204,3 +230,11 @@ class State:
         if not self._replaying:
             for mark, count in zip(*np.unique(marks[marks > DEFINED], return_counts=True), strict=True):
                 self.garbage.exposures.append(Exposure(step, self.garbage.origins[int(mark)], int(count)))
+
+
+def _outputs(instruction: Instruction, inputs: Sequence[Array]) -> Sequence[Array]:
+    outputs = instruction.compute(*inputs) if instruction.compute else ()
+    if isinstance(outputs, _ONE_OUTPUT):
+        outputs = (np.asarray(outputs),)
+    # An output may be a view of what is overwritten before it.
+    return [np.array(output) for output in outputs] if len(outputs) > 1 or instruction.clobbers else outputs
