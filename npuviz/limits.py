@@ -16,7 +16,7 @@ _CHECKS_BYTES_PER_STEP = 250  # kept free, so that a launch that is stopped can 
 _POLLS_PER_SECOND = 10_000  # a count, so that the limit is the same on a busy machine
 _INTERVAL_SECONDS = 0.03
 _RESERVE_BYTES = 32 << 20
-_HELP = "launch a smaller size, pass `values=False` or a smaller `history_bytes`, or raise `max_memory_bytes`"
+_HELP = "allow more memory, launch a smaller size, or pass `values=False`"
 OUT_OF_MEMORY = Problem("limit", "the launch was stopped because the system refused it more memory", _HELP)
 
 
@@ -41,7 +41,6 @@ class MemoryLimit:
         self._process = psutil.Process()
         self._start_bytes: int = self._process.memory_info().rss
         self._limit_bytes = _available_bytes() * 3 // 4 if limit_bytes is None else limit_bytes
-        self._reason = "three quarters of what was free" if limit_bytes is None else "`max_memory_bytes`"
         self._due = 0.0
         self._address_cap = None
         if sys.platform == "linux" and (cap := self._process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
@@ -50,7 +49,7 @@ class MemoryLimit:
     def _exceeded_by(self, more_bytes: int) -> str:
         used = self._process.memory_info()
         if used.rss - self._start_bytes + more_bytes > self._limit_bytes:
-            return f"{_mib(self._limit_bytes)} of memory, which is {self._reason}"
+            return f"{_mib(self._limit_bytes)} of memory, which is `max_memory_bytes`"
         if self._address_cap and used.vms + more_bytes + _RESERVE_BYTES > self._address_cap:
             return f"the {_mib(self._address_cap)} of addresses that this process is allowed"
         return ""
@@ -68,7 +67,7 @@ class MemoryLimit:
         self._due = monotonic() + _INTERVAL_SECONDS
         limit = self._exceeded_by(steps * _CHECKS_BYTES_PER_STEP)
         message = f"the launch was stopped after {steps:,} steps: with its checks, it would take more than {limit}"
-        return Problem("limit", message, f"look for an endless loop; or {_HELP}") if limit else None
+        return Problem("limit", message, f"look for an endless loop; else {_HELP}") if limit else None
 
 
 class SpinLimit:

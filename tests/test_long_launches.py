@@ -14,7 +14,7 @@ from nbclient import NotebookClient
 from support import ROOT, kinds
 
 import npuviz
-from npuviz import examples, limits, progress, pto
+from npuviz import checks, examples, limits, progress, pto
 from npuviz.engine import checkpoints, state
 
 X = np.arange(64 * 400, dtype="float16")
@@ -156,6 +156,14 @@ def test_a_launch_that_outgrows_its_memory_is_stopped_and_kept(monkeypatch):
     run = hoarder.launch(max_memory_bytes=8 << 20, max_steps=100_000)
     assert kinds(run) == ["limit"] and "8 MiB of memory, which is `max_memory_bytes`" in run.findings[0].message
     assert 0 < run.timeline.sizes["step"] < 100_000
+
+
+def test_checks_that_run_out_of_memory_do_not_pass(add, monkeypatch):
+    def refused(_):
+        raise MemoryError
+
+    monkeypatch.setattr(checks, "Analysis", refused)
+    assert kinds(add(), ("error",)) == ["limit"]
 
 
 UNDER_A_CAP = """

@@ -3,7 +3,7 @@
 from npuviz.checks import bounds, contents, deadlock, flags, pitches, reported, unneeded
 from npuviz.checks.advice import Advisor
 from npuviz.checks.analysis import Analysis
-from npuviz.checks.finding import Finding, Findings, Site
+from npuviz.checks.finding import Finding, Findings, Site, make
 from npuviz.checks.races import Races
 from npuviz.engine.record import Record
 from npuviz.isa.base import SEVERITIES
@@ -13,6 +13,15 @@ __all__ = ["Finding", "Findings", "Site", "check"]
 
 def check(record: Record) -> Findings:
     """Run every check. Errors come first, and within one severity causes come before what they bring with them."""
+    try:
+        return _check(record)
+    except MemoryError:
+        message = "the system refused the memory that the checks need, so races and the like were not looked for"
+    refusal = make(record, "limit", "error", message, "check a smaller launch", [], ())
+    return Findings([*reported.remarks(record), refusal])
+
+
+def _check(record: Record) -> Findings:
     analysis, advisor = Analysis(record), Advisor(record)
     races = Races(analysis, advisor)
     findings = [
