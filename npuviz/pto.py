@@ -64,6 +64,9 @@ half, bfloat16_t, float32_t = _dtypes.F16, _dtypes.BF16, _dtypes.F32
 float8_e4m3_t, float8_e5m2_t = _dtypes.F8_E4M3, _dtypes.F8_E5M2
 int8_t, int16_t, int32_t, int64_t = _dtypes.I8, _dtypes.I16, _dtypes.I32, _dtypes.I64
 uint8_t, uint16_t, uint32_t, uint64_t = _dtypes.U8, _dtypes.U16, _dtypes.U32, _dtypes.U64
+RUNTIME_int8_t, RUNTIME_int16_t, RUNTIME_int32_t, RUNTIME_int64_t = int8_t, int16_t, int32_t, int64_t
+RUNTIME_uint8_t, RUNTIME_uint16_t, RUNTIME_uint32_t, RUNTIME_uint64_t = uint8_t, uint16_t, uint32_t, uint64_t
+RUNTIME_bool = int8_t
 
 PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_FIX, PIPE_ALL = map(
     _PIPES.index, ("S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX", "ALL")

@@ -39,7 +39,7 @@ def python_probe(t, ask, answer):
     if what == SYMBOL:
         answer[0] = pto.RUNTIME_GetSymbol(i)
     if what == DATA:
-        answer[0] = pto.RUNTIME_GetInputData(i, pto.int16_t, *indices[:n])
+        answer[0] = pto.RUNTIME_GetInputData(i, pto.RUNTIME_int16_t, *indices[:n])
 
 
 @pytest.fixture(scope="module", params=["C++", "Python"])
