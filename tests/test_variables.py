@@ -15,6 +15,7 @@ from support import reference_kernel
 
 import npuviz
 from npuviz import pto
+from npuviz.frontends.cpp import replay
 from npuviz.isa.variables import Variables
 
 
@@ -176,7 +177,8 @@ def test_a_run_that_ends_badly_keeps_its_variables(load_cpp, ending):
     assert [values["i"] for values in innermost(run, op="pipe_barrier")] == [0, 1, 2]
 
 
-def test_a_long_run_can_be_asked_in_any_order_and_packed(load_cpp, rng):
+def test_a_long_run_can_be_asked_in_any_order_and_packed(load_cpp, rng, monkeypatch):
+    monkeypatch.setattr(replay, "_PART", 1000)
     kernel = load_cpp("__global__ AICORE void k(int n) { for (int i = 0; i < n; ++i) pipe_barrier(PIPE_V); }")
     record = kernel.launch(20_000)._record
     assert len(record.distinct[0]) == 1

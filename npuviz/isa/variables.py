@@ -115,8 +115,8 @@ class Log(NamedTuple):
 _DTYPES = (np.int64, np.int32, np.int64, np.uint8, np.int64, np.int32)
 NO_LOG = Log(np.zeros(1, np.int64), *(np.zeros(0, dtype) for dtype in _DTYPES[1:]))
 
-# Gives a log that covers at least so many instructions, or all of them if there are fewer.
-Source: TypeAlias = Callable[[int], Log]
+# Gives a log that covers at least so many instructions, or all of them; and whether it covers all.
+Source: TypeAlias = Callable[[int], tuple[Log, bool]]
 
 
 class _Scope:
@@ -172,8 +172,9 @@ class Variables:
     def _log(self, core: int, count: int) -> Log:
         log = self._logs.get(core, NO_LOG)
         if log.start[-1] < count and core < len(self._cores) and (source := self.sources.get(self._cores[core])):
-            log = self._logs[core] = source(count)
-            if log.start[-1] < count:
+            log, is_whole = source(count)
+            self._logs[core] = log
+            if is_whole:
                 del self.sources[self._cores[core]]
         return log
 

@@ -102,7 +102,7 @@ class Sandbox:
         tables: bytes,
         records: int,
         replies: Iterator[bytes],
-    ) -> bytes:
+    ) -> bytearray:
         """Run the entry as far as so many records, and give the changes of its variables."""
         changes = bytearray()
 
@@ -116,7 +116,7 @@ class Sandbox:
             worker.take(b"")
         finally:
             worker.abandon()
-        return bytes(changes)
+        return changes
 
     def run(
         self,

@@ -29,6 +29,7 @@ _VARIABLE, _LEAF = struct.Struct("<4i"), struct.Struct("<2B2x4i")
 _SET, _SCOPE = 1, 2
 _LOWEST_OWN_ADDRESS, _TILE_HANDLE = 1 << 20, 0x7A
 
+_PART = 1 << 16  # changes
 _FIRST_LOOK = 4096  # instructions
 _LOOK_AHEAD = 8  # times as far as was asked for
 
@@ -69,19 +70,34 @@ class Replayer:
         self._known: dict[int, tuple[int, int]] = {}
         self._forms: Numbering[Leaf] = Numbering()  # leaves with neither name nor place
 
-    def log(self, trail: Trail, watch: Callable[[bytes, int, Iterator[bytes]], bytes], count: int) -> Log:
+    def log(self, trail: Trail, watch: Callable[[bytes, int, Iterator[bytes]], bytearray], count: int) -> tuple[Log, bool]:
         """`watch` takes the tables, a number of records and the replies, and gives the changes."""
         starts = trail.starts()
         wanted = min(max(count * _LOOK_AHEAD, _FIRST_LOOK), int(starts[-1]))
         records = int(starts.searchsorted(wanted))
         if not records or len(self._tables) > MAX_TABLE_BYTES:
-            return NO_LOG
-        changes = np.frombuffer(watch(self._tables, records, trail.each_reply()), _CHANGE)
-        firsts, moment = np.unique(starts[changes["record"]], return_inverse=True)
-        is_scope = changes["state"] == _SCOPE
-        layout = self._layouts(changes[is_scope], moment[is_scope], firsts.size)
-        variable, kind, number, text = self._entries(changes[~is_scope])
-        return Log.of(np.append(firsts, starts[records]), layout, variable, moment[~is_scope], kind, number, text)
+            return NO_LOG, True
+        firsts, layout, entries = self._read(watch(self._tables, records, trail.each_reply()), starts)
+        return Log.of(np.append(firsts, starts[records]), layout, *entries), wanted == starts[-1]
+
+    def _read(self, data: bytearray, starts: Array) -> tuple[Array, Array, list[Array]]:
+        """Give the moments' starts, their layouts, and the columns of the entries."""
+        changes = np.frombuffer(data, _CHANGE)
+        has_change = np.zeros(starts.size, bool)
+        has_change[changes["record"]] = True
+        firsts = np.unique(starts[has_change])
+        moment_of = firsts.searchsorted(starts).astype(np.int32)  # each record
+        scopes = changes[changes["state"] == _SCOPE]
+        layout = self._layouts(scopes, moment_of[scopes["record"]], firsts.size)
+        entries = [np.empty(changes.size - scopes.size, dtype) for dtype in ("i4", "i4", "u1", "i8", "i4")]
+        done = 0
+        for part in np.split(changes, range(_PART, changes.size, _PART)):  # working on all would take far more memory
+            part = part[part["state"] != _SCOPE]
+            variable, *value = self._entries(part)
+            for column, values in zip(entries, (variable, moment_of[part["record"]], *value), strict=True):
+                column[done : done + part.size] = values
+            done += part.size
+        return firsts, layout, entries
 
     @cached_property
     def _tables(self) -> bytes:
@@ -111,7 +127,7 @@ class Replayer:
         while 0 < last <= len(self._build.scalars):
             name, previous, _, shape = self._build.scalars[last - 1]
             # A lambda's captures are the leaves of one variable with no name.
-            roots = [name or leaf.name.split(".")[1].partition("[")[0] for leaf in self._build.shapes[shape]]
+            roots = [name or leaf.name[1:].partition(".")[0].partition("[")[0] for leaf in self._build.shapes[shape]]
             visible = (index for index, root in enumerate(roots) if root not in hidden)
             shown[:0] = [self._identify(last << 24 | index << 8 | depth)[0] for index in visible]
             hidden.update([name], roots)

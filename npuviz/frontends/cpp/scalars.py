@@ -93,7 +93,8 @@ class Shapes:
             return
         for part in self._debug.fields(node):
             # Writing one bit field writes its neighbours, so nothing tells whether they were ever set.
-            if not re.search("BitField|Artificial|Virtual", part.get("flags", "")):
+            is_hidden = _is_closure(node) and "name" not in part  # such as the length of a captured array
+            if not is_hidden and not re.search("BitField|Artificial|Virtual", part.get("flags", "")):
                 start = _moved(offsets, int(part.get("offset", 0)) // 8)
                 yield from self._inside(part["baseType"], name + member_path(part), start)
 
