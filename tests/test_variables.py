@@ -45,6 +45,7 @@ def test_the_reference_kernel_under_its_host_wrapper():
 def test_every_sort_of_cpp_variable(load_cpp):
     kernel = load_cpp("""
         #include <array>
+        #include <tuple>
         enum class Mode : int8_t { A = -1, B = 3 };
         struct Base { long base = -5; };
         struct Pair : Base { short a = 1; std::array<uint8_t, 2> b{2, 200}; };
@@ -58,6 +59,7 @@ def test_every_sort_of_cpp_variable(load_cpp):
           __gm__ uint8_t* bytes = (__gm__ uint8_t*)x + 6;
           int grid[2][2] = {{1, 2}, {3, 4}}, &corner = grid[1][1], many[1000] = {};
           Pair pair;
+          std::tuple<int, int> inner{1, 2};
           Tile<TileType::Vec, half, 1, 16> tile;
           pipe_barrier(PIPE_V);
         }
@@ -103,7 +105,7 @@ def test_scope_shadowing_and_unset_variables(load_cpp):
 def test_methods_lambdas_packs_and_recursion_across_files(load_cpp, tmp_path):
     (tmp_path / "helper.h").write_text(
         "inline void down(int depth) { if (depth) down(depth - 1); pipe_barrier(PIPE_V); }\n"
-        "template <typename... T> void pack(T... all) { pipe_barrier(PIPE_V); }\n"
+        "template <typename... T> void pack(T... all) { [all...] { pipe_barrier(PIPE_V); }(); }\n"
     )
     kernel = load_cpp("""
         #include "helper.h"
@@ -123,7 +125,7 @@ def test_methods_lambdas_packs_and_recursion_across_files(load_cpp, tmp_path):
         {"n": 3, "op.count": 10},
     )
     assert second == frames[1:]
-    assert third[0] == {"all[0]": 3, "all[1]": 0.5}
+    assert third[:2] == ({}, {"all[0]": 3, "all[1]": 0.5})
 
 
 def test_control_flow_that_reads_memory_agrees_with_what_the_kernel_prints(load_cpp, rng):

@@ -22,6 +22,8 @@ _T = TypeVar("_T", bound=Hashable)
 MAX_ELEMENTS = 32  # that are shown of an array
 MAX_LEAVES = 256  # numbers that are shown of one variable
 _MOMENT_BITS = 32
+_FIRST_LOOK = 4096  # instructions
+_LOOK_AHEAD = 8  # times as far as is needed
 _INTEGER, _REAL = struct.Struct("<q"), struct.Struct("<d")
 
 
@@ -115,8 +117,8 @@ class Log(NamedTuple):
 _DTYPES = (np.int64, np.int32, np.int64, np.uint8, np.int64, np.int32)
 NO_LOG = Log(np.zeros(1, np.int64), *(np.zeros(0, dtype) for dtype in _DTYPES[1:]))
 
-# Gives a log that covers at least so many instructions, or all of them; and whether it covers all.
-Source: TypeAlias = Callable[[int], tuple[Log, bool]]
+# Gives a log that covers at least so many instructions, or all of them if there are fewer.
+Source: TypeAlias = Callable[[int], Log]
 
 
 class _Scope:
@@ -172,9 +174,9 @@ class Variables:
     def _log(self, core: int, count: int) -> Log:
         log = self._logs.get(core, NO_LOG)
         if log.start[-1] < count and core < len(self._cores) and (source := self.sources.get(self._cores[core])):
-            log, is_whole = source(count)
-            self._logs[core] = log
-            if is_whole:
+            wanted = max(count * _LOOK_AHEAD, _FIRST_LOOK)
+            log = self._logs[core] = source(wanted)
+            if log.start[-1] < wanted:
                 del self.sources[self._cores[core]]
         return log
 
@@ -196,7 +198,7 @@ class Variables:
     def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """Give everything as JSON data and flat arrays, in which the cores' logs follow each other."""
         cores = sorted({*range(len(self._cores)), *self._logs})
-        logs = [self._log(core, 2**62) for core in cores]
+        logs = [self._log(core, 1 << _MOMENT_BITS) for core in cores]
         words = {
             "names": [name for name, _ in self.variables.items],
             "layouts": [[list(frame) for frame in layout] for layout in self.layouts.items],

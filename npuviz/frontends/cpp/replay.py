@@ -30,8 +30,6 @@ _SET, _SCOPE = 1, 2
 _LOWEST_OWN_ADDRESS, _TILE_HANDLE = 1 << 20, 0x7A
 
 _PART = 1 << 16  # changes
-_FIRST_LOOK = 4096  # instructions
-_LOOK_AHEAD = 8  # times as far as was asked for
 
 
 @dataclass(slots=True)
@@ -70,15 +68,14 @@ class Replayer:
         self._known: dict[int, tuple[int, int]] = {}
         self._forms: Numbering[Leaf] = Numbering()  # leaves with neither name nor place
 
-    def log(self, trail: Trail, watch: Callable[[bytes, int, Iterator[bytes]], bytearray], count: int) -> tuple[Log, bool]:
+    def log(self, trail: Trail, watch: Callable[[bytes, int, Iterator[bytes]], bytearray], count: int) -> Log:
         """`watch` takes the tables, a number of records and the replies, and gives the changes."""
         starts = trail.starts()
-        wanted = min(max(count * _LOOK_AHEAD, _FIRST_LOOK), int(starts[-1]))
-        records = int(starts.searchsorted(wanted))
+        records = int(starts.searchsorted(min(count, starts[-1])))
         if not records or len(self._tables) > MAX_TABLE_BYTES:
-            return NO_LOG, True
+            return NO_LOG
         firsts, layout, entries = self._read(watch(self._tables, records, trail.each_reply()), starts)
-        return Log.of(np.append(firsts, starts[records]), layout, *entries), wanted == starts[-1]
+        return Log.of(np.append(firsts, starts[records]), layout, *entries)
 
     def _read(self, data: bytearray, starts: Array) -> tuple[Array, Array, list[Array]]:
         """Give the moments' starts, their layouts, and the columns of the entries."""

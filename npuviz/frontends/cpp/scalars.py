@@ -91,12 +91,17 @@ class Shapes:
     def _members(self, node: Node, name: str, offsets: tuple[int, ...]) -> Iterator[Leaf]:
         if _OUR_CLASS.match(node.get("identifier", "")):
             return
-        for part in self._debug.fields(node):
+        parts = self._debug.fields(node)
+        paths = [member_path(part) for part in parts]
+        for part, path in zip(parts, paths, strict=True):
             # Writing one bit field writes its neighbours, so nothing tells whether they were ever set.
-            is_hidden = _is_closure(node) and "name" not in part  # such as the length of a captured array
-            if not is_hidden and not re.search("BitField|Artificial|Virtual", part.get("flags", "")):
-                start = _moved(offsets, int(part.get("offset", 0)) // 8)
-                yield from self._inside(part["baseType"], name + member_path(part), start)
+            if re.search("BitField|Artificial|Virtual", part.get("flags", "")):
+                continue
+            is_librarys = path.startswith(".__") and node.get("identifier", "").startswith("_ZTSNSt")
+            # The compiler describes each element of a captured pack as if it were the first.
+            if is_librarys or (_is_closure(node) and (not path or paths.count(path) > 1)):
+                continue
+            yield from self._inside(part["baseType"], name + path, _moved(offsets, int(part.get("offset", 0)) // 8))
 
 
 def _moved(offsets: tuple[int, ...], by: int) -> tuple[int, ...]:

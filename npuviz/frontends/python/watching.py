@@ -86,9 +86,9 @@ class Watcher:
         """Let go of the kernel's objects."""
         self._frames, self._latest = {}, {}
 
-    def log(self, _count: int) -> tuple[Log, bool]:
+    def log(self, _count: int) -> Log:
         start, layout = np.array(self._moments).reshape(-1, 2).T
-        return Log.of(np.append(start, self._issued), layout, *np.array(self._entries).reshape(-1, 5).T), True
+        return Log.of(np.append(start, self._issued), layout, *np.array(self._entries).reshape(-1, 5).T)
 
     def _look_at(self, frame: FrameType, depth: int) -> tuple[int, ...]:
         # A function that is called again binds its locals one by one again. Each stage is followed by itself.
