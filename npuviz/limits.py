@@ -66,7 +66,7 @@ class MemoryLimit:
             return None
         self._due = monotonic() + _INTERVAL_SECONDS
         limit = self._exceeded_by(steps * _CHECKS_BYTES_PER_STEP)
-        message = f"the launch was stopped after {steps:,} steps: with its checks, it would take more than {limit}"
+        message = f"the launch was stopped because, with its checks, it would take more than {limit}"
         return Problem("limit", message, f"look for an endless loop; else {_HELP}") if limit else None
 
 

@@ -63,7 +63,7 @@ class Progress:
         if self._bar:
             share = self._share(done, blocks_done)
             extent = f", about {share:.0%}" if share else f" of at most {self._max_steps:,}"
-            text = f"{len(done):,} steps{extent}: {self._launch.name}"
+            text = f"{self._launch.name:.24}: {len(done):,} steps{extent}"
             self._bar.show(share or len(done) / self._max_steps, text)
 
     def _share(self, done: Sequence[Instruction], blocks_done: int) -> float:

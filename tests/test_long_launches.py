@@ -198,7 +198,7 @@ def test_under_a_cap_on_addresses(tmp_path):
     environment = {**os.environ, "PYTHONPATH": str(ROOT), "MALLOC_ARENA_MAX": "1"}
     done = subprocess.run([sys.executable, tmp_path / "capped.py"], env=environment, capture_output=True, text=True)
     endless, too_large, no_room_to_write = done.stdout.splitlines()
-    assert "was stopped after" in endless and "that this process is allowed" in endless
+    assert "was stopped because" in endless and "that this process is allowed" in endless
     assert "copying the arrays" in too_large
     assert "the system refused it more memory" in no_room_to_write
 

@@ -1,6 +1,6 @@
 """Which bytes each step touches, and which of those footprints overlap."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -17,6 +17,7 @@ from npuviz.isa.runs import runs_of
 # LINE is the cache line around a scalar store to global memory, which conflicts only with its like on another core.
 READ, WRITE, ATOMIC, LINE = range(4)
 
+_MAX_SOURCES = 512  # whose on-chip footprints are kept apart
 _MAX_OVERLAPS = 1 << 23  # pairs of byte runs
 
 
@@ -77,6 +78,7 @@ class Footprints:
         record = self._programs.record
         sources = dict(zip(record.forms[0], self._programs.source_of_form.tolist(), strict=True))
         numbers: dict[tuple[Access, int, int, bool], int] = {}
+        stand_ins = self._stand_ins()
         # A form's footprints on chip are the same wherever it is moved to. Most have no others that matter.
         known: dict[Instruction, tuple[list[int], bool]] = {}
         of_distinct: list[int] = []
@@ -92,13 +94,21 @@ class Footprints:
             form = instruction.form or instruction
             if form not in known:
                 contested = any(access.memory == GM and access.array in self._written for access in form.accesses)
-                known[form] = number(form, sources[form], False), contested
+                known[form] = number(form, stand_ins[sources[form]], False), contested
             own, contested = known[form]
             if contested:
                 own = own + number(instruction, sources[form], True)
             of_distinct += own
             counts.append(len(own))
         return numbers, of_distinct, counts
+
+    def _stand_ins(self) -> Sequence[int]:
+        """In a long program with no loops, every line would be every other's rival: so a pipe's lines count as one."""
+        lanes = [source.role.lane for source in self._programs.sources]
+        if len(lanes) <= _MAX_SOURCES:
+            return range(len(lanes))
+        firsts: dict[int, int] = {}
+        return [firsts.setdefault(lane, source) for source, lane in enumerate(lanes)]
 
     def _owners(self) -> Array:
         """Give the core whose buffer each use touches, or -1 for global memory."""
