@@ -177,7 +177,7 @@ def test_sizes_come_from_a_config_file(tmp_path, codec):
 
 def test_a_long_stream_is_checked_in_full():
     stream, dram, _ = layer(32)
-    long = [*[Load("WGT", 0, 0x2000, 1)] * 3000, *stream]
+    long = [*[Load("WGT", 0, 0x2000, 1)] * 4500, *stream]
     assert not vta.launch(long, dram).findings
-    (race,) = errors(vta.launch(edited(long, 3099, pop_next=False), dram))
-    assert 3099 in race.lines
+    (race,) = errors(vta.launch(edited(long, 4599, pop_next=False), dram))
+    assert 4599 in race.lines
