@@ -31,6 +31,8 @@ def writable(path: str | os.PathLike[str]) -> Path:
     final = Path(os.path.realpath(given := as_path(path)))
     if os.path.exists(final) and not final.is_file():
         raise SourceError(f"cannot write {given}: it is {'a folder' if final.is_dir() else 'not a regular file'}")
+    if os.path.exists(final) and not os.access(final, os.W_OK):
+        raise SourceError(f"cannot write {given}: it is read-only")
     if not os.path.isdir(final.parent):
         raise SourceError(f"cannot write {given}: there is no folder {final.parent}")
     return final

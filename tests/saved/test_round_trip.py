@@ -218,6 +218,20 @@ def test_the_formats_page_names_every_key():
     assert len(keys) > 100 and {key for key in keys if f"`{key}`" not in page} == set()
 
 
+def test_profiles_traces_and_memory_over_time_work_once_opened_on_a_users_own_chip(tmp_path):
+    def answers(run):
+        run.to_trace(tmp_path / "trace.json")
+        run.seek(60)
+        data = [run.history("zs[0]"), run.memory_map("UB"), run.compare({"z": np.zeros(512)})["z"], run.tile("xs[0]")]
+        return data, [repr(run.profile()), (tmp_path / "trace.json").read_text()]
+
+    x = np.arange(512, dtype="float16")
+    chip = npuviz.Chip("910B3", clock_mhz=1000, issue_cycles=3, launch_us=7)
+    run = npuviz.load(examples.path("pingpong_add"), arch=chip, defines={"TILE": 64}).launch(x, x, x, 512, block_dim=2)
+    (data, words), (expected_data, expected_words) = answers(reopened(run, tmp_path)), answers(run)
+    assert words == expected_words and all(map(lambda one, other: one.identical(other), data, expected_data))
+
+
 def test_provenance_variables_and_stops_work_once_opened(tmp_path):
     def answers(run):
         run.break_at(op="TADD", when="t == 2")

@@ -11,6 +11,7 @@ from npuviz.isa.dtypes import Array
 from npuviz.query.focus import Focus, whole_number
 
 _MAX_NAMED = 6
+_STEPS_PER_CORE = 8  # that a core counts as at least, since it has pictures of its own
 
 
 def chosen_cores(focus: Focus, cores: object) -> list[int] | None:
@@ -45,9 +46,9 @@ def stretches(focus: Focus, cores: list[int] | None, window: range, most: int) -
         if not number:
             first = max(0, min(int(steps.searchsorted(focus.position)) - most // 4, len(steps) - most))
             steps = steps[first : first + most]
-        elif max(len(steps), 1) > most:
+        elif max(len(steps), _STEPS_PER_CORE) > most:
             return
-        most -= max(len(steps), 1)
+        most -= max(len(steps), _STEPS_PER_CORE)
         yield core, steps
 
 

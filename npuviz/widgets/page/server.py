@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import sys
 import threading
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -37,6 +38,10 @@ class Server(ThreadingHTTPServer):
         self._version = 0
         self._changed_at = dict.fromkeys(["setup", "status", *(name for one in _PIECES.values() for name in one)], 0)
         self._debugger._board.observe(self._note, list(self._changed_at))
+
+    def handle_error(self, *details: Any) -> None:
+        if not isinstance(sys.exception(), ConnectionError):  # a tab that was closed
+            super().handle_error(*details)
 
     def _note(self, change: Data) -> None:
         self._changed_at[change["name"]] = self._version
