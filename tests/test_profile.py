@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given
 from support import KERNELS, ROOT, hand_over
 from test_engine import launch, programs
+from vta_support import layer
 
 import npuviz
-from npuviz import examples, pto
+from npuviz import examples, pto, vta
 from npuviz.views import timeline
 
 
@@ -46,12 +47,12 @@ def test_busy_and_stall_are_sums_over_the_timeline():
 def assert_unbroken(run):
     """Each step of the path starts as the one before it ends, or as soon as the program could issue it from then."""
     profile, record = run.profile(), run._record
-    path = profile.critical_path["step"].values
+    path, pace = profile.critical_path["step"].values, record.launch.target.costs.issue_cycles
     assert profile.critical_path["cycles"].sum() == profile.cycles - record.first_time
     for before, step in pairwise(path):
         issues = record.issued[step] - record.issued[before] * (record.core[step] == record.core[before])
-        assert before < step and record.start[step] <= record.end[before] + max(0, issues)
-    assert record.start[path[0]] == record.first_time + record.issued[path[0]]
+        assert before < step and record.start[step] <= record.end[before] + max(0, issues) * pace
+    assert record.start[path[0]] == record.first_time + record.issued[path[0]] * pace
 
 
 @given(programs)
@@ -170,3 +171,39 @@ def test_the_tuning_notebook_meets_the_bottlenecks_that_it_tells_of():
     )
     assert all(after.cycles < before.cycles for before, after in pairwise(profiles))
     assert round(profiles[0].cycles / profiles[-1].cycles) == 18
+
+
+def attention():
+    q, floats = np.zeros((192, 64), "float16"), np.zeros((192, 64), "float32")
+    return npuviz.load(examples.path("flash_attention.cpp")).launch(
+        q, q, q, floats, floats, q, floats, 192, block_dim=3
+    )
+
+
+@npuviz.kernel
+def by_unit_flags(out):
+    a, b, c = pto.TileLeft("float16", 64, 64), pto.TileRight("float16", 64, 64), pto.TileAcc("float32", 64, 64)
+    for tile in (a, b, c):
+        pto.TASSIGN(tile, 0)
+    for _ in range(4):
+        pto.TMATMUL(c, a, b, phase=3)
+        pto.TSTORE(pto.GlobalTensor(out, (64, 64)), c, phase=3)
+
+
+@pytest.mark.parametrize(
+    ("make", "pipes"),
+    [
+        (attention, {"M", "FIX", "V", "MTE3"}),
+        (lambda: by_unit_flags.launch(np.zeros((64, 64), "float32")), {"M", "FIX"}),
+        (lambda: vta.launch(*layer(slots=1)[:2]), {"load", "compute", "store"}),
+    ],
+)
+def test_waits_between_cores_and_inside_instructions_are_not_work(make, pipes, tmp_path):
+    run = make()
+    profile, record = run.profile(), run._record
+    assert_unbroken(run)
+    assert pipes <= set(profile.critical_path["pipe"].values)
+    alone = sum(instruction.cycles for instruction in record.instructions if instruction.works)
+    assert profile.cores["busy"].sum() == alone + profile.lines["contention"].sum()
+    run.save(tmp_path / "run.npuviz")
+    assert repr(npuviz.open_run(tmp_path / "run.npuviz").profile()) == repr(profile)

@@ -8,6 +8,7 @@ import pytest
 
 import npuviz
 from npuviz import examples, pto
+from npuviz.isa import catalog
 from npuviz.targets import CHIPS
 
 KIB = 1024
@@ -159,13 +160,18 @@ def test_presets_set_the_cores_and_the_clock():
 
 def test_overrides_change_only_their_own_chip():
     chip = npuviz.Chip(
-        vector={"TEXP": {"fixed": 100}, "default": {"per_repeat": 10}},
+        vector={"TEXP": {"fixed": 100}},
         transfers={"GM->UB": {"startup_cycles": 1000, "bytes_per_cycle": 64}},
     )
     assert vector_cycles("TEXP", "float32", 1, 64, chip) == 102
     assert vector_cycles("TEXP", "float16", 1, 128, chip) == 104
     assert cycles(load(4), chip) == 1064
     assert vector_cycles("TEXP", "float32", 1, 64) == 33
+
+
+def test_every_vector_instruction_can_be_given_a_cost():
+    names = {item.name for item in catalog.declarations() if item.pipe == "V" and item.name.startswith("T")}
+    assert names - set(npuviz.Chip().figures["vector"]) == set()
 
 
 @pytest.mark.parametrize("name", CHIPS)

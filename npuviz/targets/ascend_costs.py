@@ -3,6 +3,7 @@
 from npuviz.targets.costs import Costs, Transfer, Vector
 
 _CLOCK_MHZ = 1850
+_USUAL = Vector(2.0, 24)
 
 
 def _measured(startup_cycles: int, *gib_per_s: float, first_kib: int = 1) -> Transfer:
@@ -64,6 +65,15 @@ _VECTOR = {
     **_each("TDIVS TRECIP", 5.0, 37),
     # No time is published. This is what is left of a top-k kernel's, once its other instructions are paid for.
     **_each("TSORT32", 78, 20),
+    # Guesses.
+    **_each(
+        "TADDDEQRELU TADDRELUCONV TANDS TAXPY TCMP TCOLARGMAX TCOLARGMIN TCOLPROD TCONCAT TDEINTERLEAVE TDEQUANT "
+        "TFILLPAD TFILLPAD_EXPAND TFILLPAD_INPLACE TFMOD TFMODS TGATHERB THISTOGRAM TINSERT TINTERLEAVE TORS "
+        "TPAIRREDUCESUM TPARTADD TPARTARGMAX TPARTARGMIN TPARTMAX TPARTMIN TPARTMUL TPOW TPOWS TPRELU TQUANT "
+        "TRANDOM TREM TREMS TROWARGMAX TROWARGMIN TROWPROD TSCATTER TSEL TSELS TSHL TSHR TSUBRELU TSUBRELUCONV "
+        "TTRANS TTRI TXOR TXORS",
+        *_USUAL,
+    ),
 }
 
 _TO_GM = _measured(145, 11.39, 22.11, 37.91, 57.84, 86.85, 108.39, 110.66)
@@ -80,7 +90,7 @@ COSTS = Costs(
     sync_cycles=1,
     scalar_access_cycles=4,
     vector=_VECTOR,
-    vector_default=Vector(2.0, 24),
+    vector_default=_USUAL,
     partial_repeat_cycles=16,
     cube_fixed_cycles=3,
     transfers={

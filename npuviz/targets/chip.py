@@ -123,12 +123,11 @@ def _vector(name: str, given: object, old: Vector) -> Vector:
     return old._replace(**{field: _cycles(f"{name}[{field!r}]", value) for field, value in changes})
 
 
-def _vectors(given: object, old: Mapping[str, Vector], default: Vector) -> dict[str, Vector]:
+def _vectors(given: object, old: Mapping[str, Vector]) -> dict[str, Vector]:
     """A change to an instruction is also one to those of its forms that are not given."""
-    table = {"default": default, **old}
-    changes = _entries("vector", given, table)
+    changes = _entries("vector", given, old)
     inherited = {key: changes[op] for key in old if (op := key.partition(".")[0]) in changes}
-    return _merged("vector", {**changes, **inherited, **changes}, table, _vector)
+    return _merged("vector", {**changes, **inherited, **changes}, old, _vector)
 
 
 def _transfer(name: str, given: object, old: Transfer) -> Transfer:
@@ -149,15 +148,13 @@ def _changed(target: Target, figures: Mapping[str, Any]) -> Target:
         kinds[name] = replace(kind, count=_whole(kind.per_mixed_block, 4096, f"{name}_cores", count))
     queued = {pipe: depth for pipe, depth in depths.items() if pipe != target.issue_pipe}
     depths |= _merged("queue_depths", figures.get("queue_depths", {}), queued, lambda n, v, _: _whole(1, 10**6, n, v))
-    vector = _vectors(figures.get("vector", {}), costs.vector, Vector(*costs.vector_default))
     costs = replace(
         costs,
         **{name: check(name, figures[name]) for name, check in _SCALARS.items() if name in figures},
-        vector_default=vector.pop("default"),
-        vector=vector,
+        vector=_vectors(figures.get("vector", {}), costs.vector),
         transfers=_merged("transfers", figures.get("transfers", {}), costs.transfers, _transfer),
     )
-    return replace(target, chip=f"{target.chip or target.name}, changed", kinds=kinds, queue_depths=depths, costs=costs)
+    return replace(target, chip=f"changed {target.chip or target.name}", kinds=kinds, queue_depths=depths, costs=costs)
 
 
 class Chip:
@@ -178,12 +175,11 @@ class Chip:
     def figures(self) -> dict[str, Any]:
         """A copy of every figure, as data that JSON can hold and that `Chip` takes back."""
         target, costs = self._target, self._target.costs
-        vector = {"default": Vector(*costs.vector_default), **costs.vector}
         return {
             **{f"{name}_cores": kind.count for name, kind in target.kinds.items()},
             **{name: getattr(costs, name) for name in _SCALARS},
             "queue_depths": {pipe: depth for pipe, depth in target.queue_depths.items() if pipe != target.issue_pipe},
-            "vector": {op: cost._asdict() for op, cost in vector.items()},
+            "vector": {op: cost._asdict() for op, cost in costs.vector.items()},
             "transfers": {
                 path: {"startup_cycles": startup, "bytes_per_cycle": dict(rates)}
                 for path, (startup, rates) in costs.transfers.items()

@@ -23,19 +23,20 @@ def place(record: Record, file: str, line: int) -> str:
 
 def _pipe(lane: tuple[str, str, str], words: Words) -> str:
     name, kind, pipe = lane
-    job = words.jobs.get(pipe, pipe)
-    return (pipe if name == pipe else f"the {kind} core's {pipe}") + (f" ({job})" if job != pipe else "")
+    job = words.jobs.get(pipe, "")
+    return (pipe if name == pipe else f"the {kind} core's {pipe}") + (f" ({job})" if job and job not in name else "")
 
 
 def _costliest(spans: Spans, steps: Array, cycles: Array) -> tuple[Array, str]:
-    """Of some steps, give those of the line with the most cycles, and words for the line if it is known."""
+    """Of some steps, give those of the call with the most cycles, and words for its line if that is known."""
     record = spans.record
     forms, index = record.forms
     used, inverse = np.unique(index[steps], return_inverse=True)
-    numbers: dict[tuple[str, int], int] = {}
-    sites = np.array([numbers.setdefault(usage.working_frame(record, forms[at])[:2], len(numbers)) for at in used])
+    numbers: dict[tuple[str, int, str], int] = {}
+    keys = [(*usage.working_frame(record, forms[at])[:2], forms[at].op) for at in used]
+    sites = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
     worst = int(np.bincount(sites[inverse], cycles).argmax())
-    file, line = list(numbers)[worst]
+    file, line, _ = list(numbers)[worst]
     return steps[sites[inverse] == worst], f" at {place(record, file, line)}" if line else ""
 
 

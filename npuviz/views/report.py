@@ -109,6 +109,10 @@ def _lines(side: Side) -> list[tuple[str, ...]]:
     return rows
 
 
+def _lines_key(side: Side) -> str:
+    return f"Busy and stalled are for one time, in {side.cores.attrs['unit']}."
+
+
 def _verdict(sides: Sequence[Side]) -> str:
     first, *others = sides
     sentences = []
@@ -139,12 +143,12 @@ def text(sides: Sequence[Side]) -> str:
     if len(sides) > 1:
         parts.append([_verdict(sides)])
     elif lines := _lines(sides[0]):
-        parts.append([*aligned(lines, 2), f"(busy and stalled: mean {sides[0].cores.attrs['unit']} each time)"])
+        parts.append([*aligned(lines, 2), _lines_key(sides[0])])
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
 def _bar(width: float, background: str, height: float = 1) -> str:
-    style = f"display:inline-block;width:{width:.1%};height:{12 * height:.1f}px;background-color:{background}"
+    style = f"display:inline-block;width:{width:.1f}px;height:{12 * height:.1f}px;background-color:{background}"
     return f'<span style="{style}"></span>'
 
 
@@ -157,27 +161,24 @@ def _table(rows: Sequence[str]) -> str:
     return f'<table style="width:100%;margin:6px 0;font-size:12px;table-layout:auto">{body}</table>'
 
 
-def _pipe_table(side: Side, longest: float) -> str:
-    """The bars are to the scale of the longest side."""
+def _pipe_table(side: Side, pixels_per_microsecond: float) -> str:
     rows = [_cell("") * 2 + "".join(_cell(heading.replace(", ", ",<br>")) for heading in _headings(side))]
     for name, (pipe, shares) in _pipes(side).items():
-        busy, stall = np.nan_to_num(shares[:2]).clip(0, 1) * 0.99 * side.running_microseconds / (longest or 1)
+        busy, stall = np.nan_to_num(shares[:2]).clip(0, 1) * side.running_microseconds * pixels_per_microsecond
         bars = _bar(busy, palette.colour(pipe, side.words)) + _bar(stall, _GREY)
         cells = _cell(escape(name), "left") + _cell(bars, "left", "width:100%;line-height:1")
         rows.append(cells + "".join(_cell(_percent(share)) for share in shares))
     return _table(rows)
 
 
-def _core_bars(side: Side) -> str:
+def _core_bars(side: Side, pixels: float) -> str:
     """Draw how long each core has work, or the longest of each few."""
     working = np.nan_to_num(side.cores["working" if "working" in side.cores else "elapsed"].values)
     if len(working) < 2 or not working.any():
         return ""
     heights = [group.max() / working.max() for group in np.array_split(working, min(len(working), _MAX_CORE_BARS))]
-    width = min(0.04, 0.99 / len(heights))
-    bars = "".join(
-        _bar(width * 0.8, "#999", 1.5 * height) + _bar(width * 0.2 - 0.0005, "transparent") for height in heights
-    )
+    width = min(16, pixels / len(heights))
+    bars = "".join(_bar(width * 0.8, "#999", 1.5 * height) + _bar(width * 0.2, "transparent") for height in heights)
     return _table([_cell("time of work, by core", "left") + _cell(bars, "left", "width:100%;line-height:1")])
 
 
@@ -186,7 +187,7 @@ def _line_table(side: Side) -> str:
         "".join(_cell(escape(cell), "left" if at < 2 else "right") for at, cell in enumerate(row))
         for row in _lines(side)
     ]
-    note = f'<div style="font-size:11px">busy and stalled: mean {escape(side.cores.attrs["unit"])} each time</div>'
+    note = f'<div style="font-size:11px">{escape(_lines_key(side))}</div>'
     return _table(rows) + note if rows else ""
 
 
@@ -227,7 +228,9 @@ def picture(sides: Sequence[Side]) -> str | None:
             scene = timeline.bars(focus, (left, left + cycles))
             has_path |= scene["path"]
             basis = side.cores.attrs["unit"].replace(" cycles", "")
-            parts.append(svg.text(8, top + 14, f"{side.title}: core {focus.core}, {heading} ({basis})"))
+            launch = focus.record.launch
+            shown = f"block {launch.cores[focus.core].block}" if launch.core_type == "mix" else f"core {focus.core}"
+            parts.append(svg.text(8, top + 14, f"{side.title}: {shown}, {heading} ({basis})"))
             parts += svg.pipes(scene, top + 20, side.words, _LANE)
             top += 22 + len(scene["lanes"]) * _LANE
         parts += _axis(top, length)
@@ -239,11 +242,12 @@ def picture(sides: Sequence[Side]) -> str | None:
 
 def html(sides: Sequence[Side]) -> str:
     longest = max(side.running_microseconds for side in sides)
+    pixels = 420 if len(sides) == 1 else 110  # for the longest bar
     rows = [
         [f"<b>{escape(side.title)}: {escape(_headline(side))}</b><br>{escape(_facts(side))}" for side in sides],
         [prose(side.sentence) for side in sides],
-        [_pipe_table(side, longest) for side in sides],
-        [_core_bars(side) for side in sides],
+        [_pipe_table(side, pixels / (longest or 1)) for side in sides],
+        [_core_bars(side, 2 * pixels if len(sides) > 1 else pixels) for side in sides],
     ]
     style = "text-align:left;vertical-align:top;padding:3px 12px 3px 0;white-space:normal;font-size:13px"
 
@@ -263,4 +267,4 @@ def html(sides: Sequence[Side]) -> str:
         svg.image(drawing, "The pipes against time") if drawing else "",
         columns([[_line_table(side) for side in sides]]) if len(sides) <= 2 else "",
     ]
-    return f'<div class="npuviz-profile" style="max-width:{max(svg.WIDTH, 260 * len(sides))}px">{"".join(parts)}</div>'
+    return f'<div class="npuviz-profile" style="max-width:{max(svg.WIDTH, 350 * len(sides))}px">{"".join(parts)}</div>'
