@@ -46,7 +46,8 @@ def _detail(spans: Spans, core: int, pipe: str, elapsed: int) -> str:
     steps = record.steps_of(core, pipe)
     busy, stall = spans.busy[steps], spans.stall[steps]
     worst, where = _costliest(spans, steps, busy)
-    words = f", most of all with `{record.instructions[worst[0]].op}`{where}"
+    is_telling = where or len(worst) < np.count_nonzero(busy)
+    words = f", most of all with `{record.instructions[worst[0]].op}`{where}" if is_telling else ""
     if (lost := spans.contention[steps].sum() / busy.sum()) >= _WORTH_SAYING:
         words += (
             f", and loses {lost:.0%} of that to sharing the bandwidth to {record.launch.target.words.global_memory}"

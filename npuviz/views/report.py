@@ -115,13 +115,13 @@ def _lines_key(side: Side) -> str:
 
 def _verdict(sides: Sequence[Side]) -> str:
     first, *others = sides
-    sentences = []
+    clauses = []
     for side in others if first.running_microseconds else ():
         after = f"{side.running_microseconds / first.running_microseconds:.2f} times as long as {first.title}"
         if side.cores.attrs.get("launch_cycles") and first.cores.attrs.get("launch_cycles"):
             after += f", or {side.microseconds / first.microseconds:.2f} with the launch overhead"
-        sentences.append(f"From the first instruction on, {side.title} takes {after}.")
-    return " ".join(sentences)
+        clauses.append(f"{side.title} takes {after}")
+    return f"From the first instruction on, {'; '.join(clauses)}." if clauses else ""
 
 
 def aligned(rows: Sequence[Sequence[str]], left_columns: int) -> list[str]:
@@ -156,9 +156,9 @@ def _cell(html: str, align: str = "right", more: str = "") -> str:
     return f'<td style="text-align:{align};padding:1px 5px;white-space:nowrap;{more}">{html}</td>'
 
 
-def _table(rows: Sequence[str]) -> str:
+def _table(rows: Sequence[str], layout: str = "auto") -> str:
     body = "".join(f'<tr style="background-color:transparent">{row}</tr>' for row in rows)
-    return f'<table style="width:100%;margin:6px 0;font-size:12px;table-layout:auto">{body}</table>'
+    return f'<table style="width:100%;margin:2px 0;font-size:12px;table-layout:{layout}">{body}</table>'
 
 
 def _pipe_table(side: Side, pixels_per_microsecond: float) -> str:
@@ -240,31 +240,25 @@ def picture(sides: Sequence[Side]) -> str | None:
     return svg.document(parts, top + 12)
 
 
-def html(sides: Sequence[Side]) -> str:
-    longest = max(side.running_microseconds for side in sides)
-    pixels = 420 if len(sides) == 1 else 110  # for the longest bar
-    rows = [
-        [f"<b>{escape(side.title)}: {escape(_headline(side))}</b><br>{escape(_facts(side))}" for side in sides],
-        [prose(side.sentence) for side in sides],
-        [_pipe_table(side, pixels / (longest or 1)) for side in sides],
-        [_core_bars(side, 2 * pixels if len(sides) > 1 else pixels) for side in sides],
-    ]
+def _columns(*rows: Sequence[str]) -> str:
+    """Give each side a column, two at a time, since that is what a notebook has room for."""
     style = "text-align:left;vertical-align:top;padding:3px 12px 3px 0;white-space:normal;font-size:13px"
+    cells = [[f'<td style="{style}"><div style="overflow-x:auto">{cell}</div></td>' for cell in row] for row in rows]
+    return _table(["".join(row[at : at + 2]) for at in range(0, len(cells[0]), 2) for row in cells], "fixed")
 
-    def columns(rows: Sequence[Sequence[str]]) -> str:
-        body = "".join(
-            '<tr style="background-color:transparent">'
-            + "".join(f'<td style="{style}">{cell}</td>' for cell in row)
-            + "</tr>"
-            for row in rows
-        )
-        return f'<table style="width:100%;table-layout:fixed;margin:0">{body}</table>'
 
-    drawing = picture(sides)
+def html(sides: Sequence[Side]) -> str:
+    longest, drawing = max(side.running_microseconds for side in sides), picture(sides)
+    pipe_pixels, core_pixels = (420, 560) if len(sides) == 1 else (90, 200)
     parts = [
         f'<div style="font-size:14px"><b>{escape(_verdict(sides))}</b></div>',
-        columns(rows),
+        _columns(
+            [f"<b>{escape(side.title)}: {escape(_headline(side))}</b><br>{escape(_facts(side))}" for side in sides],
+            [prose(side.sentence) for side in sides],
+            [_pipe_table(side, pipe_pixels / (longest or 1)) for side in sides],
+            [_core_bars(side, core_pixels) for side in sides],
+        ),
         svg.image(drawing, "The pipes against time") if drawing else "",
-        columns([[_line_table(side) for side in sides]]) if len(sides) <= 2 else "",
+        _columns([_line_table(side) for side in sides]),
     ]
-    return f'<div class="npuviz-profile" style="max-width:{max(svg.WIDTH, 350 * len(sides))}px">{"".join(parts)}</div>'
+    return f'<div class="npuviz-profile" style="max-width:{svg.WIDTH + 30}px">{"".join(parts)}</div>'
