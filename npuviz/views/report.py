@@ -184,7 +184,10 @@ def _core_bars(side: Side, pixels: float) -> str:
 
 def _line_table(side: Side) -> str:
     rows = [
-        "".join(_cell(escape(cell), "left" if at < 2 else "right") for at, cell in enumerate(row))
+        "".join(
+            _cell(escape(cell), "left" if at < 2 else "right", "white-space:normal" * (at in (1, 5)))
+            for at, cell in enumerate(row)
+        )
         for row in _lines(side)
     ]
     note = f'<div style="font-size:11px">{escape(_lines_key(side))}</div>'
