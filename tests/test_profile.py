@@ -207,3 +207,16 @@ def test_waits_between_cores_and_inside_instructions_are_not_work(make, pipes, t
     assert profile.cores["busy"].sum() == alone + profile.lines["contention"].sum()
     run.save(tmp_path / "run.npuviz")
     assert repr(npuviz.open_run(tmp_path / "run.npuviz").profile()) == repr(profile)
+
+
+def test_a_line_of_several_instructions_is_named_for_its_costliest():
+    @npuviz.kernel
+    def kernel():
+        tile = pto.Tile(pto.TileType.Vec, "float32", 1, 8192)
+        pto.TASSIGN(tile, 0)
+        pto.TABS(tile, tile), pto.TDIV(tile, tile, tile), pto.TEXP(tile, tile)
+
+    profile = kernel.launch().profile()
+    assert "most of all with `TDIV`" in profile.bottleneck
+    assert profile.lines["op"].item() == "TDIV, TEXP, TABS"
+    assert "TDIV (+2) on V" in repr(profile)

@@ -125,9 +125,10 @@ def by_line(spans: Spans, path: Array) -> xr.Dataset:
     places = [working_frame(record, instruction)[:2] for instruction in examples]
     sites = {place: number for number, place in enumerate(sorted(set(places)))}
     members: list[list[Instruction]] = [[] for _ in sites]
-    for place, instruction in zip(places, examples, strict=True):
-        members[sites[place]].append(instruction)
-    site = np.array([sites[place] for place in places], np.int64)[np.array(sorts, np.int64)[index[: record.steps]]]
+    sort = np.array(sorts, np.int64)[index[: record.steps]]
+    for at in np.argsort(-np.bincount(sort, spans.end - spans.start, len(examples)), kind="stable"):  # longest first
+        members[sites[places[at]]].append(examples[at])
+    site = np.array([sites[place] for place in places], np.int64)[sort]
 
     def summed(cycles: Array | None, steps: Array | slice = slice(None)) -> tuple[str, Array]:
         return "line", np.bincount(site[steps], cycles, len(sites)).astype(np.int64)

@@ -83,6 +83,11 @@ def _headings(side: Side) -> list[str]:
     return ["busy", "stalled", "busy, launch included"][: 3 if side.cores.attrs.get("launch_cycles") else 2]
 
 
+def _first_of(names: str) -> str:
+    first, *others = names.split(", ")
+    return f"{first} (+{len(others)})" if others else first
+
+
 def _lines(side: Side) -> list[tuple[str, ...]]:
     """Give the lines that matter most: those on the critical path, then where their pipes stall longest."""
     if side.lines is None or side.focus is None or not side.lines["line"].values.any():
@@ -100,7 +105,7 @@ def _lines(side: Side) -> list[tuple[str, ...]]:
         rows.append(
             (
                 bottleneck.place(record, lines["file"].values[at], lines["line"].values[at]),
-                f"{lines['op'].values[at]:.24} on {lines['pipe'].values[at]}",
+                " on ".join(_first_of(str(lines[name].values[at])) for name in ("op", "pipe")),
                 f"{count:,}",
                 *(f"{cycles[at] / count:,.0f}" if cycles[at] else "" for cycles in (busy, stall)),
                 _percent(path[at] / path.sum()) if path[at] > path.sum() / 200 else "",
