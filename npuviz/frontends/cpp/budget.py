@@ -4,8 +4,8 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 from numbers import Real
 from pathlib import Path
@@ -35,21 +35,31 @@ class Budget:
             value = getattr(self, field.name)
             if isinstance(value, bool) or not isinstance(value, Real) or value <= 0 or not value < 2**62:
                 raise ArgumentError(f"{field.name} must be a positive number, not {value!r:.40}")
-        self._spent_seconds = 0.0
+        self._deadline = time.monotonic() + self.max_compile_seconds
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        start = time.monotonic()
+        yield
+        self._deadline += time.monotonic() - start
+
+    def check_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise self._too_slow()
+
+    def _too_slow(self) -> CompileError:
+        return CompileError(
+            f"compiling did not finish in {self.max_compile_seconds:g} seconds; "
+            "look for a macro or template that expands without end, or pass `load` a larger `max_compile_seconds`"
+        )
 
     def run(self, command: Sequence[str | Path], cwd: Path | None = None) -> None:
-        start = time.monotonic()
         try:
             status, output = self._wait_for(command, cwd)
         except subprocess.TimeoutExpired:
-            raise CompileError(
-                f"the compiler did not finish in {self.max_compile_seconds:g} seconds; "
-                "look for a macro or template that expands without end, or pass `load` a larger `max_compile_seconds`"
-            ) from None
+            raise self._too_slow() from None
         except OSError as error:
             raise CompileError(f"the compiler could not be started: {error.strerror}") from None
-        finally:
-            self._spent_seconds += time.monotonic() - start
         if status and _OUT_OF_MEMORY.search(output):
             raise self._too_large("the compiler ran out of memory")
         if status:
@@ -60,7 +70,7 @@ class Budget:
         with subprocess.Popen(command, cwd=cwd, stdin=quiet, stdout=quiet, stderr=subprocess.PIPE) as process:
             try:
                 _cap_memory(process.pid, int(self.max_compile_bytes))
-                _, output = process.communicate(timeout=min(self.max_compile_seconds - self._spent_seconds, 1e6))
+                _, output = process.communicate(timeout=min(self._deadline - time.monotonic(), 1e6))
             finally:
                 process.kill()
         return process.returncode, output.decode(errors="replace")

@@ -127,7 +127,7 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
     if module.entry is None or not module.entry.is_users:
         raise EntryError(f"`{entry}` is not a function that {unit.path.name} defines")
     reachable = module.reachable(module.entry)
-    ir, tables = instrument(module)
+    ir, tables = instrument(module, unit.budget)
     parameters = module.parameters(module.entry)
     if is_task := task.is_entry(entry, parameters):
         parameters = task.parameters(unit.code)

@@ -42,6 +42,7 @@ class DebugInfo:
     def __init__(self, ir: str) -> None:
         self._text = dict(_NODE.findall(ir))
         self._nodes: dict[str, Node] = {}
+        self._files: dict[str, str] = {}
         self._tiles: dict[str, list[tuple[int, str]]] = {}
 
     def node(self, ref: str) -> Node:
@@ -66,7 +67,9 @@ class DebugInfo:
     def file(self, ref: str) -> str:
         """Give the file of a function, a block or a variable."""
         name = self.node(self.node(ref).get("file", "")).get("filename", "")
-        return os.path.realpath(name) if os.path.isabs(name) else name
+        if name not in self._files:
+            self._files[name] = os.path.realpath(name) if os.path.isabs(name) else name
+        return self._files[name]
 
     def qualified_name(self, function: str) -> str:
         node = self.node(function)

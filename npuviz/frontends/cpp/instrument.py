@@ -6,6 +6,7 @@ The functions named `npuviz_*` here are in runtime/. Nothing is optimised, so th
 import re
 from dataclasses import dataclass, field
 
+from npuviz.frontends.cpp.budget import Budget
 from npuviz.frontends.cpp.debuginfo import Node
 from npuviz.frontends.cpp.ir import DECLARATION, FUNCTION, Function, Module
 from npuviz.frontends.cpp.scalars import Scalars, Shapes
@@ -25,6 +26,7 @@ _STORE = re.compile(
 _ELEMENT_BASE = re.compile(rf", ptr ({_VALUE}|@)")
 _MEMORY_CALL = re.compile(r"(\s+)call void @llvm\.mem(cpy|move|set)\.[\w.]+\((.*), i1 \w+\)")
 _METADATA = re.compile(r",? ![\w.]+ !\d+")
+_ATTRIBUTE = re.compile(r' #\d+| section "[^"]*"')
 _NOTABLE = frozenset({"call", "load", "store", "br", "sdiv", "udiv", "srem", "urem", "unreachable"})
 # Our headers' tile and tensor classes only ever touch the program's own variables.
 _OWN_NAMESPACES = ("@_ZN3pto", "@_ZNK3pto", "@_ZN6npuviz", "@_ZNK6npuviz")
@@ -51,10 +53,10 @@ class Tables:
     variables: list[tuple[str, dict[int, str]]] = field(default_factory=list)  # where declared; tile names by offset
 
 
-def instrument(module: Module) -> tuple[str, Tables]:
+def instrument(module: Module, budget: Budget) -> tuple[str, Tables]:
     """Give IR that can be compiled for WebAssembly, and its tables."""
     tables = Tables(Shapes(module.debug))
-    text = FUNCTION.sub(lambda match: _Rewriter(module, module.functions[match[2]], tables).text(), module.text)
+    text = FUNCTION.sub(lambda match: _Rewriter(module, module.functions[match[2]], tables).text(budget), module.text)
     text = re.sub(r"^(?:!|target |attributes #|\s+#dbg_).*\n", "", text, flags=re.MULTILINE)
     # Attribute groups and sections describe the machine that the source was parsed for.
     lines = (
@@ -70,7 +72,7 @@ def instrument(module: Module) -> tuple[str, Tables]:
 def _strip(line: str) -> str:
     if line.startswith("@"):
         return re.sub(r", !dbg !\d+$", "", line)
-    return re.sub(r' #\d+| section "[^"]*"', "", _METADATA.sub("", line))
+    return _ATTRIBUTE.sub("", _METADATA.sub("", line))
 
 
 class _Rewriter:
@@ -87,7 +89,7 @@ class _Rewriter:
         self._place = -1  # last stored in this basic block
         self._name = module.debug.node(function.info).get("name", "").partition("<")[0]
 
-    def text(self) -> str:
+    def text(self, budget: Budget) -> str:
         function = self._function
         if not function.is_users and function.symbol.startswith(_OWN_NAMESPACES):
             return f"{function.header}\n{function.body}}}"
@@ -96,6 +98,7 @@ class _Rewriter:
                 number = self._tables.constants.setdefault(argument["value"], len(self._tables.constants))
                 self._watch(f"@npuviz.{number}", argument)
         for line in function.body.split("\n"):
+            budget.check_time()
             self._rewrite(line)
         if function.is_users:
             start = self._site_of(function.info, self._debug.node(function.info).get("line", "0"))

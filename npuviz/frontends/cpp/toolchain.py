@@ -68,7 +68,7 @@ def _run(budget: Budget, *arguments: str | Path, cwd: Path | None = None) -> Non
 
 
 def _build_our_own(*arguments: str | Path) -> None:
-    """What is built once for all kernels is not charged to the one that comes first."""
+    """Build what all kernels share. It is not charged to the one that comes first."""
     _run(Budget(1, 600, 8 << 30), "clang", *arguments)
 
 
@@ -114,6 +114,8 @@ def to_ir(
     budget: Budget,
 ) -> tuple[str, list[Path]]:
     """Compile the first of `texts`, followed by `tail`. Give the IR, and the other files of the user's that it read."""
+    with budget.paused():
+        prelude = _prelude(target)
     with tempfile.TemporaryDirectory(prefix="npuviz-") as name:
         scratch = Path(name)
         # The compiler sees our decoded copies under the user's own paths.
@@ -133,7 +135,7 @@ def to_ir(
         (scratch / "unit.cpp").write_bytes(f'#line 1 "{ENTRY_FILE}"\n{tail}\n'.encode())
         _run(
             budget,
-            *("clang", "-x", "c++", *_language(target), "-include-pch", str(_prelude(target))),
+            *("clang", "-x", "c++", *_language(target), "-include-pch", str(prelude)),
             *("-ivfsoverlay", "overlay.json", "-fno-crash-diagnostics"),
             *(f"-D{macro}" for macro in macros),
             *(f"-I{folder}" for folder in ("vendor", *include_dirs, HERE / "include/pypto")),
@@ -146,11 +148,13 @@ def to_ir(
         read = {Path(re.sub(r"\\([ #])", r"\1", word).replace("$$", "$")) for word in listed}
         others = {path.resolve() for path in read if path.is_absolute() and path.is_file() and not is_ours(str(path))}
         ir = budget.read(scratch / "unit.ll").decode(errors="replace").replace("\r\n", "\n")
-        return ir, sorted(others - set(texts) - {_prelude(target).resolve()})
+        return ir, sorted(others - set(texts) - {prelude.resolve()})
 
 
 def to_wasm(ir: str, budget: Budget) -> bytes:
     """Compile instrumented IR and link it to the runtime. Functions that it lacks become imports."""
+    with budget.paused():
+        runtime = _runtime()
     with tempfile.TemporaryDirectory(prefix="npuviz-") as name:
         scratch = Path(name)
         (scratch / "unit.ll").write_bytes(ir.encode())
@@ -160,7 +164,7 @@ def to_wasm(ir: str, budget: Budget) -> bytes:
             budget,
             *("wasm-ld", "-mwasm64", "--no-entry", "--import-undefined", "--threads=1"),
             *("--stack-first", "-z", f"stack-size={_STACK_TOP}"),
-            *("--no-growable-memory", "--strip-all", "unit.o", _runtime(), "-o", "unit.wasm"),
+            *("--no-growable-memory", "--strip-all", "unit.o", runtime, "-o", "unit.wasm"),
             cwd=scratch,
         )
         return budget.read(scratch / "unit.wasm")
