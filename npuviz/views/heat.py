@@ -47,7 +47,11 @@ def scale(record: Record, dtype: DType) -> float:
         *zip(arrays, record.final_arrays or (), strict=False),
     ]
     numeric = [(array, data) for array, data in versions if is_numeric(array.dtype)]
-    alike = [version for version in numeric if version[0].dtype == dtype] or numeric
+    # Values of a type that no array has are on their way to the outputs.
+    written = {access.array for form in record.forms[0] for access in form.writes if access.memory == GM}
+    names = {array.name for number, array in enumerate(arrays) if number in written}
+    outputs = [version for version in numeric if version[0].name in names]
+    alike = [version for version in numeric if version[0].dtype == dtype] or outputs or numeric
     return max((_limit(data.view(array.dtype)) for array, data in alike), default=0.0) or 1.0
 
 
