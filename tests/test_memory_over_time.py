@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 from debugged import WIDTH, add, gemm, steps_where
+from hammer import hammer
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -202,3 +203,18 @@ def test_highlighting():
         ("2", "number"),
         ("# b", "comment"),
     ]
+
+
+@pytest.mark.parametrize(
+    "array",
+    [np.float32(1)[...], np.zeros((0, 3)), np.ones(3, bool), np.zeros(2, "i2,f4"), np.ones((2, 1, 3), "complex64")],
+    ids=["scalar", "empty", "bool", "structs", "complex"],
+)
+def test_every_pane_works_on_odd_arrays_and_wild_addresses(array, rng):
+    @npuviz.kernel
+    def wild(x):
+        pto.TEXPANDS(tile_at(2**40, 16), 1.0)
+        pto.TEXPANDS(tile_at(-64, 64), 1.0)
+
+    hammer(wild.launch(array), rng)
+    hammer(npuviz.kernel(lambda x: None).launch(array), rng)

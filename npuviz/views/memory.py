@@ -12,7 +12,7 @@ from npuviz.isa.operands import GM, Access, Tile
 from npuviz.query.focus import Focus
 from npuviz.query.slots import Slot, Slots
 from npuviz.views import heat
-from npuviz.views.pipes import Activity, Data, activities, last_step, part_name
+from npuviz.views.pipes import Activity, Data, activities, part_name
 
 _MAX_GROUPS, _MAX_SLOTS = 48, 8
 
@@ -161,7 +161,7 @@ def cards(focus: Focus) -> Data:
         "flows": list(_flows(focus, slots, now)),
         "selected": _key(shown) if shown else None,
         "pinned": shown is not None and _key(shown) == focus.tile,
-        "last": last_step(focus),
+        "last": focus.last_step(),
     }
 
 

@@ -55,12 +55,6 @@ def shown_line(focus: Focus, instruction: Instruction) -> int:
     return next((frame.line for frame in shown_stack(focus, instruction)), 0)
 
 
-def last_step(focus: Focus) -> int | None:
-    """Give the step that the core in focus completed last."""
-    done = focus.done()
-    return int(focus.steps(focus.core)[done - 1]) if done else None
-
-
 def is_stuck(focus: Focus, activity: Activity) -> bool:
     """Say whether this is a wait that never ends, in a run that was not merely cut short."""
     return activity.is_blocked and activity.row >= focus.record.steps and not focus.record.cut_short

@@ -5,7 +5,7 @@ from npuviz.engine.waiting import lacking
 from npuviz.isa.base import Instruction
 from npuviz.query.focus import Focus
 from npuviz.targets import Target
-from npuviz.views.pipes import Activity, activities, core_role, is_stuck, last_step, shown_line
+from npuviz.views.pipes import Activity, activities, core_role, is_stuck, shown_line
 
 Part = tuple[str, str]  # text, and the pipe that it names, if any
 
@@ -49,7 +49,7 @@ def sentence(focus: Focus) -> list[Part]:
     now = activities(focus, core)
     shown = [item for item in now if item.is_work] + [item for item in now if item.is_blocked]
     shown = shown or now
-    last, rows = last_step(focus), record.rows_of(core)
+    last, rows = focus.last_step(), record.rows_of(core)
     if not len(rows):
         return [(f"Core {core} issues no instruction.", "")]
     if last is None and not now:

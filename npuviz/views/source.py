@@ -5,7 +5,7 @@ from npuviz.isa.base import Stack
 from npuviz.paths import short_name
 from npuviz.query.focus import Focus
 from npuviz.views import highlight
-from npuviz.views.pipes import Data, activities, is_stuck, last_step, shown_stack
+from npuviz.views.pipes import Data, activities, is_stuck, shown_stack
 
 
 def listing(focus: Focus) -> Data:
@@ -41,7 +41,7 @@ def marks(focus: Focus) -> Data:
                 setter = record.instructions[activity.setter]
                 mark["release"] = {"pipe": setter.pipe, "at": places(shown_stack(focus, setter))}
         found.append(mark)
-    last = last_step(focus)
+    last = focus.last_step()
     rows = record.rows_of(focus.core)
     first = shown_stack(focus, record.instructions[rows[0]]) if len(rows) else ()
     spans = () if focus.finding is None else focus.findings[focus.finding]._spans

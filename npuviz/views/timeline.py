@@ -14,7 +14,7 @@ from npuviz.query.focus import Focus
 from npuviz.query.slots import Slots
 from npuviz.query.spans import Cover, Spans
 from npuviz.views.memory import group_name
-from npuviz.views.pipes import Data, activities, block_mates, core_role, is_stuck, last_step, part_name, shown_line
+from npuviz.views.pipes import Data, activities, block_mates, core_role, is_stuck, part_name, shown_line
 
 _BARS_PER_WINDOW = 11  # on the busiest pipe, at the scale chosen for the run: few enough to label
 _MAX_BARS_PER_LANE = 200
@@ -214,7 +214,7 @@ def cursor(focus: Focus) -> Data:
     spans = () if focus.finding is None else focus.findings[focus.finding]._spans
     return {
         "now": record.time_at(focus.position),
-        "done": last_step(focus),
+        "done": focus.last_step(),
         "waits": [item.row for item in waits],
         "arrows": [
             arrow

@@ -8,7 +8,6 @@ import ipywidgets
 from npuviz.errors import ArgumentError, Error
 from npuviz.query import stops
 from npuviz.query.focus import Focus
-from npuviz.views.pipes import last_step
 from npuviz.widgets import actions, cells, figures
 from npuviz.widgets.board import TABS, Board
 from npuviz.widgets.controls import Controls
@@ -74,7 +73,7 @@ class Debugger(ipywidgets.VBox):  # type: ignore[misc]
             self._pipe = None
         self._frame += 1
         self._is_stale = False
-        step = last_step(focus)
+        step = focus.last_step()
         dwell = step is None or bool(focus.record.instructions[step].accesses)
         self._board.paint(
             {
@@ -120,7 +119,7 @@ class Debugger(ipywidgets.VBox):  # type: ignore[misc]
             case "move":
                 focus.move(value, pipe=self._pipe)
             case "move on pipe":
-                step = last_step(focus)
+                step = focus.last_step()
                 focus.move(value, pipe=self._pipe or (None if step is None else record.instructions[step].pipe))
             case "tick":
                 position, self._playing = focus.after(focus.done(self._pipe) + 1, focus.core, self._pipe), False

@@ -57,6 +57,7 @@ def _arrows(plot: Any, name: str, width: float, size: int, alpha: float, level: 
 def timeline() -> Any:
     plot = _blank(TIMELINE_LEFT_PIXELS)
     plot.yaxis.visible = False
+    plot.min_border_top = 2  # the cursor leaves a trail in the top row of pixels, which Bokeh does not clear
     edges = {"left": "left", "right": "right", "top": "top", "bottom": "bottom"}
     hatch = {"hatch_pattern": "/", "hatch_color": "colour", "hatch_scale": 9, "hatch_weight": 1.5}
     columns = "left right top bottom colour"

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from advice import follow
+from hammer import hammer
 from support import KERNELS, kinds
 
 import npuviz
@@ -52,3 +53,8 @@ def test_the_help_mends_it(name, tmp_path):
     path, mended = FOLDER / f"{name}.cpp", tmp_path / f"{name}.cpp"
     mended.write_text(follow(path.read_text(), launch(path, 1)[0].findings))
     assert_right(name, *launch(mended, 1))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_pane_works_on_the_faulty_run(name, rng):
+    hammer(launch(FOLDER / f"{name}.cpp", 1)[0], rng)
