@@ -33,4 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Error as error:
         print(f"npuviz: {error}", file=sys.stderr)
         return _MISUSE
+    except MemoryError:  # a traceback would exit with 1, which says that the kernel has an error
+        print("npuviz: this needs more memory than the process may use", file=sys.stderr)
+        return _MISUSE
     return status

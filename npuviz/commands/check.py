@@ -69,12 +69,18 @@ def _run(options: argparse.Namespace) -> int:
     limits = {
         name: given for name in ("max_steps", "max_scalar_seconds") if (given := getattr(options, name)) is not None
     }
-    limits["values"] = not options.no_values
     check_outputs([options.html, options.save], options.file)
     with redirect_stdout(sys.stderr):  # what the kernel prints must not mix with the report
         kernel = _python_kernel(options) if options.file.suffix.lower() == ".py" else _cpp_kernel(options)
         positional, named = values.parse([*options.values, *options.extra], kernel._program.parameters)
-        run = kernel.launch(*positional, args=named, block_dim=options.block_dim, core_type=options.core_type, **limits)
+        run = kernel.launch(
+            *positional,
+            args=named,
+            block_dim=options.block_dim,
+            core_type=options.core_type,
+            values=not options.no_values,
+            **limits,
+        )
         severities = [finding.severity for finding in run.findings]
     counts = {severity: severities.count(severity) for severity in SEVERITIES}
     print(json.dumps(_report(run, counts), indent=2) if options.json else _text(run, counts))

@@ -1,5 +1,6 @@
 """Results that are looked up, not computed."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
@@ -7,12 +8,12 @@ from npuviz.errors import UnsupportedError
 from npuviz.isa.dtypes import Array
 
 
-class Recorded:
+class Recorded(ABC):
     """The `compute` of an opened run's instructions. It has no formula, but knows what each step wrote."""
 
+    @abstractmethod
     def written(self, step: int, first_read: Callable[[], Array]) -> Sequence[tuple[Array, Array | None]]:
-        """Give each write's values, and their marks unless all are DEFINED. None is a view of a buffer."""
-        raise NotImplementedError
+        """Give each write's values, and their marks unless all are DEFINED. They share no buffer's memory."""
 
     def __call__(self, *_: Array) -> NoReturn:
         raise UnsupportedError("a saved run holds what its instructions wrote, and cannot work out anything else")

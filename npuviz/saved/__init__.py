@@ -7,7 +7,7 @@ import zipfile
 from npuviz import files
 from npuviz.checks import Findings
 from npuviz.engine.record import Record
-from npuviz.errors import ArgumentError, SourceError
+from npuviz.errors import ArgumentError, SourceError, UnsupportedError
 from npuviz.saved import document
 from npuviz.saved.archive import Budget, Damaged, Packer, TooLarge, Unreadable, unpack
 
@@ -28,6 +28,8 @@ def save(record: Record, findings: Findings, path: str | os.PathLike[str], value
         with files.writing(path) as file, zipfile.ZipFile(file, "w") as archive:
             pool = Packer(archive, budget)
             pool.finish(document.write(record, findings, pool, values and record.has_values))
+    except Damaged as error:
+        raise UnsupportedError(f"the run was not saved, because it would not open again: {error}") from None
     except TooLarge as error:
         raise ArgumentError(
             f"the run was not saved: once opened, {error}. Pass a larger max_bytes, here and to open_run; "

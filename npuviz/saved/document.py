@@ -54,6 +54,7 @@ RECORD = Struct(
 
 
 def write(record: Record, findings: Findings, pool: Packer, values: bool) -> dict[str, Any]:
+    consistency.check(record, *record.forms, findings, pool.budget)  # now, while the run can still be kept
     arrays = tuple(replace(array, has_values=values) for array in record.launch.arrays)
     parts = {
         "launch": replace(record.launch, arrays=arrays),

@@ -11,7 +11,7 @@ from npuviz.engine.record import CoreRemark, Launch, Table, Token
 from npuviz.isa.base import SEVERITIES, Flag, Frame, Gate, Instruction, Problem, Remark, Signal
 from npuviz.isa.operands import LAYOUTS, Access, Conv, Tile
 from npuviz.isa.pattern import Pattern, listed, pattern
-from npuviz.saved.archive import Damaged
+from npuviz.saved.archive import Budget, Damaged
 from npuviz.saved.arrays import ELEMENT, GLOBAL_ARRAY, SHAPE
 from npuviz.saved.codecs import (
     BOOL,
@@ -119,7 +119,12 @@ _STRIDED = plain(dtype=ELEMENT, extents=SHAPE, strides=many(INTEGER), row_axes=C
 _LISTED = plain(dtype=ELEMENT, shape=row(COUNT, COUNT), offsets=COLUMN)
 
 
+def _allow(budget: Budget, extents: tuple[int, ...]) -> None:
+    budget.allow(8 * prod(extent or 1 for extent in extents), f"an access of the shape {extents}")
+
+
 def _write_pattern(value: Pattern, writer: Writer) -> Any:
+    _allow(writer.budget, value.strided[0] if value.strided else value.shape)
     if value.strided:
         fields = zip(("extents", "strides", "row_axes"), value.strided, strict=True)
         return _STRIDED.write({"dtype": value.dtype, **dict(fields)}, writer)
@@ -131,7 +136,7 @@ def _read_pattern(data: Any, reader: Reader) -> Pattern:
     extents = saved.get("extents", saved.get("shape"))
     if len(extents) > 16:
         raise Damaged(f"an access has {len(extents):,} axes")
-    reader.budget.allow(8 * prod(extent or 1 for extent in extents), f"an access of the shape {extents}")
+    _allow(reader.budget, extents)
     if "offsets" in saved and len(saved["offsets"]) == prod(extents):
         return listed(saved["dtype"], np.reshape(saved["offsets"], extents))
     if "offsets" in saved or not saved["row_axes"] <= len(extents) == len(saved["strides"]):

@@ -74,6 +74,14 @@ def test_unknown_members_and_keys_and_another_zip_program_do_no_harm(good, tmp_p
     assert pictures(opened) == pictures(npuviz.open_run(good))
 
 
+def saves(run, path, max_bytes):
+    try:
+        run.save(path, max_bytes=max_bytes)
+    except npuviz.ArgumentError:
+        return False
+    return True
+
+
 def test_the_limit_can_be_set_and_what_is_saved_under_it_opens(good, tmp_path):
     refused(good, "too large.*max_bytes=100,000", max_bytes=100_000)
     run, path = npuviz.open_run(good, max_bytes=2**26), tmp_path / "kept"
@@ -81,6 +89,8 @@ def test_the_limit_can_be_set_and_what_is_saved_under_it_opens(good, tmp_path):
     with pytest.raises(npuviz.ArgumentError, match=r"not saved.*max_bytes.*values=False"):
         run.save(path, max_bytes=100_000)
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+    least = next(limit for limit in (2**power for power in range(17, 27)) if saves(run, path, limit))
+    assert npuviz.open_run(path, max_bytes=least).findings == run.findings
     for bad in (0, "1GB", None, float("nan")):
         with pytest.raises(npuviz.ArgumentError, match="max_bytes must be"):
             npuviz.open_run(good, max_bytes=bad)
