@@ -169,7 +169,11 @@ def test_sums_of_halves_have_numpys_bits(quick, plain, rng, monkeypatch):
     moderate = every[np.abs(every) < 32768]
     partners = [moderate, -moderate, *(np.full_like(moderate, value) for value in (0, -0.0, 6e-8, 1, 32752))]
     partners += [rng.permutation(moderate) for _ in range(20)] + [np.roll(moderate, 1 << bit) for bit in range(15)]
-    pairs = [(moderate, partner) for partner in partners] + [(every, every), (every, rng.permutation(every))]
+    pairs = [(moderate, partner) for partner in partners] + [
+        (every, every),
+        (every[1 << 15 :], every[1 << 15 :]),
+        (every, rng.permutation(every)),
+    ]
     with np.errstate(all="ignore"):
         for a, b in [*pairs, (moderate.reshape(16, -1)[:, ::2], moderate.reshape(16, -1)[::-1, 1::2])]:
             np.testing.assert_array_equal(quick(a, b).view(np.uint16), plain(a, b).view(np.uint16))

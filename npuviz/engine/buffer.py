@@ -65,6 +65,7 @@ class MarkedBuffer(Buffer):
         super().__init__(np.zeros(size_bytes, np.uint8))
         self._fresh_byte = fresh_byte
         self.marks = np.zeros(size_bytes, np.uint8)
+        self.is_changed = False  # since its pages were last taken
         self.markings = 0  # while this stays the same, so do the marks
         # Regions known to be wholly DEFINED, each with a view of it if its layout allows. A loop reuses the same few,
         # and so never looks at the marks.
@@ -76,6 +77,7 @@ class MarkedBuffer(Buffer):
             self.marks.reshape(-1, _PAGE_BYTES)[pages.partly_defined] = pages.marks
 
     def pages(self) -> Pages:
+        self.is_changed = False
         marks = self.marks.reshape(-1, _PAGE_BYTES)
         if self._surveyed is None:
             written = np.flatnonzero(marks.max(axis=1))

@@ -44,9 +44,14 @@ class Checkpoints(State):
     def passed(self, position: int) -> None:
         if position < self.kept[-1].position + self._spacing or not self._budget_bytes:
             return
-        changed = {key: self._on_chip[key].pages() for key in self._changed}
-        self._changed.clear()
-        self._latest = {key: pages for key, pages in self._latest.items() if key in self._on_chip} | changed
+        # A buffer that has not changed shares its pages with the checkpoint before.
+        shared = {
+            key: self._latest[key]
+            for key, buffer in self._on_chip.items()
+            if key in self._latest and not buffer.is_changed
+        }
+        changed = {key: buffer.pages() for key, buffer in self._on_chip.items() if key not in shared}
+        self._latest = shared | changed
         for array in self._versioned.values():
             array.follow(position)
         self.kept.append(Checkpoint(position, self._latest))
@@ -60,9 +65,7 @@ class Checkpoints(State):
             positions = [checkpoint.position for checkpoint in self.kept]
             shared = {id(pages): pages.size_bytes for _, on_chip in self.kept for pages in on_chip.values()}
             self.size_bytes = sum(shared.values()) + sum(item.keep_only(positions) for item in self._versioned.values())
-            # What the last checkpoint alone held must be taken, and counted, again.
-            self._changed.update(key for key in self._latest if key in self._on_chip)
-            self._latest = {}
+            self._latest = {}  # it may have been dropped, and is then no longer counted
 
     def has_written(self, index: int) -> bool:
         return index in self._versioned and self._versioned[index].data is not self._base.arrays[index]

@@ -1,9 +1,9 @@
 """Runs every core's program against its pipes and flags, in order of estimated time."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
+from struct import Struct
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from npuviz.engine.traffic import Traffic
 from npuviz.isa.base import Binding, Flag, Gate, Instruction, Problem, Remark, Stream
 from npuviz.isa.operands import Tile
 
-_COLUMNS = 5  # core, issued, start, end, setter
+_ROW = Struct("5q")  # core, issued, start, end, setter
 _ROUND_STEPS = 256
 
 # Is given the instructions and the number of blocks that are done, after each round. A Problem stops the launch.
@@ -49,7 +49,7 @@ class Scheduler:
         self._traffic = Traffic(launch.target.costs, [array.data.size for array in launch.arrays], self._heap)
         self._now = 0
         self._instructions: list[Instruction] = []
-        self._rows = array("q")
+        self._rows = bytearray()
         self._joint_setters: dict[int, tuple[int, ...]] = {}
         self._bindings: dict[int, dict[tuple[str, str], tuple[Tile, Tile]]] = defaultdict(dict)
         self._remarks: list[CoreRemark] = []
@@ -75,10 +75,13 @@ class Scheduler:
 
     def stop(self, problem: Problem) -> None:
         """Issue nothing more, and report why at the latest step."""
-        core, stack = (self._rows[-_COLUMNS], self._instructions[-1].stack) if self._rows else (0, ())
+        core, stack = (self._last_row()[0], self._instructions[-1].stack) if self._rows else (0, ())
         issued = self._cores[core].issued if core in self._cores else 0
         self._remarks.append(CoreRemark(core, issued, Remark(problem, stack, "launch")))
         self._stopped = True
+
+    def _last_row(self) -> tuple[int, ...]:
+        return _ROW.unpack(self._rows[-_ROW.size :]) if self._rows else ()
 
     def _advance(self) -> bool:
         """Do a round of steps, and say whether there may be more."""
@@ -240,7 +243,7 @@ class Scheduler:
         if len(setters) > 1:
             self._joint_setters[step] = setters
             setters = (max(setters),)
-        self._rows.fromlist([core.index, issued, pipe.start, now, setters[0] if setters else -1])
+        self._rows += _ROW.pack(core.index, issued, pipe.start, now, setters[0] if setters else -1)
         pipe.queue.popleft()
         pipe.free_at = now
         core.queued -= 1
@@ -281,20 +284,20 @@ class Scheduler:
             self._state.retire(range(block * self._per_block, (block + 1) * self._per_block), len(self._instructions))
 
     def record(self, variables: Variables, relaunch: Relaunch | None = None) -> Record:
-        steps = len(self._rows) // _COLUMNS
+        steps = len(self._rows) // _ROW.size
         instructions, rows = self._instructions[:steps], self._rows
-        last = tuple(rows[-_COLUMNS:][:2])
+        last = self._last_row()[:2]
         for core in self._cores.values():
             for pipe in core.pipes.values():
                 for place, (instruction, issued, _) in enumerate(pipe.queue):
                     if (core.index, issued) != last:  # an interrupt can leave the last step queued as well
                         instructions.append(instruction)
-                        rows.extend((core.index, issued, -1 if place else pipe.start, -1, -1))
+                        rows += _ROW.pack(core.index, issued, -1 if place else pipe.start, -1, -1)
             core.pipes.clear()  # they refer to their core, and the cycle would keep its program alive
             if core.held:
                 instructions.append(core.held)
-                rows.extend((core.index, core.issued, -1, -1, -1))
-        core_column, issued_column, start, end, setter = np.frombuffer(rows, np.int64).reshape(-1, _COLUMNS).T.copy()
+                rows += _ROW.pack(core.index, core.issued, -1, -1, -1)
+        core_column, issued_column, start, end, setter = np.frombuffer(rows, np.int64).reshape(-1, 5).T.copy()
         finished = {core.index for core in self._cores.values() if core.done} - self._halted
         state = self._state
         final = [state.array(index).data for index in range(len(self._launch.arrays))]

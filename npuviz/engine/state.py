@@ -74,7 +74,6 @@ class State:
         self.garbage = garbage
         self._replaying = replaying
         self._on_chip: dict[tuple[int, str], MarkedBuffer] = {}
-        self._changed: set[tuple[int, str]] = set()
         self._arrays: dict[int, Buffer] = {}
         self._settled: dict[tuple[int, Instruction], list[tuple[MarkedBuffer, int]]] = {}
 
@@ -95,15 +94,20 @@ class State:
             buffer = self._on_chip[key] = MarkedBuffer(sort.size_bytes, self._base.on_chip.get(key), sort.fresh_byte)
         return buffer
 
-    def _key(self, core: int, access: Access) -> tuple[int, str]:
-        return core if access.peer is None else peer_of(self._target, core, access.peer), access.memory
+    def _buffer(self, core: int, access: Access) -> MarkedBuffer:
+        owner = core if access.peer is None else peer_of(self._target, core, access.peer)
+        return self._on_chip.get((owner, access.memory)) or self.on_chip(owner, access.memory)
+
+    def _to_write(self, core: int, access: Access) -> MarkedBuffer:
+        buffer = self._buffer(core, access)
+        buffer.is_changed = True
+        return buffer
 
     def forget(self, core: int) -> None:
         """Free a finished core's buffers."""
         self._settled.clear()
         for memory in self._target.memories:
             self._on_chip.pop((core, memory), None)
-            self._changed.discard((core, memory))
 
     def retire(self, cores: range, position: int) -> None:
         """Take note that a block has finished. Until then, its cores may reach into each other's buffers."""
@@ -116,7 +120,7 @@ class State:
     def peek(self, core: int, access: Access) -> Array:
         if access.memory == GM:
             return self.array(access.array).read(access)
-        buffer = self.on_chip(*self._key(core, access))
+        buffer = self._buffer(core, access)
         buffer.undefined(access)
         return buffer.read(access)
 
@@ -144,7 +148,7 @@ class State:
             if access.memory == GM:
                 inputs.append(self.array(access.array).read(access))
                 continue
-            buffer = self.on_chip(*self._key(core, access))
+            buffer = self._buffer(core, access)
             if (view := buffer.defined_view(access)) is not None:
                 inputs.append(view)
                 continue
@@ -175,7 +179,7 @@ class State:
         if all(access.memory != GM for access in instruction.accesses):
             if len(self._settled) == _MAX_SETTLED:
                 self._settled.clear()
-            buffers = [self.on_chip(*self._key(core, access)) for access in instruction.accesses]
+            buffers = [self._buffer(core, access) for access in instruction.accesses]
             self._settled[core, instruction] = [(buffer, buffer.markings) for buffer in dict.fromkeys(buffers)]
 
     def _is_settled(self, core: int, instruction: Instruction) -> bool:
@@ -183,15 +187,13 @@ class State:
         return before is not None and all(buffer.markings == markings for buffer, markings in before)
 
     def _apply_to_values(self, core: int, instruction: Instruction) -> None:
-        inputs = [self.on_chip(*self._key(core, access)).read(access) for access in instruction.reads]
+        inputs = [self._buffer(core, access).read(access) for access in instruction.reads]
         for access, values in zip(instruction.writes, _outputs(instruction, inputs), strict=False):
-            self._changed.add(key := self._key(core, access))
-            self.on_chip(*key).write(access, values.astype(access.pattern.dtype, copy=False))
+            self._to_write(core, access).write(access, values.astype(access.pattern.dtype, copy=False))
 
     def _clobber(self, core: int, instruction: Instruction) -> None:
         for access in instruction.clobbers:
-            self._changed.add(key := self._key(core, access))
-            self.on_chip(*key).mark(access, np.array(NEVER_WRITTEN, np.uint8))
+            self._to_write(core, access).mark(access, np.array(NEVER_WRITTEN, np.uint8))
 
     def _write(self, step: int, core: int, access: Access, values: Array, marks: Array | None) -> None:
         if marks is not None:
@@ -201,8 +203,7 @@ class State:
             if marks is not None:
                 self._expose(step, marks)
             return
-        self._changed.add(key := self._key(core, access))
-        buffer = self.on_chip(*key)
+        buffer = self._to_write(core, access)
         if marks is None and (view := buffer.defined_view(access)) is not None and view.shape == values.shape:
             view[...] = values
             return

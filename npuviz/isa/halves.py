@@ -13,6 +13,7 @@ from npuviz.isa.dtypes import F16, Array
 _MIN_ELEMENTS = 4096  # below this, the extra calls cost more than they save
 _IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 _LARGE = 0x7800  # the bits of 32768: from here a sum may overflow, or an operand is not finite
+_SIGN = 0x8000
 _TINY = np.array(1, np.int32).view(np.float32)[()]
 _SHIFT, _SIGN_AND_VALUE, _BELOW_HALF, _ONE = (np.array(bits, np.int32) for bits in (13, ~0x70001FFF, 0xFFF, 1))
 
@@ -34,13 +35,16 @@ def _rounded(scaled: Array) -> Array:
     result += bits
     result >>= _SHIFT
     bits >>= 16
-    bits &= 0x8000
+    bits &= _SIGN
     result |= bits
     return np.asarray(result.astype(np.uint16).view(F16))
 
 
 def _is_moderate(halves: Array) -> bool:
-    return bool((halves.view(np.uint16) & 0x7FFF).max() < _LARGE)
+    largest = np.maximum.reduce
+    return bool(
+        largest(halves.view(np.int16), None) < _LARGE and largest(halves.view(np.uint16), None) < _SIGN + _LARGE
+    )
 
 
 def _quickened(function: np.ufunc) -> Callable[[Array, Array], Array]:

@@ -1,13 +1,16 @@
 """Seeking in a million steps, and the memory that they take. Each run has a process of its own."""
 
 import multiprocessing
+import re
 import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import psutil
+import xarray as xr
 
 from benchmarks import workloads
 from benchmarks.measuring import Row, timed
@@ -21,13 +24,17 @@ _SEEKS = 12
 
 
 def _peak_bytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # There, ru_maxrss starts from the parent's peak.
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
 def _measure(name):
     work = _RUNS[name]()
     arrays = [value for value in work.arguments if isinstance(value, np.ndarray)]
     arrays[-1][...] = 0  # untouched pages would not count as the user's
+    xr.DataArray(arrays[0], {"at": 0})  # the first one imports whatever array libraries are installed
     before = psutil.Process().memory_info().rss
     launch_seconds, run = timed(work.launch)
     checks_seconds, _ = timed(lambda: run.findings)
