@@ -65,9 +65,10 @@ def _by_store(instructions: list[Instruction], is_global: bool) -> _Tables:
         reads, writes = len(instruction.reads), len(instruction.writes)
         for place, access in enumerate(instruction.accesses):
             memory, array, address, pattern, _, peer = access
-            if (memory == GM) == is_global and pattern.size_bytes and -_FAR < address < _FAR:
+            low, high = address + pattern.low, address + pattern.high
+            if (memory == GM) == is_global and -_FAR < low < high < _FAR:
                 role = (place >= reads) + (place >= reads + writes)
-                rows[memory, array, peer] += number, place, role, address + pattern.low, address + pattern.high
+                rows[memory, array, peer] += number, place, role, low, high
     return {key: np.array(table, np.int64).reshape(-1, 5) for key, table in rows.items()}
 
 

@@ -1,6 +1,5 @@
 """The panes that answer questions: variables, breakpoints, where a value came from, and which values are wrong."""
 
-import base64
 from html import escape
 from itertools import pairwise
 
@@ -13,7 +12,7 @@ from npuviz.query import stack
 from npuviz.query.comparison import Comparison, describe
 from npuviz.query.focus import Focus
 from npuviz.query.provenance import Link
-from npuviz.views import heat, palette, static
+from npuviz.views import heat, palette, static, svg
 from npuviz.views.pipes import Data
 
 _MAX_VARIABLES, _MAX_LINKS, _MAX_STORES, _MAX_TABLE_ROWS = 200, 80, 100, 500
@@ -120,14 +119,13 @@ def comparison_html(result: Comparison) -> str:
                 if (core := int(cores[left])) > -2:
                     fill = palette.FAULT if core < 0 else f"hsl({palette.core_hue(core)},60%,45%)"
                     boxes.append(f'<rect x="{left}" y="{row}" width="{right - left}" height="1" fill="{fill}"/>')
-        svg = (
+        picture = (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{24 if data["rows"] == 1 else 144}" '
             f'viewBox="0 0 {data["cols"]} {data["rows"]}" preserveAspectRatio="none" shape-rendering="crispEdges">'
             f'<rect width="100%" height="100%" fill="#8882"/>{"".join(boxes)}</svg>'
         )
-        caption = escape(f"{data['name']} ({data['shape']}): wrong elements, coloured by the core that wrote them")
-        encoded = base64.b64encode(svg.encode()).decode()
-        parts.append(f"<div>{caption}</div><img alt='{caption}' src='data:image/svg+xml;base64,{encoded}'>")
+        caption = f"{data['name']} ({data['shape']}): wrong elements, coloured by the core that wrote them"
+        parts.append(f"<div>{escape(caption)}</div>{svg.image(picture, caption)}")
     return "".join(parts)
 
 

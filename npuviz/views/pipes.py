@@ -72,6 +72,16 @@ def core_role(launch: Launch, core: int) -> str:
     return f"{kind} {subblock}" if launch.target.kinds[kind].per_mixed_block > 1 else kind
 
 
+def core_label(focus: Focus, core: int) -> str:
+    launch = focus.record.launch
+    return f"core {core}" + (f": {core_role(launch, core)}" if launch.core_type == "mix" else "")
+
+
+def busy_pipes(focus: Focus, core: int) -> list[str]:
+    launch = focus.record.launch
+    return [pipe for pipe in launch.target.kinds[launch.cores[core].kind].pipes if len(focus.steps(core, pipe))]
+
+
 def part_name(record: Record, access: Access) -> str:
     """Name a part of an array as NumPy would index it, or else by the flat range that it lies in."""
     if not 0 <= access.array < len(record.launch.arrays):

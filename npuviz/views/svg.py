@@ -15,7 +15,7 @@ _CHARACTER = 6.2
 
 
 def text(x: float, y: float, words: str, anchor: str = "start", fill: str = "#000") -> str:
-    words = re.sub(r"[\x00-\x1f]", " ", words)  # XML cannot hold them
+    words = re.sub(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]", " ", words)  # XML cannot hold them
     return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" fill="{fill}">{escape(words)}</text>'
 
 

@@ -7,7 +7,7 @@ import ipywidgets
 
 from npuviz.query.focus import Focus
 from npuviz.views import findings
-from npuviz.views.pipes import core_role
+from npuviz.views.pipes import busy_pipes, core_label
 
 _MAX_LISTED_CORES = 256
 
@@ -52,10 +52,7 @@ class Controls:
         if len(launch.cores) > _MAX_LISTED_CORES:
             core = ipywidgets.BoundedIntText(max=len(launch.cores) - 1)
         else:
-            roles = [
-                f": {core_role(launch, core)}" if launch.core_type == "mix" else "" for core in range(len(launch.cores))
-            ]
-            core = ipywidgets.Dropdown(options=[(f"core {core}{role}", core) for core, role in enumerate(roles)])
+            core = ipywidgets.Dropdown(options=[(core_label(focus, core), core) for core in range(len(launch.cores))])
         core.layout.width, core.tooltip = (
             "112px" if launch.core_type == "mix" else "74px",
             "The core in focus (Up, Down)",
@@ -89,9 +86,8 @@ class Controls:
 
     def show(self, pipe: str | None, playing: bool) -> None:
         focus = self._focus
-        launch, done, total = focus.record.launch, focus.done(), len(focus.steps(focus.core))
-        kind = launch.target.kinds[launch.cores[focus.core].kind]
-        options = (("all pipes", ""), *((name, name) for name in kind.pipes if len(focus.steps(focus.core, name))))
+        done, total = focus.done(), len(focus.steps(focus.core))
+        options = (("all pipes", ""), *((name, name) for name in busy_pipes(focus, focus.core)))
         self._showing = True
         try:
             with self._slider.hold_sync():

@@ -14,7 +14,7 @@ from npuviz.query import stops
 from npuviz.query.changes import non_finite
 from npuviz.query.focus import Focus, whole_number
 from npuviz.views import answers, findings
-from npuviz.views.pipes import Data
+from npuviz.views.pipes import Data, busy_pipes, core_label
 from npuviz.widgets.board import setup_of
 from npuviz.widgets.debugger import _PANELS
 from npuviz.widgets.page import scope, shell
@@ -149,8 +149,8 @@ class _Take:
         focus, steps = self._focus, self.held.get(core, np.zeros(0, int))
         nans: Any = non_finite(focus, steps[0], steps[-1] + 1, core) if len(steps) and focus.record.has_values else ()
         return {
-            "label": shell.core_label(focus, core),
-            "pipes": shell.busy_pipes(focus, core),
+            "label": core_label(focus, core),
+            "pipes": busy_pipes(focus, core),
             "total": len(focus.steps(core)),
             "wait": [at for at in stops._blocking(focus.record, core).tolist() if (core, at) in self._frames],
             "nan": [(step + 1, reason) for step, reason in nans],

@@ -12,7 +12,7 @@ import numpy as np
 
 from npuviz.errors import ArgumentError
 from npuviz.query.focus import Focus
-from npuviz.views.pipes import Data
+from npuviz.views.pipes import Data, busy_pipes, core_label
 from npuviz.widgets.board import _PIECES
 from npuviz.widgets.debugger import Debugger
 from npuviz.widgets.page import shell
@@ -68,9 +68,9 @@ class Server(ThreadingHTTPServer):
             "total": total,
             "slider": (done, total),
             "core": focus.core,
-            "cores": [(core, shell.core_label(focus, core)) for core in cores],
+            "cores": [(core, core_label(focus, core)) for core in cores],
             "pipe": self._debugger._pipe or "",
-            "pipes": shell.busy_pipes(focus, focus.core),
+            "pipes": busy_pipes(focus, focus.core),
         }
 
 

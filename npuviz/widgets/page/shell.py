@@ -11,7 +11,7 @@ from npuviz import printing
 from npuviz.checks.advice import counted
 from npuviz.query.focus import Focus
 from npuviz.views import findings
-from npuviz.views.pipes import Data, core_role
+from npuviz.views.pipes import Data
 from npuviz.widgets import figures
 from npuviz.widgets.board import Board, script
 
@@ -54,13 +54,3 @@ def heading(focus: Focus) -> Data:
         "verdict": next(iter(findings.tally(focus)), ""),
         "is_fault": any(finding.severity == "error" for finding in focus.findings),
     }
-
-
-def core_label(focus: Focus, core: int) -> str:
-    launch = focus.record.launch
-    return f"core {core}" + (f": {core_role(launch, core)}" if launch.core_type == "mix" else "")
-
-
-def busy_pipes(focus: Focus, core: int) -> list[str]:
-    launch = focus.record.launch
-    return [pipe for pipe in launch.target.kinds[launch.cores[core].kind].pipes if len(focus.steps(core, pipe))]
