@@ -168,9 +168,12 @@ class Sandbox:
         """
         if len(self._imports) > 1:  # calls to `libm` take time, but no fuel
             return None
-        with closing(wasmtime.Store(_engine())) as store, suppress(wasmtime.Trap):
-            started = self._start(store, self._unanswered, context, arguments)
-            return _finish(store, *started, int(min(seconds, _BRIEF_SECONDS) * _FUEL_PER_SECOND))
+        with closing(wasmtime.Store(_engine())) as store:
+            try:
+                started = self._start(store, self._unanswered, context, arguments)
+                return _finish(store, *started, int(min(seconds, _BRIEF_SECONDS) * _FUEL_PER_SECOND))
+            except wasmtime.Trap as trap:
+                trap.__traceback__ = None  # it is in a cycle, and through the callers' frames would hold the whole run
         return None
 
     def _linked(self, on_exchange: Callable[..., int]) -> wasmtime.Linker:
