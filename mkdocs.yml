@@ -51,5 +51,6 @@ nav:
       - vector-instructions.md
       - model.md
       - timing.md
+      - performance.md
       - compatibility.md
   - architecture.md
