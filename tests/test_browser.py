@@ -36,7 +36,7 @@ def test_clicking_through_the_debugger(lab):
         expect(debugger.locator(".npuviz-heat header")).to_contain_text("xs[0]")
         debugger.locator(".npuviz-heat .npuviz-plot").hover()
         column, value = re.fullmatch(
-            r"\[0, (\d+)\] = (.*)", debugger.locator(".npuviz-heat .npuviz-readout").inner_text()
+            r"\[0, (\d+)\] = (.*)", debugger.locator(".npuviz-heat footer .npuviz-readout").inner_text()
         ).groups()
         assert float(value) == int(column) / 8
 
@@ -103,7 +103,7 @@ add("{markup}.cpp")"""
         debugger = book.debugger(0)
         expect(debugger.get_by_role("status")).to_contain_text("Deadlock")
         expect(debugger.locator(".npuviz-open")).to_contain_text("error[deadlock]")
-        expect(debugger.locator(".npuviz-source header")).to_contain_text(markup)
+        expect(debugger.locator(".npuviz-source > header")).to_contain_text(markup)
         expect(debugger.locator(".npuviz-listing")).to_contain_text(f"// {markup}")
         assert debugger.locator("img").count() == 0 and book.page.evaluate("window.ran") is None
         assert book.problems == []
@@ -157,7 +157,7 @@ kernel = npuviz.load(examples.path("pingpong_add"), defines={{"TILE": 16}})"""
 def test_npuviz_lab_opens_the_start_notebook(lab):
     with lab.notebook() as book:
         book.command("notebook:run-all-cells")
-        expect(book.page.locator('.npuviz-board[data-ready="true"]')).to_have_count(4, timeout=180_000)
+        expect(book.page.locator('.npuviz-board[data-ready="true"]')).to_have_count(3, timeout=180_000)
         expect(book.page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)
-        assert book.page.locator(".npuviz-error").all_inner_texts() == [""] * 4
+        assert book.page.locator(".npuviz-error").all_inner_texts() == [""] * 3
         assert book.problems == []

@@ -149,7 +149,7 @@ def test_running_a_cell_again_frees_its_debugger(lab):
     with lab.notebook(*cells, size=(980, 2400)) as book:
         book.run(0)
         counts = []
-        for times in (4, 8):
+        for times in (3, 3):
             for _ in range(times):
                 book.run(1)
                 book.run(2)

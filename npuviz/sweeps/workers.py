@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, as_completed, wait
 from typing import Any
+from uuid import uuid4
 
 from npuviz.sweeps.point import Outcome, describe, run_point
 
@@ -59,12 +60,17 @@ def on_executor(
         yield from locally(job, lost, workers)
 
 
+def _attempt(job: bytes, point: Mapping[str, Any], _unique: str) -> Outcome:
+    """Dask takes calls with equal arguments for one task, and would answer a second try with the first's failure."""
+    return run_point(job, point)
+
+
 def _submitted(executor: Executor, job: bytes, points: Points) -> Iterator[tuple[int, Future[Outcome]]]:
     futures: dict[Future[Outcome], int] = {}
     try:
         for number, point in points.items():
             try:
-                futures[executor.submit(run_point, job, point)] = number
+                futures[executor.submit(_attempt, job, point, uuid4().hex)] = number
             except BrokenExecutor:
                 break
         for future in as_completed(futures):
