@@ -9,6 +9,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 from weakref import WeakMethod
 
@@ -23,6 +24,7 @@ from npuviz.isa.runs import runs_of
 _PAGE_BYTES = 4096
 _MAX_RUNS = 1 << 20
 _NEVER = 1 << 62
+_PASSED, _NOW = -1, -2  # where a page lies if it has no saved version
 
 
 class _Version(NamedTuple):
@@ -41,8 +43,8 @@ def _span(access: Access) -> tuple[int, int]:
     return max(0, access.low // _PAGE_BYTES), max(0, _page_count(access.high))
 
 
-def _bytes_of(page: int) -> slice:
-    return slice(page * _PAGE_BYTES, (page + 1) * _PAGE_BYTES)
+def _bytes_of(page: int, count: int = 1) -> slice:
+    return slice(page * _PAGE_BYTES, (page + count) * _PAGE_BYTES)
 
 
 class Versioned(CopiedOnWrite):
@@ -92,12 +94,19 @@ class Versioned(CopiedOnWrite):
         covered = int(np.diff(merge_runs(runs_of(self._writes)[0])).sum())
         return covered == sum(access.pattern.size_bytes for access in self._writes)
 
-    def page_at(self, page: int, checkpoint: int) -> Array:
-        if self._first[page] >= checkpoint:
-            return self.original[_bytes_of(page)]
-        if self._last[page] < checkpoint:
-            return self.data[_bytes_of(page)]
-        return next(version.data for version in self._versions[page] if checkpoint <= version.until)
+    def copy_pages(self, pages: range, checkpoint: int, target: Array) -> None:
+        """Put some pages, as they were at a checkpoint, in their places in an array of the same size."""
+
+        def place(page: int) -> int:
+            return _PASSED if self._first[page] >= checkpoint else _NOW if self._last[page] < checkpoint else page
+
+        for where, group in groupby(pages, place):
+            alike = list(group)
+            part = _bytes_of(alike[0], len(alike))
+            if where in (_PASSED, _NOW):
+                target[part] = (self.original if where == _PASSED else self.data)[part]
+            else:
+                target[part] = next(version.data for version in self._versions[where] if checkpoint <= version.until)
 
 
 class Restored(Buffer):
@@ -110,8 +119,10 @@ class Restored(Buffer):
 
     def _fetch(self, page: int, stop: int) -> Buffer:
         while (page := self._fetched.find(0, page, stop)) >= 0:
-            self._partial.data[_bytes_of(page)] = self._source.page_at(page, self._checkpoint)
-            self._fetched[page] = 1
+            end = self._fetched.find(1, page, stop)
+            end = min(stop, len(self._fetched)) if end < 0 else end
+            self._source.copy_pages(range(page, end), self._checkpoint, self._partial.data)
+            self._fetched[page:end] = b"\1" * (end - page)
         return self._partial
 
     @property

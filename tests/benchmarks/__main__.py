@@ -32,8 +32,8 @@ def main():
         for row in parts[name]():
             print(row, flush=True)
     if memory_lines:
-        print("\n| Run | Steps | Launch | Checks | The user's arrays | History | Peak beyond the arrays | Target |")
-        print("|---|---|---|---|---|---|---|---|", *memory_lines, sep="\n")
+        print("\n| Run | Steps | Launch | Checks | Arrays | Our copies | History | Peak beyond the arrays | Target |")
+        print("|---" * 9 + "|", *memory_lines, sep="\n")
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ def _measure(name):
             peak = _peak_bytes() - before
     work.verify(run)
     history, user = run._record.checkpoints.size_bytes, sum(array.nbytes for array in arrays)
-    sizes = " | ".join(f"{size / 1e6:.0f} MB" for size in (user, history, peak))
+    sizes = " | ".join(f"{size / 1e6:.0f} MB" for size in (user, user + arrays[-1].nbytes, history, peak))
     verdict = "500 MB" + ", **missed**" * (peak > 500e6)
     return rows, f"| {name} | {steps:,} | {launch_seconds:.1f} s | {checks_seconds:.1f} s | {sizes} | {verdict} |"
 
