@@ -14,8 +14,8 @@ from npuviz.views.pipes import Data
 from npuviz.widgets import figures
 
 STATIC = Path(__file__).parent / "static"
-_SCRIPTS = """dom bridge shades sentence source variables cards flows lens heat timeline tiling findings chip
-lifetimes why compare stops tables tabs keys board""".split()
+_SCRIPTS = """dom bridge shades sentence source variables cards flows lens heat cursor timeline tiling findings
+chip lifetimes why compare stops tables tabs keys board""".split()
 
 # The whole debugger shows one of these at a time, and works out only that one's panels.
 TABS = {"pipes": ("timeline", "tiling"), **{name: (name,) for name in ("map", "why", "compare", "stops", "tables")}}

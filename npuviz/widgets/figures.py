@@ -6,7 +6,6 @@ from typing import Any
 
 from bokeh.embed import json_item
 from bokeh.models import BasicTicker, ColumnDataSource, NumeralTickFormatter, Range1d
-from bokeh.models.annotations.geometry import Span
 from bokeh.plotting import figure
 from bokeh.util.paths import static_path
 
@@ -41,23 +40,19 @@ def _labels(plot: Any, name: str, **options: Any) -> None:
     plot.text("x", "y", "text", source=source, **style, **options)
 
 
-def _arrows(plot: Any, name: str, width: float, size: int, alpha: float, level: str) -> None:
+def _arrows(plot: Any, name: str) -> None:
     source = _source(name, "x0 y0 x1 y1 angle ink")
-    plot.segment(
-        "x0", "y0", "x1", "y1", source=source, line_color="ink", line_width=width, line_alpha=alpha, level=level
-    )
-    head = {"marker": "triangle", "size": size, "angle": "angle", "fill_color": "ink", "fill_alpha": alpha}
-    plot.scatter("x1", "y1", source=source, line_color=None, level=level, **head)
-    plot.scatter(
-        "x0", "y0", source=source, line_color=None, level=level, size=size * 0.7, fill_color="ink", fill_alpha=alpha
-    )
+    plot.segment("x0", "y0", "x1", "y1", source=source, line_color="ink", line_alpha=0.5)
+    ends = {"source": source, "line_color": None, "fill_color": "ink", "fill_alpha": 0.5}
+    plot.scatter("x1", "y1", marker="triangle", size=6, angle="angle", **ends)
+    plot.scatter("x0", "y0", size=4, **ends)
 
 
 @cache
 def timeline() -> Any:
     plot = _blank(TIMELINE_LEFT_PIXELS)
     plot.yaxis.visible = False
-    plot.min_border_top = 2  # the cursor leaves a trail in the top row of pixels, which Bokeh does not clear
+    plot.min_border_top = 2
     edges = {"left": "left", "right": "right", "top": "top", "bottom": "bottom"}
     hatch = {"hatch_pattern": "/", "hatch_color": "colour", "hatch_scale": 9, "hatch_weight": 1.5}
     columns = "left right top bottom colour"
@@ -65,15 +60,7 @@ def timeline() -> Any:
     plot.quad(**edges, source=_source("work", f"{columns} edge"), fill_color="colour", line_color="edge")
     _labels(plot, "labels")
     _labels(plot, "wait labels", background_fill_color="paper", padding=(2, 0))
-    _arrows(plot, "releases", 1, 6, 0.5, "glyph")
-    # What changes at each step is drawn as an overlay, which does not repaint the bars.
-    veil = {"fill_color": "colour", "fill_alpha": 0.5, "line_color": None, "level": "overlay"}
-    plot.quad(**edges, **veil, source=_source("future", columns))
-    outline = {"line_color": "colour", "line_width": 2, "level": "overlay"}
-    plot.quad(**edges, **outline, source=_source("marked", f"{columns} fill"), fill_color="fill")
-    _labels(plot, "marked labels", level="overlay", text_font_style="bold")
-    _arrows(plot, "awaited", 2, 9, 1, "overlay")
-    plot.add_layout(Span(name="now", location=0, dimension="height", line_width=1.5, level="overlay"))
+    _arrows(plot, "releases")
     return json_item(plot)
 
 

@@ -41,7 +41,12 @@ function render({ model, el }) {
   const board = make("div", setup.panels.length > 2 ? "npuviz-board npuviz-whole" : "npuviz-board npuviz-alone");
   const act = (action, value) => model.send({ action, value });
   let theme = readTheme(board);
-  const context = { model, setup, act, theme: () => theme, pipe: (name) => setup.pipes[name] ?? ["#999999", "#000"] };
+  // Each look at the layout after a change lays the page out again. So painters pass their looks to `measure`, which
+  // runs them all together, and then the changes that they return.
+  const looks = [];
+  const lookNow = () => looks.splice(0).map((look) => look()).forEach((change) => change?.());
+  const measure = (look) => looks.push(look) === 1 && queueMicrotask(lookNow);
+  const context = { model, setup, act, measure, theme: () => theme, pipe: (name) => setup.pipes[name] ?? ["#999999", "#000"] };
   board.style.setProperty("--fault", setup.fault);
   board.style.setProperty("--pipe-letters", Math.max(4, ...Object.keys(setup.pipes).map((name) => name.length)));
 
@@ -76,6 +81,7 @@ function render({ model, el }) {
     const data = Object.fromEntries(traits.map((name) => [name, model.get(name)]));
     try {
       for (const [names, painter] of painters) if (names.some((name) => dirty.has(name))) painter(data);
+      lookNow();
     } catch (problem) {
       fail(problem);
     }

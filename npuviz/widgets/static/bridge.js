@@ -55,6 +55,7 @@ export async function embedFigure(model, item, element) {
       for (const name of ["x axis", "y axis"])
         named(name).setv({ axis_line_color: ink, major_tick_line_color: ink, major_label_text_color: ink });
     },
+    pixel: (x, y) => [view.frame.x_scale.compute(x), view.frame.y_scale.compute(y)],
     // Gives the data coordinates under the pointer, or null outside the frame.
     point(event) {
       const box = view.el.getBoundingClientRect();

@@ -1,6 +1,6 @@
 // The address map, and the tiles as cards: one row per role, with ping beside pong.
 import { chip, count, make, svg, tint } from "./dom.js";
-import { drawFlows } from "./flows.js";
+import { flowShapes } from "./flows.js";
 import { drawThumbnail } from "./shades.js";
 
 const DOINGS = { fills: "filling", reads: "in use", computes: "in use", drains: "draining" };
@@ -89,8 +89,10 @@ export function cardsPanel(context) {
     const user = users.find((one) => one.state === "write") ?? users[0];
     const selected = key === frame.selected ? (frame.pinned ? "npuviz-pinned" : "npuviz-selected") : "";
     card.element.className = `npuviz-card npuviz-${user?.state ?? rest} ${selected}`;
-    card.name.textContent = name;
-    card.state.replaceChildren(...(user ? users.map((one) => chip(context, one.pipe, one.pipe.length > 4 ? one.verb : `${one.pipe} ${one.verb}`)) : [rest]));
+    if (card.name.textContent !== name) card.name.textContent = name;
+    const doing = JSON.stringify([rest, users.map((one) => [one.pipe, one.verb])]);
+    if (card.doing !== (card.doing = doing))
+      card.state.replaceChildren(...(user ? users.map((one) => chip(context, one.pipe, one.pipe.length > 4 ? one.verb : `${one.pipe} ${one.verb}`)) : [rest]));
     card.wipe.style.width = user?.state === "write" ? `${Math.max(4, 100 * user.progress)}%` : "0";
     if (user) tint(card.element, context, user.pipe);
     ticks.get(key)?.style.setProperty("background", user ? context.pipe(user.pipe)[0] : "");
@@ -117,9 +119,12 @@ export function cardsPanel(context) {
       const end = "part" in from ? target?.from : "part" in to ? source?.to : null;
       if (end) Object.assign(tint(end, context, pipe), { title: from.part ?? to.part }).classList.add("npuviz-busy");
     }
-    drawFlows(layer, sheet, context, flows);
-    const busy = grid.querySelector(".npuviz-write") ?? grid.querySelector(".npuviz-read");
-    if (busy) scroller.scrollTop = Math.max(busy.offsetTop + busy.offsetHeight + 4 - scroller.clientHeight, Math.min(scroller.scrollTop, busy.offsetTop - 20));
+    context.measure(() => {
+      const shapes = flowShapes(sheet, context, flows);
+      const busy = grid.querySelector(".npuviz-write") ?? grid.querySelector(".npuviz-read");
+      if (busy) scroller.scrollTop = Math.max(busy.offsetTop + busy.offsetHeight + 4 - scroller.clientHeight, Math.min(scroller.scrollTop, busy.offsetTop - 20));
+      return () => layer.replaceChildren(...shapes);
+    });
   }
 
   return { element, painters: [[["slots"], paintSlots], [["slots", "cards", "size"], paint]] };

@@ -25,17 +25,16 @@ function downwards(from, to) {
   return [[from.right, y0], [x, y0], [x, to.top - 3], [to.right + 11, to.top - 3], [to.right + 11, y1], [to.right, y1]];
 }
 
-export function drawFlows(layer, container, context, flows) {
-  layer.replaceChildren();
-  for (const { from, to, pipe, onChip } of flows) {
+export function flowShapes(container, context, flows) {
+  return flows.flatMap(({ from, to, pipe, onChip }) => {
     const points = (onChip ? downwards : sideways)(boxWithin(from, container), boxWithin(to, container));
     const [[x0], [x1, y1]] = points.slice(-2);
     const [stroke] = context.pipe(pipe);
     const line = { points: points.join(" "), stroke, fill: "none" };
-    layer.append(
+    return [
       svg("polyline", { ...line, class: "npuviz-track" }),
       svg("polyline", { ...line, class: "npuviz-packets" }),
       arrowhead(x1 + Math.sign(x1 - x0), y1, Math.sign(x1 - x0), 0, stroke),
-    );
-  }
+    ];
+  });
 }

@@ -37,6 +37,9 @@ export function sourcePanel(context) {
     const { text, spans } = latest.listing.files[index] ?? {};
     const fragment = document.createDocumentFragment();
     (text || "(no source is available)").split("\n").forEach((line, at) => fragment.append(codeLine(line, spans?.[at] ?? [], at + 1)));
+    // A tab or a wide character takes more than one column.
+    const columns = (row) => row.textContent.replace(/\t/g, "        ").replace(/[^ -~]/g, "  ").length;
+    lines.style.setProperty("--columns", [...fragment.children].reduce((most, row) => Math.max(most, columns(row)), 0));
     lines.replaceChildren(fragment);
     marked = [];
     paintBreakpoints(latest);
@@ -112,8 +115,10 @@ export function sourcePanel(context) {
       if (row) row.title = label;
     }
     const places = faults.length ? faults.map((fault) => fault.at) : pipes.flatMap((pipe) => [pipe.at, pipe.release?.at ?? []]);
-    if (follow) reveal(lineIn(main), places.map(lineIn));
-    noteHidden();
+    context.measure(() => {
+      if (follow) reveal(lineIn(main), places.map(lineIn));
+      return noteHidden();
+    });
   }
 
   // Names the pipes whose lines are scrolled out of view.
@@ -125,10 +130,10 @@ export function sourcePanel(context) {
       const jump = () => (scroller.scrollTop = (line - 3) * LINE_PIXELS);
       return [" ", chip(context, pipe), button("", `\u00a0${line < top + 1 ? "↑" : "↓"}${line}`, `Scroll to line ${line}`, jump)];
     };
-    elsewhere.replaceChildren(...latest.marks.pipes.flatMap(note));
+    return () => elsewhere.replaceChildren(...latest.marks.pipes.flatMap(note));
   }
 
-  scroller.addEventListener("scroll", noteHidden);
+  scroller.addEventListener("scroll", () => context.measure(noteHidden));
   lines.addEventListener("click", ({ target }) => {
     const row = target.closest(".npuviz-gutter, .npuviz-number")?.parentElement;
     if (row) context.act("gutter", [shown, Number(row.children[1].textContent)]);

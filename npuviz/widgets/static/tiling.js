@@ -39,8 +39,8 @@ function stripes(pen, [x, y, width, height], colour, crossed) {
   pen.restore();
 }
 
-function drawArray({ array, canvas, owners, marks }, context, position, moving) {
-  const [width, height, ratio] = [canvas.clientWidth, canvas.clientHeight, devicePixelRatio];
+function drawArray({ array, canvas, owners, marks }, [width, height], context, position, moving) {
+  const ratio = devicePixelRatio;
   if (!width) return;
   [canvas.width, canvas.height] = [width * ratio, height * ratio];
   const [pen, { ink, dim, paper }, { xs, ys }] = [canvas.getContext("2d"), context.theme(), array];
@@ -137,7 +137,13 @@ export function tilingPanel(context) {
   }
 
   function paint({ progress }) {
-    drawn.forEach((item, index) => drawArray(item, context, progress.position, progress.moving.filter((one) => one.array === index)));
+    drawn.forEach((item, index) =>
+      context.measure(() => {
+        const [size, moving] = [[item.canvas.clientWidth, item.canvas.clientHeight], progress.moving.filter((one) => one.array === index)];
+        const key = JSON.stringify([size, moving, context.theme(), item.array.step.map((step) => +(step < progress.position))]);
+        if (key !== item.key) return () => ((item.key = key), drawArray(item, size, context, progress.position, moving));
+      }),
+    );
     progress.done.forEach((share, index) => chips.children[index].style.setProperty("--done", `${100 * share}%`));
   }
 

@@ -1,7 +1,8 @@
 // The pipes against time: filled bars work, hatched bars wait, arrows lead from a set to the wait it ends, and a line
 // runs under the critical path. In a lane too dense for bars, each column is filled as high as the pipe is busy.
 import { embedFigure } from "./bridge.js";
-import { button, chip, count, make } from "./dom.js";
+import { drawOver } from "./cursor.js";
+import { button, chip, count, make, svg } from "./dom.js";
 
 const [HALF_BAR, UNDERLINE] = [0.38, 0.17];
 const ruler = document.createElement("canvas").getContext("2d");
@@ -12,13 +13,12 @@ export function timelinePanel(context) {
   const key = make("span", "npuviz-dim", "▂ critical path");
   key.title = "The work that this block's end had to wait for: only a change there can make it sooner";
   const header = make("header", "", make("b", "", "Pipes"), unit, key, readout, zoom("−", "Zoom out (-)", -1), zoom("+", "Zoom in (+)", 1));
-  const [plot, names] = [make("div", "npuviz-plot"), make("div", "npuviz-lanes")];
-  const element = make("section", "npuviz-timeline", header, make("div", "npuviz-stage", plot, names));
+  const [plot, overlay, names] = [make("div", "npuviz-plot"), svg("svg", { class: "npuviz-overlay" }), make("div", "npuviz-lanes")];
+  const element = make("section", "npuviz-timeline", header, make("div", "npuviz-stage", plot, overlay, names));
   element.style.setProperty("--lanes", context.setup.lanes);
   let figure, scene, cursor;
 
   const pixelsPerCycle = () => figure.size().width / (scene.right - scene.left);
-  // Bokeh does not clip an overlay to the frame.
   const clipped = (time) => Math.min(scene.right, Math.max(scene.left, time));
   const box = ({ start, end, lane }, colour) => ({ left: clipped(start), right: clipped(end), top: lane - HALF_BAR, bottom: lane + HALF_BAR, colour });
 
@@ -69,12 +69,11 @@ export function timelinePanel(context) {
     figure.fill("labels", labelled(scene.bars.filter(works), (bar) => context.pipe(bar.pipe)[1]));
     figure.fill("wait labels", labelled(scene.bars.filter((bar) => !works(bar)), () => dim));
     figure.fill("releases", scene.arrows.map((release) => arrow(release, ink)));
-    figure.named("now").line_color = ink;
     drawCursor();
   }
 
   function drawCursor() {
-    if (!figure || !cursor) return;
+    if (!figure?.size().width || !cursor) return;
     const { ink, paper, highlight } = context.theme();
     const [boxes, labels] = [[], []];
     for (const bar of scene.bars) {
@@ -85,11 +84,9 @@ export function timelinePanel(context) {
       boxes.push({ ...box(bar, outline), fill });
       if (fill || blamed) labels.push(label(bar, waits || !fill ? ink : context.pipe(bar.pipe)[1], true, blamed ? "! " : ""));
     }
-    figure.fill("marked", boxes);
-    figure.fill("marked labels", labels);
-    figure.fill("awaited", cursor.arrows.filter(({ end }) => clipped(end) === end).map((release) => arrow(release, ink)));
-    figure.fill("future", [{ left: cursor.now, right: scene.right, top: -0.5, bottom: scene.lanes.length - 0.44, colour: paper }]);
-    figure.named("now").location = cursor.now;
+    const arrows = cursor.arrows.filter(({ end }) => clipped(end) === end).map((release) => arrow(release, ink));
+    const future = { left: clipped(cursor.now), right: scene.right, top: -0.5, bottom: scene.lanes.length - 0.44, colour: paper };
+    drawOver(overlay, figure, { boxes, labels, arrows, future, ink });
   }
 
   function barAt(event) {

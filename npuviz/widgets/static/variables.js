@@ -19,11 +19,19 @@ export function variablesPane(showLine) {
     const seen = new Set();
     const variable = (frame, [name, value]) => {
       const isNew = before.has(key(frame, name)) && before.get(key(frame, name)) !== value;
-      const item = make("span", isNew ? "npuviz-changed" : "", make("span", "npuviz-dim", `${name} = `), value);
-      return seen.has(name) || !seen.add(name) ? [] : [Object.assign(item, { title: `in ${frame.function}` })];
+      return seen.has(name) || !seen.add(name) ? [] : [JSON.stringify([frame.function, name, value, isNew])];
     };
     const items = (chosen ? [chosen] : frames).flatMap((frame) => frame.locals.flatMap((local) => variable(frame, local)));
-    list.replaceChildren(...(items.length ? items : [make("span", "npuviz-dim", frames.length ? "none" : "No step is done yet.")]));
+    if (!items.length) return list.replaceChildren(make("span", "npuviz-dim", frames.length ? "none" : "No step is done yet."));
+    // Most variables stay as they were from step to step, and so do their elements.
+    items.forEach((item, at) => {
+      if (list.children[at]?.shows === item) return;
+      const [owner, name, value, isNew] = JSON.parse(item);
+      const fresh = make("span", isNew ? "npuviz-changed" : "", make("span", "npuviz-dim", `${name} = `), value);
+      Object.assign(fresh, { title: `in ${owner}`, shows: item });
+      list.children[at] ? list.children[at].replaceWith(fresh) : list.append(fresh);
+    });
+    while (list.children.length > items.length) list.lastChild.remove();
   }
 
   function paint({ variables }) {
