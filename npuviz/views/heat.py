@@ -13,10 +13,12 @@ from npuviz.isa.operands import GM, Tile
 from npuviz.query import changes, labelled, regions
 from npuviz.query.focus import Focus
 from npuviz.query.tiles import valid_access
+from npuviz.query.touches import READ, Store, Touches
 from npuviz.views.pipes import Data
 
 _SAMPLE = 1 << 16
 _THUMBNAIL = (6, 64)
+_MAX_THUMBNAILS = 2048
 _MAX_CELLS = 1 << 14  # sent to the page
 _MAX_SCANNED = 1 << 20  # elements that are looked at; of more, a regular sample is
 # Shades 0 to 252 run from the most negative value to the most positive.
@@ -62,9 +64,29 @@ def _shades(values: Array, written: Array, limit: float) -> Array:
     return np.where(written, np.where(np.isfinite(real), shades, _NOT_FINITE), _UNWRITTEN).astype(np.uint8)
 
 
+def _thumbnails(record: Record) -> dict[tuple[int, Tile], tuple[int, Data]]:
+    return {}
+
+
 def thumbnail(focus: Focus, tile: Tile) -> Data:
+    """Draw it again only after a write to its bytes, which most steps are not."""
     if not focus.record.has_values:
         return {"rows": 0, "cols": 0, "shades": ""}
+    kept, key = focus.derived(_thumbnails), (focus.core, tile)
+    if len(kept) > _MAX_THUMBNAILS:
+        kept.clear()
+    writes = focus.derived(_writes_near, focus.derived(Touches), focus.core, tile)
+    if (done := int(writes.searchsorted(focus.position))) != kept.get(key, (None,))[0]:
+        kept[key] = done, _thumbnail(focus, tile)
+    return kept[key][1]
+
+
+def _writes_near(record: Record, touches: Touches, core: int, tile: Tile) -> Array:
+    uses, access = touches.of(Store(tile.memory, core)), valid_access(tile)
+    return np.asarray(uses.step[(uses.role != READ) & (uses.low < access.high) & (uses.high > access.low)])
+
+
+def _thumbnail(focus: Focus, tile: Tile) -> Data:
     values, written = labelled.values(focus.state(), focus.core, valid_access(tile))
     rows, cols = (
         np.arange(min(size, most)) * size // max(1, min(size, most))
