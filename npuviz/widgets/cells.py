@@ -3,6 +3,7 @@
 ipywidgets keeps every widget until it is closed, and IPython keeps every cell's result in `Out`.
 """
 
+import gc
 from collections.abc import Iterator
 from typing import Any
 
@@ -31,8 +32,9 @@ class _Ledger:
 
     def _release(self, info: Any) -> None:
         deleted = ((self._shell.get_parent() or {}).get("metadata") or {}).get("deletedCells") or ()
-        for cell in (info.cell_id or info.raw_cell, *deleted):
-            for widget in self._widgets.pop(cell, ()):
+        for cell in {info.cell_id or info.raw_cell, *deleted} & set(self._widgets):
+            gc.collect()  # the widgets closed last time are cycles, and would keep their runs until a full collection
+            for widget in self._widgets.pop(cell):
                 if not any(widget is held for others in self._widgets.values() for held in others):
                     for part in list(_parts(widget)):
                         part.close()
