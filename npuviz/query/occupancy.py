@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from npuviz.engine.record import Record
+from npuviz.checks.footprints
+npuviz.saved.flows import spread
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 from npuviz.query.focus import Focus
-from npuviz.query.touches import READ, Store, Touches, byte_runs, consecutive
+from npuviz.query.touches import READ, Store, Touches, byte_runs
 
 
 def high_water(record: Record) -> dict[str, int]:
@@ -60,7 +62,7 @@ def _occupancy(record: Record, touches: Touches, store: Store) -> Occupancy:
     runs = [byte_runs(access) for access in numbers]
     edges = np.unique(np.concatenate([np.zeros((1, 2), np.int64), *runs]))
     bounds, sizes = [np.searchsorted(edges, own) for own in runs], np.diff(edges)
-    cells = [consecutive(own[:, 0], own[:, 1] - own[:, 0]) for own in bounds]
+    cells = [spread(own[:, 0], own[:, 1] - own[:, 0])[1] for own in bounds]
 
     is_write = uses.role != READ
     written = uses.step[is_write]

@@ -8,6 +8,8 @@ import numpy as np
 
 from npuviz.engine.record import Record
 from npuviz.engine.state import peer_of
+from npuviz.checks.footprints
+npuviz.saved.flows import spread
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
@@ -76,15 +78,10 @@ def _expanded(table: Array, steps: Array, index: Array, instructions: int) -> Ar
     """Give each step the rows of its instruction, with the step in the instruction's place."""
     counts = np.bincount(table[:, 0], minlength=instructions)
     steps = steps[(counts > 0)[index[steps]]]
-    each = counts[index[steps]]
-    rows = table[consecutive(np.searchsorted(table[:, 0], index[steps]), each)]
-    rows[:, 0] = np.repeat(steps, each)
+    which, places = spread(np.searchsorted(table[:, 0], index[steps]), counts[index[steps]])
+    rows = table[places]
+    rows[:, 0] = steps[which]
     return np.asarray(rows)
-
-
-def consecutive(starts: Array, lengths: Array) -> Array:
-    """Join some ranges of integers."""
-    return np.asarray(np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum()))
 
 
 class Uses(NamedTuple):
