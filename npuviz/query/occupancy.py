@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from npuviz.checks.footprints import spread
 from npuviz.engine.record import Record
-from npuviz.checks.footprints
-npuviz.saved.flows import spread
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 from npuviz.query.focus import Focus

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from npuviz.checks.footprints import spread
 from npuviz.engine.record import Record
 from npuviz.engine.state import peer_of
-from npuviz.checks.footprints
-npuviz.saved.flows import spread
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
