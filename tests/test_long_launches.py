@@ -183,12 +183,13 @@ def writer(x):
 
 cap = psutil.Process().memory_info().vms + (400 << 20)
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-print(hoarder.launch(np.zeros(8)).findings[0].message)
 for size in (1 << 30, 200 << 20):
     try:
         print(writer.launch(np.broadcast_to(np.uint8(0), size)).findings[0].message)
     except npuviz.Error as error:
         print(error)
+# Last, because the allocator may keep the hoard's addresses.
+print(hoarder.launch(np.zeros(8)).findings[0].message)
 """
 
 
@@ -197,7 +198,7 @@ def test_under_a_cap_on_addresses(tmp_path):
     (tmp_path / "capped.py").write_text(UNDER_A_CAP)
     environment = {**os.environ, "PYTHONPATH": str(ROOT), "MALLOC_ARENA_MAX": "1"}
     done = subprocess.run([sys.executable, tmp_path / "capped.py"], env=environment, capture_output=True, text=True)
-    endless, too_large, no_room_to_write = done.stdout.splitlines()
+    too_large, no_room_to_write, endless = done.stdout.splitlines()
     assert "was stopped because" in endless and "that this process is allowed" in endless
     assert "copying the arrays" in too_large
     assert "the system refused it more memory" in no_room_to_write
