@@ -123,7 +123,7 @@ class History:
         if self._checkpoints and position <= self._reached:
             return self._checkpoints
         record, launch = self._record, self._record.launch
-        per_block = len(launch.cores) // launch.block_dim
+        per_block = launch.per_block
         state, self._checkpoints = self._checkpoints, None  # an interrupt starts it afresh
         self._stretches.clear()
         self._replays.clear()

@@ -53,6 +53,16 @@ class Launch:
     def cores(self) -> tuple[Core, ...]:
         return self.target.cores(self.core_type, self.block_dim)
 
+    @property
+    def per_block(self) -> int:
+        """The number of cores in each block."""
+        return len(self.cores) // self.block_dim
+
+    def block_mates(self, core: int) -> range:
+        """Give the cores of a core's block, itself among them."""
+        first = core - core % self.per_block
+        return range(first, first + self.per_block)
+
     def start(self) -> Snapshot:
         return Snapshot({}, [array.data for array in self.arrays])
 

@@ -40,7 +40,7 @@ class Scheduler:
         self._issue_cycles = launch.target.costs.issue_cycles
         self._state = state
         self._router = Router(launch.cores)
-        self._per_block = len(launch.cores) // launch.block_dim
+        self._per_block = launch.per_block
         self._blocks_started = 0
         self._running: dict[int, int] = {}  # cores at work, by block
         self._cores: dict[int, RunningCore] = {}

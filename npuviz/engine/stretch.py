@@ -15,7 +15,7 @@ class Stretch:
         instructions = enumerate(record.instructions[start:stop], start)
         self._steps = [step for step, instruction in instructions if instruction.writes or instruction.clobbers]
         launch = record.launch
-        self._blocks = record.core[np.array(self._steps, np.int64)] // (len(launch.cores) // launch.block_dim)
+        self._blocks = record.core[np.array(self._steps, np.int64)] // launch.per_block
 
     @cached_property
     def _read_back(self) -> set[int]:

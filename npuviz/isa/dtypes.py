@@ -47,6 +47,11 @@ def is_float(dtype: DType) -> bool:
     return dtype.kind == "f" or "float" in dtype.name
 
 
+def is_numeric(dtype: DType) -> bool:
+    """Say whether it holds real numbers, or booleans."""
+    return dtype.kind in "iub" or is_float(dtype) or "int" in dtype.name
+
+
 def scalar(value: float, dtype: DType) -> Array:
     """Convert a number as C++ would: floats round, integers truncate and wrap."""
     with np.errstate(all="ignore"):

@@ -34,7 +34,7 @@ def _channel(channel: object) -> Channel:
 def _hosts(record: Record) -> dict[tuple[int, str, int], list[int]]:
     """Give the launch's cores by the (group, kind, subblock) that runs them. A block takes the first to come free."""
     launch = record.launch
-    per_block = len(launch.cores) // launch.block_dim
+    per_block = launch.per_block
     free = [(0, slot) for slot in range(launch.target.resident_blocks(launch.core_type))]
     hosts: dict[tuple[int, str, int], list[int]] = {}
     for block in range(launch.block_dim):

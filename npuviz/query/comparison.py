@@ -12,7 +12,7 @@ import xarray as xr
 from npuviz.checks.advice import listed
 from npuviz.engine.record import GlobalArray
 from npuviz.errors import ArgumentError
-from npuviz.isa.dtypes import BF16, F16, Array, DType, is_float
+from npuviz.isa.dtypes import BF16, F16, Array, DType, is_float, is_numeric
 from npuviz.isa.operands import GM
 from npuviz.paths import short_name
 from npuviz.query import labelled, regions
@@ -153,7 +153,7 @@ def _expected(actual: xr.DataArray, given: Any) -> Array:
     except (ValueError, TypeError) as error:
         raise ArgumentError(f"the expected `{actual.name}` is not an array: {error}") from None
     for what, dtype in ((f"`{actual.name}`", actual.dtype), (f"the expected `{actual.name}`", values.dtype)):
-        if not (dtype.kind in "iubc" or is_float(dtype) or "int" in dtype.name):
+        if not (is_numeric(dtype) or dtype.kind == "c"):
             raise ArgumentError(f"{what} holds {dtype}, not numbers")
     if values.shape not in (actual.shape, ()):
         raise ArgumentError(f"`{actual.name}` has shape {actual.shape}, but the expected array has {values.shape}")

@@ -88,11 +88,11 @@ def memory(launch: Launch, state: State, name: str, dtype: DTypeLike) -> xr.Data
     return xr.DataArray(values, coords, ("core", "address"), name, {"memory": name, "size_bytes": size_bytes})
 
 
-def values(state: State, core: int, access: Access) -> tuple[Array, Array]:
-    """Copy some elements, and say which have been written."""
+def values(state: State, core: int, access: Access, part: tuple[slice, ...] = ()) -> tuple[Array, Array]:
+    """Copy an access's elements, or part of them, and say which have been written."""
     marks = None if access.memory == GM else state.on_chip(core, access.memory).undefined(access)
-    written = np.ones(access.pattern.shape, bool) if marks is None else (marks != NEVER_WRITTEN).all(axis=-1)
-    return np.array(state.peek(core, access)), written
+    data = np.array(state.peek(core, access)[part])
+    return data, np.ones(data.shape, bool) if marks is None else (marks[part] != NEVER_WRITTEN).all(axis=-1)
 
 
 def tile(state: State, core: int, tile: Tile, order: object) -> xr.DataArray:

@@ -15,7 +15,7 @@ from npuviz.isa.operands import GM, Access, Tile, round_up
 from npuviz.isa.pattern import merge_runs, pattern
 from npuviz.query.focus import Focus
 from npuviz.query.tiles import TileIndex, valid_access
-from npuviz.query.touches import Store
+from npuviz.query.touches import Store, overlap
 
 Index = tuple[int | slice, ...]
 
@@ -186,9 +186,7 @@ def locate(record: Record, store: Store, tile: Tile | None, runs: Array) -> tupl
             return array.name, _block(firsts, lasts, array.shape)
     elif tile:
         offsets = tile.region(*tile.stored).pattern.offsets() + (tile.address or 0)
-        inside = np.searchsorted(runs[:, 1], offsets, "right") < np.searchsorted(
-            runs[:, 0], offsets + tile.dtype.itemsize
-        )
+        inside = overlap(offsets, offsets + tile.dtype.itemsize, runs)
         if len(flat := np.flatnonzero(inside)):
             return tile.name, _block(flat, flat, offsets.shape)
     return store.memory, (slice(int(runs[0, 0]), int(runs[-1, 1])),)

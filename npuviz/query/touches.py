@@ -122,17 +122,14 @@ class Touches:
             elif memory == store.memory != GM and peer is None:
                 yield table, record.steps_of(store.number)
             elif memory == store.memory and peer and peer_of(launch.target, store.number, peer) == store.number:
-                per_block = len(launch.cores) // launch.block_dim
-                first = store.number - store.number % per_block
-                yield from ((table, record.steps_of(core)) for core in range(first, first + per_block))
+                yield from ((table, record.steps_of(core)) for core in launch.block_mates(store.number))
 
-    def near(self, store: Store, runs: Array, *, writes: bool, before: int | None = None) -> list[tuple[int, int]]:
+    def near(self, store: Store, runs: Array, *, writes: bool) -> list[tuple[int, int]]:
         """List the (step, place) of the writes, or of the reads, whose extent reaches into these runs."""
         uses = self.of(store)
-        count = len(uses.step) if before is None else int(np.searchsorted(uses.step, before))
         if not len(runs):
             return []
-        found = np.flatnonzero((uses.low[:count] < runs[-1, 1]) & (uses.high[:count] > runs[0, 0]))
+        found = np.flatnonzero((uses.low < runs[-1, 1]) & (uses.high > runs[0, 0]))
         found = found[((uses.role[found] != READ) == writes) & overlap(uses.low[found], uses.high[found], runs)]
         return list(zip(uses.step[found].tolist(), uses.place[found].tolist(), strict=True))
 

@@ -14,12 +14,9 @@ from npuviz.query.focus import Focus
 from npuviz.query.provenance import Link
 from npuviz.views import heat, palette, static, svg
 from npuviz.views.pipes import Data
+from npuviz.views.source import file_numbers
 
 _MAX_VARIABLES, _MAX_LINKS, _MAX_STORES, _MAX_TABLE_ROWS = 200, 80, 100, 500
-
-
-def _files(record: Record) -> dict[str, int]:
-    return {file: number for number, file in enumerate(record.launch.sources)}
 
 
 def _text(value: stack.Scalar) -> str:
@@ -28,7 +25,7 @@ def _text(value: stack.Scalar) -> str:
 
 def variables(focus: Focus) -> Data:
     """Give the stack of the step just done. The latest variables come first, because they are the loop's."""
-    frames, files = stack.stack(focus.record, focus.last_step()), focus.derived(_files)
+    frames, files = stack.stack(focus.record, focus.last_step()), focus.derived(file_numbers)
     return {
         "frames": [
             {
@@ -49,7 +46,7 @@ def _ops(record: Record) -> list[str]:
 
 
 def breakpoints(focus: Focus) -> Data:
-    files = focus.derived(_files)
+    files = focus.derived(file_numbers)
     return {
         "ops": focus.derived(_ops),
         "points": [

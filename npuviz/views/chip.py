@@ -1,7 +1,7 @@
 """A picture of the chip: its buffers with their sizes, and the pipes between them."""
 
 from npuviz.query.focus import Focus
-from npuviz.views.pipes import Data, activities, block_mates
+from npuviz.views.pipes import Data, activities
 
 _MAX_CORES = 144
 
@@ -30,7 +30,7 @@ def lights(focus: Focus) -> Data:
     for core in range(min(len(launch.cores), _MAX_CORES)):
         busy = [item.instruction.pipe for item in activities(focus, core) if item.is_work]
         kinds[launch.cores[core].kind]["cores"].append({"core": core, "pipe": busy[-1] if busy else None})
-    for core in [focus.core, *block_mates(launch, focus.core)]:
+    for core in [focus.core, *launch.block_mates(focus.core)]:
         kind = kinds[launch.cores[core].kind]
         if kind["core"] is not None:
             continue

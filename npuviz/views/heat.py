@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from npuviz.engine.buffer import NEVER_WRITTEN
 from npuviz.engine.record import Record
-from npuviz.engine.state import State
-from npuviz.isa.dtypes import F32, Array, DType, cpp_name, is_float
+from npuviz.isa.dtypes import F32, Array, DType, cpp_name, is_numeric
 from npuviz.isa.operands import GM, Tile
 from npuviz.query import changes, labelled, regions
 from npuviz.query.focus import Focus
@@ -28,10 +26,6 @@ _CHANGED, _WRONG = 1, 2
 
 def packed(values: Array) -> str:
     return base64.b64encode(np.ascontiguousarray(values).tobytes()).decode()
-
-
-def is_numeric(dtype: DType) -> bool:
-    return dtype.kind in "iub" or is_float(dtype) or "int" in dtype.name
 
 
 def _limit(values: Array) -> float:
@@ -143,13 +137,6 @@ def _largest(values: Array, written: Array, down: int, across: int) -> tuple[Arr
     return values[rows, cols], written[rows, cols]
 
 
-def _look(state: State, region: regions.Region, part: tuple[slice, slice]) -> tuple[Array, Array]:
-    access = region.access
-    marks = None if access.memory == GM else state.on_chip(region.core, access.memory).undefined(access)
-    values = np.array(state.peek(region.core, access)[part])
-    return values, np.ones(values.shape, bool) if marks is None else (marks[part] != NEVER_WRITTEN).all(axis=-1)
-
-
 def _wrong(focus: Focus, region: regions.Region) -> Array | None:
     comparison = focus.comparison
     if comparison is None or region.store.memory != GM or region.name not in comparison or focus.lens.dtype:
@@ -168,9 +155,11 @@ def heat_map(focus: Focus, region: regions.Region) -> Data:
 
     changed = None
     if lens.changes and (step := focus.last_step()) is not None:
-        (before, was_written), (after, is_written) = (_look(focus.state(at), region, part) for at in (step, step + 1))
+        (before, was_written), (after, is_written) = (
+            labelled.values(focus.state(at), region.core, access, part) for at in (step, step + 1)
+        )
         changed = changes.differs(before, after) | (was_written != is_written)
-    values, written = _look(focus.state(), region, part)
+    values, written = labelled.values(focus.state(), region.core, access, part)
     if down * across > 1:
         values, written = _largest(values, written, down, across)
     flags = np.zeros(values.shape, np.uint8)

@@ -60,12 +60,6 @@ def is_stuck(focus: Focus, activity: Activity) -> bool:
     return activity.is_blocked and activity.row >= focus.record.steps and not focus.record.cut_short
 
 
-def block_mates(launch: Launch, core: int) -> range:
-    """Give the cores that are shown together: those of one block."""
-    per_block = len(launch.cores) // launch.block_dim
-    return range(core - core % per_block, core - core % per_block + per_block)
-
-
 def core_role(launch: Launch, core: int) -> str:
     """Name a core within a mixed block: "cube", "vector 1"."""
     _, kind, subblock = launch.cores[core]

@@ -1,11 +1,17 @@
 """The source, with each pipe's line and the waits marked."""
 
+from npuviz.engine.record import Record
 from npuviz.engine.waiting import lacking
 from npuviz.isa.base import Stack
 from npuviz.paths import short_name
 from npuviz.query.focus import Focus
 from npuviz.views import highlight
 from npuviz.views.pipes import Data, activities, is_stuck, shown_stack
+
+
+def file_numbers(record: Record) -> dict[str, int]:
+    """Give each file its place in the listing."""
+    return {file: number for number, file in enumerate(record.launch.sources)}
 
 
 def listing(focus: Focus) -> Data:
@@ -24,7 +30,7 @@ def listing(focus: Focus) -> Data:
 
 def marks(focus: Focus) -> Data:
     record = focus.record
-    files = {file: number for number, file in enumerate(record.launch.sources)}
+    files = focus.derived(file_numbers)
 
     def places(stack: Stack) -> list[tuple[int, int]]:
         return [(files[frame.file], frame.line) for frame in stack if frame.file in files]

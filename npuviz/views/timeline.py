@@ -14,7 +14,7 @@ from npuviz.query.focus import Focus
 from npuviz.query.slots import Slots
 from npuviz.query.spans import Cover, Spans
 from npuviz.views.memory import group_name
-from npuviz.views.pipes import Data, activities, block_mates, core_role, is_stuck, part_name, shown_line
+from npuviz.views.pipes import Data, activities, core_role, is_stuck, part_name, shown_line
 
 _BARS_PER_WINDOW = 11  # on the busiest pipe, at the scale chosen for the run: few enough to label
 _MAX_BARS_PER_LANE = 200
@@ -27,7 +27,7 @@ def lanes(record: Record, core: int) -> list[tuple[int, str]]:
     launch = record.launch
     return [
         (mate, pipe)
-        for mate in block_mates(launch, core)
+        for mate in launch.block_mates(core)
         for pipe in launch.target.kinds[launch.cores[mate].kind].pipes
         if len(record.rows_of(mate, pipe))
     ]
@@ -131,7 +131,7 @@ class _Lane:
 
 def _critical(record: Record, spans: Spans, block: int) -> dict[tuple[int, str], Cover]:
     """Give the times at which each of a block's pipes works on the critical path to the block's end."""
-    mates = block_mates(record.launch, block)
+    mates = record.launch.block_mates(block)
     ends = [int(steps[-1]) for mate in mates if len(steps := record.steps_of(mate))]
     if not ends or record.launch.target.costs.basis != "estimated":
         return {}
@@ -173,7 +173,7 @@ def bars(focus: Focus, span: tuple[float, float]) -> Data:
     record, (left, right) = focus.record, span
     launch, shown, spans = record.launch, focus.derived(lanes, focus.core), focus.derived(Spans)
     numbers = {lane: number for number, lane in enumerate(shown)}
-    paths = focus.derived(_critical, spans, block_mates(launch, focus.core)[0])
+    paths = focus.derived(_critical, spans, launch.block_mates(focus.core)[0])
     edges = np.linspace(left, right, _COLUMNS + 1)
     scene: Data = {"bars": [], "arrows": [], "rasters": [], "critical": []}
     for number, (core, pipe) in enumerate(shown):
@@ -209,7 +209,7 @@ def cursor(focus: Focus) -> Data:
     record = focus.record
     numbers = {lane: number for number, lane in enumerate(focus.derived(lanes, focus.core))}
     waits = [
-        item for core in block_mates(record.launch, focus.core) for item in activities(focus, core) if item.is_blocked
+        item for core in record.launch.block_mates(focus.core) for item in activities(focus, core) if item.is_blocked
     ]
     spans = () if focus.finding is None else focus.findings[focus.finding]._spans
     return {

@@ -3,7 +3,7 @@
 import numpy as np
 
 from npuviz.engine.history import NO_VALUES
-from npuviz.isa.dtypes import BY_CPP_NAME, I4, U8, Array
+from npuviz.isa.dtypes import BY_CPP_NAME, I4, U8, Array, is_numeric
 from npuviz.isa.operands import GM, round_up
 from npuviz.query import changes, regions
 from npuviz.query.focus import Focus
@@ -38,7 +38,7 @@ def shown(focus: Focus) -> tuple[Region, str] | None:
     elif not tile and store.memory != GM:
         size_bytes = min(access.pattern.size_bytes, round_up(focus.derived(high_water)[store.memory], _LINE_BYTES))
         access = regions.dense(store, 0, U8, max(0, size_bytes) // _LINE_BYTES, _LINE_BYTES)
-    if lens.dtype or not heat.is_numeric(access.pattern.dtype):
+    if lens.dtype or not is_numeric(access.pattern.dtype):
         dtype, (rows, _) = regions.element_type(lens.dtype or U8), access.pattern.shape
         rows = rows if rows and access.pattern.size_bytes % (rows * dtype.itemsize) == 0 else 1
         cols = access.pattern.size_bytes // dtype.itemsize // rows
@@ -80,7 +80,7 @@ def picture(focus: Focus) -> Data:
     access, tile = region.access, region.access.tile
     data = heat.heat_map(focus, region)
     rows, cols = access.pattern.shape
-    is_raw = bool(lens.dtype) or not heat.is_numeric(region.access.pattern.dtype) or (not tile and access.memory != GM)
+    is_raw = bool(lens.dtype) or not is_numeric(region.access.pattern.dtype) or (not tile and access.memory != GM)
     data |= {
         "name": region.name,
         "subject": None if tile else region.name,

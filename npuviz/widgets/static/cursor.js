@@ -25,6 +25,6 @@ export function drawOver(layer, figure, { boxes, labels, arrows, future, ink }) 
     ...boxes.map((box) => rectangle(box, { fill: box.fill ?? "none", stroke: box.colour, "stroke-width": 2 })),
     ...labels.map(label),
     ...arrows.flatMap(arrow),
-    rectangle({ ...future, right: future.left }, { stroke: ink, class: "npuviz-now" }),
+    rectangle({ ...future, right: future.left }, { stroke: ink }),
   );
 }
