@@ -218,3 +218,10 @@ def test_every_pane_works_on_odd_arrays_and_wild_addresses(array, rng):
 
     hammer(wild.launch(array), rng)
     hammer(npuviz.kernel(lambda x: None).launch(array), rng)
+
+
+def test_the_bytes_of_an_array_of_structs_go_by_their_addresses():
+    run = npuviz.kernel(lambda x: None).launch(np.zeros(2, "i2,f4"))
+    actions.act(run._focus, "subject", "x")
+    data, cells = shown(run)
+    assert (cells.size, data["address"], data["shape"]) == (12, 0, None)

@@ -1,5 +1,7 @@
 """What the heat map is of: a tile, an array or a whole buffer, through the lens that the user chose."""
 
+from math import prod
+
 import numpy as np
 
 from npuviz.engine.history import NO_VALUES
@@ -80,7 +82,8 @@ def picture(focus: Focus) -> Data:
     access, tile = region.access, region.access.tile
     data = heat.heat_map(focus, region)
     rows, cols = access.pattern.shape
-    is_raw = bool(lens.dtype) or not is_numeric(region.access.pattern.dtype) or (not tile and access.memory != GM)
+    # An array of structs is shown as its bytes, which its own index does not count.
+    is_raw = bool(lens.dtype) or (not tile and (access.memory != GM or rows * cols != prod(region.shape)))
     data |= {
         "name": region.name,
         "subject": None if tile else region.name,
