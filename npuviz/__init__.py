@@ -5,7 +5,6 @@ import sys as _sys
 from npuviz import examples, pto, testing, vta
 from npuviz import magic as _magic
 from npuviz.checks import Finding
-from npuviz.errors import ArgumentError, CompileError, EntryError, Error, SourceError, UnsupportedError
 from npuviz.launch import Interrupted, Kernel, kernel, load
 from npuviz.loaded import LoadedProfile, load_profile
 from npuviz.profile import Profile, side_by_side
@@ -13,6 +12,7 @@ from npuviz.run import Run, open_run
 from npuviz.runtime import Runtime
 from npuviz.sweeps import plot_sweep, sweep
 from npuviz.targets import Chip
+from npuviz.util.errors import ArgumentError, CompileError, EntryError, Error, SourceError, UnsupportedError
 from npuviz.witness import Witness
 
 __all__ = [

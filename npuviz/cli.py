@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from npuviz.commands import check, lab, view
-from npuviz.errors import Error
+from npuviz.util.errors import Error
 
 _COMMANDS = (check, view, lab)
 _MISUSE = 2

@@ -13,7 +13,6 @@ from npuviz import arguments, targets
 from npuviz.engine.checkpoints import HISTORY_BYTES
 from npuviz.engine.record import Launch
 from npuviz.engine.schedule import Schedule
-from npuviz.errors import ArgumentError
 from npuviz.execution import Interrupted as Interrupted
 from npuviz.execution import Options, execute
 from npuviz.frontends.program import Program, Request, WrongCoreType
@@ -23,6 +22,7 @@ from npuviz.limits import MemoryLimit
 from npuviz.query.focus import whole_number
 from npuviz.run import Run
 from npuviz.runtime import Hosted, Runtime, hosted
+from npuviz.util.errors import ArgumentError
 
 
 class Kernel:

@@ -8,9 +8,9 @@ from time import monotonic
 
 import psutil  # type: ignore[import-untyped]
 
-from npuviz.errors import ArgumentError
 from npuviz.isa.base import Instruction, Problem
 from npuviz.isa.operands import GM
+from npuviz.util.errors import ArgumentError
 
 _CHECKS_BYTES_PER_STEP = 250  # kept free, so that a launch that is stopped can still be checked
 _POLLS_PER_SECOND = 10_000  # a count, so that the limit is the same on a busy machine

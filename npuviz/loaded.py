@@ -13,14 +13,14 @@ import xarray as xr
 
 from npuviz.checks import Findings
 from npuviz.engine.record import Record
-from npuviz.errors import ArgumentError
-from npuviz.files import as_path
 from npuviz.profile import Comparison, Profile, side_by_side
 from npuviz.profiles import clock, datasets, reading, timeline
 from npuviz.profiles.capture import Capture
 from npuviz.query import usage
 from npuviz.query.focus import Focus
 from npuviz.targets import A2A3
+from npuviz.util.errors import ArgumentError
+from npuviz.util.files import as_path
 from npuviz.views import totals
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from npuviz.arguments import parse_defines
-from npuviz.errors import ArgumentError, Error
 from npuviz.launch import Kernel, load
+from npuviz.util.errors import ArgumentError, Error
 
 _USAGE = "%%pto [NAME] [--entry ENTRY] [--arch ARCH] [-D NAME=VALUE] [-I FOLDER]"
 

@@ -8,11 +8,11 @@ import numpy as np
 import xarray as xr
 
 from npuviz.engine.record import Record
-from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import Array
 from npuviz.query import critical, labelled, usage
 from npuviz.query.focus import Focus
 from npuviz.query.spans import Spans
+from npuviz.util.errors import ArgumentError
 from npuviz.views import bottleneck, report
 
 

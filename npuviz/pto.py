@@ -5,7 +5,7 @@
 
 from typing import Any as _Any
 
-from npuviz.errors import UnsupportedError as _UnsupportedError
+from npuviz.util.errors import UnsupportedError as _UnsupportedError
 from npuviz.frontends.python import calls as _calls
 from npuviz.frontends.python.calls import (
     get_block_idx as get_block_idx,

@@ -11,7 +11,6 @@ from numpy.typing import DTypeLike
 from npuviz import printing, saved
 from npuviz.checks import Findings
 from npuviz.engine.record import Record
-from npuviz.errors import ArgumentError
 from npuviz.profile import Profile
 from npuviz.profiles import export
 from npuviz.profiles.channels import Channels
@@ -20,6 +19,7 @@ from npuviz.query.focus import Focus, whole_number
 from npuviz.query.occupancy import held
 from npuviz.query.tiles import TileIndex
 from npuviz.query.waits import Wait, waits
+from npuviz.util.errors import ArgumentError
 from npuviz.views import answers, static
 
 if TYPE_CHECKING:

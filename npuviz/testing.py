@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from npuviz.checks import Findings
-from npuviz.errors import ArgumentError
 from npuviz.run import Run
+from npuviz.util.errors import ArgumentError
 
 __all__ = ["assert_clean"]
 

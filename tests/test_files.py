@@ -6,7 +6,7 @@ import os
 import pytest
 
 import npuviz
-from npuviz.files import writing
+from npuviz.util.files import writing
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from npuviz.checks.finding import source_line
 from npuviz.engine.record import Record
 from npuviz.isa.base import OTHER_CORES, Flag, Frame, Instruction
 from npuviz.isa.operands import GM, Access
-from npuviz.paths import short_name
 from npuviz.targets import Target
+from npuviz.util.paths import short_name
 
 _MODES = {"peers": 0, "siblings": 1, "partners": 2}
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from npuviz.engine.record import Record
-from npuviz.errors import UnsupportedError
 from npuviz.isa.base import Frame, Severity, Stack
-from npuviz.paths import short_name
+from npuviz.util.errors import UnsupportedError
+from npuviz.util.paths import short_name
 
 
 class Site(NamedTuple):

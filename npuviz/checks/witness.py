@@ -13,9 +13,9 @@ from npuviz.checks.footprints import shared_runs, spread
 from npuviz.engine.record import Record
 from npuviz.engine.schedule import Hold, Issue
 from npuviz.engine.state import State, peer_of
-from npuviz.errors import UnsupportedError
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
+from npuviz.util.errors import UnsupportedError
 
 _STEPS_WHEN_CUT_SHORT = 20_000
 

@@ -14,11 +14,11 @@ from npuviz.checks import Finding
 from npuviz.checks.advice import counted
 from npuviz.commands import values
 from npuviz.commands.outputs import check_outputs
-from npuviz.errors import ArgumentError, CompileError, EntryError, Error, SourceError
 from npuviz.isa.base import SEVERITIES, Severity
 from npuviz.launch import Kernel, load
 from npuviz.run import Run
 from npuviz.targets import CHIPS, by_name
+from npuviz.util.errors import ArgumentError, CompileError, EntryError, Error, SourceError
 
 _EPILOG = """\
 Give the kernel's arguments in order, or as name=value:

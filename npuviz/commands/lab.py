@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from npuviz.errors import Error
+from npuviz.util.errors import Error
 
 _START = "start.ipynb"
 

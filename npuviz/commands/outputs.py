@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from npuviz import files
-from npuviz.errors import ArgumentError
+from npuviz.util import files
+from npuviz.util.errors import ArgumentError
 
 # `--html add.cpp x.npy`, with the page's name forgotten, must not cost the user a file.
 _INPUT_SUFFIXES = ".cpp .cc .cxx .cce .c .h .hpp .py .npy .bin".split()

@@ -8,9 +8,9 @@ from tokenize import TokenError
 
 import numpy as np
 
-from npuviz.errors import ArgumentError, SourceError
 from npuviz.frontends.program import Parameter
 from npuviz.isa.dtypes import BY_CPP_NAME, Array, DType, is_float
+from npuviz.util.errors import ArgumentError, SourceError
 
 _NAMED = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _FILE = re.compile(r"(.*\.(npy|bin))(?::([^:]*)(?::([^:]*))?)?", re.DOTALL | re.IGNORECASE)

@@ -7,12 +7,12 @@ from typing import Any, cast
 import ipywidgets
 
 from npuviz.checks.finding import source_line
-from npuviz.errors import ArgumentError
 from npuviz.frontends.program import Program, Request
 from npuviz.isa.base import Instruction, Item, Stream
 from npuviz.launch import Kernel
 from npuviz.run import Run
 from npuviz.targets import Core
+from npuviz.util.errors import ArgumentError
 from npuviz.views import findings
 from npuviz.widgets.debugger import Debugger
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from npuviz.course.conditions import Condition, element_name, touches
-from npuviz.errors import ArgumentError
 from npuviz.launch import Kernel
 from npuviz.run import Run
+from npuviz.util.errors import ArgumentError
 from npuviz.views.static import prose
 from npuviz.widgets.display import announce
 

@@ -14,7 +14,7 @@ from npuviz.engine.checkpoints import HISTORY_BYTES, Checkpoints
 from npuviz.engine.record import Record
 from npuviz.engine.state import State
 from npuviz.engine.stretch import Stretch
-from npuviz.errors import UnsupportedError
+from npuviz.util.errors import UnsupportedError
 
 NO_VALUES = "this run has no values, only order and times; to see values, launch the kernel without `values=False`"
 _MAX_CACHED = 4

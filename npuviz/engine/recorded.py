@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
-from npuviz.errors import UnsupportedError
 from npuviz.isa.dtypes import Array
+from npuviz.util.errors import UnsupportedError
 
 
 class Recorded(ABC):

@@ -2,9 +2,9 @@
 
 from npuviz.engine.record import Launch
 from npuviz.engine.state import Garbage, State
-from npuviz.errors import UnsupportedError
 from npuviz.isa.base import Instruction
 from npuviz.isa.operands import GM, Access
+from npuviz.util.errors import UnsupportedError
 
 
 class Valueless(State):

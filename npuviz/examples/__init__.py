@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from npuviz.errors import SourceError
+from npuviz.util.errors import SourceError
 
 __all__ = ["path"]
 

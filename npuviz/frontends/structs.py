@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import BY_CPP_NAME, Array, DType, cpp_name, is_float
+from npuviz.util.errors import ArgumentError
 
 Field = tuple[str, DType, int]  # with its offset in bytes
 

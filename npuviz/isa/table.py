@@ -6,11 +6,11 @@ from enum import IntEnum
 from math import prod
 from typing import Any, TypeAlias, TypeVar
 
-from npuviz.errors import UnsupportedError
 from npuviz.isa.base import NOWHERE, Instruction, Problem, Severity, Stack
 from npuviz.isa.dtypes import DType, cpp_name
 from npuviz.isa.operands import ACROSS_CORES, Tensor, Tile
 from npuviz.targets import ARCHS, Target
+from npuviz.util.errors import UnsupportedError
 
 # Larger than any on-chip buffer by far. An operand beyond it is a wrapped or uninitialised size, and is not built.
 _MAX_ELEMENTS = 1 << 24

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from math import isnan, nan
 from typing import Any
 
-from npuviz.errors import SourceError
 from npuviz.profiles import names, traces
 from npuviz.profiles.capture import Capture, InstructionTotal, LineTotal, blaming, json_in
 from npuviz.targets import Core
+from npuviz.util.errors import SourceError
 
 _HEADER = struct.Struct("<QBBBB")  # size with padding, type, padding, version, signature
 _SIGNATURE = 0x5A

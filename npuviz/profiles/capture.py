@@ -8,10 +8,10 @@ from math import nan
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from npuviz.errors import SourceError
 from npuviz.profiles.names import Kind
 from npuviz.targets import Core
 from npuviz.targets.costs import Costs
+from npuviz.util.errors import SourceError
 
 
 class Event(NamedTuple):

@@ -9,11 +9,11 @@ from typing import SupportsIndex
 import numpy as np
 
 from npuviz.engine.record import Record
-from npuviz.errors import ArgumentError, UnsupportedError
-from npuviz.files import writing
 from npuviz.profiles import records
 from npuviz.query.focus import whole_number
 from npuviz.query.spans import Spans
+from npuviz.util.errors import ArgumentError, UnsupportedError
+from npuviz.util.files import writing
 
 _FIRST = 11
 _UNITS = ("AIC", "AIV0", "AIV1")

@@ -5,12 +5,12 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from npuviz.errors import SourceError
 from npuviz.isa.base import Flag
 from npuviz.isa.control.sync import PIPES
 from npuviz.profiles import names
 from npuviz.profiles.capture import Capture, Event, blaming, text_of
 from npuviz.targets import Core
+from npuviz.util.errors import SourceError
 
 FILE_NAME = re.compile(r"(.*?)instr(_popped)?_log.*\.dump(?:\.\d+)?", re.IGNORECASE)
 LINE = re.compile(

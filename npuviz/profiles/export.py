@@ -7,12 +7,12 @@ from itertools import count
 from typing import Any
 
 from npuviz.engine.record import Record
-from npuviz.files import writing
 from npuviz.isa.base import OTHER_CORES, Instruction
 from npuviz.profiles import names
 from npuviz.profiles.capture import own_basis
 from npuviz.profiles.traces import RELEASED
 from npuviz.query.spans import Spans
+from npuviz.util.files import writing
 
 _Event = dict[str, Any]
 

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
-from npuviz.errors import SourceError
 from npuviz.isa.base import OTHER_CORES, Flag, Frame, Stack
 from npuviz.targets import Core
+from npuviz.util.errors import SourceError
 
 Kind: TypeAlias = Literal["work", "set", "wait", "barrier", "mark"]
 

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from npuviz.errors import SourceError
 from npuviz.isa.dtypes import Array
 from npuviz.profiles import names
 from npuviz.profiles.capture import Capture, Event, blaming, own_basis, text_of
 from npuviz.targets import Core
 from npuviz.targets.costs import Costs
+from npuviz.util.errors import SourceError
 
 GROUPS = 6
 PLACES = (("cube", 0), ("vector", 0), ("vector", 1))  # of a group's three channels

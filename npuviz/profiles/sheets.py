@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from math import nan
 from unicodedata import normalize
 
-from npuviz.errors import SourceError
+from npuviz.util.errors import SourceError
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 _SUMMARY = re.compile(r"((grand|sub) ?)?total|sum|average|mean|合计|总计|平均值?", re.IGNORECASE)

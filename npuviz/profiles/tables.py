@@ -2,10 +2,10 @@
 
 from math import isnan
 
-from npuviz.errors import SourceError
 from npuviz.profiles import names
 from npuviz.profiles.capture import Capture, InstructionTotal, LineTotal, blaming
 from npuviz.profiles.sheets import Sheet, key
+from npuviz.util.errors import SourceError
 
 _HEADERS = {
     "instructions": ("instr", "pipe", "call_count", "cycles"),

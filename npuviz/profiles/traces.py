@@ -5,9 +5,9 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any
 
-from npuviz.errors import SourceError
 from npuviz.profiles import names
 from npuviz.profiles.capture import Capture, Event, blaming
+from npuviz.util.errors import SourceError
 
 _PIPES = ("SCALAR", "SCALARLDST", "VECTOR", "CUBE", "MTE1", "MTE2", "MTE3", "FIXP", "FLOWCTRL", "ALL")
 _PIPE_OF_PID = {str(10 * number): pipe for number, pipe in enumerate(_PIPES, 1)}

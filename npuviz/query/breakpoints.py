@@ -6,15 +6,15 @@ from pathlib import PurePath
 
 import numpy as np
 
-from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
-from npuviz.paths import short_name
 from npuviz.query import regions
 from npuviz.query.changes import written
 from npuviz.query.conditions import condition
 from npuviz.query.focus import Focus, whole_number
 from npuviz.query.touches import Touches, elements_in
+from npuviz.util.errors import ArgumentError
+from npuviz.util.paths import short_name
 
 IN_FOCUS = "focus"
 _ACCESSES = {"write": "writes", "read": "reads", "change": "changes"}

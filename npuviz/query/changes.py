@@ -8,7 +8,6 @@ import xarray as xr
 
 from npuviz.engine.buffer import DEFINED
 from npuviz.engine.state import State
-from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import Array, is_float
 from npuviz.isa.operands import GM, Access
 from npuviz.isa.pattern import merge_runs
@@ -16,6 +15,7 @@ from npuviz.query import labelled, regions
 from npuviz.query.focus import Focus
 from npuviz.query.tiles import TileIndex, valid_access
 from npuviz.query.touches import Store, Touches, byte_runs, meets, store_of
+from npuviz.util.errors import ArgumentError
 
 _MAX_HISTORY_BYTES = 1 << 30
 

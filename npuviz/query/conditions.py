@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import Array
 from npuviz.query import stack
 from npuviz.query.focus import Focus
+from npuviz.util.errors import ArgumentError
 
 
 def condition(focus: Focus, when: object, steps: Array) -> Callable[[int], bool]:

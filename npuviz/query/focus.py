@@ -14,8 +14,8 @@ from npuviz.checks import Findings, check
 from npuviz.engine.history import History
 from npuviz.engine.record import Record
 from npuviz.engine.state import State
-from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import Array
+from npuviz.util.errors import ArgumentError
 
 if TYPE_CHECKING:
     from npuviz.query.breakpoints import Breakpoint

@@ -10,13 +10,13 @@ from numpy.typing import DTypeLike
 from npuviz.engine.buffer import NEVER_WRITTEN
 from npuviz.engine.record import GlobalArray, Launch, Record, Table
 from npuviz.engine.state import State
-from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access, Tile
 from npuviz.query import regions
 from npuviz.query.focus import whole_number
 from npuviz.query.occupancy import Occupancy, name_of
 from npuviz.query.tiles import valid_access
+from npuviz.util.errors import ArgumentError
 
 
 def like(array: GlobalArray, data: Array) -> xr.DataArray:

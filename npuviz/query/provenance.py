@@ -9,14 +9,14 @@ from typing import Any, overload
 import numpy as np
 import xarray as xr
 
-from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
-from npuviz.paths import short_name
 from npuviz.query import labelled, regions
 from npuviz.query.dependence import reaches, used_by
 from npuviz.query.focus import Focus
 from npuviz.query.touches import Store, Touches, elements_in, store_of
+from npuviz.util.errors import ArgumentError
+from npuviz.util.paths import short_name
 
 INPUT, NEVER_WRITTEN = "input", "never written"
 USUAL_MAX_LINKS = 5000

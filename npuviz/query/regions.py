@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from npuviz.engine.record import Record
-from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import BY_CPP_NAME, U8, Array, DType
 from npuviz.isa.operands import GM, Access, Tile, round_up
 from npuviz.isa.pattern import merge_runs, pattern
 from npuviz.query.focus import Focus
 from npuviz.query.tiles import TileIndex, valid_access
 from npuviz.query.touches import Store, overlap
+from npuviz.util.errors import ArgumentError
 
 Index = tuple[int | slice, ...]
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from npuviz.engine.record import Record
-from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import Array
 from npuviz.query.breakpoints import Breakpoint
 from npuviz.query.changes import non_finite
 from npuviz.query.focus import Focus
+from npuviz.util.errors import ArgumentError
 
 
 class Stop(NamedTuple):

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from npuviz.engine.record import Record
-from npuviz.errors import ArgumentError
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Access, Tile
+from npuviz.util.errors import ArgumentError
 
 Key = tuple[str, str]  # a variable's name, and where it is declared
 

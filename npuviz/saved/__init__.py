@@ -4,12 +4,12 @@ import os
 import stat
 import zipfile
 
-from npuviz import files
 from npuviz.checks import Findings
 from npuviz.engine.record import Record
-from npuviz.errors import ArgumentError, SourceError, UnsupportedError
 from npuviz.saved import document
 from npuviz.saved.archive import Budget, Damaged, Packer, TooLarge, Unreadable, unpack
+from npuviz.util import files
+from npuviz.util.errors import ArgumentError, SourceError, UnsupportedError
 
 MAX_BYTES = 4 << 30
 

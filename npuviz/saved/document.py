@@ -6,7 +6,6 @@ from typing import Any, NoReturn
 from npuviz.checks import Finding, Findings
 from npuviz.engine.record import Record
 from npuviz.engine.state import Garbage
-from npuviz.errors import UnsupportedError
 from npuviz.isa.dtypes import Array
 from npuviz.saved import consistency, flows, schema, shifts, variables, written
 from npuviz.saved.archive import Budget, Packer
@@ -27,6 +26,7 @@ from npuviz.saved.codecs import (
     set_of,
     table,
 )
+from npuviz.util.errors import UnsupportedError
 
 RECORD = Struct(
     dict,

@@ -15,13 +15,13 @@ import xarray as xr
 
 from npuviz import targets
 from npuviz.checks.advice import counted
-from npuviz.errors import ArgumentError, SourceError
-from npuviz.files import as_path
 from npuviz.launch import Kernel, load
 from npuviz.progress import open_bar
 from npuviz.query.focus import whole_number
 from npuviz.sweeps import results, workers
 from npuviz.sweeps.point import Job, Outcome, wanted
+from npuviz.util.errors import ArgumentError, SourceError
+from npuviz.util.files import as_path
 
 if TYPE_CHECKING:
     from npuviz.widgets.sweep import SweepPlot

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import Any
 
-from npuviz.errors import ArgumentError
 from npuviz.launch import Kernel, load
 from npuviz.query.occupancy import high_water
 from npuviz.run import Run
+from npuviz.util.errors import ArgumentError
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from functools import partial
 from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeVar
 
-from npuviz.errors import ArgumentError
 from npuviz.targets.ascend import A2A3, A5
 from npuviz.targets.ascend_costs import TO_UB_ON_910B1
 from npuviz.targets.costs import Transfer, Vector
 from npuviz.targets.model import Target
+from npuviz.util.errors import ArgumentError
 
 _T = TypeVar("_T")
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from npuviz.checks.advice import counted
 from npuviz.engine.record import Record
-from npuviz.paths import short_name
 from npuviz.query import stack
 from npuviz.query.comparison import Comparison, describe
 from npuviz.query.focus import Focus
 from npuviz.query.provenance import Link
+from npuviz.util.paths import short_name
 from npuviz.views import heat, palette, static, svg
 from npuviz.views.pipes import Data
 from npuviz.views.source import file_numbers

@@ -3,8 +3,8 @@
 from collections import Counter
 
 from npuviz.checks.finding import cores_text
-from npuviz.paths import short_name
 from npuviz.query.focus import Focus
+from npuviz.util.paths import short_name
 from npuviz.views.pipes import Data
 
 _MAX_LISTED = 200

@@ -3,8 +3,8 @@
 from npuviz.engine.record import Record
 from npuviz.engine.waiting import lacking
 from npuviz.isa.base import Stack
-from npuviz.paths import short_name
 from npuviz.query.focus import Focus
+from npuviz.util.paths import short_name
 from npuviz.views import highlight
 from npuviz.views.pipes import Data, activities, is_stuck, shown_stack
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from npuviz.errors import ArgumentError
+from npuviz.util.errors import ArgumentError
 
 _MAX_LINES = 32
 _NOT_OF_THE_GRID = ("pipe", "memory", "kind")

@@ -12,7 +12,6 @@ from npuviz.checks.advice import counted, flag_name, listed
 from npuviz.engine.buffer import NEVER_WRITTEN
 from npuviz.engine.record import CoreRemark, GlobalArray, Record, Table
 from npuviz.engine.waiting import blocked, head, lacking
-from npuviz.errors import ArgumentError, UnsupportedError
 from npuviz.frontends.vta import host, registers
 from npuviz.frontends.vta.host import DRAM_BYTES, PAGE_BYTES, Buffer
 from npuviz.frontends.vta.inputs import MAX_STREAM_BYTES, ConfigLike
@@ -25,6 +24,7 @@ from npuviz.isa.vta.encoding import INSTRUCTION_BYTES
 from npuviz.query.focus import Focus, whole_number
 from npuviz.run import Run
 from npuviz.targets.vta import FETCH, STAGES, Sram
+from npuviz.util.errors import ArgumentError, UnsupportedError
 from npuviz.vta._streams import encoding_of, run_program
 
 _WORD = 2**32 - 1

@@ -9,9 +9,7 @@ import numpy as np
 
 from npuviz import arguments
 from npuviz.engine.record import GlobalArray, Launch, Table
-from npuviz.errors import ArgumentError, SourceError
 from npuviz.execution import Options, execute
-from npuviz.files import as_path
 from npuviz.frontends.program import Parameter, Request
 from npuviz.frontends.vta import inputs
 from npuviz.frontends.vta.host import DRAM_BYTES
@@ -24,6 +22,8 @@ from npuviz.isa.vta.fields import Operation
 from npuviz.query.focus import whole_number
 from npuviz.run import Run
 from npuviz.targets.vta import KIND
+from npuviz.util.errors import ArgumentError, SourceError
+from npuviz.util.files import as_path
 
 StreamLike: TypeAlias = bytes | bytearray | memoryview | Array | str | os.PathLike[str] | Sequence[Operation]
 _T = TypeVar("_T")

@@ -5,9 +5,9 @@ from typing import Any
 
 import ipywidgets
 
-from npuviz.errors import ArgumentError, Error
 from npuviz.query import stops
 from npuviz.query.focus import Focus
+from npuviz.util.errors import ArgumentError, Error
 from npuviz.widgets import actions, cells, figures
 from npuviz.widgets.board import TABS, Board
 from npuviz.widgets.controls import Controls

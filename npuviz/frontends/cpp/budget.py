@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields
 from numbers import Real
 from pathlib import Path
 
-from npuviz.errors import ArgumentError, CompileError
+from npuviz.util.errors import ArgumentError, CompileError
 
 _OUT_OF_MEMORY = re.compile(
     r"LLVM ERROR: out of memory|^Allocation failed|std::bad_alloc|Cannot allocate memory|OutOfMemory", re.M

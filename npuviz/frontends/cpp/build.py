@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from npuviz.errors import EntryError
 from npuviz.frontends import structs
 from npuviz.frontends.cpp import cache, dialect, task, text, toolchain
 from npuviz.frontends.cpp.budget import Budget, Rejection
@@ -21,6 +20,7 @@ from npuviz.frontends.cpp.scalars import Leaf, Scalars
 from npuviz.frontends.program import Parameter
 from npuviz.isa.base import Frame
 from npuviz.targets import Target
+from npuviz.util.errors import EntryError
 
 _TRAITS = ("vector_work", "cube_work", "cross_core_work", "manual_work", "launch")
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import platformdirs
 
-from npuviz.files import staged
+from npuviz.util.files import staged
 
 
 def digest(*parts: object) -> str:

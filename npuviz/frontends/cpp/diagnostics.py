@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from npuviz.errors import CompileError, Error, SourceError, UnsupportedError
 from npuviz.frontends.cpp import toolchain
 from npuviz.isa.catalog import is_unmodelled
+from npuviz.util.errors import CompileError, Error, SourceError, UnsupportedError
 
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?(error|note): (.*)$", re.MULTILINE)
 _UNKNOWN_NAME = re.compile(

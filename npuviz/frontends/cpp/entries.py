@@ -4,10 +4,10 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from npuviz.errors import CompileError, EntryError, Error
 from npuviz.frontends.cpp import diagnostics, text
 from npuviz.frontends.cpp.budget import Rejection
 from npuviz.frontends.cpp.build import Build, Unit, build
+from npuviz.util.errors import CompileError, EntryError, Error
 
 
 class Entries(NamedTuple):

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from npuviz.errors import UnsupportedError
 from npuviz.frontends.cpp import text
 from npuviz.frontends.cpp.ir import Module
 from npuviz.isa.catalog import is_unmodelled
+from npuviz.util.errors import UnsupportedError
 
 _UNKNOWN_NAME = re.compile(
     r"^(.+?):(\d+):(\d+): error: (?:use of undeclared identifier|no \w+ named|unknown type name) '(\w+)'"

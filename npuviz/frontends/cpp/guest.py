@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import wasmtime
 
-from npuviz.errors import CompileError, UnsupportedError
 from npuviz.frontends.cpp import libm
 from npuviz.frontends.worker import Worker
 from npuviz.isa.operands import array_address
+from npuviz.util.errors import CompileError, UnsupportedError
 
 # Fuel is about one unit per WebAssembly instruction. It makes the limit the same on a fast machine and a busy one.
 _FUEL_PER_SECOND = 1_000_000_000

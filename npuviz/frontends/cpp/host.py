@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from npuviz.errors import ArgumentError, CompileError
 from npuviz.frontends.cpp.decode import Decoder, records
 from npuviz.frontends.cpp.operands import refusal
 from npuviz.frontends.program import HostPlan
 from npuviz.isa.base import NOWHERE, Instruction, Remark, Stack
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import locate
+from npuviz.util.errors import ArgumentError, CompileError
 
 _MAX_LAUNCHES = 1000
 _MAX_ALLOCATED_BYTES = 1 << 31

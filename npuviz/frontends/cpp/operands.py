@@ -2,12 +2,12 @@
 
 import struct
 
-from npuviz.errors import UnsupportedError
 from npuviz.frontends.cpp.build import Build
 from npuviz.frontends.program import Request
 from npuviz.isa.base import NOWHERE, Stack
 from npuviz.isa.dtypes import BY_RECORD_NAME, UNMODELLED, DType
 from npuviz.isa.operands import LAYOUTS, MEMORY_OF_TILE_TYPE, TENSOR_LAYOUTS, Tensor, Tile, conv_tile
+from npuviz.util.errors import UnsupportedError
 
 _TILE_FIELDS = struct.Struct("<8s24q")  # the runtime adds the variable and the offset in it
 _TENSOR_FIELDS = struct.Struct("<8s12q")

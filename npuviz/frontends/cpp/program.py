@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from npuviz.errors import ArgumentError, Error, SourceError
 from npuviz.frontends.autosync import AutoSync
 from npuviz.frontends.cpp import entries, host, task, text
 from npuviz.frontends.cpp.budget import Budget
@@ -25,6 +24,7 @@ from npuviz.isa.base import Stream
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import MEMORY_OF_TILE_TYPE, array_address
 from npuviz.targets import Core, Target
+from npuviz.util.errors import ArgumentError, Error, SourceError
 
 PathLike = str | os.PathLike[str]
 

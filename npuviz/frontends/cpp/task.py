@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
-from npuviz.errors import ArgumentError
 from npuviz.frontends.program import ArrayArgument, Parameter
 from npuviz.isa.dtypes import BY_CPP_NAME
+from npuviz.util.errors import ArgumentError
 
 ENTRY = "kernel_entry"
 _MAX_VALUES, _MAX_DIMS = 48, 5

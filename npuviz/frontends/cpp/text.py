@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from npuviz.errors import SourceError
+from npuviz.util.errors import SourceError
 
 _COMMENT_OR_LITERAL = re.compile(
     r"""//(?:[^\n\\]++|\\\n?)*+ | /\*.*?(?:\*/|\Z) | R"(\w*)\(.*?(?:\)\1"|\Z) | "(?:\\.|[^"\\\n])*+"?

@@ -15,11 +15,11 @@ from importlib.metadata import version
 from pathlib import Path
 from threading import Lock
 
-from npuviz.errors import Error
 from npuviz.frontends.cpp import cache as build_cache
 from npuviz.frontends.cpp import dialect
 from npuviz.frontends.cpp.budget import Budget
 from npuviz.targets import Target
+from npuviz.util.errors import Error
 
 HERE = Path(__file__).resolve().parent
 ENTRY_FILE = "<entry>"

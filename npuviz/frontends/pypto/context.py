@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from npuviz.errors import ArgumentError, Error
 from npuviz.isa.dtypes import I32, U64, Array, DType
 from npuviz.isa.operands import array_address
 from npuviz.targets import Target
+from npuviz.util.errors import ArgumentError, Error
 
 MAX_DIMS = 6
 # Of the three arrays that follow the tensors:

@@ -4,13 +4,13 @@ import inspect
 import linecache
 from collections.abc import Callable, Mapping, Sequence
 
-from npuviz.errors import ArgumentError
 from npuviz.frontends.program import ArrayArgument, Parameter, Request
 from npuviz.frontends.python.operands import Pointer
 from npuviz.frontends.python.tracing import Shared, Tracer
 from npuviz.isa.base import Stream
 from npuviz.isa.dtypes import Array
 from npuviz.targets import Core, Target
+from npuviz.util.errors import ArgumentError
 
 
 class PythonProgram:

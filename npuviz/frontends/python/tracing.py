@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from types import CodeType, FrameType, TracebackType
 from typing import Any, NoReturn
 
-from npuviz.errors import CompileError, Error
 from npuviz.frontends.program import Request, WrongCoreType, endless_loop
 from npuviz.frontends.python.building import Built, identities
 from npuviz.frontends.python.naming import path_to
@@ -21,8 +20,9 @@ from npuviz.isa import catalog
 from npuviz.isa.base import Binding, Frame, Instruction, Item, Remark, Stack
 from npuviz.isa.operands import Tile
 from npuviz.isa.variables import Numbering
-from npuviz.paths import short_name
 from npuviz.targets import Core, Target
+from npuviz.util.errors import CompileError, Error
+from npuviz.util.paths import short_name
 
 Prepared = tuple[tuple[Any, ...], Mapping[str, Any]]
 _BATCH = 512

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from npuviz.errors import ArgumentError
 from npuviz.isa.base import Instruction, Problem
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 from npuviz.isa.vta.encoding import INSTRUCTION_BYTES
+from npuviz.util.errors import ArgumentError
 
 PAGE_BYTES = 4096
 DRAM_BYTES = 1 << 30

@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import U32, Array
 from npuviz.isa.vta.fields import DEPENDENCY_BITS, WIDENED, Alu, Finish, Gemm, Load, Operation, Store, Transfer, Unknown
 from npuviz.targets.vta import Config, Sram, srams
+from npuviz.util.errors import ArgumentError
 
 INSTRUCTION_BYTES = 16
 ENCODINGS = ("new", "old")

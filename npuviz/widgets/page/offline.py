@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from npuviz import files
-from npuviz.errors import ArgumentError
 from npuviz.isa.dtypes import Array
 from npuviz.query import stops
 from npuviz.query.changes import non_finite
 from npuviz.query.focus import Focus, whole_number
+from npuviz.util import files
+from npuviz.util.errors import ArgumentError
 from npuviz.views import answers, findings
 from npuviz.views.pipes import Data, busy_pipes, core_label
 from npuviz.widgets.board import setup_of

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from npuviz.errors import ArgumentError
 from npuviz.query.focus import Focus
+from npuviz.util.errors import ArgumentError
 from npuviz.views.pipes import Data, busy_pipes, core_label
 from npuviz.widgets.board import _PIECES
 from npuviz.widgets.debugger import Debugger

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from npuviz.errors import ArgumentError, SourceError
+from npuviz.util.errors import ArgumentError, SourceError
 
 
 def as_path(path: object) -> Path:

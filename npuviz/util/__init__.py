@@ -1,0 +1,1 @@
+"""Errors, files, text and checks of numbers. Nothing here knows of NPUs."""
