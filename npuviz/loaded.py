@@ -13,9 +13,9 @@ import xarray as xr
 
 from npuviz.checks import Findings
 from npuviz.engine.record import Record
+from npuviz.formats.msprof import clock, datasets, reading, timeline
+from npuviz.formats.msprof.capture import Capture
 from npuviz.profile import Comparison, Profile, side_by_side
-from npuviz.profiles import clock, datasets, reading, timeline
-from npuviz.profiles.capture import Capture
 from npuviz.query import usage
 from npuviz.query.focus import Focus
 from npuviz.targets import A2A3

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import xarray as xr
 from numpy.typing import DTypeLike
 
-from npuviz import printing, saved
+from npuviz import printing
 from npuviz.checks import Findings
 from npuviz.engine.record import Record
+from npuviz.formats import saved
+from npuviz.formats.msprof import export
+from npuviz.formats.msprof.channels import Channels
 from npuviz.profile import Profile
-from npuviz.profiles import export
-from npuviz.profiles.channels import Channels
 from npuviz.query import breakpoints, changes, comparison, labelled, provenance, regions, stack, stops
 from npuviz.query.focus import Focus, whole_number
 from npuviz.query.occupancy import held

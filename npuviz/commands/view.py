@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
-from npuviz import saved
 from npuviz.commands.outputs import check_outputs
+from npuviz.formats import saved
 from npuviz.run import open_run
 from npuviz.views import static
 

@@ -6,7 +6,7 @@ from html import escape
 from typing import NamedTuple
 
 from npuviz.engine.record import Launch
-from npuviz.profiles.capture import Capture
+from npuviz.formats.msprof.capture import Capture
 from npuviz.util.paths import short_name
 from npuviz.views import report
 from npuviz.views.static import prose

@@ -14,7 +14,7 @@ from trace_processor import trace_processor
 
 import npuviz
 from npuviz import pto
-from npuviz.profiles import records
+from npuviz.formats.msprof import records
 
 SYNC = ["set_flag", "wait_flag", "pipe_barrier"]
 

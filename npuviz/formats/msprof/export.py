@@ -7,10 +7,10 @@ from itertools import count
 from typing import Any
 
 from npuviz.engine.record import Record
+from npuviz.formats.msprof import names
+from npuviz.formats.msprof.capture import own_basis
+from npuviz.formats.msprof.traces import RELEASED
 from npuviz.isa.base import OTHER_CORES, Instruction
-from npuviz.profiles import names
-from npuviz.profiles.capture import own_basis
-from npuviz.profiles.traces import RELEASED
 from npuviz.query.spans import Spans
 from npuviz.util.files import writing
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from npuviz.profiles.capture import Capture
+from npuviz.formats.msprof.capture import Capture
 from npuviz.targets import Core
 
 _SIMULATED_MHZ = (1850, 1800, 1650, 1224, 1060)

@@ -8,8 +8,8 @@ import numpy as np
 import xarray as xr
 
 from npuviz.engine.record import Launch
-from npuviz.profiles import names
-from npuviz.profiles.capture import Capture, Event, InstructionTotal, LineTotal
+from npuviz.formats.msprof import names
+from npuviz.formats.msprof.capture import Capture, Event, InstructionTotal, LineTotal
 from npuviz.targets import Core
 
 _COUNTED_PIPES = {

@@ -8,12 +8,9 @@ import numpy as np
 
 from npuviz.checks.finding import Span
 from npuviz.engine.record import CoreRemark, Launch, Table, Token
-from npuviz.isa.base import SEVERITIES, Flag, Frame, Gate, Instruction, Problem, Remark, Signal
-from npuviz.isa.operands import LAYOUTS, Access, Conv, Tile
-from npuviz.isa.pattern import Pattern, listed, pattern
-from npuviz.saved.archive import Budget, Damaged
-from npuviz.saved.arrays import ELEMENT, GLOBAL_ARRAY, SHAPE
-from npuviz.saved.codecs import (
+from npuviz.formats.saved.archive import Budget, Damaged
+from npuviz.formats.saved.arrays import ELEMENT, GLOBAL_ARRAY, SHAPE
+from npuviz.formats.saved.codecs import (
     BOOL,
     COLUMN,
     COUNT,
@@ -35,6 +32,9 @@ from npuviz.saved.codecs import (
     shared,
     whole,
 )
+from npuviz.isa.base import SEVERITIES, Flag, Frame, Gate, Instruction, Problem, Remark, Signal
+from npuviz.isa.operands import LAYOUTS, Access, Conv, Tile
+from npuviz.isa.pattern import Pattern, listed, pattern
 from npuviz.targets import A2A3, Target
 from npuviz.targets.model import CoreKind, Memory
 from npuviz.targets.words import Words

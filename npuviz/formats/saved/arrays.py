@@ -11,9 +11,8 @@ import numpy as np
 import xarray as xr
 
 from npuviz.engine.record import GlobalArray
-from npuviz.isa.dtypes import BY_CPP_NAME, Array, DType
-from npuviz.saved.archive import Damaged
-from npuviz.saved.codecs import (
+from npuviz.formats.saved.archive import Damaged
+from npuviz.formats.saved.codecs import (
     BYTES,
     COUNT,
     SCALAR,
@@ -30,6 +29,7 @@ from npuviz.saved.codecs import (
     refuse,
     row,
 )
+from npuviz.isa.dtypes import BY_CPP_NAME, Array, DType
 
 _DTYPE_NAME = re.compile(r"[<>|]?[a-zSUV]\w*(\[\w+\])?", re.ASCII)
 SHAPE = many(COUNT)

@@ -5,10 +5,10 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from npuviz.formats.msprof import names
+from npuviz.formats.msprof.capture import Capture, Event, blaming, text_of
 from npuviz.isa.base import Flag
 from npuviz.isa.control.sync import PIPES
-from npuviz.profiles import names
-from npuviz.profiles.capture import Capture, Event, blaming, text_of
 from npuviz.targets import Core
 from npuviz.util.errors import SourceError
 

@@ -5,8 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any
 
-from npuviz.profiles import names
-from npuviz.profiles.capture import Capture, Event, blaming
+from npuviz.formats.msprof import names
+from npuviz.formats.msprof.capture import Capture, Event, blaming
 from npuviz.util.errors import SourceError
 
 _PIPES = ("SCALAR", "SCALARLDST", "VECTOR", "CUBE", "MTE1", "MTE2", "MTE3", "FIXP", "FLOWCTRL", "ALL")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from math import isnan, nan
 from typing import Any
 
-from npuviz.profiles import names, traces
-from npuviz.profiles.capture import Capture, InstructionTotal, LineTotal, blaming, json_in
+from npuviz.formats.msprof import names, traces
+from npuviz.formats.msprof.capture import Capture, InstructionTotal, LineTotal, blaming, json_in
 from npuviz.targets import Core
 from npuviz.util.errors import SourceError
 

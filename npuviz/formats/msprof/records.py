@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
+from npuviz.formats.msprof import names
+from npuviz.formats.msprof.capture import Capture, Event, blaming, own_basis, text_of
 from npuviz.isa.dtypes import Array
-from npuviz.profiles import names
-from npuviz.profiles.capture import Capture, Event, blaming, own_basis, text_of
 from npuviz.targets import Core
 from npuviz.targets.costs import Costs
 from npuviz.util.errors import SourceError

@@ -9,7 +9,7 @@ from typing import SupportsIndex
 import numpy as np
 
 from npuviz.engine.record import Record
-from npuviz.profiles import records
+from npuviz.formats.msprof import records
 from npuviz.query.focus import whole_number
 from npuviz.query.spans import Spans
 from npuviz.util.errors import ArgumentError, UnsupportedError

@@ -6,10 +6,9 @@ from typing import Any, NoReturn
 from npuviz.checks import Finding, Findings
 from npuviz.engine.record import Record
 from npuviz.engine.state import Garbage
-from npuviz.isa.dtypes import Array
-from npuviz.saved import consistency, flows, schema, shifts, variables, written
-from npuviz.saved.archive import Budget, Packer
-from npuviz.saved.codecs import (
+from npuviz.formats.saved import consistency, flows, schema, shifts, variables, written
+from npuviz.formats.saved.archive import Budget, Packer
+from npuviz.formats.saved.codecs import (
     BOOL,
     BYTES,
     COLUMN,
@@ -26,6 +25,7 @@ from npuviz.saved.codecs import (
     set_of,
     table,
 )
+from npuviz.isa.dtypes import Array
 from npuviz.util.errors import UnsupportedError
 
 RECORD = Struct(

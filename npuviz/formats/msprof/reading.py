@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from npuviz.profiles import blocks, dumps, names, records, tables, traces
-from npuviz.profiles.capture import Capture, blaming, json_in, text_of
-from npuviz.profiles.sheets import UnknownTable
+from npuviz.formats.msprof import blocks, dumps, names, records, tables, traces
+from npuviz.formats.msprof.capture import Capture, blaming, json_in, text_of
+from npuviz.formats.msprof.sheets import UnknownTable
 from npuviz.util.errors import SourceError
 
 # In a folder, names pick the files out from the many others that the profiler leaves there.

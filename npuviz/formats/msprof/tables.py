@@ -2,9 +2,9 @@
 
 from math import isnan
 
-from npuviz.profiles import names
-from npuviz.profiles.capture import Capture, InstructionTotal, LineTotal, blaming
-from npuviz.profiles.sheets import Sheet, key
+from npuviz.formats.msprof import names
+from npuviz.formats.msprof.capture import Capture, InstructionTotal, LineTotal, blaming
+from npuviz.formats.msprof.sheets import Sheet, key
 from npuviz.util.errors import SourceError
 
 _HEADERS = {

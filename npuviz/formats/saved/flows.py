@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from npuviz.formats.saved.archive import Damaged
+from npuviz.formats.saved.arrays import ARRAY
+from npuviz.formats.saved.codecs import COUNT, Field, Struct, converted, indexed, many, mapping, row
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.query.dependence import KnownFlow, Reaches, Span, reaches
-from npuviz.saved.archive import Damaged
-from npuviz.saved.arrays import ARRAY
-from npuviz.saved.codecs import COUNT, Field, Struct, converted, indexed, many, mapping, row
 
 _Shapes = tuple[tuple[int, int], ...]
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from npuviz.formats.saved.archive import Budget, Damaged, Packer
 from npuviz.isa.dtypes import Array
-from npuviz.saved.archive import Budget, Damaged, Packer
 
 _WIDTHS = (1, 2, 4, 8)
 _KINDS: dict[type, str] = {list: "a list", dict: "an object", str: "text", bool: "true or false"}

@@ -6,8 +6,8 @@ import zipfile
 
 from npuviz.checks import Findings
 from npuviz.engine.record import Record
-from npuviz.saved import document
-from npuviz.saved.archive import Budget, Damaged, Packer, TooLarge, Unreadable, unpack
+from npuviz.formats.saved import document
+from npuviz.formats.saved.archive import Budget, Damaged, Packer, TooLarge, Unreadable, unpack
 from npuviz.util import files
 from npuviz.util.errors import ArgumentError, SourceError, UnsupportedError
 

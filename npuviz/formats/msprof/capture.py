@@ -8,7 +8,7 @@ from math import nan
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from npuviz.profiles.names import Kind
+from npuviz.formats.msprof.names import Kind
 from npuviz.targets import Core
 from npuviz.targets.costs import Costs
 from npuviz.util.errors import SourceError
