@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import xarray as xr
 
 from npuviz.checks import Findings
+from npuviz.debugger.views import totals
 from npuviz.engine.record import Record
 from npuviz.formats.msprof import clock, datasets, reading, timeline
 from npuviz.formats.msprof.capture import Capture
@@ -21,10 +22,9 @@ from npuviz.query.focus import Focus
 from npuviz.targets import A2A3
 from npuviz.util.errors import ArgumentError
 from npuviz.util.files import as_path
-from npuviz.views import totals
 
 if TYPE_CHECKING:
-    from npuviz.widgets.debugger import Debugger
+    from npuviz.ui.jupyter.debugger import Debugger
 
 
 class LoadedProfile:
@@ -114,7 +114,7 @@ class LoadedProfile:
 
     def panel(self) -> "Debugger":
         """Give the debugger's controls and timeline, to step and zoom through the instructions."""
-        from npuviz.widgets.debugger import Debugger  # loads Bokeh and Jupyter
+        from npuviz.ui.jupyter.debugger import Debugger  # loads Bokeh and Jupyter
 
         if not self._steps:
             raise ArgumentError(f"{self._launch.name} has no timeline to step through")

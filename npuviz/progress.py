@@ -34,7 +34,7 @@ class _TerminalBar:
 def open_bar() -> _Bar | None:
     """Give a bar, unless the output goes to a file, which a bar would only litter."""
     if "IPython" in sys.modules:
-        from npuviz.widgets import progress
+        from npuviz.ui.jupyter import progress
 
         if progress.is_in_notebook():
             return progress.NotebookBar()

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 
 from npuviz import printing
 from npuviz.checks import Findings
+from npuviz.debugger.views import answers, static
 from npuviz.engine.record import Record
 from npuviz.formats import saved
 from npuviz.formats.msprof import export
@@ -21,10 +22,9 @@ from npuviz.query.occupancy import held
 from npuviz.query.tiles import TileIndex
 from npuviz.query.waits import Wait, waits
 from npuviz.util.errors import ArgumentError
-from npuviz.views import answers, static
 
 if TYPE_CHECKING:
-    from npuviz.widgets.debugger import Debugger
+    from npuviz.ui.jupyter.debugger import Debugger
 
 
 class Run:
@@ -241,8 +241,8 @@ class Run:
         The names are "controls", "source", "memory", "timeline", "tiling", "findings", "map", "why", "compare",
         "stops" and "tables"; "all" for the whole debugger; and "chip" for a picture of the chip, with controls.
         """
-        from npuviz.widgets import cells  # loads Jupyter
-        from npuviz.widgets.debugger import Debugger
+        from npuviz.ui.jupyter import cells  # loads Jupyter
+        from npuviz.ui.jupyter.debugger import Debugger
 
         if not isinstance(name, str) or name not in self._panels or self._panels[name].comm is None:
             self._panels[name] = Debugger(self._focus, name)
@@ -288,7 +288,7 @@ class Run:
             max_steps: the most steps to record.
             max_bytes: the largest that the page may be.
         """
-        from npuviz.widgets.page import offline  # loads Bokeh and Jupyter
+        from npuviz.ui.web import offline  # loads Bokeh and Jupyter
 
         offline.write(self._focus, path, cores, steps, max_steps, max_bytes)
 
@@ -299,7 +299,7 @@ class Run:
         return static.bundle(self._focus)
 
     def _ipython_display_(self) -> None:
-        from npuviz.widgets.display import display
+        from npuviz.ui.jupyter.display import display
 
         display(self._focus, lambda: self.panel("all"))
 

@@ -4,9 +4,9 @@ import json
 from contextlib import suppress
 
 import npuviz
+from npuviz.debugger.views import values
 from npuviz.query.tiles import TileIndex
-from npuviz.views import values
-from npuviz.widgets import actions, board
+from npuviz.ui.jupyter import actions, board
 
 
 def hammer(run, rng):

@@ -12,7 +12,7 @@ import npuviz
 from npuviz import examples
 from npuviz.isa.pattern import Pattern
 from npuviz.query.dependence import reaches
-from npuviz.widgets.board import _PIECES
+from npuviz.ui.jupyter.board import _PIECES
 
 
 def pingpong(tiles=4, cores=2, **options):

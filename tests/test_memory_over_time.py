@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 import npuviz
 from npuviz import pto
+from npuviz.debugger.views import highlight, lifetimes, values
 from npuviz.query.focus import Lens
-from npuviz.views import highlight, lifetimes, values
-from npuviz.widgets import actions
+from npuviz.ui.jupyter import actions
 
 LANGUAGES = pytest.mark.parametrize("language", ["c++", "python"])
 

@@ -14,7 +14,7 @@ from vta_support import layer
 
 import npuviz
 from npuviz import examples, pto, vta
-from npuviz.views import timeline
+from npuviz.debugger.views import timeline
 
 
 def add(slots, n=2**19, cores=4, arch="a2a3", **options):

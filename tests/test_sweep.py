@@ -12,7 +12,7 @@ from support import KERNELS
 
 import npuviz
 from npuviz import pto
-from npuviz.views import sweep as chart
+from npuviz.debugger.views import sweep as chart
 
 STREAM_ADD = KERNELS / "bench/stream_add.cpp"
 

@@ -12,10 +12,10 @@ from support import KERNELS, hand_over
 
 import npuviz
 from npuviz import examples, pto
+from npuviz.debugger.views import memory, sentence, source, tiling, timeline, values
 from npuviz.pto import PIPE_MTE2, PIPE_MTE3, PIPE_V
 from npuviz.query.coverage import NOBODY, SEVERAL, coverages
 from npuviz.query.slots import Slots
-from npuviz.views import memory, sentence, source, tiling, timeline, values
 
 
 def add(slots=2, tiles=6, cores=2):

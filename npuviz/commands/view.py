@@ -9,9 +9,9 @@ from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
 from npuviz.commands.outputs import check_outputs
+from npuviz.debugger.views import static
 from npuviz.formats import saved
 from npuviz.run import open_run
-from npuviz.views import static
 
 
 def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
@@ -41,7 +41,7 @@ def _run(options: argparse.Namespace) -> int:
     if options.html:
         run.to_html(options.html)
         return 0
-    from npuviz.widgets.page.server import Server  # loads Bokeh and Jupyter
+    from npuviz.ui.web.server import Server  # loads Bokeh and Jupyter
 
     with Server(run._focus, options.port) as server, suppress(KeyboardInterrupt):
         print(f"\nnpuviz: the debugger is at {server.url} until Ctrl-C", flush=True)

@@ -7,14 +7,14 @@ from typing import Any, cast
 import ipywidgets
 
 from npuviz.checks.finding import source_line
+from npuviz.debugger.views import findings
 from npuviz.frontends.program import Program, Request
 from npuviz.isa.base import Instruction, Item, Stream
 from npuviz.launch import Kernel
 from npuviz.run import Run
 from npuviz.targets import Core
+from npuviz.ui.jupyter.debugger import Debugger
 from npuviz.util.errors import ArgumentError
-from npuviz.views import findings
-from npuviz.widgets.debugger import Debugger
 
 Line = tuple[str, int]  # a file, and a line of it
 

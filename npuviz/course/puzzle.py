@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from npuviz.course.conditions import Condition, element_name, touches
+from npuviz.debugger.views.static import prose
 from npuviz.launch import Kernel
 from npuviz.run import Run
+from npuviz.ui.jupyter.display import announce
 from npuviz.util.errors import ArgumentError
-from npuviz.views.static import prose
-from npuviz.widgets.display import announce
 
 _RANDOM_SCHEDULES = 3
 _MAX_STEPS = 100_000  # puzzles are tiny, so an endless loop can be stopped early

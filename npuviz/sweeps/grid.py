@@ -24,7 +24,7 @@ from npuviz.util.errors import ArgumentError, SourceError
 from npuviz.util.files import as_path
 
 if TYPE_CHECKING:
-    from npuviz.widgets.sweep import SweepPlot
+    from npuviz.ui.jupyter.sweep import SweepPlot
 
 _MAX_POINTS = 1_000_000
 
@@ -121,7 +121,7 @@ def plot_sweep(results: xr.Dataset, y: str = "microseconds", x: str | None = Non
         y: the variable.
         x: the dimension along the bottom; the grid's longest if left out.
     """
-    from npuviz.widgets.sweep import SweepPlot  # loads Bokeh and Jupyter
+    from npuviz.ui.jupyter.sweep import SweepPlot  # loads Bokeh and Jupyter
 
     return SweepPlot(results, y, x)
 

@@ -18,7 +18,7 @@ from vta_support import layer
 
 import npuviz
 from npuviz import vta
-from npuviz.widgets.page.server import Server
+from npuviz.ui.web.server import Server
 
 pytestmark = pytest.mark.xdist_group("browser")
 

@@ -1,0 +1,1 @@
+"""The debugger with no UI: commands in, frames of plain data out."""

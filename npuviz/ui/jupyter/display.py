@@ -1,0 +1,31 @@
+"""Showing a run in IPython."""
+
+from collections.abc import Callable
+from typing import Any
+
+import IPython
+
+from npuviz.debugger.views import palette, static
+from npuviz.query.focus import Focus
+
+
+def display(focus: Focus, debugger: Callable[[], object]) -> None:
+    """Show a still picture and then the debugger, whose style hides the picture for as long as it is alive.
+
+    One output with both would not do: JupyterLab shows no fallback for a widget whose kernel has gone.
+    """
+    ipython: Any = IPython
+    focus.open()
+    ipython.display.display(static.bundle(focus), raw=True)
+    if hasattr(ipython.get_ipython(), "kernel"):
+        ipython.display.display(debugger())
+
+
+def announce(text: str, *, good: bool) -> None:
+    """Show one sentence so that it stands out. `Backticks` mark code."""
+    ipython: Any = IPython
+    style = (
+        f"border-left: 5px solid {palette.PIPES['V'] if good else palette.FAULT}; padding: 4px 10px; font-size: 14px"
+    )
+    html = f'<div class="npuviz-verdict" style="{style}">{"✓" if good else "!"} {static.prose(text)}</div>'
+    ipython.display.display({"text/plain": text, "text/html": html}, raw=True)

@@ -1,0 +1,64 @@
+// Shows the board outside a notebook, by standing in for the widget's model.
+import { bytesOf, make, prose } from "../../paint/dom.js";
+import { player } from "./player.js";
+import { readReel } from "./reel.js";
+import { remote } from "./remote.js";
+import { toolbar } from "./toolbar.js";
+
+const main = document.querySelector("main");
+const embedded = (id) => bytesOf(document.getElementById(id).textContent);
+const [state, listeners] = [{}, new Map()];
+const emit = (event, ...details) => [...(listeners.get(event) ?? [])].forEach((listener) => listener(...details));
+const trouble = make("p", "npuviz-error");
+const fail = (words) => main.prepend(trouble) ?? trouble.replaceChildren("! ", ...prose(words));
+let act, controls;
+
+const model = {
+  get: (name) => state[name] ?? {},
+  on: (event, listener) => listeners.set(event, (listeners.get(event) ?? new Set()).add(listener)),
+  off: (event, listener) => listeners.get(event)?.delete(listener),
+  send({ action, value }) {
+    if (action === "bokeh") emit("msg:custom", { action }, [embedded("bokeh")]);
+    else if (action !== "painted") act(action, value);
+  },
+};
+
+function build(heading) {
+  controls = toolbar((action, value) => act(action, value), heading);
+  const root = make("div", state.setup.offline ? "npuviz npuviz-offline" : "npuviz", controls.element);
+  const keys = "Keys: ← → step, Space plays, ↑ ↓ change core, W next blocked wait, E findings. A click on a line's number sets a breakpoint.";
+  const limits = state.setup.offline ? " Tracing a value, watchpoints and reading bytes as another type need the saved run, and `npuviz view`." : "";
+  main.replaceChildren(
+    make("h1", "", heading.name, make("small", "", heading.about)),
+    heading.holds ? make("p", "npuviz-holds", `This page holds ${heading.holds}.`) : "",
+    root,
+    heading.printed ? make("details", "", make("summary", "", "What the kernel printed"), make("pre", "", heading.printed)) : "",
+    make("footer", "", ...prose(keys + limits)),
+  );
+  boardModule.render({ model, el: root });
+  root.tabIndex = 0;
+  root.focus({ preventScroll: true });
+}
+
+function deliver({ heading, pieces, toolbar: data }) {
+  Object.assign(state, pieces);
+  trouble.remove();
+  if (!controls) build(heading);
+  controls.show(data, state);
+  for (const name of Object.keys(pieces)) emit(`change:${name}`);
+}
+
+// The board follows JupyterLab's theme by these two attributes.
+const dark = matchMedia("(prefers-color-scheme: dark)");
+const followTheme = () => Object.assign(document.body.dataset, { jpThemeLight: !dark.matches, jpThemeName: dark.matches });
+dark.addEventListener("change", followTheme);
+followTheme();
+
+try {
+  main.replaceChildren();
+  const reel = embedded("reel");
+  act = reel.length ? player(await readReel(reel), deliver) : remote(deliver, fail);
+  act("open");
+} catch (problem) {
+  fail(`This page is damaged, or the browser is too old for it (${problem.message})`);
+}
