@@ -9,7 +9,7 @@ from npuviz.isa.base import Problem
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access, Tile
 from npuviz.isa.pattern import listed, pattern
-from npuviz.targets.vta import Sram
+from npuviz.vta.chip import Sram
 
 _MAX_LISTED_BUFFERS = 8
 _MAX_REMEMBERED_TILES = 64

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from npuviz.targets.vta import COMPUTE, FETCH, LOAD, STAGES, STORE
 from npuviz.util.errors import ArgumentError
+from npuviz.vta.chip import COMPUTE, FETCH, LOAD, STAGES, STORE
 
 START, AUTO_RESTART = 0x01, 0x81
 

@@ -11,19 +11,19 @@ from npuviz import arguments
 from npuviz.engine.record import GlobalArray, Launch, Table
 from npuviz.execution import Options, execute
 from npuviz.frontends.program import Parameter, Request
-from npuviz.frontends.vta import inputs
-from npuviz.frontends.vta.host import DRAM_BYTES
-from npuviz.frontends.vta.inputs import ConfigLike
-from npuviz.frontends.vta.program import VtaProgram, disassembly
-from npuviz.frontends.vta.translate import Machine
 from npuviz.isa.dtypes import Array
-from npuviz.isa.vta.encoding import Encoding
-from npuviz.isa.vta.fields import Operation
 from npuviz.query.focus import whole_number
 from npuviz.run import Run
-from npuviz.targets.vta import KIND
 from npuviz.util.errors import ArgumentError, SourceError
 from npuviz.util.files import as_path
+from npuviz.vta.chip import KIND
+from npuviz.vta.frontend import inputs
+from npuviz.vta.frontend.host import DRAM_BYTES
+from npuviz.vta.frontend.inputs import ConfigLike
+from npuviz.vta.frontend.program import VtaProgram, disassembly
+from npuviz.vta.frontend.translate import Machine
+from npuviz.vta.isa.encoding import Encoding
+from npuviz.vta.isa.fields import Operation
 
 StreamLike: TypeAlias = bytes | bytearray | memoryview | Array | str | os.PathLike[str] | Sequence[Operation]
 _T = TypeVar("_T")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from npuviz.targets.vta import COMPUTE, LOAD, STORE
+from npuviz.vta.chip import COMPUTE, LOAD, STORE
 
 DEPENDENCY_BITS = ("pop_prev", "pop_next", "push_prev", "push_next")
 WIDENED = "ACC8"  # ACC, loaded from values of the input's width

@@ -5,12 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from npuviz.frontends.program import Parameter, Request
-from npuviz.frontends.vta.translate import Machine, Translator
 from npuviz.isa.base import Item, Stream
 from npuviz.isa.dtypes import Array
 from npuviz.isa.variables import Kind, Log, Variables
-from npuviz.isa.vta.fields import Operation
-from npuviz.targets import Core, vta
+from npuviz.targets import Core
+from npuviz.vta import chip
+from npuviz.vta.frontend.translate import Machine, Translator
+from npuviz.vta.isa.fields import Operation
 
 
 def disassembly(operations: Sequence[Operation]) -> str:
@@ -22,7 +23,7 @@ class VtaProgram:
 
     def __init__(self, name: str, operations: Sequence[Operation], machine: Machine) -> None:
         self.name = name
-        self.target = vta.target(machine.encoding.config)
+        self.target = chip.target(machine.encoding.config)
         file = f"{name}.vta"
         self.sources: Mapping[str, str] = {file: disassembly(operations)}
         translator = Translator(operations, machine, file)
@@ -31,7 +32,7 @@ class VtaProgram:
         self._operations = operations
 
     def likely_core_type(self) -> str:
-        return vta.KIND
+        return chip.KIND
 
     def host_plan(self, request: Request, arrays: Sequence[Array]) -> None:
         return None

@@ -9,11 +9,11 @@ import numpy as np
 from npuviz.isa.base import Compute, Flag, Frame, Instruction, Problem, Severity, Signal
 from npuviz.isa.dtypes import U32, Array
 from npuviz.isa.operands import GM, Access
-from npuviz.isa.vta import loops, transfers
-from npuviz.isa.vta.encoding import Encoding
-from npuviz.isa.vta.fields import DEPENDENCY_BITS, WIDENED, Alu, Finish, Gemm, Load, Loop, Operation, Store, Unknown
-from npuviz.isa.vta.places import Dram, Refused, Tiles, check_depth, elements
-from npuviz.targets.vta import FETCH, WORDS
+from npuviz.vta.chip import FETCH, WORDS
+from npuviz.vta.isa import loops, transfers
+from npuviz.vta.isa.encoding import Encoding
+from npuviz.vta.isa.fields import DEPENDENCY_BITS, WIDENED, Alu, Finish, Gemm, Load, Loop, Operation, Store, Unknown
+from npuviz.vta.isa.places import Dram, Refused, Tiles, check_depth, elements
 
 _IDLE_CYCLES = 2
 _NO_BITS = dict.fromkeys(DEPENDENCY_BITS, False)

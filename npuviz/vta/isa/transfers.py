@@ -7,10 +7,10 @@ import numpy as np
 
 from npuviz.isa.base import Instruction, Problem
 from npuviz.isa.dtypes import Array
-from npuviz.isa.vta.encoding import Encoding
-from npuviz.isa.vta.fields import WIDENED, Load, Store, Transfer
-from npuviz.isa.vta.places import Dram, Piece, Refused, Tiles, check_depth, elements, range_name
-from npuviz.targets.vta import Sram
+from npuviz.vta.chip import Sram
+from npuviz.vta.isa.encoding import Encoding
+from npuviz.vta.isa.fields import WIDENED, Load, Store, Transfer
+from npuviz.vta.isa.places import Dram, Piece, Refused, Tiles, check_depth, elements, range_name
 
 # A guess at the latency, and the Pynq's 64-bit bus.
 _START_CYCLES, _BYTES_PER_CYCLE = 30, 8

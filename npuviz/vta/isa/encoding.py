@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from npuviz.isa.dtypes import U32, Array
-from npuviz.isa.vta.fields import DEPENDENCY_BITS, WIDENED, Alu, Finish, Gemm, Load, Operation, Store, Transfer, Unknown
-from npuviz.targets.vta import Config, Sram, srams
 from npuviz.util.errors import ArgumentError
+from npuviz.vta.chip import Config, Sram, srams
+from npuviz.vta.isa.fields import DEPENDENCY_BITS, WIDENED, Alu, Finish, Gemm, Load, Operation, Store, Transfer, Unknown
 
 INSTRUCTION_BYTES = 16
 ENCODINGS = ("new", "old")

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from npuviz.isa.base import Instruction, Problem
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
-from npuviz.isa.vta.encoding import INSTRUCTION_BYTES
 from npuviz.util.errors import ArgumentError
+from npuviz.vta.isa.encoding import INSTRUCTION_BYTES
 
 PAGE_BYTES = 4096
 DRAM_BYTES = 1 << 30

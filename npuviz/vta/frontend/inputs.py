@@ -7,9 +7,9 @@ from dataclasses import fields
 from numbers import Real
 from typing import TypeAlias
 
-from npuviz.targets.vta import Config, srams
 from npuviz.util.errors import ArgumentError, SourceError, UnsupportedError
 from npuviz.util.files import as_path
+from npuviz.vta.chip import Config, srams
 
 ConfigLike: TypeAlias = Mapping[str, object] | str | os.PathLike[str] | None
 

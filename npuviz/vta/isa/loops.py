@@ -8,9 +8,9 @@ import numpy as np
 
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
-from npuviz.isa.vta.fields import Alu, Gemm, Loop
-from npuviz.isa.vta.places import Refused, check_depth, elements, range_name
-from npuviz.targets.vta import COMPUTE, Sram
+from npuviz.vta.chip import COMPUTE, Sram
+from npuviz.vta.isa.fields import Alu, Gemm, Loop
+from npuviz.vta.isa.places import Refused, check_depth, elements, range_name
 
 MAX_ITERATIONS = 1 << 22
 _CHUNK = 1 << 13  # iterations multiplied at once

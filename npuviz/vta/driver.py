@@ -12,20 +12,20 @@ from npuviz.checks.advice import counted, flag_name, listed
 from npuviz.engine.buffer import NEVER_WRITTEN
 from npuviz.engine.record import CoreRemark, GlobalArray, Record, Table
 from npuviz.engine.waiting import blocked, head, lacking
-from npuviz.frontends.vta import host, registers
-from npuviz.frontends.vta.host import DRAM_BYTES, PAGE_BYTES, Buffer
-from npuviz.frontends.vta.inputs import MAX_STREAM_BYTES, ConfigLike
-from npuviz.frontends.vta.program import VtaProgram
-from npuviz.frontends.vta.registers import AUTO_RESTART, BASES, CONTROLS, COUNT, DONE, START, STREAM, Register
-from npuviz.frontends.vta.translate import Leftovers, Machine
 from npuviz.isa.base import Problem, Remark, Stack
 from npuviz.isa.dtypes import I8
-from npuviz.isa.vta.encoding import INSTRUCTION_BYTES
 from npuviz.query.focus import Focus, whole_number
 from npuviz.run import Run
-from npuviz.targets.vta import FETCH, STAGES, Sram
 from npuviz.util.errors import ArgumentError, UnsupportedError
-from npuviz.vta._streams import encoding_of, run_program
+from npuviz.vta.chip import FETCH, STAGES, Sram
+from npuviz.vta.frontend import host, registers
+from npuviz.vta.frontend.host import DRAM_BYTES, PAGE_BYTES, Buffer
+from npuviz.vta.frontend.inputs import MAX_STREAM_BYTES, ConfigLike
+from npuviz.vta.frontend.program import VtaProgram
+from npuviz.vta.frontend.registers import AUTO_RESTART, BASES, CONTROLS, COUNT, DONE, START, STREAM, Register
+from npuviz.vta.frontend.translate import Leftovers, Machine
+from npuviz.vta.isa.encoding import INSTRUCTION_BYTES
+from npuviz.vta.streams import encoding_of, run_program
 
 _WORD = 2**32 - 1
 _COLUMNS = ("stage", "address", "offset", "value", "meaning")
