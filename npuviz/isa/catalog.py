@@ -2,7 +2,8 @@
 
 import re
 
-from npuviz.isa import control, matrix, vector  # noqa: F401
+from npuviz.isa import control  # noqa: F401
+from npuviz.isa.pto import matrix, vector  # noqa: F401
 from npuviz.isa.table import CHOICES, INSTRUCTIONS, build, declarations
 
 __all__ = ["CHOICES", "INSTRUCTIONS", "build", "declarations", "is_unmodelled"]

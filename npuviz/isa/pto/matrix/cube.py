@@ -1,0 +1,154 @@
+"""Matrix products.
+
+The cube is told m, k and n but not the shapes of its tiles, so it takes each operand to be packed: whole boxes, and no
+more of them than those sizes need. checks/pitches.py reports a tile that is written one way and read the other.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from npuviz.isa.base import Instruction, worst_in_place
+from npuviz.isa.dtypes import BF16, F8_E4M3, F8_E5M2, F16, F32, I8, I32, Array, cpp_name
+from npuviz.isa.operands import Tile, round_up
+from npuviz.isa.pto.matrix.copying import block_elements
+from npuviz.isa.pto.matrix.feed import as_cube_sees, as_vector
+from npuviz.isa.pto.matrix.units import add_gate
+from npuviz.isa.table import Call, instruction
+
+_FP8 = {F8_E4M3, F8_E5M2}
+_ACCUMULATOR_OF = {F16: F32, BF16: F32, F32: F32, I8: I32} | dict.fromkeys(_FP8, F32)
+_MAX_EXTENT = 4095
+_CHAINING_BOXES = 10  # with this many result boxes, a product is finished before the next one needs them
+_TF32_DROPPED_BITS = {"a2a3": 12, "a5": 13}
+_TIES_TO_EVEN = 1  # a RoundMode
+
+
+def _product(a: Array, b: Array, total: Array | None = None) -> Array:
+    # NumPy multiplies only float32 and float64 quickly, and float64 holds any sum of int8 products exactly.
+    product: Array
+    if a.dtype == I8:
+        product = (a.astype(np.float64) @ b.astype(np.float64)).astype(np.int32)
+    else:
+        product = a.astype(np.float32) @ b.astype(np.float32)
+    if total is not None:
+        product += total
+    return product
+
+
+def _tf32_product(dropped: int, rounding: int, a: Array, b: Array, total: Array | None = None) -> Array:
+    def shortened(values: Array) -> Array:
+        bits = np.ascontiguousarray(values).view(np.uint32)
+        half = (1 << dropped - 1) - (~bits >> dropped & 1 if rounding == _TIES_TO_EVEN else 0)
+        return np.where(np.isfinite(values), (bits + half >> dropped << dropped).view(F32), values)
+
+    return _product(shortened(a), shortened(b), total)
+
+
+def _flow(a: Array, b: Array, *total: Array) -> Array:
+    return worst_in_place(a.max(axis=1, keepdims=True), b.max(axis=0, keepdims=True), *total)
+
+
+def _check(call: Call, c: Tile, a: Tile, b: Tile, m: int, k: int, n: int) -> None:
+    for memory, tile in (("L0C", c), ("L0A", a), ("L0B", b)):
+        call.insist_in(memory, tile)
+    call.insist(
+        (a.dtype == b.dtype or {a.dtype, b.dtype} == _FP8) and _ACCUMULATOR_OF.get(a.dtype) is c.dtype,
+        f"cannot multiply {cpp_name(a.dtype)} by {cpp_name(b.dtype)} into {cpp_name(c.dtype)}",
+        "half, bfloat16_t and float accumulate in float, and int8_t in int32_t",
+    )
+    if a.dtype in _FP8:
+        call.insist_on("a5", what="on 8-bit floats")
+    call.insist(
+        all(1 <= extent <= _MAX_EXTENT for extent in (m, k, n)),
+        f"has m={m}, k={k}, n={n}, but each must be 1 to {_MAX_EXTENT}",
+    )
+    call.require(
+        k <= min(a.cols, b.rows), f"sums {k} terms, but `{a.name}` has {a.cols} columns and `{b.name}` {b.rows} rows"
+    )
+    call.require(m <= c.rows and n <= c.cols, f"has a {m}x{n} result, but `{c.name}` is {c.rows}x{c.cols}")
+
+
+def _multiply(call: Call, c: Tile, a: Tile, b: Tile, addend: Tile | None, phase: int, tf32: int) -> Instruction:
+    """Make a product, and add to it the result's old value, or a Bias tile, or nothing."""
+    is_gemv = call.op.startswith("TGEMV")
+    m, k, n = (1, *b.valid) if is_gemv else (*a.valid, b.valid_cols)
+    _check(call, c, a, b, m, k, n)
+    rows, cols = round_up(m, 16), round_up(n, 16)
+    depth = round_up(k, max(block_elements(a), 16 if a.k_aligned or b.k_aligned else 1))
+    left = as_vector(a).region(1, k) if is_gemv else as_cube_sees(call, a).stored_as(rows, depth).region(rows, k)
+    right = as_cube_sees(call, b).stored_as(depth, cols).region(k, cols)
+    out = as_cube_sees(call, c).stored_as(rows, cols).region(left.pattern.shape[0], cols)
+    step = Instruction(
+        "M",
+        call.target.costs.cube_cycles(m, k, n, a.dtype.itemsize),
+        f"multiplies {a.name} by {b.name} into {c.name}",
+        reads=(left, right),
+        writes=(out,),
+        compute=_product,
+        flow=_flow,
+        chains=rows * cols >= _CHAINING_BOXES * 16 * 16,
+    )
+    add_gate(call, step, out, phase)
+    if tf32 and a.dtype == F32:
+        step.compute = partial(_tf32_product, _TF32_DROPPED_BITS[call.target.name], tf32)
+    if addend is c:
+        step.reads, step.phrase = (left, right, out), f"adds {a.name} times {b.name} to {c.name}"
+    elif addend:
+        call.insist_in("Bias", addend)
+        call.insist(addend.dtype == c.dtype, f"needs {cpp_name(c.dtype)} in `{addend.name}`, as in `{c.name}`")
+        step.reads += (addend.packed((1, cols)),)
+        step.phrase = f"puts {a.name} times {b.name} plus {addend.name} in {c.name}"
+    return step
+
+
+def _accumulate(call: Call, c_out: Tile, c_in: Tile, a: Tile, b: Tile | None, phase: int, tf32: int) -> Instruction:
+    if b is None:
+        c_in, a, b = c_out, c_in, a
+    call.require(
+        c_in.address == c_out.address,
+        f"adds to `{c_out.name}` and ignores its input accumulator `{c_in.name}`, which lies elsewhere",
+        "pass the same tile as both accumulators",
+    )
+    return _multiply(call, c_out, a, b, c_out, phase, tf32)
+
+
+@instruction(pipe="M")
+def TMATMUL(call: Call, c: Tile, a: Tile, b: Tile, *, phase: int = 0, tf32: int = 0) -> Instruction:
+    """Multiply a Left tile by a Right tile into an Acc tile. m and k are `a`'s valid shape, and n is `b`'s.
+
+    Where a valid region is a whole box smaller than its tile, the tile must be compact.
+    """
+    return _multiply(call, c, a, b, None, phase, tf32)
+
+
+@instruction(pipe="M")
+def TMATMUL_ACC(
+    call: Call, c_out: Tile, c_in: Tile, a: Tile, b: Tile | None = None, *, phase: int = 0, tf32: int = 0
+) -> Instruction:
+    """Add a product to an Acc tile. As on the chip, it adds to what `c_out` holds; `c_in` may be left out."""
+    return _accumulate(call, c_out, c_in, a, b, phase, tf32)
+
+
+@instruction(pipe="M")
+def TMATMUL_BIAS(call: Call, c: Tile, a: Tile, b: Tile, bias: Tile, *, phase: int = 0, tf32: int = 0) -> Instruction:
+    """Multiply as TMATMUL does, and add the Bias tile to every row."""
+    return _multiply(call, c, a, b, bias, phase, tf32)
+
+
+@instruction(pipe="M")
+def TGEMV(call: Call, c: Tile, a: Tile, b: Tile, *, phase: int = 0, tf32: int = 0) -> Instruction:
+    """Multiply a Left tile of one row by a Right tile, whose valid shape gives k and n, into the first row of `c`."""
+    return _multiply(call, c, a, b, None, phase, tf32)
+
+
+@instruction(pipe="M")
+def TGEMV_ACC(call: Call, c_out: Tile, c_in: Tile, a: Tile, b: Tile, *, phase: int = 0, tf32: int = 0) -> Instruction:
+    """Add the product of one row and a matrix to the first row of `c_out`."""
+    return _accumulate(call, c_out, c_in, a, b, phase, tf32)
+
+
+@instruction(pipe="M")
+def TGEMV_BIAS(call: Call, c: Tile, a: Tile, b: Tile, bias: Tile, *, phase: int = 0, tf32: int = 0) -> Instruction:
+    """Multiply as TGEMV does, and add the Bias tile."""
+    return _multiply(call, c, a, b, bias, phase, tf32)

@@ -1,0 +1,73 @@
+"""Moves from a Mat tile to the cube's own buffers: Left, Right, Bias and Scaling."""
+
+from npuviz.isa.base import Instruction
+from npuviz.isa.dtypes import BF16, F16, F32, I32, cpp_name
+from npuviz.isa.operands import Tile, round_up
+from npuviz.isa.pto.matrix.convolution import filter_matrix
+from npuviz.isa.pto.matrix.copying import block_elements, copy, insist_same_type, require_aligned, require_inside
+from npuviz.isa.table import Call
+
+_BOX_BYTES = 512
+_BIAS_DTYPES = {"a2a3": {F32: F32, F16: F32, I32: I32}, "a5": {F32: F32, F16: F32, BF16: F32, I32: I32}}
+
+
+def as_cube_sees(call: Call, tile: Tile) -> Tile:
+    """Give a Left, Right or Acc tile the layout that the hardware uses, whatever was declared."""
+    layout = {"L0A": "ZZ" if call.target.name == "a2a3" else "NZ", "L0B": "ZN", "L0C": "NZ"}[tile.memory]
+    return tile._replace(layout=layout, box_bytes=1024 if tile.memory == "L0C" else _BOX_BYTES)
+
+
+def as_vector(tile: Tile) -> Tile:
+    """See a tile as one plain row, as TGEMV does its left operand."""
+    return tile._replace(layout="ND").stored_as(1, tile.cols)
+
+
+def feed_operand(call: Call, dst: Tile, src: Tile, row: int, col: int) -> Instruction:
+    """Fill a Left or Right tile. Whole boxes move: all of them, or for a compact tile those with valid elements."""
+    call.pipe, phrase = "MTE1", f"moves {src.name} to {dst.name}"
+    insist_same_type(call, dst, src)
+    from_filter, dst = bool(src.conv), as_cube_sees(call, dst)
+    if from_filter:
+        call.insist_in("L0B", dst)
+        src = filter_matrix(call, src)
+    require_inside(call, src, dst.valid, row, col)
+    if dst.memory == "L0A" and src.rows == 1 and src.layout != "NZ":
+        unit = _BOX_BYTES // dst.dtype.itemsize
+        require_aligned(call, src, (row, col), (1, unit))
+        cols = round_up(dst.valid_cols, unit)
+        return copy(call, as_vector(src).region(1, cols, 0, col), as_vector(dst).region(1, cols), phrase)
+
+    call.insist(
+        src.layout in ("NZ", "ZN"),
+        f"needs the Mat tile `{src.name}` in layout NZ or ZN, not {src.layout}",
+        "declare it with BLayout::ColMajor and SLayout::RowMajor, and TLOAD will convert",
+    )
+    transposes = (src.layout == "NZ") != (dst.memory == "L0A")
+    square = max(16, block_elements(dst))
+    require_aligned(call, src, (row, col), (square, square) if transposes else dst.box)
+    # PTO transposes bytes only in the compact way, except in A2A3's TEXTRACT to Left.
+    packs_bytes = dst.dtype.itemsize == 1 and (call.target.name, call.op, dst.memory) != ("a2a3", "TEXTRACT", "L0A")
+    if from_filter or dst.compact == 1 or (transposes and packs_bytes):
+        height, width = dst.box
+        if dst.memory == "L0A" and (transposes or dst.k_aligned):
+            width = square
+        shape = round_up(dst.valid_rows, height), round_up(dst.valid_cols, width)
+    else:
+        shape = dst.rows, dst.cols
+    form = "" if shape == (src.rows, src.cols) else "window"
+    return copy(call, src.region(*shape, row, col), dst.stored_as(*shape).region(*shape), phrase, form)
+
+
+def feed_row(call: Call, dst: Tile, src: Tile) -> Instruction:
+    """Fill a Bias tile on MTE1, or a Scaling tile on FIX, from a whole Mat tile of one row."""
+    if dst.memory == "Bias":
+        call.pipe, burst_bytes, allowed = "MTE1", 64, _BIAS_DTYPES[call.target.name].get(src.dtype) is dst.dtype
+    else:
+        call.pipe, burst_bytes, allowed = "FIX", 128, src.dtype == dst.dtype and src.dtype.itemsize == 8
+    call.insist(
+        allowed, f"cannot fill the {cpp_name(dst.dtype)} {dst.memory} tile `{dst.name}` with {cpp_name(src.dtype)}"
+    )
+    call.insist(src.rows == 1, f"needs one row in `{src.name}`, not {src.rows}")
+    size_bytes = (src if call.target.name == "a2a3" else dst).size_bytes
+    call.require(size_bytes % burst_bytes == 0, f"moves {size_bytes} bytes, which is not a multiple of {burst_bytes}")
+    return copy(call, src.packed((1, src.cols)), dst.packed((1, src.cols)), f"moves {src.name} to {dst.name}")

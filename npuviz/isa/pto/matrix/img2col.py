@@ -1,0 +1,113 @@
+"""Unfolds a feature map into the left operand of a convolution's product."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from npuviz.isa.base import Instruction
+from npuviz.isa.dtypes import UNSIGNED, Array
+from npuviz.isa.operands import Tile, round_up
+from npuviz.isa.pto.matrix.convolution import conv_shape
+from npuviz.isa.pto.matrix.copying import block_elements, insist_plausible, insist_same_type
+from npuviz.isa.pto.matrix.feed import as_cube_sees
+from npuviz.isa.table import Call, instruction
+
+
+class Geometry(NamedTuple):
+    """A convolution, as TIMG2COL's operands in the order of conv.hpp."""
+
+    # From the ConvTile:
+    filter_h: int
+    filter_w: int
+    stride_h: int
+    stride_w: int
+    dilation_h: int
+    dilation_w: int
+    channels: int
+    transpose: int
+    # From the registers, which hold what the set-up functions last took from a ConvTile:
+    height: int
+    width: int
+    left: int
+    right: int
+    top: int
+    bottom: int
+    pad_bits: int
+    repeats: int
+    dst_stride: int  # in boxes; A5 only
+    dst_row: int
+
+
+@instruction(pipe="MTE1")
+def TIMG2COL(call: Call, dst: Tile, src: Tile, pos_m: int, pos_k: int, *geometry: int) -> Instruction:
+    """Fill a Left tile from (pos_m, pos_k) of a feature map's unfolded matrix: a row for each output pixel.
+
+    `src` is a ConvTile in NC1HWC0. The map's size and borders are those that SETFMATRIX last set.
+    """
+    conv = Geometry(*geometry)
+    _check(call, dst, src, conv)
+    unit = block_elements(dst)
+    rows, cols = dst.valid_rows, round_up(dst.valid_cols, unit)
+    out_width = (conv.width + conv.left + conv.right - conv.dilation_w * (conv.filter_w - 1) - 1) // conv.stride_w + 1
+    call.insist(out_width > 0, f"has a filter wider than the padded map, which is {conv.width} wide")
+    call.insist(
+        min(pos_m, pos_k) >= 0 and pos_k % unit == 0, f"starts at ({pos_m}, {pos_k}); k must be a multiple of {unit}"
+    )
+
+    # A pixel's C0 channels stay together, so index the map by pixels.
+    out_y, out_x = np.divmod(pos_m + np.arange(rows)[:, None], out_width)
+    group, tap = np.divmod(np.arange(pos_k, pos_k + cols, unit) // unit, conv.filter_h * conv.filter_w)
+    y = out_y * conv.stride_h + tap // conv.filter_w * conv.dilation_h - conv.top
+    x = out_x * conv.stride_w + tap % conv.filter_w * conv.dilation_w - conv.left
+    inside = (y >= 0) & (y < conv.height) & (x >= 0) & (x < conv.width) & (group * unit < conv.channels)
+    groups, ys = np.broadcast_to(group, y.shape)[inside], y[inside]
+    (first_group, group_count), (first_y, y_count) = _span(groups), _span(ys)
+    pixels = ((groups - first_group) * y_count + ys - first_y) * conv.width + x[inside]
+    line = conv.width * unit
+    insist_plausible(call, group_count, y_count, line)
+    address = (src.address or 0) + (first_group * conv.height + first_y) * line * src.dtype.itemsize
+    source = src.strided((group_count, y_count, conv.width, unit), (conv.height * line, line, unit, 1), 3, address)
+
+    def unfolded(values: Array, filler: Array) -> Array:
+        result = np.full((*inside.shape, unit), filler)
+        result[inside] = values[pixels]
+        return result.reshape(rows, cols)
+
+    pad = np.array(conv.pad_bits, np.uint64).astype(UNSIGNED[src.dtype.itemsize]).view(src.dtype)
+    on_a5 = call.target.name == "a5"
+    stored = as_cube_sees(call, dst).stored_as(16 * conv.dst_stride if on_a5 else round_up(rows, 16), cols)
+    target = stored.region(rows, cols, conv.dst_row if on_a5 else 0)
+    return Instruction(
+        "MTE1",
+        call.target.costs.transfer_cycles("L1", "L0A", target.pattern.size_bytes, "window"),
+        f"unfolds {src.name} into {dst.name}",
+        (source,),
+        (target,),
+        compute=lambda values: unfolded(values, pad),
+        flow=lambda marks: unfolded(marks, np.zeros((), marks.dtype)),
+    )
+
+
+def _span(values: Array) -> tuple[int, int]:
+    return (int(values.min()), int(np.ptp(values)) + 1) if values.size else (0, 0)
+
+
+def _check(call: Call, dst: Tile, src: Tile, conv: Geometry) -> None:
+    call.insist_in("L0A", dst)
+    call.insist_in("L1", src)
+    insist_same_type(call, dst, src)
+    call.insist(
+        src.conv is not None and src.conv.layout in ("NC1HWC0", "NDC1HWC0"),
+        f"needs `{src.name}` to be a ConvTile in layout NC1HWC0 or NDC1HWC0",
+    )
+    unit = conv_shape(call, src)[-1]
+    call.insist(
+        conv.height > 0 and conv.width > 0,
+        "has no size for its feature map",
+        "call SetFmapH, SetFmapW and SETFMATRIX first; on a2a3, again after a TMOV or TEXTRACT to L0",
+    )
+    call.insist(min(conv[:7]) > 0, "has a filter, stride, dilation or channel size of 0", "call SetChannelSize first")
+    if call.target.name == "a5":
+        call.insist(conv.dst_stride > 0, "has no stride for its result", "call SetDstStride and SET_IMG2COL_RPT first")
+    if conv.transpose or conv.repeats != 1 or conv.channels % unit:
+        raise call.unsupported("with SetTranspose, SetRepeatTime, or a channel size that C0 does not divide")

@@ -1,0 +1,100 @@
+"""Loads from global memory."""
+
+from math import prod
+
+import numpy as np
+
+from npuviz.isa.base import Instruction
+from npuviz.isa.dtypes import Array
+from npuviz.isa.operands import GM, Access, Tensor, Tile, round_up
+from npuviz.isa.pto.matrix import bursts
+from npuviz.isa.pto.matrix.convolution import load_convolution
+from npuviz.isa.pto.matrix.copying import block_elements, copy, insist_plausible, insist_same_size
+from npuviz.isa.table import Call, instruction, shape_text
+
+_CONVERSIONS = {("ND", "NZ"), ("DN", "ZN"), ("DN", "NZ")}
+_MAX_CONVERTED_PITCH = 65535
+
+
+@instruction(pipe="MTE2", guarded_on=("a5",))
+def TLOAD(call: Call, dst: Tile, src: Tensor) -> Instruction:
+    """Load a tensor from global memory into a Vec or Mat tile, and pad each line to the next 32 bytes.
+
+    Into Mat, ND may become NZ and DN may become ZN, or NZ on A5. A ConvTile takes the convolution layouts.
+    """
+    call.insist(dst.memory in ("UB", "L1"), f"cannot load into {dst.memory}", "load into a Mat tile, then TMOV it")
+    insist_same_size(call, dst, src)
+    if dst.conv:
+        return load_convolution(call, dst, src)
+    converts = dst.memory == "L1" and ((src.layout, dst.layout) in _CONVERSIONS or _is_line(call, dst, src))
+    source, target = _converted(call, dst, src) if converts else bursts.pair(call, dst, src)
+    # Measured on lines that lie apart. Those that follow each other are taken to load as fast as a plain copy.
+    form = "converting" if converts and source.high - source.low > source.pattern.size_bytes else ""
+    load = copy(call, source, target, f"loads {dst.name} from {src.name}", form)
+    tail = _block_tail(dst, *target.pattern.shape)
+    if tail.pattern.size_bytes and dst.memory == "UB" and not dst.pad:
+        load.clobbers = (tail,)
+    elif tail.pattern.size_bytes:
+        takes_pad = dst.memory == "UB" or (call.target.name == "a5" and not converts)
+        filler = dst.pad_value() if takes_pad else np.zeros((), dst.dtype)
+        load.writes, load.compute = (target, tail), lambda values: (values, filler)
+        load.flow = _with_tail
+    return load
+
+
+def _with_tail(marks: Array) -> tuple[Array, Array]:
+    return marks, np.zeros((), marks.dtype)
+
+
+def _is_line(call: Call, dst: Tile, src: Tensor) -> bool:
+    """Say whether this is a single row or column, which A2A3 loads to L1 as if it were converting it."""
+    lines = {"ND": dst.rows, "DN": dst.cols}.get(dst.layout)
+    return call.target.name == "a2a3" and lines == 1 and src.layout == dst.layout
+
+
+def _converted(call: Call, dst: Tile, src: Tensor) -> tuple[Access, Access]:
+    if (src.layout, dst.layout) == ("DN", "NZ"):
+        call.insist_on("a5", what="from DN to NZ")
+    call.insist(prod(src.shape[:3]) == 1, f"converts layouts only for 2-D tensors, not {shape_text(src.shape)}")
+    rows, cols = src.shape[3:]
+    lines, pitch = (rows, src.strides[3]) if src.layout == "ND" else (cols, src.strides[4])
+    if call.target.name == "a5":  # it takes the length of a line from the tile
+        rows, cols = (rows, dst.valid_cols) if dst.layout == "NZ" else (dst.valid_rows, cols)
+    else:
+        call.require(
+            lines == 1 or 0 < pitch <= _MAX_CONVERTED_PITCH,
+            f"converts a tensor in `{src.name}` whose lines lie {pitch:,} elements apart; it takes 1 to 65,535",
+        )
+        pitch &= _MAX_CONVERTED_PITCH
+    call.require(
+        0 < rows <= dst.rows and 0 < cols <= dst.cols,
+        f"loads {shape_text((rows, cols))} elements into the {dst.rows}x{dst.cols} tile `{dst.name}`",
+    )
+    insist_plausible(call, rows, cols)
+    strides = (pitch, 1) if src.layout == "ND" else (1, pitch)
+    return src.strided((rows, cols), strides, 1, dst.dtype), dst.region(rows, cols)
+
+
+def _block_tail(tile: Tile, rows: int, cols: int) -> Access:
+    """Cover what lies between the end of each line and the next 32-byte boundary."""
+    unit = block_elements(tile)
+    if tile.layout in ("ND", "NZ"):
+        return tile.region(rows, round_up(cols, unit) - cols, 0, cols)
+    return tile.region(round_up(rows, unit) - rows, cols, rows, 0)
+
+
+@instruction(pipe="MTE2")
+def TPREFETCH(call: Call, dst: Tile, src: Tensor) -> Instruction:
+    """Read a tensor only to warm the cache. The Vec tile is scratch space, and what it then holds is unspecified."""
+    call.insist_in("UB", dst)
+    source = src.strided(src.shape, (*src.strides[:4], 1), 4)
+    rows, cols = src.shape[3:]
+    used = min(dst.size_bytes, rows * round_up(cols, block_elements(src)) * src.dtype.itemsize) // dst.dtype.itemsize
+    return Instruction(
+        "MTE2",
+        call.target.costs.transfer_cycles(GM, "UB", source.pattern.size_bytes),
+        f"prefetches {src.name} through {dst.name}",
+        reads=(source,),
+        clobbers=(dst.packed((1, used)),),
+        shared_bytes=source.pattern.size_bytes,
+    )

@@ -1,0 +1,155 @@
+"""Broadcasting: one value for each row or each column, alone or combined with a whole tile."""
+
+import numpy as np
+
+from npuviz.isa.base import Compute, Instruction
+from npuviz.isa.dtypes import Array
+from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, reserved_scratch, round_up
+from npuviz.isa.pto.vector import arithmetic, turns
+from npuviz.isa.pto.vector.arithmetic import Function
+from npuviz.isa.pto.vector.common import (
+    ARITHMETIC,
+    FLOATS,
+    LONGS,
+    NUMBERS,
+    Steps,
+    Types,
+    check_row_major,
+    check_tiles,
+    check_types,
+    check_valid,
+    idle,
+    is_a2a3,
+    scratch,
+    step,
+    types,
+)
+from npuviz.isa.table import Call, declare, instruction, shape_text
+
+_ANY = types(NUMBERS, (*NUMBERS, *LONGS))
+
+
+def _spread(shape: tuple[int, int]) -> Compute:
+    return lambda values: np.broadcast_to(values, shape)
+
+
+@instruction(pipe="V")
+def TROWEXPAND(call: Call, dst: Tile, src: Tile) -> Steps:
+    """Fill each row with the first element of that row of src. On A2A3, pipe S usually fetches them while V waits."""
+    check_row_major(call, dst)
+    call.insist_in("UB", src)
+    check_types(call, _ANY, dst, src)
+    rows = dst.valid_rows
+    # A2A3 has a vector instruction for one case: consecutive values, each to fill one block.
+    in_blocks = (
+        is_a2a3(call)
+        and dst.cols * dst.dtype.itemsize == BLOCK_BYTES
+        and dst.dtype.itemsize > 1
+        and not any(dst.dynamic + src.dynamic)
+        and (dst.valid, src.valid) == ((dst.rows, dst.cols), (src.rows, src.cols))
+        and src.valid == ((1, rows) if src.layout == "ND" else (rows, 1))
+    )
+    if not in_blocks:
+        check_valid(call, (rows, src.valid_cols), src)
+    column = src.packed((rows, 1)) if in_blocks else src.region(rows, 1)
+    phrase = f"spreads {src.name} along the rows of {dst.name}"
+    work = step(call, phrase, [column], [dst.valid_region()], _spread(dst.valid))
+    return work if in_blocks else turns.scalar_first(call, work)
+
+
+@instruction(pipe="V")
+def TCOLEXPAND(call: Call, dst: Tile, src: Tile) -> Instruction:
+    """Copy the first row of src into every row."""
+    check_tiles(call, _ANY, dst, src)
+    check_valid(call, (src.valid_rows, dst.valid_cols), src)
+    phrase = f"copies the first row of {src.name} into every row of {dst.name}"
+    return step(call, phrase, [src.region(1, dst.valid_cols)], [dst.valid_region()], _spread(dst.valid))
+
+
+def _first_is_whole(call: Call, dst: Tile, src0: Tile, src1: Tile) -> bool:
+    """Either source may be the broadcast one: it is told by its shape."""
+    call.insist(
+        dst.valid in (src0.valid, src1.valid),
+        f"writes {shape_text(dst.valid)} elements, but `{src0.name}` has {shape_text(src0.valid)} valid "
+        f"and `{src1.name}` has {shape_text(src1.valid)}",
+        "one source must have the destination's valid region",
+    )
+    return src0.valid == dst.valid and src0.layout == "ND"
+
+
+def _per_row(call: Call, dst: Tile, tile: Tile) -> Access:
+    """A column-major tile holds one value for each row, and a row-major one a block that repeats along the row."""
+    call.insist_in("UB", tile)
+    block = BLOCK_BYTES // tile.dtype.itemsize
+    width = block if tile.layout == "ND" else 1
+    call.require(
+        tile.valid_cols == width or 0 in dst.valid,
+        f"broadcasts `{tile.name}`, which is {tile.layout} with {tile.valid_cols} valid columns",
+        f"make it column-major with one column, or row-major with {block} valid columns",
+    )
+    check_valid(call, (dst.valid_rows, tile.valid_cols), tile)
+    return tile.region(dst.valid_rows, min(width, dst.valid_cols))
+
+
+def _repeated(function: Function, cols: int) -> Function:
+    def widen(x: Array) -> Array:
+        return x if x.shape[1] in (1, cols) else x[:, np.arange(cols) % x.shape[1]]
+
+    return lambda a, b: function(widen(a), widen(b))
+
+
+def _block_room(call: Call, rows: int, tmp: Tile | None) -> list[Access]:
+    """A2A3 first spreads each row's value over a block, in groups of eight rows."""
+    size_bytes = BLOCK_BYTES * (round_up(rows, 8) if rows < 256 else 240)
+    if tmp is None and is_a2a3(call):
+        return [reserved_scratch(size_bytes)]
+    return scratch(call, tmp, size_bytes)
+
+
+def _combining(suffix: str, function: Function, allowed: Types, formula: str) -> None:
+    def phrase(dst: Tile, src0: Tile, src1: Tile, line: str) -> str:
+        return f"puts {formula.format(src0.name, src1.name)}, with one value for each {line}, into {dst.name}"
+
+    def by_row(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile | None = None) -> Instruction:
+        check_types(call, allowed, dst, src0, src1)
+        if 0 in dst.valid:
+            return idle(call)
+        in_order = _first_is_whole(call, dst, src0, src1) and not (src1.valid == dst.valid and src1.cols > src0.cols)
+        whole, part = (src0, src1) if in_order else (src1, src0)
+        check_row_major(call, dst, whole)
+        reads = [whole.region(*dst.valid), _per_row(call, dst, part)]
+        staged = part.layout != "ND"
+        return step(
+            call,
+            phrase(dst, src0, src1, "row"),
+            reads if in_order else reads[::-1],
+            [dst.valid_region()],
+            _repeated(function, dst.valid_cols),
+            _repeated(np.maximum, dst.valid_cols),
+            clobbers=_block_room(call, dst.valid_rows, tmp) if staged else (),
+            barrier=staged,
+        )
+
+    def by_column(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Instruction:
+        check_tiles(call, allowed, dst, src0, src1)
+        if 0 in dst.valid:
+            return idle(call)
+        in_order = _first_is_whole(call, dst, src0, src1)
+        whole, part = (src0, src1) if in_order else (src1, src0)
+        check_valid(call, (part.valid_rows, dst.valid_cols), part)
+        reads = [whole.region(*dst.valid), part.region(1, dst.valid_cols)]
+        text = phrase(dst, src0, src1, "column")
+        return step(call, text, reads if in_order else reads[::-1], [dst.valid_region()], function)
+
+    doc = f"Compute {formula.format('src0', 'src1')}, where one source has a single value for each"
+    declare(f"TROWEXPAND{suffix}", "V", f"{doc} row. Without tmp, A2A3 overwrites UB from 184 KiB.", by_row)
+    declare(f"TCOLEXPAND{suffix}", "V", f"{doc} column.", by_column)
+
+
+_combining("ADD", np.add, types(ARITHMETIC, NUMBERS), "{} + {}")
+_combining("SUB", np.subtract, types(ARITHMETIC, NUMBERS), "{} - {}")
+_combining("MUL", np.multiply, types(ARITHMETIC, NUMBERS), "{} * {}")
+_combining("DIV", arithmetic.divide, types(FLOATS, NUMBERS), "{} / {}")
+_combining("MAX", np.maximum, types(ARITHMETIC, NUMBERS), "max({}, {})")
+_combining("MIN", np.minimum, types(ARITHMETIC, NUMBERS), "min({}, {})")
+_combining("EXPDIF", arithmetic.exp_of_difference, types(FLOATS), "exp({} - {})")
