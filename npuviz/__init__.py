@@ -4,16 +4,16 @@ import sys as _sys
 
 from npuviz import examples, pto, testing, vta
 from npuviz import magic as _magic
+from npuviz.api.kernel import Interrupted, Kernel, kernel, load
+from npuviz.api.msprof_profile import LoadedProfile, load_profile
+from npuviz.api.profile import Profile, side_by_side
+from npuviz.api.pypto_runtime import Runtime
+from npuviz.api.run import Run, open_run
+from npuviz.api.sweeps import plot_sweep, sweep
+from npuviz.api.witness import Witness
 from npuviz.checks import Finding
-from npuviz.launch import Interrupted, Kernel, kernel, load
-from npuviz.loaded import LoadedProfile, load_profile
-from npuviz.profile import Profile, side_by_side
-from npuviz.run import Run, open_run
-from npuviz.runtime import Runtime
-from npuviz.sweeps import plot_sweep, sweep
 from npuviz.targets import Chip
 from npuviz.util.errors import ArgumentError, CompileError, EntryError, Error, SourceError, UnsupportedError
-from npuviz.witness import Witness
 
 __all__ = [
     "ArgumentError",

@@ -6,8 +6,8 @@ import shlex
 from pathlib import Path
 from typing import Any, NoReturn
 
-from npuviz.arguments import parse_defines
-from npuviz.launch import Kernel, load
+from npuviz.api.arguments import parse_defines
+from npuviz.api.kernel import Kernel, load
 from npuviz.util.errors import ArgumentError, Error
 
 _USAGE = "%%pto [NAME] [--entry ENTRY] [--arch ARCH] [-D NAME=VALUE] [-I FOLDER]"

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
+from npuviz.api.run import Run
 from npuviz.checks import Findings
-from npuviz.run import Run
 from npuviz.util.errors import ArgumentError
 
 __all__ = ["assert_clean"]

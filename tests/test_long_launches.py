@@ -14,7 +14,8 @@ from nbclient import NotebookClient
 from support import ROOT, kinds
 
 import npuviz
-from npuviz import checks, examples, limits, progress, pto
+from npuviz import checks, examples, pto
+from npuviz.api import limits, progress
 from npuviz.engine import checkpoints, state
 
 X = np.arange(64 * 400, dtype="float16")

@@ -10,7 +10,7 @@ from support import ROOT, kinds
 
 import npuviz
 from npuviz import examples, pto
-from npuviz.runtime import Runtime
+from npuviz.api.pypto_runtime import Runtime
 
 # Each does the read that `ask` spells out: what, tensor or symbol, number of indices, and those.
 PROBE = """#include "tilefwk/aikernel_runtime.h"

@@ -140,7 +140,7 @@ def test_an_interrupt_keeps_the_points_that_were_done(threads, monkeypatch):
         def close(self):
             pass
 
-    monkeypatch.setattr("npuviz.sweeps.grid.open_bar", Bar)
+    monkeypatch.setattr("npuviz.api.sweeps.grid.open_bar", Bar)
     with pytest.raises(KeyboardInterrupt, match="after 1 point") as caught:
         sweep_copy(["sound", "also sound"], executor=threads)
     assert sorted(caught.value.results.failure.values) == ["", "the sweep was interrupted"]

@@ -9,14 +9,14 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from npuviz.arguments import parse_defines
+from npuviz.api.arguments import parse_defines
+from npuviz.api.kernel import Kernel, load
+from npuviz.api.run import Run
 from npuviz.checks import Finding
 from npuviz.checks.advice import counted
 from npuviz.commands import values
 from npuviz.commands.outputs import check_outputs
 from npuviz.isa.base import SEVERITIES, Severity
-from npuviz.launch import Kernel, load
-from npuviz.run import Run
 from npuviz.targets import CHIPS, by_name
 from npuviz.util.errors import ArgumentError, CompileError, EntryError, Error, SourceError
 

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
+from npuviz.api.run import open_run
 from npuviz.commands.outputs import check_outputs
 from npuviz.debugger.views import static
 from npuviz.formats import saved
-from npuviz.run import open_run
 
 
 def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from npuviz.api.run import Run
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
-from npuviz.run import Run
 
 __all__ = [
     "at_most_cycles",

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from npuviz.api.kernel import Kernel
+from npuviz.api.run import Run
 from npuviz.course.conditions import Condition, element_name, touches
 from npuviz.debugger.views.static import prose
-from npuviz.launch import Kernel
-from npuviz.run import Run
 from npuviz.ui.jupyter.display import announce
 from npuviz.util.errors import ArgumentError
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from npuviz import pto
+from npuviz.api.kernel import kernel
 from npuviz.course import conditions
 from npuviz.course.puzzle import Puzzle
 from npuviz.isa.dtypes import Array
-from npuviz.launch import kernel
 
 Rng = np.random.Generator
 

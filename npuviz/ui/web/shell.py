@@ -7,10 +7,10 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from npuviz import printing
 from npuviz.checks.advice import counted
 from npuviz.debugger.views import findings
 from npuviz.debugger.views.pipes import Data
+from npuviz.query import printed
 from npuviz.query.focus import Focus
 from npuviz.ui.jupyter import figures
 from npuviz.ui.jupyter.board import Board, script
@@ -50,7 +50,7 @@ def heading(focus: Focus) -> Data:
     return {
         "name": launch.name,
         "about": f"{cores} of {launch.target.chip or launch.target.name}, {steps}",
-        "printed": printing.text(record),
+        "printed": printed.text(record),
         "verdict": next(iter(findings.tally(focus)), ""),
         "is_fault": any(finding.severity == "error" for finding in focus.findings),
     }

@@ -14,12 +14,12 @@ import numpy as np
 import xarray as xr
 
 from npuviz import targets
+from npuviz.api.kernel import Kernel, load
+from npuviz.api.progress import open_bar
+from npuviz.api.sweeps import results, workers
+from npuviz.api.sweeps.point import Job, Outcome, wanted
 from npuviz.checks.advice import counted
-from npuviz.launch import Kernel, load
-from npuviz.progress import open_bar
 from npuviz.query.focus import whole_number
-from npuviz.sweeps import results, workers
-from npuviz.sweeps.point import Job, Outcome, wanted
 from npuviz.util.errors import ArgumentError, SourceError
 from npuviz.util.files import as_path
 

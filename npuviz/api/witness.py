@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
+from npuviz.api.run import Run
 from npuviz.engine.record import Record
 from npuviz.isa.dtypes import Array
-from npuviz.run import Run
 
 
 class Witness(Run):

@@ -1,5 +1,5 @@
 """Running a kernel over a grid of defines, sizes and core counts."""
 
-from npuviz.sweeps.grid import plot_sweep, sweep
+from npuviz.api.sweeps.grid import plot_sweep, sweep
 
 __all__ = ["plot_sweep", "sweep"]

@@ -6,7 +6,10 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from npuviz import printing
+from npuviz.api.limits import OUT_OF_MEMORY, MemoryLimit, SpinLimit
+from npuviz.api.progress import Progress
+from npuviz.api.run import Run
+from npuviz.api.witness import Witness
 from npuviz.engine.checkpoints import HISTORY_BYTES, Checkpoints
 from npuviz.engine.record import Launch, Record
 from npuviz.engine.schedule import Hold, Schedule
@@ -16,10 +19,7 @@ from npuviz.engine.valueless import Valueless
 from npuviz.frontends.program import Program, Request
 from npuviz.isa.base import Instruction, Problem
 from npuviz.isa.variables import Variables
-from npuviz.limits import OUT_OF_MEMORY, MemoryLimit, SpinLimit
-from npuviz.progress import Progress
-from npuviz.run import Run
-from npuviz.witness import Witness
+from npuviz.query import printed
 
 _NEVER = 1 << 30
 _LONG_STEPS = 200_000
@@ -66,11 +66,11 @@ def execute(program: Program, request: Request, launch: Launch, options: Options
         with closing(progress), _no_full_collections():
             scheduler.run(watch)
     except KeyboardInterrupt:
-        printing.show(record := scheduler.record(launcher.request.variables))
+        printed.show(record := scheduler.record(launcher.request.variables))
         raise Interrupted(Run(record)) from None
     except MemoryError:
         scheduler.stop(OUT_OF_MEMORY)
-    printing.show(record := scheduler.record(launcher.request.variables, launcher))
+    printed.show(record := scheduler.record(launcher.request.variables, launcher))
     if record.steps > _LONG_STEPS:
         del scheduler
         gc.collect()  # frees the front end's caches before the checks begin, and spares the first seek this pause

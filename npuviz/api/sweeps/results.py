@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from npuviz.sweeps.point import Outcome
+from npuviz.api.sweeps.point import Outcome
 
 _ESTIMATE = {"note": "an estimate"}
 # For each variable: its dtype, and its attributes.

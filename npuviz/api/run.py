@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Any
 import xarray as xr
 from numpy.typing import DTypeLike
 
-from npuviz import printing
+from npuviz.api.profile import Profile
 from npuviz.checks import Findings
 from npuviz.debugger.views import answers, static
 from npuviz.engine.record import Record
 from npuviz.formats import saved
 from npuviz.formats.msprof import export
 from npuviz.formats.msprof.channels import Channels
-from npuviz.profile import Profile
-from npuviz.query import breakpoints, changes, comparison, labelled, provenance, regions, stack, stops
+from npuviz.query import breakpoints, changes, comparison, labelled, printed, provenance, regions, stack, stops
 from npuviz.query.focus import Focus, whole_number
 from npuviz.query.occupancy import held
 from npuviz.query.tiles import TileIndex
@@ -312,5 +311,5 @@ def open_run(path: str | os.PathLike[str], *, max_bytes: int = saved.MAX_BYTES) 
     record, findings = saved.load(path, max_bytes)
     run = Run(record)
     run._focus.findings = findings
-    printing.show(record)
+    printed.show(record)
     return run

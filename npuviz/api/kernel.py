@@ -9,19 +9,20 @@ from typing import SupportsIndex, overload
 
 import numpy as np
 
-from npuviz import arguments, targets
+from npuviz import targets
+from npuviz.api import arguments
+from npuviz.api.execution import Interrupted as Interrupted
+from npuviz.api.execution import Options, execute
+from npuviz.api.limits import MemoryLimit
+from npuviz.api.pypto_runtime import Hosted, Runtime, hosted
+from npuviz.api.run import Run
 from npuviz.engine.checkpoints import HISTORY_BYTES
 from npuviz.engine.record import Launch
 from npuviz.engine.schedule import Schedule
-from npuviz.execution import Interrupted as Interrupted
-from npuviz.execution import Options, execute
 from npuviz.frontends.program import Program, Request, WrongCoreType
 from npuviz.frontends.pypto.context import NeedsRuntime
 from npuviz.frontends.python.program import PythonProgram
-from npuviz.limits import MemoryLimit
 from npuviz.query.focus import whole_number
-from npuviz.run import Run
-from npuviz.runtime import Hosted, Runtime, hosted
 from npuviz.util.errors import ArgumentError
 
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import Any
 
-from npuviz.launch import Kernel, load
+from npuviz.api.kernel import Kernel, load
+from npuviz.api.run import Run
 from npuviz.query.occupancy import high_water
-from npuviz.run import Run
 from npuviz.util.errors import ArgumentError
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, 
 from typing import Any
 from uuid import uuid4
 
-from npuviz.sweeps.point import Outcome, describe, run_point
+from npuviz.api.sweeps.point import Outcome, describe, run_point
 
 Points = Mapping[int, Mapping[str, Any]]
 # The points are what runs in parallel.

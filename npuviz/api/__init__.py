@@ -1,0 +1,1 @@
+"""What `import npuviz` offers: thin, documented objects."""
