@@ -3,7 +3,6 @@
 import sys as _sys
 
 from npuviz import examples, pto, testing, vta
-from npuviz import magic as _magic
 from npuviz.api.kernel import Interrupted, Kernel, kernel, load
 from npuviz.api.msprof_profile import LoadedProfile, load_profile
 from npuviz.api.profile import Profile, side_by_side
@@ -12,6 +11,7 @@ from npuviz.api.run import Run, open_run
 from npuviz.api.sweeps import plot_sweep, sweep
 from npuviz.api.witness import Witness
 from npuviz.checks import Finding
+from npuviz.cli import magic as _magic
 from npuviz.targets import Chip
 from npuviz.util.errors import ArgumentError, CompileError, EntryError, Error, SourceError, UnsupportedError
 

@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from support import ROOT
 
 from npuviz.cli import main
-from npuviz.commands.lab import copy_notebooks
+from npuviz.cli.lab import copy_notebooks
 
 NOTEBOOKS = sorted(path for path in (ROOT / "notebooks").rglob("*.ipynb") if ".ipynb_checkpoints" not in path.parts)
 
@@ -82,7 +82,7 @@ def test_a_folder_that_cannot_hold_notebooks(tmp_path, capsys):
 MAIN_JOB = """
 import pathlib, numpy as np, npuviz
 from npuviz import examples
-from npuviz.commands.lab import copy_notebooks
+from npuviz.cli.lab import copy_notebooks
 assert pathlib.Path(npuviz.__file__).is_relative_to(pathlib.Path.cwd())
 x = np.ones(8192, "float16")
 run = npuviz.load(examples.path("pingpong_add.cpp")).launch(x, x, x, x.size, block_dim=2)

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 from support import KERNELS
 
-from npuviz.cli import main
-from npuviz.commands import values
+from npuviz.cli import main, values
 from npuviz.frontends.program import Parameter
 
 REFILL = str(KERNELS / "faults/pingpong_refill.cpp")

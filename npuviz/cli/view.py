@@ -9,7 +9,7 @@ from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
 from npuviz.api.run import open_run
-from npuviz.commands.outputs import check_outputs
+from npuviz.cli.outputs import check_outputs
 from npuviz.debugger.views import static
 from npuviz.formats import saved
 

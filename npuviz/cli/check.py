@@ -14,8 +14,8 @@ from npuviz.api.kernel import Kernel, load
 from npuviz.api.run import Run
 from npuviz.checks import Finding
 from npuviz.checks.advice import counted
-from npuviz.commands import values
-from npuviz.commands.outputs import check_outputs
+from npuviz.cli import values
+from npuviz.cli.outputs import check_outputs
 from npuviz.isa.base import SEVERITIES, Severity
 from npuviz.targets import CHIPS, by_name
 from npuviz.util.errors import ArgumentError, CompileError, EntryError, Error, SourceError

@@ -1,4 +1,4 @@
-"""The `npuviz` command."""
+"""The `npuviz` command. Each subcommand's module has an `add_parser`, which sets a `run` that gives the exit status."""
 
 import argparse
 import io
@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from npuviz.commands import check, lab, view
+from npuviz.cli import check, lab, view
 from npuviz.util.errors import Error
 
 _COMMANDS = (check, view, lab)
