@@ -16,7 +16,7 @@ from support import reference_kernel
 import npuviz
 from npuviz import pto
 from npuviz.frontends.cpp import replay
-from npuviz.isa.variables import Variables
+from npuviz.record.variables import Variables
 
 
 def issued(run, core=0, op=None):

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from npuviz.engine.record import GlobalArray
 from npuviz.frontends import structs
 from npuviz.frontends.program import ArrayArgument, Parameter, Program
 from npuviz.isa import dtypes
 from npuviz.isa.dtypes import BF16, Array, DType
 from npuviz.isa.operands import array_address
+from npuviz.record.steps import GlobalArray
 from npuviz.util.errors import ArgumentError
 
 _ALWAYS_COPIED_BYTES = 1 << 20

@@ -11,15 +11,15 @@ from npuviz.api.progress import Progress
 from npuviz.api.run import Run
 from npuviz.api.witness import Witness
 from npuviz.engine.checkpoints import HISTORY_BYTES, Checkpoints
-from npuviz.engine.record import Launch, Record
 from npuviz.engine.schedule import Hold, Schedule
 from npuviz.engine.scheduler import Scheduler
 from npuviz.engine.state import Garbage, State
 from npuviz.engine.valueless import Valueless
 from npuviz.frontends.program import Program, Request
 from npuviz.isa.base import Instruction, Problem
-from npuviz.isa.variables import Variables
 from npuviz.query import printed
+from npuviz.record.steps import Launch, Record
+from npuviz.record.variables import Variables
 
 _NEVER = 1 << 30
 _LONG_STEPS = 200_000

@@ -17,12 +17,12 @@ from npuviz.api.limits import MemoryLimit
 from npuviz.api.pypto_runtime import Hosted, Runtime, hosted
 from npuviz.api.run import Run
 from npuviz.engine.checkpoints import HISTORY_BYTES
-from npuviz.engine.record import Launch
 from npuviz.engine.schedule import Schedule
 from npuviz.frontends.program import Program, Request, WrongCoreType
 from npuviz.frontends.pypto.context import NeedsRuntime
 from npuviz.frontends.python.program import PythonProgram
 from npuviz.query.focus import whole_number
+from npuviz.record.steps import Launch
 from npuviz.util.errors import ArgumentError
 
 

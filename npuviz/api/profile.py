@@ -8,11 +8,11 @@ import numpy as np
 import xarray as xr
 
 from npuviz.debugger.views import bottleneck, report
-from npuviz.engine.record import Record
 from npuviz.isa.dtypes import Array
 from npuviz.query import critical, labelled, usage
 from npuviz.query.focus import Focus
 from npuviz.query.spans import Spans
+from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError
 
 

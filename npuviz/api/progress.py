@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from time import monotonic
 from typing import Protocol
 
-from npuviz.engine.record import Launch
 from npuviz.isa.base import Instruction
+from npuviz.record.steps import Launch
 
 _DELAY_SECONDS, _INTERVAL_SECONDS = 1.0, 0.2
 _WIDTH = 20

@@ -8,11 +8,11 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from npuviz.engine.record import GlobalArray, Launch, Table
 from npuviz.frontends.program import ArrayArgument, HostPlan, Parameter, Program, Request
 from npuviz.frontends.pypto.context import PARAM_WORD, START_ARGS, SYMBOLS, Context, Tensor, Timer
 from npuviz.isa.base import Item, Problem, Remark, Stream
 from npuviz.isa.dtypes import U64, Array, cpp_name
+from npuviz.record.steps import GlobalArray, Launch, Table
 from npuviz.targets import Core
 from npuviz.util.errors import ArgumentError
 

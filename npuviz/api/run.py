@@ -11,7 +11,6 @@ from numpy.typing import DTypeLike
 from npuviz.api.profile import Profile
 from npuviz.checks import Findings
 from npuviz.debugger.views import answers, static
-from npuviz.engine.record import Record
 from npuviz.formats import saved
 from npuviz.formats.msprof import export
 from npuviz.formats.msprof.channels import Channels
@@ -20,6 +19,7 @@ from npuviz.query.focus import Focus, whole_number
 from npuviz.query.occupancy import held
 from npuviz.query.tiles import TileIndex
 from npuviz.query.waits import Wait, waits
+from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError
 
 if TYPE_CHECKING:

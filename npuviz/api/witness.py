@@ -7,8 +7,8 @@ import numpy as np
 import xarray as xr
 
 from npuviz.api.run import Run
-from npuviz.engine.record import Record
 from npuviz.isa.dtypes import Array
+from npuviz.record.steps import Record
 
 
 class Witness(Run):

@@ -3,10 +3,10 @@
 from npuviz.checks import bounds, contents, deadlock, flags, pitches, reported, unneeded
 from npuviz.checks.advice import Advisor
 from npuviz.checks.analysis import Analysis
-from npuviz.checks.finding import Finding, Findings, Site, make
 from npuviz.checks.races import Races
-from npuviz.engine.record import Record
 from npuviz.isa.base import SEVERITIES
+from npuviz.record.finding import Finding, Findings, Site, make
+from npuviz.record.steps import Record
 
 __all__ = ["Finding", "Findings", "Site", "check"]
 

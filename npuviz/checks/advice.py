@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from npuviz.checks.finding import source_line
-from npuviz.engine.record import Record
 from npuviz.isa.base import OTHER_CORES, Flag, Frame, Instruction
 from npuviz.isa.operands import GM, Access
+from npuviz.record.finding import source_line
+from npuviz.record.steps import Record
 from npuviz.targets import Target
 from npuviz.util.paths import short_name
 

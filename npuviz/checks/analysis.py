@@ -8,8 +8,8 @@ from npuviz.checks.conflicts import Conflicts
 from npuviz.checks.footprints import READ, Footprints
 from npuviz.checks.order import Order
 from npuviz.checks.tokens import Tokens
-from npuviz.engine.record import Record
 from npuviz.isa.base import Frame
+from npuviz.record.steps import Record
 
 
 class Analysis:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from npuviz.checks.advice import Advisor, named
-from npuviz.checks.finding import Span, span_of
-from npuviz.engine.record import Record
 from npuviz.isa.base import Flag, Instruction
 from npuviz.isa.operands import Access
+from npuviz.record.finding import Span, span_of
+from npuviz.record.steps import Record
 
 _MAX_DISTANCE = 256  # in instructions, between a wait and the work that it is for
 

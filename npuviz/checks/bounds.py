@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from npuviz.checks.advice import counted, named
-from npuviz.checks.finding import Finding, Span, make, span_of
-from npuviz.engine.record import Record
 from npuviz.isa.base import Stack
 from npuviz.isa.operands import GM, Access
 from npuviz.isa.pattern import merge_runs
 from npuviz.isa.runs import runs_of
+from npuviz.record.finding import Finding, Span, make, span_of
+from npuviz.record.steps import Record
 
 
 def out_of_bounds(record: Record) -> Iterator[Finding]:

@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from npuviz.engine.record import Record
 from npuviz.isa.base import Flag, Gate, Stack
 from npuviz.isa.dtypes import Array
+from npuviz.record.steps import Record
 
 Clock: TypeAlias = tuple[int, ...]
 

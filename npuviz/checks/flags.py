@@ -10,10 +10,10 @@ from npuviz.checks.advice import Advisor, code, counted, flag_name, listed
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.bits import bits_of
 from npuviz.checks.causes import Fix
-from npuviz.checks.finding import Finding, Span, make, span_of
-from npuviz.engine.record import Record, Token
 from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag
 from npuviz.isa.dtypes import Array
+from npuviz.record.finding import Finding, Span, make, span_of
+from npuviz.record.steps import Record, Token
 
 _MAX_MORE_SPANS = 6
 

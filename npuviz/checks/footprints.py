@@ -6,13 +6,13 @@ from itertools import accumulate
 import numpy as np
 
 from npuviz.checks.clocks import ISSUER, Programs
-from npuviz.engine.record import Launch
 from npuviz.engine.state import peer_of
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 from npuviz.isa.pattern import merge_runs
 from npuviz.isa.runs import runs_of
+from npuviz.record.steps import Launch
 
 # LINE is the cache line around a scalar store to global memory, which conflicts only with its like on another core.
 READ, WRITE, ATOMIC, LINE = range(4)

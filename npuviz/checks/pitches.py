@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from npuviz.checks.finding import Finding, make, span_of
-from npuviz.engine.record import Record
 from npuviz.isa.base import Stack
 from npuviz.isa.operands import Access, Tile
+from npuviz.record.finding import Finding, make, span_of
+from npuviz.record.steps import Record
 
 _Place = tuple[str, int | None, int, int, int]
 _HELP = (

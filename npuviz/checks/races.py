@@ -12,10 +12,10 @@ from npuviz.checks.advice import Advisor, code, counted, named
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.bits import bits_of
 from npuviz.checks.causes import ONE_LINE, ONE_PIPE, TWO_CORES, TWO_PIPES, TWO_WRITERS, Cause, Fix, Use
-from npuviz.checks.finding import Finding, Span, make, span_of
 from npuviz.checks.footprints import shared_runs
 from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag, Severity, Stack
 from npuviz.isa.operands import GM
+from npuviz.record.finding import Finding, Span, make, span_of
 
 _MAX_SPANS = 8
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from npuviz.checks.advice import counted
-from npuviz.checks.finding import Finding, Span, make, span_of
-from npuviz.engine.record import CoreRemark, Record
 from npuviz.isa.base import Problem, Stack
+from npuviz.record.finding import Finding, Span, make, span_of
+from npuviz.record.steps import CoreRemark, Record
 
 _MAX_SPANS = 16
 

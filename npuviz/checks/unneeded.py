@@ -16,10 +16,10 @@ import numpy as np
 from npuviz.checks.advice import Advisor, code
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.clocks import ISSUER, POSTED, Program, Role, Source, tick
-from npuviz.checks.finding import Finding, Span, make, span_of
 from npuviz.checks.order import Subset
 from npuviz.isa.base import INNER_EVENT, Flag, Frame
 from npuviz.isa.dtypes import Array
+from npuviz.record.finding import Finding, Span, make, span_of
 
 _BUDGET_STEPS = 1_000_000  # for all the trials together; what is left untried gets no note
 _CHUNK_STEPS = 256

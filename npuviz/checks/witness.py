@@ -10,11 +10,11 @@ from npuviz.checks.advice import named
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.causes import ONE_LINE, ONE_PIPE, TWO_PIPES, Cause, Use, use
 from npuviz.checks.footprints import shared_runs, spread
-from npuviz.engine.record import Record
 from npuviz.engine.schedule import Hold, Issue
 from npuviz.engine.state import State, peer_of
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
+from npuviz.record.steps import Record
 from npuviz.util.errors import UnsupportedError
 
 _STEPS_WHEN_CUT_SHORT = 20_000

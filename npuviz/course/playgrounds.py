@@ -8,10 +8,10 @@ import ipywidgets
 
 from npuviz.api.kernel import Kernel
 from npuviz.api.run import Run
-from npuviz.checks.finding import source_line
 from npuviz.debugger.views import findings
 from npuviz.frontends.program import Program, Request
 from npuviz.isa.base import Instruction, Item, Stream
+from npuviz.record.finding import source_line
 from npuviz.targets import Core
 from npuviz.ui.jupyter.debugger import Debugger
 from npuviz.util.errors import ArgumentError

@@ -11,9 +11,9 @@ import numpy as np
 
 from npuviz.engine.buffer import Buffer, MarkedBuffer
 from npuviz.engine.checkpoints import HISTORY_BYTES, Checkpoints
-from npuviz.engine.record import Record
 from npuviz.engine.state import State
 from npuviz.engine.stretch import Stretch
+from npuviz.record.steps import Record
 from npuviz.util.errors import UnsupportedError
 
 NO_VALUES = "this run has no values, only order and times; to see values, launch the kernel without `values=False`"

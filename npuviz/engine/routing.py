@@ -3,8 +3,8 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 
-from npuviz.engine.record import Token
 from npuviz.isa.base import Signal
+from npuviz.record.steps import Token
 from npuviz.targets import Core
 
 

@@ -9,13 +9,13 @@ import numpy as np
 
 from npuviz.engine.checkpoints import Checkpoints
 from npuviz.engine.cores import Pipe, RunningCore
-from npuviz.engine.record import CoreRemark, Launch, Record, Relaunch, Token, Variables
 from npuviz.engine.routing import Router
 from npuviz.engine.schedule import Hold, Jitter, Schedule
 from npuviz.engine.state import State
 from npuviz.engine.traffic import Traffic
 from npuviz.isa.base import Binding, Flag, Gate, Instruction, Problem, Remark, Stream
 from npuviz.isa.operands import Tile
+from npuviz.record.steps import CoreRemark, Launch, Record, Relaunch, Token, Variables
 
 _ROW = Struct("5q")  # core, issued, start, end, setter
 _ROUND_STEPS = 256

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from npuviz.engine.record import Record
 from npuviz.isa.operands import GM
+from npuviz.record.steps import Record
 
 
 class Stretch:

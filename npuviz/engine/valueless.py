@@ -1,9 +1,9 @@
 """Memory for a launch that skips the arithmetic."""
 
-from npuviz.engine.record import Launch
 from npuviz.engine.state import Garbage, State
 from npuviz.isa.base import Instruction
 from npuviz.isa.operands import GM, Access
+from npuviz.record.steps import Launch
 from npuviz.util.errors import UnsupportedError
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from npuviz.engine.record import Record
 from npuviz.engine.routing import Router
 from npuviz.isa.base import Flag
+from npuviz.record.steps import Record
 
 
 class Blocked(NamedTuple):

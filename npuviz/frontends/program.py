@@ -8,7 +8,7 @@ from npuviz.frontends.pypto.context import Context
 from npuviz.isa.base import Problem, Stream
 from npuviz.isa.dtypes import Array, DType
 from npuviz.isa.operands import locate
-from npuviz.isa.variables import Variables
+from npuviz.record.variables import Variables
 from npuviz.targets import Core, Target
 
 

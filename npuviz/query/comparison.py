@@ -10,12 +10,12 @@ import numpy as np
 import xarray as xr
 
 from npuviz.checks.advice import listed
-from npuviz.engine.record import GlobalArray
 from npuviz.isa.dtypes import BF16, F16, Array, DType, is_float, is_numeric
 from npuviz.isa.operands import GM
 from npuviz.query import labelled, regions
 from npuviz.query.focus import Focus, Lens
 from npuviz.query.touches import Store, Touches
+from npuviz.record.steps import GlobalArray
 from npuviz.util.errors import ArgumentError
 from npuviz.util.paths import short_name
 

@@ -5,11 +5,11 @@ from math import prod
 
 import numpy as np
 
-from npuviz.engine.record import GlobalArray, Record
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 from npuviz.query.dependence import summed
 from npuviz.query.touches import READ, Store, Touches, Uses
+from npuviz.record.steps import GlobalArray, Record
 
 NOBODY, SEVERAL = -1, -2
 _MAX_CELLS = 1 << 21

@@ -12,9 +12,9 @@ import numpy as np
 
 from npuviz.checks import Findings, check
 from npuviz.engine.history import History
-from npuviz.engine.record import Record
 from npuviz.engine.state import State
 from npuviz.isa.dtypes import Array
+from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError
 
 if TYPE_CHECKING:

@@ -8,7 +8,6 @@ import xarray as xr
 from numpy.typing import DTypeLike
 
 from npuviz.engine.buffer import NEVER_WRITTEN
-from npuviz.engine.record import GlobalArray, Launch, Record, Table
 from npuviz.engine.state import State
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access, Tile
@@ -16,6 +15,7 @@ from npuviz.query import regions
 from npuviz.query.focus import whole_number
 from npuviz.query.occupancy import Occupancy, name_of
 from npuviz.query.tiles import valid_access
+from npuviz.record.steps import GlobalArray, Launch, Record, Table
 from npuviz.util.errors import ArgumentError
 
 

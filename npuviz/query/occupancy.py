@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from npuviz.checks.footprints import spread
-from npuviz.engine.record import Record
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 from npuviz.query.focus import Focus
 from npuviz.query.touches import READ, Store, Touches, byte_runs
+from npuviz.record.steps import Record
 
 
 def high_water(record: Record) -> dict[str, int]:

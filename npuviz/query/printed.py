@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from npuviz.engine.record import Record
+from npuviz.record.steps import Record
 
 _MAX_LINES = 2000
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, SupportsIndex
 import numpy as np
 from numpy.typing import DTypeLike
 
-from npuviz.engine.record import Record
 from npuviz.isa.dtypes import BY_CPP_NAME, U8, Array, DType
 from npuviz.isa.operands import GM, Access, Tile, round_up
 from npuviz.isa.pattern import merge_runs, pattern
 from npuviz.query.focus import Focus
 from npuviz.query.tiles import TileIndex, valid_access
 from npuviz.query.touches import Store, overlap
+from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError
 
 Index = tuple[int | slice, ...]

@@ -11,11 +11,11 @@ from functools import cached_property
 
 import numpy as np
 
-from npuviz.engine.record import Record
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access, Tile
 from npuviz.query.tiles import TileIndex, own_tile
+from npuviz.record.steps import Record
 
 Place = tuple[str, int, str, int, int]  # memory, address, dtype, rows, cols
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from npuviz.engine.record import Record
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
+from npuviz.record.steps import Record
 
 
 def _disjoint(starts: Array, ends: Array) -> tuple[Array, Array]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from npuviz.engine.record import Record
+from npuviz.record.steps import Record
 
 Scalar = bool | int | float | str
 

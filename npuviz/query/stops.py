@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from npuviz.engine.record import Record
 from npuviz.isa.dtypes import Array
 from npuviz.query.breakpoints import Breakpoint
 from npuviz.query.changes import non_finite
 from npuviz.query.focus import Focus
+from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError
 
 

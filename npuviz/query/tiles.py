@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from npuviz.engine.record import Record
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Access, Tile
+from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError
 
 Key = tuple[str, str]  # a variable's name, and where it is declared

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from npuviz.checks.footprints import spread
-from npuviz.engine.record import Record
 from npuviz.engine.state import peer_of
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
+from npuviz.record.steps import Record
 
 READ, WRITE, CLOBBER = range(3)
 _FAR = 1 << 62  # a wild address may not fit in 64 bits

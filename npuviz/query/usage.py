@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 import xarray as xr
 
-from npuviz.engine.record import Record
 from npuviz.isa.base import Frame, Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.query import critical
 from npuviz.query.spans import Spans
+from npuviz.record.steps import Record
 
 
 def working_frame(record: Record, instruction: Instruction) -> Frame:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from npuviz.checks.finding import Site
-from npuviz.engine.record import Record
 from npuviz.engine.waiting import blocked, lacking
+from npuviz.record.finding import Site
+from npuviz.record.steps import Record
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from npuviz.api.run import Run
 from npuviz.checks import Findings
 from npuviz.checks.advice import counted, flag_name, listed
 from npuviz.engine.buffer import NEVER_WRITTEN
-from npuviz.engine.record import CoreRemark, GlobalArray, Record, Table
 from npuviz.engine.waiting import blocked, head, lacking
 from npuviz.isa.base import Problem, Remark, Stack
 from npuviz.isa.dtypes import I8
 from npuviz.query.focus import Focus, whole_number
+from npuviz.record.steps import CoreRemark, GlobalArray, Record, Table
 from npuviz.util.errors import ArgumentError, UnsupportedError
 from npuviz.vta.chip import FETCH, STAGES, Sram
 from npuviz.vta.frontend import host, registers

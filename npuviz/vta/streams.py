@@ -10,10 +10,10 @@ import numpy as np
 from npuviz.api import arguments
 from npuviz.api.execution import Options, execute
 from npuviz.api.run import Run
-from npuviz.engine.record import GlobalArray, Launch, Table
 from npuviz.frontends.program import Parameter, Request
 from npuviz.isa.dtypes import Array
 from npuviz.query.focus import whole_number
+from npuviz.record.steps import GlobalArray, Launch, Table
 from npuviz.util.errors import ArgumentError, SourceError
 from npuviz.util.files import as_path
 from npuviz.vta.chip import KIND

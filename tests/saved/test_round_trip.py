@@ -15,10 +15,10 @@ from vta_support import layer
 
 import npuviz
 from npuviz import examples, pto, vta
-from npuviz.engine.record import GlobalArray, Record
 from npuviz.formats.saved import arrays, document, flows, schema
 from npuviz.formats.saved.codecs import Struct
 from npuviz.pto import PIPE_MTE2, PIPE_MTE3, PIPE_V
+from npuviz.record.steps import GlobalArray, Record
 from npuviz.targets.costs import Costs
 
 

@@ -9,11 +9,11 @@ from npuviz.checks.advice import counted
 from npuviz.debugger.views import heat, palette, static, svg
 from npuviz.debugger.views.pipes import Data
 from npuviz.debugger.views.source import file_numbers
-from npuviz.engine.record import Record
 from npuviz.query import stack
 from npuviz.query.comparison import Comparison, describe
 from npuviz.query.focus import Focus
 from npuviz.query.provenance import Link
+from npuviz.record.steps import Record
 from npuviz.util.paths import short_name
 
 _MAX_VARIABLES, _MAX_LINKS, _MAX_STORES, _MAX_TABLE_ROWS = 200, 80, 100, 500

@@ -5,10 +5,10 @@ from pathlib import PurePath
 import numpy as np
 import xarray as xr
 
-from npuviz.engine.record import Record
 from npuviz.isa.dtypes import Array
 from npuviz.query import critical, usage
 from npuviz.query.spans import Spans
+from npuviz.record.steps import Record
 from npuviz.targets.words import ASCEND, Words
 
 _SATURATED = 0.8  # a pipe that has this much of the time, or of the critical path, sets the pace

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from npuviz.checks.finding import cores_text
 from npuviz.debugger.views.pipes import Data
 from npuviz.query.focus import Focus
+from npuviz.record.finding import cores_text
 from npuviz.util.paths import short_name
 
 _MAX_LISTED = 200

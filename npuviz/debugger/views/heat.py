@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from npuviz.debugger.views.pipes import Data
-from npuviz.engine.record import Record
 from npuviz.isa.dtypes import F32, Array, DType, cpp_name, is_numeric
 from npuviz.isa.operands import GM, Tile
 from npuviz.query import changes, labelled, regions
 from npuviz.query.focus import Focus
 from npuviz.query.tiles import valid_access
 from npuviz.query.touches import READ, Store, Touches
+from npuviz.record.steps import Record
 
 _SAMPLE = 1 << 16
 _THUMBNAIL = (6, 64)

@@ -4,13 +4,13 @@ import numpy as np
 
 from npuviz.debugger.views import timeline
 from npuviz.debugger.views.pipes import Data
-from npuviz.engine.record import Record
 from npuviz.isa.dtypes import Array
 from npuviz.isa.pattern import merge_runs
 from npuviz.query.dependence import summed
 from npuviz.query.focus import Focus
 from npuviz.query.occupancy import Occupancy, held, name_of, used_memories
 from npuviz.query.touches import Store, overlap
+from npuviz.record.steps import Record
 
 _MAX_BOXES, _MAX_BANDS = 1200, 60
 _ROWS, _COLUMNS = 100, 400  # of the picture that stands in for more boxes than that

@@ -8,11 +8,11 @@ import numpy as np
 
 from npuviz.debugger.views import heat
 from npuviz.debugger.views.pipes import Activity, Data, activities, part_name
-from npuviz.engine.record import Record
 from npuviz.isa.base import Instruction
 from npuviz.isa.operands import GM, Access, Tile
 from npuviz.query.focus import Focus
 from npuviz.query.slots import Slot, Slots
+from npuviz.record.steps import Record
 
 _MAX_GROUPS, _MAX_SLOTS = 48, 8
 

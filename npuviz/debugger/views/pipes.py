@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple, TypeAlias
 
-from npuviz.engine.record import Launch, Record
 from npuviz.engine.waiting import blocked, head
 from npuviz.isa.base import Instruction, Stack
 from npuviz.isa.operands import Access
 from npuviz.query.focus import Focus
+from npuviz.record.steps import Launch, Record
 
 Data: TypeAlias = dict[str, Any]  # plain JSON
 

@@ -2,10 +2,10 @@
 
 from npuviz.debugger.views import highlight
 from npuviz.debugger.views.pipes import Data, activities, is_stuck, shown_stack
-from npuviz.engine.record import Record
 from npuviz.engine.waiting import lacking
 from npuviz.isa.base import Stack
 from npuviz.query.focus import Focus
+from npuviz.record.steps import Record
 from npuviz.util.paths import short_name
 
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from npuviz.checks.advice import counted
 from npuviz.debugger.views.pipes import Data, activities, core_role
-from npuviz.engine.record import GlobalArray
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
 from npuviz.query.coverage import NOBODY, SEVERAL, Coverage, coverages, rectangles
 from npuviz.query.focus import Focus
+from npuviz.record.steps import GlobalArray
 
 _MAX_FLAT_CELLS, _MAX_MATRIX_CELLS = (1, 720), (48, 96)
 _MAX_CHIPS = 72

@@ -7,7 +7,6 @@ import numpy as np
 from npuviz.checks.advice import flag_name
 from npuviz.debugger.views.memory import group_name
 from npuviz.debugger.views.pipes import Data, activities, core_role, is_stuck, part_name, shown_line
-from npuviz.engine.record import Record
 from npuviz.engine.waiting import lacking
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
@@ -15,6 +14,7 @@ from npuviz.query import critical
 from npuviz.query.focus import Focus
 from npuviz.query.slots import Slots
 from npuviz.query.spans import Cover, Spans
+from npuviz.record.steps import Record
 
 _BARS_PER_WINDOW = 11  # on the busiest pipe, at the scale chosen for the run: few enough to label
 _MAX_BARS_PER_LANE = 200

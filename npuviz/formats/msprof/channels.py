@@ -8,10 +8,10 @@ from typing import SupportsIndex
 
 import numpy as np
 
-from npuviz.engine.record import Record
 from npuviz.formats.msprof import records
 from npuviz.query.focus import whole_number
 from npuviz.query.spans import Spans
+from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError, UnsupportedError
 from npuviz.util.files import writing
 

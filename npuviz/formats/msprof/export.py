@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from npuviz.engine.record import Record
 from npuviz.formats.msprof import names
 from npuviz.formats.msprof.capture import own_basis
 from npuviz.formats.msprof.traces import RELEASED
 from npuviz.isa.base import OTHER_CORES, Instruction
 from npuviz.query.spans import Spans
+from npuviz.record.steps import Record
 from npuviz.util.files import writing
 
 _Event = dict[str, Any]

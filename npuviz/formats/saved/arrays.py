@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from npuviz.engine.record import GlobalArray
 from npuviz.formats.saved.archive import Damaged
 from npuviz.formats.saved.codecs import (
     BYTES,
@@ -30,6 +29,7 @@ from npuviz.formats.saved.codecs import (
     row,
 )
 from npuviz.isa.dtypes import BY_CPP_NAME, Array, DType
+from npuviz.record.steps import GlobalArray
 
 _DTYPE_NAME = re.compile(r"[<>|]?[a-zSUV]\w*(\[\w+\])?", re.ASCII)
 SHAPE = many(COUNT)

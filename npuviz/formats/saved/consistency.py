@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from npuviz.checks import Findings
-from npuviz.engine.record import Launch, Record
 from npuviz.formats.saved.archive import Budget, Damaged
 from npuviz.formats.saved.codecs import within
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
+from npuviz.record.steps import Launch, Record
 
 _PAGE_BYTES = 1024
 _CORE_BYTES = 400  # of our own tables

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any, NoReturn
 
 from npuviz.checks import Finding, Findings
-from npuviz.engine.record import Record
 from npuviz.engine.state import Garbage
 from npuviz.formats.saved import consistency, flows, schema, shifts, variables, written
 from npuviz.formats.saved.archive import Budget, Packer
@@ -26,6 +25,7 @@ from npuviz.formats.saved.codecs import (
     table,
 )
 from npuviz.isa.dtypes import Array
+from npuviz.record.steps import Record
 from npuviz.util.errors import UnsupportedError
 
 RECORD = Struct(

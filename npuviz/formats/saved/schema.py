@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from npuviz.checks.finding import Span
-from npuviz.engine.record import CoreRemark, Launch, Table, Token
 from npuviz.formats.saved.archive import Budget, Damaged
 from npuviz.formats.saved.arrays import ELEMENT, GLOBAL_ARRAY, SHAPE
 from npuviz.formats.saved.codecs import (
@@ -35,6 +33,8 @@ from npuviz.formats.saved.codecs import (
 from npuviz.isa.base import SEVERITIES, Flag, Frame, Gate, Instruction, Problem, Remark, Signal
 from npuviz.isa.operands import LAYOUTS, Access, Conv, Tile
 from npuviz.isa.pattern import Pattern, listed, pattern
+from npuviz.record.finding import Span
+from npuviz.record.steps import CoreRemark, Launch, Table, Token
 from npuviz.targets import A2A3, Target
 from npuviz.targets.model import CoreKind, Memory
 from npuviz.targets.words import Words

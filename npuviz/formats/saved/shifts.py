@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from npuviz.engine.record import Record
 from npuviz.formats.saved.archive import Budget, Damaged
 from npuviz.formats.saved.codecs import picked
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
 from npuviz.isa.relocation import mover
+from npuviz.record.steps import Record
 
 INSTRUCTION_BYTES, _ACCESS_BYTES = 300, 120
 

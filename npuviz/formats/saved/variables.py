@@ -4,7 +4,7 @@ from typing import Any
 
 from npuviz.formats.saved.archive import Damaged
 from npuviz.formats.saved.codecs import COLUMN, COUNT, TEXT, converted, many, plain, within
-from npuviz.isa.variables import Variables
+from npuviz.record.variables import Variables
 
 _COLUMNS = ("core", "moments", "entries", "start", "layout", "key", "kind", "number", "text")
 _LOG = plain(names=many(TEXT), texts=many(TEXT), layouts=many(many(many(COUNT))), **dict.fromkeys(_COLUMNS, COLUMN))

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from npuviz.engine.record import Record
 from npuviz.engine.recorded import Recorded
 from npuviz.engine.state import State, peer_of
 from npuviz.formats.saved.archive import Damaged, Packer
@@ -13,6 +12,7 @@ from npuviz.formats.saved.codecs import COLUMN, plain
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
+from npuviz.record.steps import Record
 
 _COPY = _DEFINED = -1  # in place of an offset in the pool
 

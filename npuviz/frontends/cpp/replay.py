@@ -18,7 +18,7 @@ from npuviz.frontends.cpp.scalars import Leaf
 from npuviz.frontends.program import ArrayArgument, Request
 from npuviz.isa.dtypes import BY_RECORD_NAME, Array
 from npuviz.isa.operands import locate
-from npuviz.isa.variables import NO_LOG, Kind, Layout, Log, Numbering
+from npuviz.record.variables import NO_LOG, Kind, Layout, Log, Numbering
 
 # As in runtime/watch.cpp.
 _CHANGE = np.dtype(

@@ -6,7 +6,7 @@ from itertools import islice, product
 from typing import Any, NamedTuple
 
 from npuviz.frontends.cpp.debuginfo import REFERENCES, DebugInfo, Node, member_path
-from npuviz.isa.variables import MAX_ELEMENTS, MAX_LEAVES
+from npuviz.record.variables import MAX_ELEMENTS, MAX_LEAVES
 
 _MAX_HOPS = 3
 _RECORDS = ("DW_TAG_structure_type", "DW_TAG_class_type", "DW_TAG_union_type")

@@ -9,7 +9,7 @@ from npuviz.frontends.cpp.guest import QUESTION, Arguments, Context, Sandbox
 from npuviz.frontends.cpp.replay import Replayer, Trail
 from npuviz.frontends.worker import Worker
 from npuviz.isa.base import Item
-from npuviz.isa.variables import Source
+from npuviz.record.variables import Source
 
 
 @dataclass

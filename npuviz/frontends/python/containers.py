@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from npuviz.isa.variables import MAX_ELEMENTS
+from npuviz.record.variables import MAX_ELEMENTS
 
 Reader: TypeAlias = Callable[[Any], Sequence[Any]]  # lists what is in any container of one type
 _FIRST = slice(MAX_ELEMENTS)

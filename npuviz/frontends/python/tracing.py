@@ -19,7 +19,7 @@ from npuviz.frontends.worker import Worker
 from npuviz.isa import catalog
 from npuviz.isa.base import Binding, Frame, Instruction, Item, Remark, Stack
 from npuviz.isa.operands import Tile
-from npuviz.isa.variables import Numbering
+from npuviz.record.variables import Numbering
 from npuviz.targets import Core, Target
 from npuviz.util.errors import CompileError, Error
 from npuviz.util.paths import short_name

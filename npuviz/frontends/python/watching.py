@@ -14,7 +14,7 @@ from npuviz.frontends.program import ArrayArgument, Request
 from npuviz.frontends.python.containers import Opaque, Reader, opened
 from npuviz.isa.dtypes import DType
 from npuviz.isa.operands import locate
-from npuviz.isa.variables import MAX_LEAVES, Kind, Layout, Log, real_bits
+from npuviz.record.variables import MAX_LEAVES, Kind, Layout, Log, real_bits
 
 _MAX_NESTING = 3
 _MAX_TEXT = 200

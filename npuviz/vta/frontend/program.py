@@ -7,7 +7,7 @@ import numpy as np
 from npuviz.frontends.program import Parameter, Request
 from npuviz.isa.base import Item, Stream
 from npuviz.isa.dtypes import Array
-from npuviz.isa.variables import Kind, Log, Variables
+from npuviz.record.variables import Kind, Log, Variables
 from npuviz.targets import Core
 from npuviz.vta import chip
 from npuviz.vta.frontend.translate import Machine, Translator

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from npuviz.engine.record import Record
 from npuviz.isa.base import Frame, Severity, Stack
+from npuviz.record.steps import Record
 from npuviz.util.errors import UnsupportedError
 from npuviz.util.paths import short_name
 
