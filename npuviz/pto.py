@@ -49,7 +49,7 @@ from npuviz.frontends.python.operands import (
     TileRightCompact as TileRightCompact,
     TileType as TileType,
 )
-from npuviz.frontends.python.runtime import (
+from npuviz.frontends.python.pypto_reads import (
     RUNTIME_GetInputData as RUNTIME_GetInputData,
     RUNTIME_GetInputShapeDim as RUNTIME_GetInputShapeDim,
     RUNTIME_GetInputShapeDimSize as RUNTIME_GetInputShapeDimSize,

@@ -11,11 +11,11 @@ from support import KERNELS, hand_over
 
 import npuviz
 from npuviz import examples, pto
-from npuviz.engine import checkpoints, scheduler, versions
+from npuviz.engine import checkpoints, scheduler
 from npuviz.engine.buffer import MarkedBuffer
 from npuviz.engine.history import History
 from npuviz.engine.state import State
-from npuviz.isa import halves, relocation
+from npuviz.isa import float16_sums, relocation
 from npuviz.pto import PIPE_MTE2, PIPE_MTE3, PIPE_V
 
 WIDTH, ROWS = 8, 12
@@ -162,7 +162,7 @@ def test_moved_instructions_and_kept_views_change_nothing(launches, monkeypatch)
         assert fast.timeline.identical(plain.timeline)
 
 
-@pytest.mark.parametrize(("quick", "plain"), [(halves.add, np.add), (halves.subtract, np.subtract)])
+@pytest.mark.parametrize(("quick", "plain"), [(float16_sums.add, np.add), (float16_sums.subtract, np.subtract)])
 def test_sums_of_halves_have_numpys_bits(quick, plain, rng, monkeypatch):
     monkeypatch.setattr(halves, "_IS_X86", True)
     every = np.arange(1 << 16, dtype=np.uint16).view("float16")

@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from hypothesis import given
 from hypothesis import strategies as st
 
-from npuviz.engine.traffic import Traffic
+from npuviz.engine.bandwidth import Traffic
 from npuviz.isa.base import Instruction
 from npuviz.targets import A2A3
 

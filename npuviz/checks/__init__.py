@@ -1,6 +1,6 @@
 """Record in, findings out."""
 
-from npuviz.checks import bounds, contents, deadlock, flags, pitches, reported, unneeded
+from npuviz.checks import bounds, contents, deadlock, flags, layout_mismatch, reported, unneeded
 from npuviz.checks.advice import Advisor
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.races import Races
@@ -28,7 +28,7 @@ def _check(record: Record) -> Findings:
         *reported.remarks(record),
         *reported.problems(record),
         *bounds.out_of_bounds(record),
-        *pitches.misreads(record),
+        *layout_mismatch.misreads(record),
         *deadlock.deadlocks(record, advisor),
         *races.findings,
         *flags.overflows(analysis, advisor, races.fixes),

@@ -5,9 +5,9 @@ import numpy as np
 from npuviz.checks import polling
 from npuviz.checks.clocks import Programs
 from npuviz.checks.conflicts import Conflicts
+from npuviz.checks.flag_pairs import Tokens
 from npuviz.checks.footprints import READ, Footprints
 from npuviz.checks.order import Order
-from npuviz.checks.tokens import Tokens
 from npuviz.isa.base import Frame
 from npuviz.record.steps import Record
 

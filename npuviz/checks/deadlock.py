@@ -8,8 +8,8 @@ import numpy as np
 
 from npuviz.checks.advice import Advisor, code, counted, flag_name, listed
 from npuviz.checks.bits import bits_of
+from npuviz.engine.blocked_pipes import Blocked, blocked, head, lacking
 from npuviz.engine.routing import Router
-from npuviz.engine.waiting import Blocked, blocked, head, lacking
 from npuviz.isa.base import Flag, Signal, Stack
 from npuviz.isa.dtypes import Array
 from npuviz.record.finding import Finding, Span, make, span_of

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from npuviz.checks import causes, witness
+from npuviz.checks import causes, reordering
 from npuviz.checks.advice import Advisor, code, counted, named
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.bits import bits_of
@@ -48,7 +48,7 @@ class Races:
         self.fixes += fixes.values()
         yield from (self._two_pipes(cause, fix) for cause, fix in fixes.items())
         yield from map(self._two_cores, _by_array(by_sort[TWO_CORES]))
-        harmless = witness.writing_alike(self._analysis, by_sort[TWO_WRITERS])
+        harmless = reordering.writing_alike(self._analysis, by_sort[TWO_WRITERS])
         for alike in (False, True):
             group = [cause for cause in by_sort[TWO_WRITERS] if (cause in harmless) == alike]
             yield from (self._two_writers(cause, alike) for cause in _by_array(group))
@@ -75,7 +75,9 @@ class Races:
             self.racing.update(use.instruction.stack for item in (cause, *cause.others) for use in item.example)
         cores = cause.cores.union(*(other.cores for other in cause.others))
         finding = make(self._record, "race", severity, message, help, spans, cores)
-        return replace(finding, step=max(first.row, second.row), _witness=partial(witness.swap, self._analysis, cause))
+        return replace(
+            finding, step=max(first.row, second.row), _witness=partial(reordering.swap, self._analysis, cause)
+        )
 
     def _span(self, use: Use, rival: Use, sort: int, ending: str = "") -> Span:
         runs = np.array([[use.access.low, use.access.high]])

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from npuviz.engine.array_versions import Restored, Versioned
 from npuviz.engine.buffer import Buffer, Pages
 from npuviz.engine.state import Garbage, Snapshot, State
-from npuviz.engine.versions import Restored, Versioned
 from npuviz.targets import Target
 
 HISTORY_BYTES = 128 << 20

@@ -10,9 +10,9 @@ from typing import TypeVar
 import numpy as np
 
 from npuviz.engine.buffer import Buffer, MarkedBuffer
+from npuviz.engine.checkpoint_interval import Stretch
 from npuviz.engine.checkpoints import HISTORY_BYTES, Checkpoints
 from npuviz.engine.state import State
-from npuviz.engine.stretch import Stretch
 from npuviz.record.steps import Record
 from npuviz.util.errors import UnsupportedError
 

@@ -7,12 +7,12 @@ from struct import Struct
 
 import numpy as np
 
+from npuviz.engine.bandwidth import Traffic
 from npuviz.engine.checkpoints import Checkpoints
 from npuviz.engine.cores import Pipe, RunningCore
 from npuviz.engine.routing import Router
 from npuviz.engine.schedule import Hold, Jitter, Schedule
 from npuviz.engine.state import State
-from npuviz.engine.traffic import Traffic
 from npuviz.isa.base import Binding, Flag, Gate, Instruction, Problem, Remark, Stream
 from npuviz.isa.operands import Tile
 from npuviz.record.steps import CoreRemark, Launch, Record, Relaunch, Token, Variables

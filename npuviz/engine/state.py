@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from npuviz.engine.buffer import DEFINED, NEVER_WRITTEN, Buffer, CopiedOnWrite, MarkedBuffer, Pages
-from npuviz.engine.recorded import Recorded
+from npuviz.engine.saved_results import Recorded
 from npuviz.isa.base import Instruction, Stack
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access

@@ -10,8 +10,8 @@ from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
 from npuviz.query import regions
 from npuviz.query.changes import written
-from npuviz.query.conditions import condition
 from npuviz.query.focus import Focus, whole_number
+from npuviz.query.stop_when import condition
 from npuviz.query.touches import Touches, elements_in
 from npuviz.util.errors import ArgumentError
 from npuviz.util.paths import short_name

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from npuviz.engine.waiting import blocked, lacking
+from npuviz.engine.blocked_pipes import blocked, lacking
 from npuviz.record.finding import Site
 from npuviz.record.steps import Record
 

@@ -10,8 +10,8 @@ import xarray as xr
 from npuviz.api.run import Run
 from npuviz.checks import Findings
 from npuviz.checks.advice import counted, flag_name, listed
+from npuviz.engine.blocked_pipes import blocked, head, lacking
 from npuviz.engine.buffer import NEVER_WRITTEN
-from npuviz.engine.waiting import blocked, head, lacking
 from npuviz.isa.base import Problem, Remark, Stack
 from npuviz.isa.dtypes import I8
 from npuviz.query.focus import Focus, whole_number

@@ -14,7 +14,7 @@ from trace_processor import trace_processor
 
 import npuviz
 from npuviz import pto
-from npuviz.formats.msprof import records
+from npuviz.formats.msprof import channel_records
 
 SYNC = ["set_flag", "wait_flag", "pipe_barrier"]
 
@@ -158,5 +158,5 @@ def test_a_channel_covers_the_later_blocks_that_its_core_runs():
 )
 def test_records_bridge_long_gaps(spans):
     starts, lengths = np.array(spans, np.int64).reshape(-1, 2).T
-    busy = _busy(records.encoded({"FIX": (starts, starts + lengths)}))
+    busy = _busy(channel_records.encoded({"FIX": (starts, starts + lengths)}))
     assert busy[6] == {cycle for start, length in spans for cycle in range(start, start + length)}

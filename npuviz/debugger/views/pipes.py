@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple, TypeAlias
 
-from npuviz.engine.waiting import blocked, head
+from npuviz.engine.blocked_pipes import blocked, head
 from npuviz.isa.base import Instruction, Stack
 from npuviz.isa.operands import Access
 from npuviz.query.focus import Focus

@@ -2,7 +2,7 @@
 
 from npuviz.checks.advice import flag_name
 from npuviz.debugger.views.pipes import Activity, activities, core_role, is_stuck, shown_line
-from npuviz.engine.waiting import lacking
+from npuviz.engine.blocked_pipes import lacking
 from npuviz.isa.base import Instruction
 from npuviz.query.focus import Focus
 from npuviz.targets import Target

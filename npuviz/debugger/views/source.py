@@ -2,7 +2,7 @@
 
 from npuviz.debugger.views import highlight
 from npuviz.debugger.views.pipes import Data, activities, is_stuck, shown_stack
-from npuviz.engine.waiting import lacking
+from npuviz.engine.blocked_pipes import lacking
 from npuviz.isa.base import Stack
 from npuviz.query.focus import Focus
 from npuviz.record.steps import Record

@@ -7,7 +7,7 @@ import numpy as np
 from npuviz.checks.advice import flag_name
 from npuviz.debugger.views.memory import group_name
 from npuviz.debugger.views.pipes import Data, activities, core_role, is_stuck, part_name, shown_line
-from npuviz.engine.waiting import lacking
+from npuviz.engine.blocked_pipes import lacking
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
 from npuviz.query import critical

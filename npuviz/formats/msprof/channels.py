@@ -8,7 +8,7 @@ from typing import SupportsIndex
 
 import numpy as np
 
-from npuviz.formats.msprof import records
+from npuviz.formats.msprof import channel_records
 from npuviz.query.focus import whole_number
 from npuviz.query.spans import Spans
 from npuviz.record.steps import Record
@@ -19,7 +19,7 @@ _FIRST = 11
 _UNITS = ("AIC", "AIV0", "AIV1")
 
 Channel = IntEnum(  # type: ignore[misc]
-    "Channel", [f"GROUP{group}_{unit}" for group in range(records.GROUPS) for unit in _UNITS], start=_FIRST
+    "Channel", [f"GROUP{group}_{unit}" for group in range(channel_records.GROUPS) for unit in _UNITS], start=_FIRST
 )
 
 
@@ -56,7 +56,7 @@ class Channels:
 
     def __init__(self, record: Record) -> None:
         target = record.launch.target
-        if not {pipe for kind in target.kinds.values() for pipe in kind.pipes} <= set(records.MASK_PIPES):
+        if not {pipe for kind in target.kinds.values() for pipe in kind.pipes} <= set(channel_records.MASK_PIPES):
             raise UnsupportedError(f"only Ascend chips have profiling channels, and this run is on {target.name}")
         self._record = record
         self._hosts = _hosts(record)
@@ -116,7 +116,7 @@ class Channels:
         with writing(path) as file:
             for channel in Channel:
                 group, place = divmod(channel - _FIRST, len(_UNITS))
-                file.writelines(records.chunks(group, place, self._records(channel), costs))
+                file.writelines(channel_records.chunks(group, place, self._records(channel), costs))
 
     def _started(self, channel: object) -> Channel:
         if (found := _channel(channel)) not in self._unread:
@@ -125,10 +125,10 @@ class Channels:
 
     def _records(self, channel: Channel) -> bytes:
         record, (group, place) = self._record, divmod(channel - _FIRST, len(_UNITS))
-        cores = self._hosts.get((group, *records.PLACES[place]), ())
+        cores = self._hosts.get((group, *channel_records.PLACES[place]), ())
         busy = {}
-        for pipe in records.MASK_PIPES if cores else ():
+        for pipe in channel_records.MASK_PIPES if cores else ():
             steps = np.concatenate([record.steps_of(core, pipe) for core in cores])
             steps = steps[record.works[steps]]
             busy[pipe] = self._work_starts[steps], record.end[steps]
-        return records.encoded(busy)
+        return channel_records.encoded(busy)

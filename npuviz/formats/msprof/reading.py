@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from npuviz.formats.msprof import blocks, dumps, names, records, tables, traces
+from npuviz.formats.msprof import channel_records, dumps, names, tables, traces, visualize_data
 from npuviz.formats.msprof.capture import Capture, blaming, json_in, text_of
-from npuviz.formats.msprof.sheets import UnknownTable
+from npuviz.formats.msprof.csv_files import UnknownTable
 from npuviz.util.errors import SourceError
 
 # In a folder, names pick the files out from the many others that the profiler leaves there.
@@ -54,9 +54,9 @@ def _one_file(path: Path) -> dict[str, list[Path]]:
             raise SourceError(f"it is {what}; unpack it, or save it as CSV")
     letters = re.sub(rb"[^\t-~]", b"", head).decode()  # whatever the encoding
     named = _format(path.name)
-    if blocks.is_one(head):
+    if visualize_data.is_one(head):
         return {"blocks": [path]}
-    if records.is_one(head):
+    if channel_records.is_one(head):
         return {"records": [path]}
     if named == "dump" or dumps.LINE.search(letters):
         found = dumps.FILE_NAME.fullmatch(path.name)
@@ -121,10 +121,10 @@ def _read_files(capture: Capture, files: dict[str, list[Path]], is_folder: bool)
     _read_traces(capture, [path for path in files.get("trace", ()) if path not in per_core])
     for path in files.get("blocks", ()):
         with blaming(path):
-            blocks.read(capture, path.read_bytes())
+            visualize_data.read(capture, path.read_bytes())
     if not capture.events:
         _read_traces(capture, per_core)
     if not capture.events and "dump" in files:
         dumps.read(capture, files["dump"])
     if not capture.events and "records" in files:
-        records.read(capture, files["records"])
+        channel_records.read(capture, files["records"])

@@ -4,7 +4,7 @@ from math import isnan
 
 from npuviz.formats.msprof import names
 from npuviz.formats.msprof.capture import Capture, InstructionTotal, LineTotal, blaming
-from npuviz.formats.msprof.sheets import Sheet, key
+from npuviz.formats.msprof.csv_files import Sheet, key
 from npuviz.util.errors import SourceError
 
 _HEADERS = {

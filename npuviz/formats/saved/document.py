@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from npuviz.checks import Finding, Findings
 from npuviz.engine.state import Garbage
-from npuviz.formats.saved import consistency, flows, schema, shifts, variables, written
+from npuviz.formats.saved import consistency, flows, relocations, schema, variables, written
 from npuviz.formats.saved.archive import Budget, Packer
 from npuviz.formats.saved.codecs import (
     BOOL,
@@ -32,7 +32,7 @@ RECORD = Struct(
     dict,
     launch=schema.LAUNCH.codec,
     steps=COUNT,
-    instructions=indexed(table(schema.INSTRUCTION, shifts.INSTRUCTION_BYTES)),
+    instructions=indexed(table(schema.INSTRUCTION, relocations.INSTRUCTION_BYTES)),
     shift=COLUMN,
     core=COLUMN,
     issued=COLUMN,
@@ -60,7 +60,7 @@ def write(record: Record, findings: Findings, pool: Packer, values: bool) -> dic
         "launch": replace(record.launch, arrays=arrays),
         "final_arrays": record.final_arrays if values else None,
         "instructions": record.forms,
-        "shift": shifts.capture(record, pool.budget),
+        "shift": relocations.capture(record, pool.budget),
         "written": written.capture(record, pool) if values else None,
         "flows": flows.capture(record.forms[0]),
         "findings": [vars(finding) for finding in findings],
@@ -81,7 +81,7 @@ def read(document: dict[str, Any], pool: Array, budget: Budget) -> tuple[Record,
         compute = written.Written(writes, pool, forms, index[: saved["steps"]])
         for instruction in forms:
             instruction.compute = compute
-    instructions = shifts.restore(forms, index, shift, budget)
+    instructions = relocations.restore(forms, index, shift, budget)
     record = Record(**saved, instructions=instructions, garbage=Garbage(), has_values=writes is not None)
     sources = record.launch.sources
     findings = Findings(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from npuviz.engine.recorded import Recorded
+from npuviz.engine.saved_results import Recorded
 from npuviz.engine.state import State, peer_of
 from npuviz.formats.saved.archive import Damaged, Packer
 from npuviz.formats.saved.codecs import COLUMN, plain

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from npuviz.frontends import structs
-from npuviz.frontends.cpp import cache, dialect, task, text, toolchain
-from npuviz.frontends.cpp.budget import Budget, Rejection
-from npuviz.frontends.cpp.gaps import Gaps
+from npuviz.frontends.cpp import cache, dialect, pypto_entry, text, toolchain
+from npuviz.frontends.cpp.compile_limits import Budget, Rejection
 from npuviz.frontends.cpp.instrument import instrument
 from npuviz.frontends.cpp.ir import Module
 from npuviz.frontends.cpp.scalars import Leaf, Scalars
+from npuviz.frontends.cpp.unmodelled import Gaps
 from npuviz.frontends.program import Parameter
 from npuviz.isa.base import Frame
 from npuviz.targets import Target
@@ -129,8 +129,8 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
     reachable = module.reachable(module.entry)
     ir, tables = instrument(module, unit.budget)
     parameters = module.parameters(module.entry)
-    if is_task := task.is_entry(entry, parameters):
-        parameters = task.parameters(unit.code)
+    if is_task := pypto_entry.is_entry(entry, parameters):
+        parameters = pypto_entry.parameters(unit.code)
     return {
         "wasm": base64.b64encode(toolchain.to_wasm(ir, unit.budget)).decode(),
         "parameters": [item._replace(dtype=structs.to_json(item.dtype))[:-1] for item in parameters],

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from npuviz.frontends.cpp import diagnostics, text
-from npuviz.frontends.cpp.budget import Rejection
 from npuviz.frontends.cpp.build import Build, Unit, build
+from npuviz.frontends.cpp.compile_limits import Rejection
 from npuviz.util.errors import CompileError, EntryError, Error
 
 

@@ -6,7 +6,7 @@ The functions named `npuviz_*` here are in runtime/. Nothing is optimised, so th
 import re
 from dataclasses import dataclass, field
 
-from npuviz.frontends.cpp.budget import Budget
+from npuviz.frontends.cpp.compile_limits import Budget
 from npuviz.frontends.cpp.debuginfo import Node
 from npuviz.frontends.cpp.ir import DECLARATION, FUNCTION, Function, Module
 from npuviz.frontends.cpp.scalars import Scalars, Shapes

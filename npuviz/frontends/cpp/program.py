@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from npuviz.frontends.autosync import AutoSync
-from npuviz.frontends.cpp import entries, host, task, text
-from npuviz.frontends.cpp.budget import Budget
+from npuviz.frontends.cpp import entries, host, pypto_entry, text
 from npuviz.frontends.cpp.build import Build, Unit
+from npuviz.frontends.cpp.compile_limits import Budget
 from npuviz.frontends.cpp.decode import Decoder
 from npuviz.frontends.cpp.guest import MAX_ARGUMENT_BYTES, Arguments, Context, Sandbox
 from npuviz.frontends.cpp.operands import TILE_TYPES
@@ -83,8 +83,8 @@ class CppProgram:
         unit, entry = state
         self._unit = replace(unit, budget=replace(unit.budget))  # none of it spent
         self._entry, self.target = entry, unit.target
-        if entry is None and task.is_defined(self._unit.code):
-            entry = task.ENTRY
+        if entry is None and pypto_entry.is_defined(self._unit.code):
+            entry = pypto_entry.ENTRY
         self.name, self._builds = entries.build_entry(self._unit, entry)
         self._texts = dict(self._unit.texts)
         self._add_partner()
@@ -104,10 +104,12 @@ class CppProgram:
     def _add_partner(self) -> None:
         """Where the file is one half of a mixed task, take the other kind of core's build from the other half."""
         halves = [build for build in self._builds.values() if isinstance(build, Build) and build.is_task]
-        if any("cross_core_work" in build.traits for build in halves) and (partner := task.partner(self._unit.path)):
+        if any("cross_core_work" in build.traits for build in halves) and (
+            partner := pypto_entry.partner(self._unit.path)
+        ):
             kind, path = partner
             unit = Unit.read(path, self.target, self._unit.macros, self._unit.include_dirs, self._unit.budget)
-            self._builds[kind] = entries.build_entry(unit, task.ENTRY)[1][kind]
+            self._builds[kind] = entries.build_entry(unit, pypto_entry.ENTRY)[1][kind]
             self._texts |= unit.texts
 
     def _source(self, file: Path) -> str:
@@ -198,7 +200,7 @@ def _first_free_array(request: Request) -> int:
 
 def _arguments(build: Build, request: Request, context: Context) -> Arguments:
     place = (context.block_idx, context.block_num, context.subblock_id)
-    return partial(task.pack, request.values, *place) if build.is_task else _packer(request.values)
+    return partial(pypto_entry.pack, request.values, *place) if build.is_task else _packer(request.values)
 
 
 def _packer(values: Sequence[object]) -> Arguments:

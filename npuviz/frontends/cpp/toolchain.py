@@ -17,7 +17,7 @@ from threading import Lock
 
 from npuviz.frontends.cpp import cache as build_cache
 from npuviz.frontends.cpp import dialect
-from npuviz.frontends.cpp.budget import Budget
+from npuviz.frontends.cpp.compile_limits import Budget
 from npuviz.targets import Target
 from npuviz.util.errors import Error
 

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from npuviz.frontends.python.containers import Opaque
 from npuviz.frontends.python.tracing import current
-from npuviz.frontends.python.watching import Address
+from npuviz.frontends.python.variable_log import Address
 from npuviz.isa import dtypes, operands
 from npuviz.isa.control import scalar
 from npuviz.isa.dtypes import DType

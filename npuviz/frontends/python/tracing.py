@@ -12,9 +12,9 @@ from types import CodeType, FrameType, TracebackType
 from typing import Any, NoReturn
 
 from npuviz.frontends.program import Request, WrongCoreType, endless_loop
-from npuviz.frontends.python.building import Built, identities
+from npuviz.frontends.python.call_cache import Built, identities
 from npuviz.frontends.python.naming import path_to
-from npuviz.frontends.python.watching import Watcher
+from npuviz.frontends.python.variable_log import Watcher
 from npuviz.frontends.worker import Worker
 from npuviz.isa import catalog
 from npuviz.isa.base import Binding, Frame, Instruction, Item, Remark, Stack

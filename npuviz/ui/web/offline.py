@@ -16,7 +16,7 @@ from npuviz.query.focus import Focus, whole_number
 from npuviz.ui.jupyter.board import setup_of
 from npuviz.ui.jupyter.debugger import _PANELS
 from npuviz.ui.web import scope, shell
-from npuviz.ui.web.reel import Camera, Reel
+from npuviz.ui.web.recording import Camera, Reel
 from npuviz.util import files
 from npuviz.util.errors import ArgumentError
 

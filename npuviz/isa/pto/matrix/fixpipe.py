@@ -10,7 +10,7 @@ from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import BF16, F8_E4M3, F16, F32, I8, I16, I32, U8, U64, Array, DType, cpp_name
 from npuviz.isa.operands import GM, Access, Tile
 from npuviz.isa.pto.matrix.copying import copy
-from npuviz.isa.pto.matrix.units import add_gate
+from npuviz.isa.pto.matrix.unit_flags import add_gate
 from npuviz.isa.table import Call, choices
 
 _CONVERTED: dict[DType, tuple[DType, ...]] = {F32: (F32, F16, BF16), I32: (I32,)}

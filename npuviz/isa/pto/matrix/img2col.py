@@ -9,7 +9,7 @@ from npuviz.isa.dtypes import UNSIGNED, Array
 from npuviz.isa.operands import Tile, round_up
 from npuviz.isa.pto.matrix.convolution import conv_shape
 from npuviz.isa.pto.matrix.copying import block_elements, insist_plausible, insist_same_type
-from npuviz.isa.pto.matrix.feed import as_cube_sees
+from npuviz.isa.pto.matrix.from_l1 import as_cube_sees
 from npuviz.isa.table import Call, instruction
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from npuviz.isa.base import Instruction
 from npuviz.isa.operands import Tile
-from npuviz.isa.pto.matrix import feed, local, results
+from npuviz.isa.pto.matrix import from_l0c, from_l1, from_ub
 from npuviz.isa.pto.matrix.fixpipe import Fixup
 from npuviz.isa.table import Call, instruction
 
@@ -49,12 +49,12 @@ def TMOV(
         "the two tiles must have one shape",
     )
     if path in _FROM_CUBE:
-        return results.insert_result(call, dst, src, None, fixup, mode)
+        return from_l0c.insert_result(call, dst, src, None, fixup, mode)
     if path in _TO_CUBE:
-        return feed.feed_operand(call, dst, src, 0, 0)
+        return from_l1.feed_operand(call, dst, src, 0, 0)
     if path in _TO_TABLES:
-        return feed.feed_row(call, dst, src)
-    return local.move_vector(call, dst, src) if dst.memory == "UB" else local.send_extract(call, dst, src, (0, 0))
+        return from_l1.feed_row(call, dst, src)
+    return from_ub.move_vector(call, dst, src) if dst.memory == "UB" else from_ub.send_extract(call, dst, src, (0, 0))
 
 
 @instruction(pipe="MTE1", reaches_across=True)
@@ -76,13 +76,13 @@ def TEXTRACT(
     fixup = Fixup(quant, relu)
     path = _path(call, dst, src, _TO_CUBE | _FROM_VECTOR | _FROM_CUBE, fixup, row, col)
     if path in _FROM_CUBE:
-        return results.extract_result(call, dst, src, (row, col), fixup, mode)
+        return from_l0c.extract_result(call, dst, src, (row, col), fixup, mode)
     if path in _TO_CUBE:
-        return feed.feed_operand(call, dst, src, row, col)
+        return from_l1.feed_operand(call, dst, src, row, col)
     call.pipe = "V"
     if dst.memory == "UB":
-        return local.copy_window(call, dst, src, (row, col), extracts=True)
-    return local.send_extract(call, dst, src, (row, col))
+        return from_ub.copy_window(call, dst, src, (row, col), extracts=True)
+    return from_ub.send_extract(call, dst, src, (row, col))
 
 
 @instruction(pipe="V", reaches_across=True)
@@ -104,10 +104,10 @@ def TINSERT(
     """
     fixup = Fixup(quant, relu)
     if _path(call, dst, src, _FROM_VECTOR | _FROM_CUBE, fixup, row, col) in _FROM_CUBE:
-        return results.insert_result(call, dst, src, (row, col), fixup, mode)
+        return from_l0c.insert_result(call, dst, src, (row, col), fixup, mode)
     if dst.memory == "UB":
-        return local.copy_window(call, dst, src, (row, col), extracts=False)
-    return local.send_insert(call, dst, src, (row, col), split)
+        return from_ub.copy_window(call, dst, src, (row, col), extracts=False)
+    return from_ub.send_insert(call, dst, src, (row, col), split)
 
 
 @instruction(pipe="FIX", reaches_across=True)

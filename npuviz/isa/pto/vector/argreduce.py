@@ -5,7 +5,7 @@ import numpy as np
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import I32, U16, U32, Array
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
-from npuviz.isa.pto.vector import turns
+from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.arithmetic import Function
 from npuviz.isa.pto.vector.common import (
     ARITHMETIC,
@@ -60,7 +60,7 @@ def _declare(find: Function, suffix: str, noun: str) -> None:
             used = scratch(call, tmp, src.valid_rows * pair_bytes if fourth else 0)
         work = _search(call, find, noun, 1, src, outputs, used)
         by_scalar = repeats > 1 or (fourth and any(tile.cols != 1 for tile in outputs))
-        return turns.scalar_last(call, work) if by_scalar else work
+        return scalar_handover.scalar_last(call, work) if by_scalar else work
 
     def by_column(call: Call, first: Tile, second: Tile, third: Tile, fourth: Tile | None = None) -> Instruction:
         outputs, src, tmp = ([first, second], third, fourth) if fourth else ([first], second, third)

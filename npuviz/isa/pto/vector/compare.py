@@ -4,11 +4,12 @@ from enum import IntEnum
 
 import numpy as np
 
-from npuviz.isa import dtypes, hidden
+from npuviz.isa import dtypes
 from npuviz.isa.base import Instruction, worst_in_place
 from npuviz.isa.dtypes import F16, I16, I32, U8, U16, Array
 from npuviz.isa.operands import Access, Tile, round_up
-from npuviz.isa.pto.vector import turns
+from npuviz.isa.pto import inner_flags
+from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.arithmetic import Function
 from npuviz.isa.pto.vector.common import (
     FLOATS,
@@ -100,7 +101,7 @@ def TCMPS(call: Call, dst: Tile, src0: Tile, src1: Tile | float, mode: int) -> S
     if not is_a2a3(call):
         return work
     # Pipe S fetches the element, once V and MTE2 have finished.
-    return [*turns.scalar_waits(call, "V", "MTE2"), work]
+    return [*scalar_handover.scalar_waits(call, "V", "MTE2"), work]
 
 
 def _bits(mask: Array, cols: int) -> Array:
@@ -127,11 +128,11 @@ def _select(call: Call, dst: Tile, mask: Tile, tmp: Tile, chosen: Tile, other: T
     def resolve(mask_bytes: Array, *_: Array) -> Instruction:
         """Garbage on the side that is not chosen goes nowhere, so the flow depends on the mask."""
         bits = _bits(np.array(mask_bytes), cols)
-        return hidden.changed(
+        return inner_flags.changed(
             work, flow=lambda marks, a, b=0: np.maximum(marks.repeat(8, axis=1)[:, :cols], np.where(bits, a, b))
         )
 
-    return hidden.changed(work, resolve=resolve) if work.reads else work
+    return inner_flags.changed(work, resolve=resolve) if work.reads else work
 
 
 @instruction(pipe="V")
@@ -145,4 +146,4 @@ def TSELS(call: Call, dst: Tile, mask: Tile, src: Tile, tmp: Tile, scalar: float
     """Take src where the mask's bit is set, and a scalar elsewhere. On A2A3, V first waits for pipe S."""
     check_valid(call, dst.valid, src)
     work = _select(call, dst, mask, tmp, src, scalar)
-    return hidden.relay(call, "S", work) if is_a2a3(call) else work
+    return inner_flags.relay(call, "S", work) if is_a2a3(call) else work

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from npuviz.isa import dtypes, halves, hidden
+from npuviz.isa import dtypes, float16_sums
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import BF16, F32, I8, I32, is_float
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile
-from npuviz.isa.pto.vector import arithmetic, turns
+from npuviz.isa.pto import inner_flags
+from npuviz.isa.pto.vector import arithmetic, scalar_handover
 from npuviz.isa.pto.vector.arithmetic import Function, bitwise, divide, in_float32, shifted
 from npuviz.isa.pto.vector.common import (
     ARITHMETIC,
@@ -131,7 +132,7 @@ def _with_scalar(name: str, function: Function, allowed: Types, doc: str, phrase
 def _shift(name: str, shift: np.ufunc, side: str) -> None:
     def build(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Steps:
         insist_dtype(call, dst, _SHIFTS[call.target.name])
-        return turns.on_scalar_pipe(call, elementwise(call, shifted(shift), _SHIFTS, phrase, dst, src0, src1))
+        return scalar_handover.on_scalar_pipe(call, elementwise(call, shifted(shift), _SHIFTS, phrase, dst, src0, src1))
 
     def by_scalar(call: Call, dst: Tile, src: Tile, scalar: int) -> Instruction:
         insist_dtype(call, dst, _SCALAR_SHIFTS[call.target.name])
@@ -142,8 +143,8 @@ def _shift(name: str, shift: np.ufunc, side: str) -> None:
     declare(f"{name}S", "V", f"Shift a tile {side} by a scalar.", by_scalar)
 
 
-_binary("TADD", halves.add, _ADDITIVE, "Add two tiles.", "adds {} and {}")
-_binary("TSUB", halves.subtract, _ADDITIVE, "Subtract the second tile from the first.", "puts {} minus {}")
+_binary("TADD", float16_sums.add, _ADDITIVE, "Add two tiles.", "adds {} and {}")
+_binary("TSUB", float16_sums.subtract, _ADDITIVE, "Subtract the second tile from the first.", "puts {} minus {}")
 _binary("TMUL", np.multiply, _PRODUCTS, "Multiply two tiles.", "multiplies {} by {}")
 _binary("TDIV", divide, types(FLOATS, _QUOTIENTS), "Divide the first tile by the second.", "divides {} by {}")
 _binary("TMAX", np.maximum, _ADDITIVE, "Take the larger of each pair.", "puts the larger of {} and {}")
@@ -201,8 +202,8 @@ def TDIVS(call: Call, dst: Tile, dividend: Tile | float, divisor: Tile | float) 
     work = elementwise(call, divide, allowed, "divides {} by {}", dst, dividend, divisor, barrier=True)
     if not is_float(dst.dtype):
         if is_a2a3(call) or dst.dtype in LONGS:
-            return turns.on_scalar_pipe(call, work)
-        return hidden.relay(call, "V", hidden.as_scalar(call, work))  # on A5, V does not wait for the result
+            return scalar_handover.on_scalar_pipe(call, work)
+        return inner_flags.relay(call, "V", inner_flags.as_scalar(call, work))  # on A5, V does not wait for the result
     if isinstance(divisor, Tile):
         check_apart(call, dst, divisor)
     return work
@@ -272,7 +273,9 @@ def TPRELU(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile) -> Instruct
 def _power(call: Call, dst: Tile, base: Tile, exp: Tile | float, tmp: Tile) -> Steps:
     used = _whole_scratch(call, tmp, dst) if is_float(dst.dtype) else []
     work = elementwise(call, arithmetic.power, _POWERS, "puts {} to the power {}", dst, base, exp, clobbers=used)
-    return turns.scalar_last(call, work) if is_float(dst.dtype) else turns.on_scalar_pipe(call, work)
+    return (
+        scalar_handover.scalar_last(call, work) if is_float(dst.dtype) else scalar_handover.on_scalar_pipe(call, work)
+    )
 
 
 @instruction(pipe="V")

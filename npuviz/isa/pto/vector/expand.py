@@ -5,7 +5,7 @@ import numpy as np
 from npuviz.isa.base import Compute, Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, reserved_scratch, round_up
-from npuviz.isa.pto.vector import arithmetic, turns
+from npuviz.isa.pto.vector import arithmetic, scalar_handover
 from npuviz.isa.pto.vector.arithmetic import Function
 from npuviz.isa.pto.vector.common import (
     ARITHMETIC,
@@ -54,7 +54,7 @@ def TROWEXPAND(call: Call, dst: Tile, src: Tile) -> Steps:
     column = src.packed((rows, 1)) if in_blocks else src.region(rows, 1)
     phrase = f"spreads {src.name} along the rows of {dst.name}"
     work = step(call, phrase, [column], [dst.valid_region()], _spread(dst.valid))
-    return work if in_blocks else turns.scalar_first(call, work)
+    return work if in_blocks else scalar_handover.scalar_first(call, work)
 
 
 @instruction(pipe="V")

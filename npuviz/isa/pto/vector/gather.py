@@ -4,11 +4,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from npuviz.isa import hidden
 from npuviz.isa.base import Instruction, Problem, worst_of_all
 from npuviz.isa.dtypes import BF16, F8_E4M3, F8_E5M2, F32, I32, I64, U8, U32, Array
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
-from npuviz.isa.pto.vector import turns
+from npuviz.isa.pto import inner_flags
+from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import (
     FLOATS,
     INTEGERS,
@@ -134,7 +134,7 @@ def _gather_indexed(call: Call, dst: Tile, src: Tile, indices: Tile, tmp: Tile) 
         return step(call, phrase, reads, [out], lambda _, picked: picked, clobbers=used)
 
     work = deferred(call, phrase, [where], out.pattern.size_bytes, resolve, dst.valid_rows)
-    return hidden.changed(work, barrier="pipe") if is_a2a3(call) else work
+    return inner_flags.changed(work, barrier="pipe") if is_a2a3(call) else work
 
 
 def _find(call: Call, dst: Tile, src: Tile, limits: Tile, counts: Tile, tmp: Tile, offset: int, mode: CmpMode) -> Steps:
@@ -164,7 +164,7 @@ def _find(call: Call, dst: Tile, src: Tile, limits: Tile, counts: Tile, tmp: Til
         writes = [chosen(dst, (row * dst.cols + place)[None]), run_of(counts, counts.dtype, rows)]
         return step(call, phrase, reads, writes, lambda *_: [found, totals], worst_of_all, clobbers=used)
 
-    return turns.scalar_last(call, deferred(call, phrase, reads, reads[0].pattern.size_bytes, resolve))
+    return scalar_handover.scalar_last(call, deferred(call, phrase, reads, reads[0].pattern.size_bytes, resolve))
 
 
 @instruction(pipe="V")
@@ -213,14 +213,14 @@ def TSCATTER(
         def resolve(call: Call, _: Array, values: Array) -> Instruction:
             return _placing(call, phrase, reads, dst, _indexed(call, dst, values.astype(I64), indices))
 
-        return turns.on_scalar_pipe(call, deferred(call, phrase, reads, dst.size_bytes, resolve))
+        return scalar_handover.on_scalar_pipe(call, deferred(call, phrase, reads, dst.size_bytes, resolve))
     pattern, by_rows = choice(call, MaskPattern, maskPattern), bool(choice(call, ScatterAxis, axis))
     phrase = f"spreads {src.name} over the {'rows' if by_rows else 'elements'} of {dst.name} that {pattern.name} marks"
     places = _lattice(dst, src.valid, pattern, by_rows)
     if pattern == MaskPattern.P1111:
         return step(call, phrase, [src.valid_region()], [places], np.copy)
     work = _placing(call, phrase, [src.valid_region()], dst, places)
-    return turns.scalar_first(call, work) if by_rows else turns.on_scalar_pipe(call, work)
+    return scalar_handover.scalar_first(call, work) if by_rows else scalar_handover.on_scalar_pipe(call, work)
 
 
 def _placing(call: Call, phrase: str, reads: list[Access], dst: Tile, places: Access) -> Instruction:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from npuviz.isa import dtypes, hidden
+from npuviz.isa import dtypes
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import I32, U32, U64, Array
 from npuviz.isa.operands import Tile
+from npuviz.isa.pto import inner_flags
 from npuviz.isa.pto.matrix.fill import fill_mat
 from npuviz.isa.pto.vector.common import FLOATS, LONGS, NUMBERS, WORDS, check_tiles, is_a2a3, scratch, step, types
 from npuviz.isa.pto.vector.elementwise import number_text
@@ -41,7 +42,7 @@ def TCI(call: Call, dst: Tile, start: int, tmp: Tile | None = None, *, descendin
     phrase = f"counts {'down' if descending else 'up'} from {first} in {dst.name}"
     used = scratch(call, tmp, 768 if dst.dtype.itemsize == 4 else 1792)
     work = step(call, phrase, [], [dst.region(1, dst.valid_cols)], lambda: values, clobbers=used, barrier=True)
-    return work if tmp else hidden.as_scalar(call, work)
+    return work if tmp else inner_flags.as_scalar(call, work)
 
 
 @instruction(pipe="V")

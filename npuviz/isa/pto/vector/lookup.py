@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from npuviz.isa import hidden
 from npuviz.isa.base import Instruction, Problem
 from npuviz.isa.dtypes import BF16, F16, F32, I8, I16, I32, I64, U32, Array, cpp_name
 from npuviz.isa.operands import GM, Access, Tensor, Tile, locate
 from npuviz.isa.pattern import listed
-from npuviz.isa.pto.vector import turns
+from npuviz.isa.pto import inner_flags
+from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import Resolver, Steps, choice, deferred, is_a2a3, run_of, step
 from npuviz.isa.table import Call, choices, instruction
 from npuviz.targets import ARCHS
@@ -124,20 +124,22 @@ def _issue(call: Call, lookup: _Lookup, phrase: str, mover: str, resolve: Resolv
     size_bytes = lookup.tile.valid_region().pattern.size_bytes
     work = deferred(call, phrase, [lookup.indices], size_bytes, resolve)
     route = (GM, lookup.tile.memory) if mover == "MTE2" else (lookup.tile.memory, GM)
-    work = hidden.changed(work, cycles=call.target.costs.transfer_cycles(*route, size_bytes), shared_bytes=size_bytes)
+    work = inner_flags.changed(
+        work, cycles=call.target.costs.transfer_cycles(*route, size_bytes), shared_bytes=size_bytes
+    )
     if lookup.tile.memory == "L1":
-        return hidden.relay(call, "S", hidden.changed(work, pipe=mover))
+        return inner_flags.relay(call, "S", inner_flags.changed(work, pipe=mover))
     if not is_a2a3(call):
         return work
     others = [pipe for pipe in ("V", "MTE2", "MTE3") if pipe != mover or not lookup.by_rows]
     if not lookup.by_rows:
         return [
-            *turns.scalar_waits(call, *others),
-            hidden.as_scalar(call, work),
-            *turns.waiting_for(call, "S", *others),
+            *scalar_handover.scalar_waits(call, *others),
+            inner_flags.as_scalar(call, work),
+            *scalar_handover.waiting_for(call, "S", *others),
         ]
-    moved = hidden.relay(call, "S", hidden.changed(work, pipe=mover))
-    return [*turns.scalar_waits(call, *others), *moved, *turns.waiting_for(call, mover, *others)]
+    moved = inner_flags.relay(call, "S", inner_flags.changed(work, pipe=mover))
+    return [*scalar_handover.scalar_waits(call, *others), *moved, *scalar_handover.waiting_for(call, mover, *others)]
 
 
 @instruction(pipe="V", guarded_on=ARCHS)
@@ -222,6 +224,6 @@ def MSCATTER(
             call, phrase, [lookup.indices, src.valid_region(), *([out] if atomic else [])], [out], compute, flow
         )
         # A2A3's scalar code adds elements with a plain load and store.
-        return hidden.changed(work, atomic=bool(atomic) and (lookup.by_rows or not is_a2a3(call)))
+        return inner_flags.changed(work, atomic=bool(atomic) and (lookup.by_rows or not is_a2a3(call)))
 
     return _issue(call, lookup, phrase, "MTE3", resolve)

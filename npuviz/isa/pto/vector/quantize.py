@@ -7,7 +7,7 @@ import numpy as np
 from npuviz.isa.base import Instruction, worst_in_place
 from npuviz.isa.dtypes import F32, I8, I16, U8, U16, U32, Array
 from npuviz.isa.operands import Tile
-from npuviz.isa.pto.vector import turns
+from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import (
     Steps,
     check_row_major,
@@ -95,7 +95,7 @@ def TDEQUANT(call: Call, dst: Tile, src: Tile, scale: Tile, offset: Tile) -> Ste
         lambda x, factor, zero: (x.astype(F32) - zero) * factor,
         barrier=True,
     )
-    return turns.scalar_first(call, work)
+    return scalar_handover.scalar_first(call, work)
 
 
 @instruction(pipe="V", archs=("a5",))

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from npuviz.isa import hidden
 from npuviz.isa.base import Compute, Instruction
 from npuviz.isa.dtypes import F8_E4M3, F8_E5M2, Array
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
+from npuviz.isa.pto import inner_flags
 from npuviz.isa.pto.matrix.fill import fill_pad_mat
 from npuviz.isa.pto.matrix.reorder import reorder
-from npuviz.isa.pto.vector import turns
+from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import (
     INTEGERS,
     NUMBERS,
@@ -72,7 +72,7 @@ def _fill_pad(call: Call, dst: Tile, src: Tile) -> Steps:
         reads, writes = [rows_of(src, dst.dtype, rows, cols)], [dst.region(*shape)]
         work = step(call, phrase, reads, writes, lambda x: padded(x, value), lambda x: padded(x, 0), barrier=True)
     by_scalar = is_a2a3(call) and dst.dtype.itemsize == 1 and dst.pad != src.pad
-    return hidden.relay(call, work, "S") if by_scalar else work
+    return inner_flags.relay(call, work, "S") if by_scalar else work
 
 
 @instruction(pipe="V", guarded_on=ARCHS)
@@ -104,9 +104,9 @@ def TTRANS(call: Call, dst: Tile, src: Tile, tmp: Tile) -> Steps:
     out = rows_of(target, src.dtype, cols, rows)._replace(tile=dst)
     work = _moving(call, f"transposes {src.name} into {dst.name}", [src.valid_region()], [out], np.transpose)
     if target.cols % strip or not work.writes:
-        return turns.on_scalar_pipe(call, work)
+        return scalar_handover.on_scalar_pipe(call, work)
     used = scratch(call, tmp, round_up(rows, strip) * round_up(cols * src.dtype.itemsize, BLOCK_BYTES))
-    return hidden.changed(work, clobbers=tuple(used), barrier="pipe" if used else None)
+    return inner_flags.changed(work, clobbers=tuple(used), barrier="pipe" if used else None)
 
 
 @instruction(pipe="V")
@@ -137,7 +137,10 @@ def TCONCAT(
     reads = [source.region(rows, source.valid_cols) for source in (src0, src1)]
     work = _moving(call, phrase, reads, [dst.region(rows, cols)], lambda a, b: np.hstack([a, b]))
     if is_a2a3(call) and src0.valid_cols * dst.dtype.itemsize % BLOCK_BYTES:
-        return [*turns.scalar_waits(call, "MTE2"), *hidden.relay(call, "V", hidden.as_scalar(call, work))]
+        return [
+            *scalar_handover.scalar_waits(call, "MTE2"),
+            *inner_flags.relay(call, "V", inner_flags.as_scalar(call, work)),
+        ]
     return work
 
 
@@ -172,7 +175,9 @@ def _concatenate_ragged(call: Call, phrase: str, dst: Tile, src0: Tile, src1: Ti
             lambda m, n, a, b: [np.maximum(join(a, b), max(m.max(), n.max())), np.maximum(m, n)],
         )
 
-    return turns.scalar_last(call, deferred(call, phrase, (left, right), rows * cols * dst.dtype.itemsize, resolve))
+    return scalar_handover.scalar_last(
+        call, deferred(call, phrase, (left, right), rows * cols * dst.dtype.itemsize, resolve)
+    )
 
 
 @instruction(pipe="V", archs=("a5",))

@@ -5,7 +5,7 @@ import numpy as np
 from npuviz.isa.base import Compute, Instruction
 from npuviz.isa.dtypes import F32, I8, U8, Array, is_float
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile
-from npuviz.isa.pto.vector import turns
+from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import (
     ARITHMETIC,
     FLOATS,
@@ -79,7 +79,7 @@ def _row_reduction(name: str, function: np.ufunc, allowed: Types, noun: str) -> 
         out = one_per_row(call, dst, src)
         work = step(call, phrase, [src.valid_region()], [out], compute, worst_of_row, clobbers=used, barrier=True)
         if by_scalar:
-            return turns.scalar_last(call, work)
+            return scalar_handover.scalar_last(call, work)
         if src.dtype == F32 and dst.layout != "ND" and src.valid == (src.rows, src.cols) in _GROUPED_SHAPES:
             work.cycles = call.target.costs.vector_cycles(name, "grouped", 1, src.size_bytes)
         return work

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from npuviz.isa import hidden
 from npuviz.isa.base import Instruction, worst_of_all
 from npuviz.isa.dtypes import F32, I32, U16, U32, U64, UNSIGNED, Array, DType
 from npuviz.isa.operands import Access, Tile, round_up
+from npuviz.isa.pto import inner_flags
 from npuviz.isa.pto.vector.common import (
     FLOATS,
     Steps,
@@ -145,7 +145,7 @@ def TMRGSORT(
         np.copy,
         cycles=cycles,
     )
-    return [hidden.changed(work, barrier="pipe"), copy]
+    return [inner_flags.changed(work, barrier="pipe"), copy]
 
 
 def _check_lists(call: Call, *tiles: Tile) -> None:
@@ -188,7 +188,7 @@ def _counts(call: Call, *sources: Tile) -> Steps:
         compute=lambda *lists: _taken(lists, sources[0].dtype).astype(U16),
         replies=True,
     )
-    return [hidden.changed(part, op=call.op) for part in hidden.relay(call, "V", work)]
+    return [inner_flags.changed(part, op=call.op) for part in inner_flags.relay(call, "V", work)]
 
 
 declare(COUNTS, "S", "Count the entries that an exhausting merge takes from each list.", _counts)

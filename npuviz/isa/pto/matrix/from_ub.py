@@ -1,8 +1,8 @@
 """Moves from a Vec tile: to another on V, or on A5 to a Mat tile of the block's cube core on MTE3."""
 
 from npuviz.isa.base import Instruction
-from npuviz.isa.hidden import as_scalar, relay
 from npuviz.isa.operands import Access, Tile, reserved_scratch, round_up
+from npuviz.isa.pto.inner_flags import as_scalar, relay
 from npuviz.isa.pto.matrix.copying import (
     block_elements,
     copy,

@@ -1,7 +1,7 @@
 """The ways in which pipe S takes turns with the others inside a vector instruction."""
 
 from npuviz.isa.base import Instruction
-from npuviz.isa.hidden import as_scalar, relay
+from npuviz.isa.pto.inner_flags import as_scalar, relay
 from npuviz.isa.pto.vector.common import Steps, is_a2a3
 from npuviz.isa.table import Call
 
