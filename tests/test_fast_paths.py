@@ -11,7 +11,7 @@ from support import KERNELS, hand_over
 
 import npuviz
 from npuviz import examples, pto
-from npuviz.engine import checkpoints, scheduler
+from npuviz.engine import array_versions, checkpoints, scheduler
 from npuviz.engine.buffer import MarkedBuffer
 from npuviz.engine.history import History
 from npuviz.engine.state import State
@@ -28,7 +28,7 @@ def dense_checkpoints():
         patch.setattr(scheduler, "_ROUND_STEPS", 3)
         patch.setattr(checkpoints, "_SPACING_STEPS", 5)
         patch.setattr(checkpoints, "_MAX_CHECKPOINTS", 16)
-        patch.setattr(versions, "_PAGE_BYTES", 40)
+        patch.setattr(array_versions, "_PAGE_BYTES", 40)
         yield
 
 
@@ -164,7 +164,7 @@ def test_moved_instructions_and_kept_views_change_nothing(launches, monkeypatch)
 
 @pytest.mark.parametrize(("quick", "plain"), [(float16_sums.add, np.add), (float16_sums.subtract, np.subtract)])
 def test_sums_of_halves_have_numpys_bits(quick, plain, rng, monkeypatch):
-    monkeypatch.setattr(halves, "_IS_X86", True)
+    monkeypatch.setattr(float16_sums, "_IS_X86", True)
     every = np.arange(1 << 16, dtype=np.uint16).view("float16")
     moderate = every[np.abs(every) < 32768]
     partners = [moderate, -moderate, *(np.full_like(moderate, value) for value in (0, -0.0, 6e-8, 1, 32752))]

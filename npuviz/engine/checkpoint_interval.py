@@ -8,7 +8,7 @@ from npuviz.isa.operands import GM
 from npuviz.record.steps import Record
 
 
-class Stretch:
+class CheckpointInterval:
     def __init__(self, record: Record, start: int, stop: int) -> None:
         self._record = record
         self.length = stop - start
@@ -54,7 +54,7 @@ class Stretch:
         return [step for step in self._steps if any(access.array == array for access in instructions[step].writes)]
 
     def steps(self, block: int | None) -> list[int]:
-        """Give the steps that change memory; or, if the stretch is separable, those that one block's buffers need."""
+        """Give the steps that change memory; or, if the interval is separable, those that one block's buffers need."""
         if block is None:
             return self._steps
         instructions = self._record.instructions

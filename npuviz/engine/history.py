@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from npuviz.engine.buffer import Buffer, MarkedBuffer
-from npuviz.engine.checkpoint_interval import Stretch
+from npuviz.engine.checkpoint_interval import CheckpointInterval
 from npuviz.engine.checkpoints import HISTORY_BYTES, Checkpoints
 from npuviz.engine.state import State
 from npuviz.record.steps import Record
@@ -18,7 +18,7 @@ from npuviz.util.errors import UnsupportedError
 
 NO_VALUES = "this run has no values, only order and times; to see values, launch the kernel without `values=False`"
 _MAX_CACHED = 4
-_LONG_SHARE = 0.01  # of the run: a stretch that is worth some trouble not to replay
+_LONG_SHARE = 0.01  # of the run: an interval that is worth some trouble not to replay
 _MAX_BLOCKS_ALONE = 2  # a caller that looks at more blocks than this probably wants them all
 
 _K = TypeVar("_K")
@@ -52,8 +52,8 @@ class _Replay:
 class _Stores(_Replay):
     """The stores to an array in which no byte is written twice. What they stored is still there at the end."""
 
-    def __init__(self, record: Record, state: State, stretch: Stretch, index: int, final: Buffer) -> None:
-        super().__init__(record, state, stretch.stores(index))
+    def __init__(self, record: Record, state: State, interval: CheckpointInterval, index: int, final: Buffer) -> None:
+        super().__init__(record, state, interval.stores(index))
         self._index, self._final = index, final
 
     def _apply(self, step: int) -> None:
@@ -71,7 +71,7 @@ class History:
         self._checkpoints = record.checkpoints if budget_bytes is None else None
         self._reached = record.steps  # by the checkpoints
         self._last_steps: dict[int, int] = {}  # the block that ends at a step, if the checkpoints are our own
-        self._stretches: OrderedDict[int, Stretch] = OrderedDict()
+        self._intervals: OrderedDict[int, CheckpointInterval] = OrderedDict()
         self._replays: OrderedDict[Hashable, _Replay] = OrderedDict()
 
     def at(self, position: int) -> State:
@@ -85,15 +85,15 @@ class History:
         record, checkpoints = self._record, self._reach(position)
         if not checkpoints.has_written(index):
             return None
-        start, stretch, restored = self._around(checkpoints, position)
-        is_long = stretch.length > record.steps * _LONG_SHARE
+        start, interval, restored = self._around(checkpoints, position)
+        is_long = interval.length > record.steps * _LONG_SHARE
         if is_long and checkpoints is record.checkpoints and checkpoints.has_written_once(index):
             final = checkpoints.array(index)
             state = self._replayed(
-                (start, "array", index), position, lambda: _Stores(record, restored(), stretch, index, final)
+                (start, "array", index), position, lambda: _Stores(record, restored(), interval, index, final)
             )
         else:
-            state = self._replayed((start, None), position, lambda: _Replay(record, restored(), stretch.steps(None)))
+            state = self._replayed((start, None), position, lambda: _Replay(record, restored(), interval.steps(None)))
         return state.array(index)
 
     def _on_chip(self, position: int, core: int, alone: bool) -> State:
@@ -101,18 +101,18 @@ class History:
         record, checkpoints = self._record, self._reach(position)
         # A checkpoint leaves out the blocks that have finished.
         latest = min(position, max(0, checkpoints.ends.get(core, position + 1) - 1))
-        start, stretch, restored = self._around(checkpoints, latest)
-        block = record.launch.cores[core].block if alone and stretch.is_separable else None
-        return self._replayed((start, block), position, lambda: _Replay(record, restored(), stretch.steps(block)))
+        start, interval, restored = self._around(checkpoints, latest)
+        block = record.launch.cores[core].block if alone and interval.is_separable else None
+        return self._replayed((start, block), position, lambda: _Replay(record, restored(), interval.steps(block)))
 
-    def _around(self, checkpoints: Checkpoints, position: int) -> tuple[int, Stretch, Callable[[], State]]:
+    def _around(self, checkpoints: Checkpoints, position: int) -> tuple[int, CheckpointInterval, Callable[[], State]]:
         """Give the position of the last checkpoint, the steps from there to the next, and a way to restore it."""
         index = bisect_right(checkpoints.kept, position, key=attrgetter("position"))
         checkpoint = checkpoints.kept[index - 1]
         start = checkpoint.position
         stop = checkpoints.kept[index].position if index < len(checkpoints.kept) else self._reached
-        stretch = _cached(self._stretches, start, lambda: Stretch(self._record, start, stop))
-        return start, stretch, partial(checkpoints.restored, checkpoint)
+        interval = _cached(self._intervals, start, lambda: CheckpointInterval(self._record, start, stop))
+        return start, interval, partial(checkpoints.restored, checkpoint)
 
     def _replayed(self, key: Hashable, position: int, make: Callable[[], _Replay]) -> State:
         if key in self._replays and not self._replays[key].reaches(position):
@@ -125,7 +125,7 @@ class History:
         record, launch = self._record, self._record.launch
         per_block = launch.per_block
         state, self._checkpoints = self._checkpoints, None  # an interrupt starts it afresh
-        self._stretches.clear()
+        self._intervals.clear()
         self._replays.clear()
         if state is None:
             state = Checkpoints(launch.target, launch.start(), record.garbage, self._budget_bytes, replaying=True)

@@ -1,6 +1,6 @@
 """Instructions on Vec tiles. Importing a module declares its instructions."""
 
-from npuviz.isa.pto.vector import (
+from npuviz.isa.pto.vector import (  # noqa: F401
     argreduce,
     compare,
     convert,
