@@ -10,8 +10,8 @@ from npuviz.api.pypto_runtime import Runtime
 from npuviz.api.run import Run, open_run
 from npuviz.api.sweeps import plot_sweep, sweep
 from npuviz.api.witness import Witness
-from npuviz.checks import Finding
 from npuviz.cli import magic as _magic
+from npuviz.record.finding import Finding
 from npuviz.targets import Chip
 from npuviz.util.errors import ArgumentError, CompileError, EntryError, Error, SourceError, UnsupportedError
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from npuviz.api.run import Run
-from npuviz.checks import Findings
+from npuviz.record.finding import Findings
 from npuviz.util.errors import ArgumentError
 
 __all__ = ["assert_clean"]

@@ -14,7 +14,7 @@ from npuviz import examples, pto
 from npuviz.engine import array_versions, checkpoints, scheduler
 from npuviz.engine.buffer import MarkedBuffer
 from npuviz.engine.history import History
-from npuviz.engine.state import State
+from npuviz.engine.state import Snapshot, State
 from npuviz.isa import float16_sums, relocation
 from npuviz.pto import PIPE_MTE2, PIPE_MTE3, PIPE_V
 
@@ -45,7 +45,7 @@ def assert_history_is_plain_replay(history, record, positions, random):
 
     things = [*range(len(launch.arrays)), *buffers]
     asked = {position: random.sample(things, min(len(things), random.choice([1, 2, 8]))) for position in positions}
-    plain, expected = State(launch.target, launch.start(), record.garbage, replaying=True), {}
+    plain, expected = State(launch.target, Snapshot.before(launch), record.garbage, replaying=True), {}
     with np.errstate(all="ignore"):
         for step in range(record.steps + 1):
             expected |= {(step, what): look(plain, what) for what in asked.get(step, ())}

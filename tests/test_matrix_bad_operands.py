@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 import npuviz
-from npuviz.engine.state import Garbage, Snapshot, State
+from npuviz.engine.state import Snapshot, State
 from npuviz.isa import catalog
 from npuviz.isa.dtypes import F16, F32, I8, I32, U64
 from npuviz.isa.operands import LAYOUTS, TENSOR_LAYOUTS, Tensor, Tile, array_address, conv_tile
+from npuviz.record.garbage import Garbage
 from npuviz.targets import A2A3, A5
 
 OURS = [item.name for item in catalog.declarations() if ".matrix." in getattr(item.build, "__module__", "")]

@@ -13,7 +13,7 @@ from npuviz.frontends.program import ArrayArgument, Parameter, Program
 from npuviz.isa import dtypes
 from npuviz.isa.dtypes import BF16, Array, DType
 from npuviz.isa.operands import array_address
-from npuviz.record.steps import GlobalArray
+from npuviz.record.launch import GlobalArray
 from npuviz.util.errors import ArgumentError
 
 _ALWAYS_COPIED_BYTES = 1 << 20

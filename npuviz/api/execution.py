@@ -11,14 +11,16 @@ from npuviz.api.progress import Progress
 from npuviz.api.run import Run
 from npuviz.api.witness import Witness
 from npuviz.engine.checkpoints import HISTORY_BYTES, Checkpoints
-from npuviz.engine.schedule import Hold, Schedule
+from npuviz.engine.schedule import Schedule
 from npuviz.engine.scheduler import Scheduler
-from npuviz.engine.state import Garbage, State
+from npuviz.engine.state import Snapshot, State
 from npuviz.engine.valueless import Valueless
 from npuviz.frontends.program import Program, Request
 from npuviz.isa.base import Instruction, Problem
 from npuviz.query import printed
-from npuviz.record.steps import Launch, Record
+from npuviz.record.garbage import Garbage
+from npuviz.record.launch import Launch
+from npuviz.record.steps import Hold, Record
 from npuviz.record.variables import Variables
 
 _NEVER = 1 << 30
@@ -102,7 +104,7 @@ class _Launcher:
         if not self.options.values:
             return Valueless(self.launch)
         return Checkpoints(
-            self.launch.target, self.launch.start(), Garbage(), self.options.history_bytes, replaying=False
+            self.launch.target, Snapshot.before(self.launch), Garbage(), self.options.history_bytes, replaying=False
         )
 
     def scheduler(self) -> Scheduler:

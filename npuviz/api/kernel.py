@@ -21,9 +21,9 @@ from npuviz.engine.schedule import Schedule
 from npuviz.frontends.program import Program, Request, WrongCoreType
 from npuviz.frontends.pypto.context import NeedsRuntime
 from npuviz.frontends.python.program import PythonProgram
-from npuviz.query.focus import whole_number
-from npuviz.record.steps import Launch
+from npuviz.record.launch import Launch
 from npuviz.util.errors import ArgumentError
+from npuviz.util.numbers import whole_number
 
 
 class Kernel:

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import xarray as xr
 
 from npuviz.api.profile import Comparison, Profile, side_by_side
-from npuviz.checks import Findings
 from npuviz.debugger.views import totals
 from npuviz.formats.msprof import clock, datasets, reading, timeline
 from npuviz.formats.msprof.capture import Capture
 from npuviz.query import usage
 from npuviz.query.focus import Focus
+from npuviz.record.finding import Findings
 from npuviz.record.steps import Record
 from npuviz.targets import A2A3
 from npuviz.util.errors import ArgumentError

@@ -7,7 +7,7 @@ from time import monotonic
 from typing import Protocol
 
 from npuviz.isa.base import Instruction
-from npuviz.record.steps import Launch
+from npuviz.record.launch import Launch
 
 _DELAY_SECONDS, _INTERVAL_SECONDS = 1.0, 0.2
 _WIDTH = 20

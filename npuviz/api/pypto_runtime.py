@@ -12,7 +12,7 @@ from npuviz.frontends.program import ArrayArgument, HostPlan, Parameter, Program
 from npuviz.frontends.pypto.context import PARAM_WORD, START_ARGS, SYMBOLS, Context, Tensor, Timer
 from npuviz.isa.base import Item, Problem, Remark, Stream
 from npuviz.isa.dtypes import U64, Array, cpp_name
-from npuviz.record.steps import GlobalArray, Launch, Table
+from npuviz.record.launch import GlobalArray, Launch, Table
 from npuviz.targets import Core
 from npuviz.util.errors import ArgumentError
 

@@ -9,18 +9,19 @@ import xarray as xr
 from numpy.typing import DTypeLike
 
 from npuviz.api.profile import Profile
-from npuviz.checks import Findings
 from npuviz.debugger.views import answers, static
 from npuviz.formats import saved
 from npuviz.formats.msprof import export
 from npuviz.formats.msprof.channels import Channels
 from npuviz.query import breakpoints, changes, comparison, labelled, printed, provenance, regions, stack, stops
-from npuviz.query.focus import Focus, whole_number
+from npuviz.query.focus import Focus
 from npuviz.query.occupancy import held
 from npuviz.query.tiles import TileIndex
 from npuviz.query.waits import Wait, waits
+from npuviz.record.finding import Findings
 from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError
+from npuviz.util.numbers import whole_number
 
 if TYPE_CHECKING:
     from npuviz.ui.jupyter.debugger import Debugger

@@ -8,8 +8,6 @@ from npuviz.isa.base import SEVERITIES
 from npuviz.record.finding import Finding, Findings, Site, make
 from npuviz.record.steps import Record
 
-__all__ = ["Finding", "Findings", "Site", "check"]
-
 
 def check(record: Record) -> Findings:
     """Run every check. Errors come first, and within one severity causes come before what they bring with them."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from npuviz.isa.base import OTHER_CORES, Flag, Frame, Instruction
@@ -11,17 +11,9 @@ from npuviz.record.finding import source_line
 from npuviz.record.steps import Record
 from npuviz.targets import Target
 from npuviz.util.paths import short_name
+from npuviz.util.phrases import listed
 
 _MODES = {"peers": 0, "siblings": 1, "partners": 2}
-
-
-def listed(items: Iterable[object]) -> str:
-    *most, last = map(str, items)
-    return f"{', '.join(most)} and {last}" if most else last
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def named(instruction: Instruction) -> str:

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from npuviz.checks.advice import counted, named
+from npuviz.checks.advice import named
 from npuviz.isa.base import Stack
 from npuviz.isa.operands import GM, Access
 from npuviz.isa.pattern import merge_runs
 from npuviz.isa.runs import runs_of
 from npuviz.record.finding import Finding, Span, make, span_of
 from npuviz.record.steps import Record
+from npuviz.util.phrases import counted
 
 
 def out_of_bounds(record: Record) -> Iterator[Finding]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from npuviz.checks.clocks import ISSUER, POSTED
-from npuviz.checks.footprints import LINE, READ, Footprints, spread
+from npuviz.checks.footprints import LINE, READ, Footprints
 from npuviz.checks.order import Order
 from npuviz.isa.dtypes import Array
+from npuviz.isa.runs import spread
 
 _CHUNK_PAIRS = 1 << 17
 

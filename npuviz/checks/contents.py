@@ -6,15 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from npuviz.checks.advice import Advisor, counted, named
+from npuviz.checks.advice import Advisor, named
 from npuviz.checks.footprints import ATOMIC, WRITE, Footprints, covered
-from npuviz.engine.state import Exposure
 from npuviz.isa.base import Stack
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
 from npuviz.isa.runs import runs_of
 from npuviz.record.finding import Finding, make, span_of
+from npuviz.record.garbage import Exposure
 from npuviz.record.steps import Record
+from npuviz.util.phrases import counted
 
 _MAX_LINES = 8
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from npuviz.checks.advice import Advisor, code, counted, flag_name, listed
+from npuviz.checks.advice import Advisor, code, flag_name
 from npuviz.checks.bits import bits_of
 from npuviz.engine.blocked_pipes import Blocked, blocked, head, lacking
 from npuviz.engine.routing import Router
@@ -14,6 +14,7 @@ from npuviz.isa.base import Flag, Signal, Stack
 from npuviz.isa.dtypes import Array
 from npuviz.record.finding import Finding, Span, make, span_of
 from npuviz.record.steps import Record
+from npuviz.util.phrases import counted, listed
 
 _MAX_SPANS = 8
 

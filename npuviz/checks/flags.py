@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from npuviz.checks.advice import Advisor, code, counted, flag_name, listed
+from npuviz.checks.advice import Advisor, code, flag_name
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.bits import bits_of
 from npuviz.checks.causes import Fix
@@ -14,6 +14,7 @@ from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag
 from npuviz.isa.dtypes import Array
 from npuviz.record.finding import Finding, Span, make, span_of
 from npuviz.record.steps import Record, Token
+from npuviz.util.phrases import counted, listed
 
 _MAX_MORE_SPANS = 6
 

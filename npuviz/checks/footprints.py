@@ -11,20 +11,14 @@ from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 from npuviz.isa.pattern import merge_runs
-from npuviz.isa.runs import runs_of
-from npuviz.record.steps import Launch
+from npuviz.isa.runs import runs_of, spread
+from npuviz.record.launch import Launch
 
 # LINE is the cache line around a scalar store to global memory, which conflicts only with its like on another core.
 READ, WRITE, ATOMIC, LINE = range(4)
 
 _MAX_SOURCES = 512  # whose on-chip footprints are kept apart
 _MAX_OVERLAPS = 1 << 23  # pairs of byte runs
-
-
-def spread(starts: Array, counts: Array) -> tuple[Array, Array]:
-    """Lay ranges end to end, and give for each member its range's index and its own value."""
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) + (starts - np.cumsum(counts) + counts)[owners]
 
 
 def covered(runs: Array, times: int = 1) -> Array:

@@ -7,11 +7,10 @@ import numpy as np
 
 from npuviz.checks.conflicts import Conflicts
 from npuviz.checks.footprints import READ, Footprints
-from npuviz.engine.schedule import Hold, Issue
 from npuviz.isa.base import Frame
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Access
-from npuviz.record.steps import Record
+from npuviz.record.steps import Hold, Issue, Record
 
 _MAX_POLLED_BYTES = 4096
 _MIN_SPINS = 16

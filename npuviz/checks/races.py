@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from npuviz.checks import causes, reordering
-from npuviz.checks.advice import Advisor, code, counted, named
+from npuviz.checks.advice import Advisor, code, named
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.bits import bits_of
 from npuviz.checks.causes import ONE_LINE, ONE_PIPE, TWO_CORES, TWO_PIPES, TWO_WRITERS, Cause, Fix, Use
@@ -16,6 +16,7 @@ from npuviz.checks.footprints import shared_runs
 from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag, Severity, Stack
 from npuviz.isa.operands import GM
 from npuviz.record.finding import Finding, Span, make, span_of
+from npuviz.util.phrases import counted
 
 _MAX_SPANS = 8
 

@@ -9,12 +9,12 @@ import numpy as np
 from npuviz.checks.advice import named
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.causes import ONE_LINE, ONE_PIPE, TWO_PIPES, Cause, Use, use
-from npuviz.checks.footprints import shared_runs, spread
-from npuviz.engine.schedule import Hold, Issue
-from npuviz.engine.state import State, peer_of
+from npuviz.checks.footprints import shared_runs
+from npuviz.engine.state import Snapshot, State, peer_of
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
-from npuviz.record.steps import Record
+from npuviz.isa.runs import spread
+from npuviz.record.steps import Hold, Issue, Record
 from npuviz.util.errors import UnsupportedError
 
 _STEPS_WHEN_CUT_SHORT = 20_000
@@ -97,7 +97,7 @@ def writing_alike(analysis: Analysis, causes: Sequence[Cause]) -> set[Cause]:
 
     alike = set(causes)
     last_steps = {core: step for step, core in enumerate(record.core[: record.steps].tolist())} if pairs else {}
-    state = State(record.launch.target, record.launch.start(), record.garbage, replaying=True)
+    state = State(record.launch.target, Snapshot.before(record.launch), record.garbage, replaying=True)
 
     def contested(core: int, one: int, other: int) -> Array:
         runs = shared_runs(record.launch, footprints.accesses[one], footprints.accesses[other])

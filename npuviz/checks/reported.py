@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from npuviz.checks.advice import counted
 from npuviz.isa.base import Problem, Stack
 from npuviz.record.finding import Finding, Span, make, span_of
 from npuviz.record.steps import CoreRemark, Record
+from npuviz.util.phrases import counted
 
 _MAX_SPANS = 16
 

@@ -12,13 +12,13 @@ from typing import Any
 from npuviz.api.arguments import parse_defines
 from npuviz.api.kernel import Kernel, load
 from npuviz.api.run import Run
-from npuviz.checks import Finding
-from npuviz.checks.advice import counted
 from npuviz.cli import values
 from npuviz.cli.outputs import check_outputs
 from npuviz.isa.base import SEVERITIES, Severity
+from npuviz.record.finding import Finding
 from npuviz.targets import CHIPS, by_name
 from npuviz.util.errors import ArgumentError, CompileError, EntryError, Error, SourceError
+from npuviz.util.phrases import counted
 
 _EPILOG = """\
 Give the kernel's arguments in order, or as name=value:

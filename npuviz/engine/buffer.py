@@ -8,11 +8,9 @@ import numpy as np
 from npuviz.isa.dtypes import UNSIGNED, Array, DType
 from npuviz.isa.operands import Access
 from npuviz.isa.pattern import Pattern, at_every_byte
+from npuviz.record.garbage import DEFINED, NEVER_WRITTEN
 
 POISON = 0xFF  # NaN in every float type, -1 in every signed integer
-
-# Each on-chip byte has a mark. Marks above DEFINED name the instruction that first used never-written bytes.
-NEVER_WRITTEN, DEFINED = 0, 1
 
 _PAGE_BYTES = 1024
 _MAX_REMEMBERED = 1024

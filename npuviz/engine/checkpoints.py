@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from npuviz.engine.array_versions import Restored, Versioned
 from npuviz.engine.buffer import Buffer, Pages
-from npuviz.engine.state import Garbage, Snapshot, State
+from npuviz.engine.state import Snapshot, State
+from npuviz.record.garbage import Garbage
 from npuviz.targets import Target
 
 HISTORY_BYTES = 128 << 20

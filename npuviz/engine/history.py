@@ -12,7 +12,7 @@ import numpy as np
 from npuviz.engine.buffer import Buffer, MarkedBuffer
 from npuviz.engine.checkpoint_interval import CheckpointInterval
 from npuviz.engine.checkpoints import HISTORY_BYTES, Checkpoints
-from npuviz.engine.state import State
+from npuviz.engine.state import Snapshot, State
 from npuviz.record.steps import Record
 from npuviz.util.errors import UnsupportedError
 
@@ -68,7 +68,9 @@ class History:
     def __init__(self, record: Record, budget_bytes: int | None = None) -> None:
         self._record = record
         self._budget_bytes = HISTORY_BYTES if budget_bytes is None else budget_bytes
-        self._checkpoints = record.checkpoints if budget_bytes is None else None
+        self._checkpoints = (
+            kept if budget_bytes is None and isinstance(kept := record.checkpoints, Checkpoints) else None
+        )
         self._reached = record.steps  # by the checkpoints
         self._last_steps: dict[int, int] = {}  # the block that ends at a step, if the checkpoints are our own
         self._intervals: OrderedDict[int, CheckpointInterval] = OrderedDict()
@@ -128,7 +130,9 @@ class History:
         self._intervals.clear()
         self._replays.clear()
         if state is None:
-            state = Checkpoints(launch.target, launch.start(), record.garbage, self._budget_bytes, replaying=True)
+            state = Checkpoints(
+                launch.target, Snapshot.before(launch), record.garbage, self._budget_bytes, replaying=True
+            )
             blocks = (record.core[: record.steps] // per_block).tolist()
             self._last_steps = {step: block for block, step in {b: step for step, b in enumerate(blocks)}.items()}
             self._reached = 0
@@ -152,7 +156,7 @@ class _Moment(State):
     def __init__(
         self, record: Record, array: Callable[[int], Buffer | None], on_chip: Callable[[int, bool], State]
     ) -> None:
-        super().__init__(record.launch.target, record.launch.start(), record.garbage, replaying=True)
+        super().__init__(record.launch.target, Snapshot.before(record.launch), record.garbage, replaying=True)
         self._cores, self._replayed_array, self._replayed_core = record.launch.cores, array, on_chip
         self._blocks: set[int] = set()
 

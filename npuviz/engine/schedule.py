@@ -2,22 +2,8 @@
 
 from dataclasses import dataclass
 from random import Random
-from typing import NamedTuple
 
-
-class Issue(NamedTuple):
-    """Names an instruction in a way that holds across schedules."""
-
-    core: int
-    issued: int  # its position in the core's program
-
-
-class Hold(NamedTuple):
-    """Keep one instruction from completing until another has, or until nothing else can run."""
-
-    slow: Issue
-    until: Issue | None
-    patience_steps: int  # let go after this many other steps, since a core that polls can always run
+from npuviz.record.steps import Hold
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,12 @@ from npuviz.engine.bandwidth import Traffic
 from npuviz.engine.checkpoints import Checkpoints
 from npuviz.engine.cores import Pipe, RunningCore
 from npuviz.engine.routing import Router
-from npuviz.engine.schedule import Hold, Jitter, Schedule
+from npuviz.engine.schedule import Jitter, Schedule
 from npuviz.engine.state import State
 from npuviz.isa.base import Binding, Flag, Gate, Instruction, Problem, Remark, Stream
 from npuviz.isa.operands import Tile
-from npuviz.record.steps import CoreRemark, Launch, Record, Relaunch, Token, Variables
+from npuviz.record.launch import Launch
+from npuviz.record.steps import CoreRemark, Hold, Record, Relaunch, Token, Variables
 
 _ROW = Struct("5q")  # core, issued, start, end, setter
 _ROUND_STEPS = 256

@@ -1,53 +1,22 @@
 """All the memory of a launch at one moment, and what an instruction does to it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from npuviz.engine.buffer import DEFINED, NEVER_WRITTEN, Buffer, CopiedOnWrite, MarkedBuffer, Pages
+from npuviz.engine.buffer import Buffer, CopiedOnWrite, MarkedBuffer, Pages
 from npuviz.engine.saved_results import Recorded
-from npuviz.isa.base import Instruction, Stack
+from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
+from npuviz.record.garbage import DEFINED, NEVER_WRITTEN, Exposure, Garbage
+from npuviz.record.launch import Launch
 from npuviz.targets import Target
 
-_LAST_MARK = 255
 _MAX_SETTLED = 1 << 12
 _ONE_OUTPUT = (np.ndarray, np.generic)
-
-
-class Origin(NamedTuple):
-    """The first use of never-written bytes by one line."""
-
-    step: int
-    access: Access
-
-
-class Exposure(NamedTuple):
-    """Values made from never-written bytes reached global memory or the program."""
-
-    step: int
-    origin: Origin
-    elements: int
-
-
-@dataclass
-class Garbage:
-    """Where never-written bytes were used, and where they got out. Filled by the launch and only read by replays."""
-
-    origins: dict[int, Origin] = field(default_factory=dict)  # by mark
-    exposures: list[Exposure] = field(default_factory=list)
-    _marks: dict[tuple[Stack, int], int] = field(default_factory=dict)
-
-    def mark_for(self, step: int, instruction: Instruction, operand: int) -> int:
-        key = (instruction.stack, operand)
-        if key not in self._marks:
-            # Lines beyond the 254th share the last mark, and with it that mark's origin.
-            self._marks[key] = min(DEFINED + 1 + len(self._marks), _LAST_MARK)
-            self.origins.setdefault(self._marks[key], Origin(step, instruction.reads[operand]))
-        return self._marks[key]
 
 
 class Snapshot(NamedTuple):
@@ -55,6 +24,10 @@ class Snapshot(NamedTuple):
 
     on_chip: Mapping[tuple[int, str], Pages]
     arrays: Sequence[Array]
+
+    @classmethod
+    def before(cls, launch: Launch) -> "Snapshot":
+        return cls({}, [array.data for array in launch.arrays])
 
 
 def peer_of(target: Target, core: int, peer: tuple[str, int]) -> int:

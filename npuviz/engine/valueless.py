@@ -1,9 +1,10 @@
 """Memory for a launch that skips the arithmetic."""
 
-from npuviz.engine.state import Garbage, State
+from npuviz.engine.state import Snapshot, State
 from npuviz.isa.base import Instruction
 from npuviz.isa.operands import GM, Access
-from npuviz.record.steps import Launch
+from npuviz.record.garbage import Garbage
+from npuviz.record.launch import Launch
 from npuviz.util.errors import UnsupportedError
 
 
@@ -13,7 +14,7 @@ class Valueless(State):
     has_values = False
 
     def __init__(self, launch: Launch) -> None:
-        super().__init__(launch.target, launch.start(), Garbage(), replaying=False)
+        super().__init__(launch.target, Snapshot.before(launch), Garbage(), replaying=False)
         self._launch = launch
         self._written: set[int] = set()
 

@@ -21,3 +21,9 @@ def runs_of(accesses: Sequence[Access]) -> tuple[Array, Array]:
         runs.append((addresses[:, None, None] + pattern.runs).reshape(-1, 2))
         owners.append(np.repeat(indices, len(pattern.runs)))
     return np.concatenate(runs), np.concatenate(owners)
+
+
+def spread(starts: Array, counts: Array) -> tuple[Array, Array]:
+    """Lay ranges end to end, and give for each member its range's index and its own value."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) + (starts - np.cumsum(counts) + counts)[owners]

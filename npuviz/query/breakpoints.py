@@ -10,10 +10,11 @@ from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
 from npuviz.query import regions
 from npuviz.query.changes import written
-from npuviz.query.focus import Focus, whole_number
+from npuviz.query.focus import Focus
 from npuviz.query.stop_when import condition
 from npuviz.query.touches import Touches, elements_in
 from npuviz.util.errors import ArgumentError
+from npuviz.util.numbers import whole_number
 from npuviz.util.paths import short_name
 
 IN_FOCUS = "focus"

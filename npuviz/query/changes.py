@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from npuviz.engine.buffer import DEFINED
 from npuviz.engine.state import State
 from npuviz.isa.dtypes import Array, is_float
 from npuviz.isa.operands import GM, Access
@@ -15,6 +14,7 @@ from npuviz.query import labelled, regions
 from npuviz.query.focus import Focus
 from npuviz.query.tiles import TileIndex, valid_access
 from npuviz.query.touches import Store, Touches, byte_runs, meets, store_of
+from npuviz.record.garbage import DEFINED
 from npuviz.util.errors import ArgumentError
 
 _MAX_HISTORY_BYTES = 1 << 30

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from npuviz.checks.advice import listed
 from npuviz.isa.dtypes import BF16, F16, Array, DType, is_float, is_numeric
 from npuviz.isa.operands import GM
 from npuviz.query import labelled, regions
 from npuviz.query.focus import Focus, Lens
 from npuviz.query.touches import Store, Touches
-from npuviz.record.steps import GlobalArray
+from npuviz.record.launch import GlobalArray
 from npuviz.util.errors import ArgumentError
 from npuviz.util.paths import short_name
+from npuviz.util.phrases import listed
 
 _USUAL_RTOL = {F16: 1e-3, BF16: 1.6e-2}
 _MAX_PRINTED = 8

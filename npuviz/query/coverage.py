@@ -9,7 +9,8 @@ from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 from npuviz.query.dependence import summed
 from npuviz.query.touches import READ, Store, Touches, Uses
-from npuviz.record.steps import GlobalArray, Record
+from npuviz.record.launch import GlobalArray
+from npuviz.record.steps import Record
 
 NOBODY, SEVERAL = -1, -2
 _MAX_CELLS = 1 << 21

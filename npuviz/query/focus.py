@@ -1,21 +1,22 @@
 """The one position, core and selection that every view of a run shows."""
 
-import operator
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakMethod
 
 import numpy as np
 
-from npuviz.checks import Findings, check
+from npuviz.checks import check
 from npuviz.engine.history import History
 from npuviz.engine.state import State
 from npuviz.isa.dtypes import Array
+from npuviz.record.finding import Findings
 from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError
+from npuviz.util.numbers import whole_number
 
 if TYPE_CHECKING:
     from npuviz.query.breakpoints import Breakpoint
@@ -23,12 +24,6 @@ if TYPE_CHECKING:
     from npuviz.query.provenance import Provenance
 
 _T = TypeVar("_T")
-
-
-def whole_number(name: str, value: object, highest: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, SupportsIndex) or not 0 <= operator.index(value) <= highest:
-        raise ArgumentError(f"{name} must be a whole number from 0 to {highest}, not {value!r}")
-    return operator.index(value)
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,17 @@ import numpy as np
 import xarray as xr
 from numpy.typing import DTypeLike
 
-from npuviz.engine.buffer import NEVER_WRITTEN
 from npuviz.engine.state import State
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access, Tile
 from npuviz.query import regions
-from npuviz.query.focus import whole_number
 from npuviz.query.occupancy import Occupancy, name_of
 from npuviz.query.tiles import valid_access
-from npuviz.record.steps import GlobalArray, Launch, Record, Table
+from npuviz.record.garbage import NEVER_WRITTEN
+from npuviz.record.launch import GlobalArray, Launch, Table
+from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError
+from npuviz.util.numbers import whole_number
 
 
 def like(array: GlobalArray, data: Array) -> xr.DataArray:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from npuviz.checks.footprints import spread
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
+from npuviz.isa.runs import spread
 from npuviz.query.focus import Focus
 from npuviz.query.touches import READ, Store, Touches, byte_runs
 from npuviz.record.steps import Record

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from npuviz.checks.footprints import spread
 from npuviz.engine.state import peer_of
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
+from npuviz.isa.runs import spread
 from npuviz.record.steps import Record
 
 READ, WRITE, CLOBBER = range(3)

@@ -1,76 +1,17 @@
 """Everything that happened in a launch."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from npuviz.engine.checkpoints import Checkpoints
-from npuviz.engine.schedule import Hold
-from npuviz.engine.state import Garbage, Snapshot
 from npuviz.isa.base import Flag, Instruction, Remark, Stack
-from npuviz.isa.dtypes import Array, DType
-from npuviz.isa.operands import GM, Access, Tile
-from npuviz.targets import Core, Target
-
-
-@dataclass(frozen=True)
-class GlobalArray:
-    """An array argument, as it was passed."""
-
-    name: str
-    data: Array  # its bytes, read-only
-    dtype: DType
-    shape: tuple[int, ...]
-    dims: tuple[Hashable, ...] | None = None
-    coords: Mapping[Hashable, Any] = field(default_factory=dict)
-    has_values: bool = True  # if not, `data` has only the right size
-
-
-class Table(NamedTuple):
-    """Facts about a launch that its front end wants shown as they are."""
-
-    title: str
-    columns: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]
-
-
-@dataclass(frozen=True)
-class Launch:
-    """What was asked for."""
-
-    name: str
-    target: Target
-    core_type: str
-    block_dim: int
-    arrays: tuple[GlobalArray, ...]
-    sources: Mapping[str, str]  # text by file name, the entry's file first
-    tables: tuple[Table, ...] = ()
-
-    @cached_property
-    def cores(self) -> tuple[Core, ...]:
-        return self.target.cores(self.core_type, self.block_dim)
-
-    @property
-    def per_block(self) -> int:
-        """The number of cores in each block."""
-        return len(self.cores) // self.block_dim
-
-    def block_mates(self, core: int) -> range:
-        """Give the cores of a core's block, itself among them."""
-        first = core - core % self.per_block
-        return range(first, first + self.per_block)
-
-    def start(self) -> Snapshot:
-        return Snapshot({}, [array.data for array in self.arrays])
-
-    def size_bytes(self, access: Access) -> int:
-        """Give the size of the buffer that an access is meant for; 0 if there is none."""
-        if access.memory != GM:
-            return self.target.memories[access.memory].size_bytes
-        return self.arrays[access.array].data.size if 0 <= access.array < len(self.arrays) else 0
+from npuviz.isa.dtypes import Array
+from npuviz.isa.operands import Tile
+from npuviz.record.garbage import Garbage
+from npuviz.record.launch import Launch
 
 
 class Token(NamedTuple):
@@ -85,6 +26,21 @@ class CoreRemark(NamedTuple):
     core: int
     issued: int  # instructions that the core had issued by then
     remark: Remark
+
+
+class Issue(NamedTuple):
+    """Names an instruction in a way that holds across schedules."""
+
+    core: int
+    issued: int  # its position in the core's program
+
+
+class Hold(NamedTuple):
+    """Keep one instruction from completing until another has, or until nothing else can run."""
+
+    slow: Issue
+    until: Issue | None
+    patience_steps: int  # let go after this many other steps, since a core that polls can always run
 
 
 class Relaunch(Protocol):
@@ -131,7 +87,7 @@ class Record:
     relaunch: Relaunch | None = None
     variables: Variables | None = None
     has_values: bool = True  # if not, there is no memory to look at, and `final_arrays` is None
-    checkpoints: Checkpoints | None = None  # from the launch; without them, History makes its own
+    checkpoints: object = None  # the engine's own, from the launch; without them, its History makes new ones
 
     def setters(self, row: int) -> tuple[int, ...]:
         """Give the steps whose tokens a completed wait took."""

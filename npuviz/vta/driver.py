@@ -8,15 +8,18 @@ import numpy as np
 import xarray as xr
 
 from npuviz.api.run import Run
-from npuviz.checks import Findings
-from npuviz.checks.advice import counted, flag_name, listed
+from npuviz.checks.advice import flag_name
 from npuviz.engine.blocked_pipes import blocked, head, lacking
-from npuviz.engine.buffer import NEVER_WRITTEN
 from npuviz.isa.base import Problem, Remark, Stack
 from npuviz.isa.dtypes import I8
-from npuviz.query.focus import Focus, whole_number
-from npuviz.record.steps import CoreRemark, GlobalArray, Record, Table
+from npuviz.query.focus import Focus
+from npuviz.record.finding import Findings
+from npuviz.record.garbage import NEVER_WRITTEN
+from npuviz.record.launch import GlobalArray, Table
+from npuviz.record.steps import CoreRemark, Record
 from npuviz.util.errors import ArgumentError, UnsupportedError
+from npuviz.util.numbers import whole_number
+from npuviz.util.phrases import counted, listed
 from npuviz.vta.chip import FETCH, STAGES, Sram
 from npuviz.vta.frontend import host, registers
 from npuviz.vta.frontend.host import DRAM_BYTES, PAGE_BYTES, Buffer

@@ -12,10 +12,10 @@ from npuviz.api.execution import Options, execute
 from npuviz.api.run import Run
 from npuviz.frontends.program import Parameter, Request
 from npuviz.isa.dtypes import Array
-from npuviz.query.focus import whole_number
-from npuviz.record.steps import GlobalArray, Launch, Table
+from npuviz.record.launch import GlobalArray, Launch, Table
 from npuviz.util.errors import ArgumentError, SourceError
 from npuviz.util.files import as_path
+from npuviz.util.numbers import whole_number
 from npuviz.vta.chip import KIND
 from npuviz.vta.frontend import inputs
 from npuviz.vta.frontend.host import DRAM_BYTES

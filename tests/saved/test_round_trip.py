@@ -18,7 +18,8 @@ from npuviz import examples, pto, vta
 from npuviz.formats.saved import arrays, document, flows, schema
 from npuviz.formats.saved.codecs import Struct
 from npuviz.pto import PIPE_MTE2, PIPE_MTE3, PIPE_V
-from npuviz.record.steps import GlobalArray, Record
+from npuviz.record.launch import GlobalArray
+from npuviz.record.steps import Record
 from npuviz.targets.costs import Costs
 
 

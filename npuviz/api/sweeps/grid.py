@@ -18,10 +18,10 @@ from npuviz.api.kernel import Kernel, load
 from npuviz.api.progress import open_bar
 from npuviz.api.sweeps import results, workers
 from npuviz.api.sweeps.point import Job, Outcome, wanted
-from npuviz.checks.advice import counted
-from npuviz.query.focus import whole_number
 from npuviz.util.errors import ArgumentError, SourceError
 from npuviz.util.files import as_path
+from npuviz.util.numbers import whole_number
+from npuviz.util.phrases import counted
 
 if TYPE_CHECKING:
     from npuviz.ui.jupyter.sweep import SweepPlot

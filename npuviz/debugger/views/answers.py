@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from npuviz.checks.advice import counted
 from npuviz.debugger.views import heat, palette, static, svg
 from npuviz.debugger.views.pipes import Data
 from npuviz.debugger.views.source import file_numbers
@@ -15,6 +14,7 @@ from npuviz.query.focus import Focus
 from npuviz.query.provenance import Link
 from npuviz.record.steps import Record
 from npuviz.util.paths import short_name
+from npuviz.util.phrases import counted
 
 _MAX_VARIABLES, _MAX_LINKS, _MAX_STORES, _MAX_TABLE_ROWS = 200, 80, 100, 500
 

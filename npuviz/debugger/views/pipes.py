@@ -6,7 +6,8 @@ from npuviz.engine.blocked_pipes import blocked, head
 from npuviz.isa.base import Instruction, Stack
 from npuviz.isa.operands import Access
 from npuviz.query.focus import Focus
-from npuviz.record.steps import Launch, Record
+from npuviz.record.launch import Launch
+from npuviz.record.steps import Record
 
 Data: TypeAlias = dict[str, Any]  # plain JSON
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from npuviz.checks.advice import counted
 from npuviz.debugger.views import bottleneck, palette, svg, timeline
 from npuviz.debugger.views.static import prose
 from npuviz.query import usage
 from npuviz.query.focus import Focus
 from npuviz.targets.words import ASCEND, Words
+from npuviz.util.phrases import counted
 
 _MAX_BUSY_LINES = 4
 _LANE = 19

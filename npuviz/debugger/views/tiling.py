@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from npuviz.checks.advice import counted
 from npuviz.debugger.views.pipes import Data, activities, core_role
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
 from npuviz.query.coverage import NOBODY, SEVERAL, Coverage, coverages, rectangles
 from npuviz.query.focus import Focus
-from npuviz.record.steps import GlobalArray
+from npuviz.record.launch import GlobalArray
+from npuviz.util.phrases import counted
 
 _MAX_FLAT_CELLS, _MAX_MATRIX_CELLS = (1, 720), (48, 96)
 _MAX_CHIPS = 72

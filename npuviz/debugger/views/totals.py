@@ -8,7 +8,7 @@ from typing import NamedTuple
 from npuviz.debugger.views import report
 from npuviz.debugger.views.static import prose
 from npuviz.formats.msprof.capture import Capture
-from npuviz.record.steps import Launch
+from npuviz.record.launch import Launch
 from npuviz.util.paths import short_name
 
 _MAX_ROWS, _MAX_NOTES = 8, 5

@@ -9,11 +9,11 @@ from typing import SupportsIndex
 import numpy as np
 
 from npuviz.formats.msprof import channel_records
-from npuviz.query.focus import whole_number
 from npuviz.query.spans import Spans
 from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError, UnsupportedError
 from npuviz.util.files import writing
+from npuviz.util.numbers import whole_number
 
 _FIRST = 11
 _UNITS = ("AIC", "AIV0", "AIV1")

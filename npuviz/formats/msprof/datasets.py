@@ -9,7 +9,7 @@ import xarray as xr
 
 from npuviz.formats.msprof import names
 from npuviz.formats.msprof.capture import Capture, Event, InstructionTotal, LineTotal
-from npuviz.record.steps import Launch
+from npuviz.record.launch import Launch
 from npuviz.targets import Core
 
 _COUNTED_PIPES = {

@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from npuviz.engine.state import Garbage
 from npuviz.formats.msprof import names
 from npuviz.formats.msprof.capture import Capture, Event
 from npuviz.isa.base import OTHER_CORES, Flag, Instruction, Signal
-from npuviz.record.steps import Launch, Record
+from npuviz.record.garbage import Garbage
+from npuviz.record.launch import Launch
+from npuviz.record.steps import Record
 from npuviz.targets import A2A3, Core, Target
 from npuviz.targets.costs import Costs
 

@@ -4,9 +4,9 @@ import os
 import stat
 import zipfile
 
-from npuviz.checks import Findings
 from npuviz.formats.saved import document
 from npuviz.formats.saved.archive import Budget, Damaged, Packer, TooLarge, Unreadable, unpack
+from npuviz.record.finding import Findings
 from npuviz.record.steps import Record
 from npuviz.util import files
 from npuviz.util.errors import ArgumentError, SourceError, UnsupportedError

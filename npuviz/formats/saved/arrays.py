@@ -29,7 +29,7 @@ from npuviz.formats.saved.codecs import (
     row,
 )
 from npuviz.isa.dtypes import BY_CPP_NAME, Array, DType
-from npuviz.record.steps import GlobalArray
+from npuviz.record.launch import GlobalArray
 
 _DTYPE_NAME = re.compile(r"[<>|]?[a-zSUV]\w*(\[\w+\])?", re.ASCII)
 SHAPE = many(COUNT)

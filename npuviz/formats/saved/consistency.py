@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from npuviz.checks import Findings
 from npuviz.formats.saved.archive import Budget, Damaged
 from npuviz.formats.saved.codecs import within
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
-from npuviz.record.steps import Launch, Record
+from npuviz.record.finding import Findings
+from npuviz.record.launch import Launch
+from npuviz.record.steps import Record
 
 _PAGE_BYTES = 1024
 _CORE_BYTES = 400  # of our own tables

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any, NoReturn
 
-from npuviz.checks import Finding, Findings
-from npuviz.engine.state import Garbage
 from npuviz.formats.saved import consistency, flows, relocations, schema, variables, written
 from npuviz.formats.saved.archive import Budget, Packer
 from npuviz.formats.saved.codecs import (
@@ -25,6 +23,8 @@ from npuviz.formats.saved.codecs import (
     table,
 )
 from npuviz.isa.dtypes import Array
+from npuviz.record.finding import Finding, Findings
+from npuviz.record.garbage import Garbage
 from npuviz.record.steps import Record
 from npuviz.util.errors import UnsupportedError
 

@@ -34,7 +34,8 @@ from npuviz.isa.base import SEVERITIES, Flag, Frame, Gate, Instruction, Problem,
 from npuviz.isa.operands import LAYOUTS, Access, Conv, Tile
 from npuviz.isa.pattern import Pattern, listed, pattern
 from npuviz.record.finding import Span
-from npuviz.record.steps import CoreRemark, Launch, Table, Token
+from npuviz.record.launch import Launch, Table
+from npuviz.record.steps import CoreRemark, Token
 from npuviz.targets import A2A3, Target
 from npuviz.targets.model import CoreKind, Memory
 from npuviz.targets.words import Words

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from npuviz.engine.saved_results import Recorded
-from npuviz.engine.state import State, peer_of
+from npuviz.engine.state import Snapshot, State, peer_of
 from npuviz.formats.saved.archive import Damaged, Packer
 from npuviz.formats.saved.codecs import COLUMN, plain
 from npuviz.isa.base import Instruction
@@ -22,7 +22,7 @@ WRITTEN = plain(values=COLUMN, marks=COLUMN)
 def capture(record: Record, pool: Packer) -> dict[str, list[int]]:
     """Replay the run, and read back each write. Give where the pool has its values, and its marks."""
     target = record.launch.target
-    state = State(target, record.launch.start(), record.garbage, replaying=True)
+    state = State(target, Snapshot.before(record.launch), record.garbage, replaying=True)
     forms, index = record.forms
     changes = np.array([bool(item.writes or item.clobbers) for item in forms], bool)
     steps = np.flatnonzero(changes[index[: record.steps]])

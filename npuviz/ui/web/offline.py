@@ -12,13 +12,14 @@ from npuviz.debugger.views.pipes import Data, busy_pipes, core_label
 from npuviz.isa.dtypes import Array
 from npuviz.query import stops
 from npuviz.query.changes import non_finite
-from npuviz.query.focus import Focus, whole_number
+from npuviz.query.focus import Focus
 from npuviz.ui.jupyter.board import setup_of
 from npuviz.ui.jupyter.debugger import _PANELS
 from npuviz.ui.web import scope, shell
 from npuviz.ui.web.recording import Camera, Reel
 from npuviz.util import files
 from npuviz.util.errors import ArgumentError
+from npuviz.util.numbers import whole_number
 
 Place = tuple[int, int]  # core and position
 

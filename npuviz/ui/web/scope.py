@@ -5,10 +5,11 @@ from itertools import chain, groupby
 
 import numpy as np
 
-from npuviz.checks.advice import counted
 from npuviz.isa.dtypes import Array
-from npuviz.query.focus import Focus, whole_number
+from npuviz.query.focus import Focus
 from npuviz.util.errors import ArgumentError
+from npuviz.util.numbers import whole_number
+from npuviz.util.phrases import counted
 
 _MAX_NAMED = 6
 _STEPS_PER_CORE = 8  # that a core counts as at least, since it has pictures of its own

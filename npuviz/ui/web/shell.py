@@ -7,13 +7,13 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from npuviz.checks.advice import counted
 from npuviz.debugger.views import findings
 from npuviz.debugger.views.pipes import Data
 from npuviz.query import printed
 from npuviz.query.focus import Focus
 from npuviz.ui.jupyter import figures
 from npuviz.ui.jupyter.board import Board, script
+from npuviz.util.phrases import counted
 
 _STATIC = Path(__file__).parent / "static"
 _SCRIPTS = ("toolbar", "reel", "points", "player", "remote", "main")
