@@ -4,7 +4,7 @@ import textwrap
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
-from lab import CHROMIUM, running_lab
+from support.lab import CHROMIUM, running_lab
 
 import npuviz
 

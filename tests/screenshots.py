@@ -3,7 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from lab import ROOT, running_lab
+from support import ROOT
+from support.lab import running_lab
 
 SETUP = """
 import numpy as np, npuviz

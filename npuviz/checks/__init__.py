@@ -5,7 +5,7 @@ from npuviz.checks.advice import Advisor
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.races import Races
 from npuviz.isa.base import SEVERITIES
-from npuviz.record.finding import Finding, Findings, Site, make
+from npuviz.record.finding import Findings, make
 from npuviz.record.steps import Record
 
 

@@ -10,7 +10,7 @@ for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "
 
 def main():
     import numpy as np
-    from lab import CHROMIUM
+    from support.lab import CHROMIUM
 
     from benchmarks import clicks, launches, long_runs
 

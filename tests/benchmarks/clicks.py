@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from lab import running_lab
 from support import ROOT
+from support.lab import running_lab
 
 from benchmarks import workloads
 from benchmarks.measuring import Row

@@ -4,11 +4,11 @@ import linecache
 from itertools import count, permutations
 
 import numpy as np
-from advice import follow
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracle import Op, explore
 from support import kinds
+from support.advice import follow
+from support.oracle import Op, explore
 
 import npuviz
 from npuviz import pto

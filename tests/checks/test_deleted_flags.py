@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from advice import follow
 from support import KERNELS, kinds, reference_kernel
+from support.advice import follow
 
 import npuviz
 

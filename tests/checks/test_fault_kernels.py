@@ -4,9 +4,9 @@ import json
 
 import numpy as np
 import pytest
-from advice import follow
-from hammer import hammer
 from support import KERNELS, kinds
+from support.advice import follow
+from support.hammer import hammer
 
 import npuviz
 

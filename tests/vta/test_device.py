@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from vta_support import layer
+from support.vta import layer
 
 import npuviz
 from npuviz import vta

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from vta_support import BITS, DEFAULT, REAL, errors, layer, real
+from support.vta import BITS, DEFAULT, REAL, errors, layer, real
 
 import npuviz
 from npuviz import vta

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from vta_support import DEFAULT, REAL, errors, interpret, layer, real
+from support.vta import DEFAULT, REAL, errors, interpret, layer, real
 
 import npuviz
 from npuviz import vta

@@ -1,0 +1,78 @@
+"""Files that npuviz 0.1 saved. They are never made again: every later version must open them whole.
+
+`v1/expected.json` has what the launches themselves answered, before they were saved.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.saved import assert_same, reopened
+
+import npuviz
+
+FOLDER = Path(__file__).parent / "v1"
+EXPECTED = json.loads((FOLDER / "expected.json").read_text("utf-8"))
+
+
+def digest(array):
+    return hashlib.sha256(np.ascontiguousarray(array).tobytes()).hexdigest()[:16]
+
+
+def answers(run, memories):
+    """Ask what a file fixes, and nothing that a later version may word or draw otherwise."""
+    timeline = run.timeline
+    found = {
+        "timeline": {name: digest(timeline[name].values.astype("<i8")) for name in ("core", "line", "start", "end")},
+        "ops": digest(" ".join(timeline.op.values).encode()),
+        "findings": [[item.kind, item.severity, item.message, item.help, item.step] for item in run.findings],
+        "moments": [],
+    }
+    for quarter in range(1, 5):
+        run.seek(position := timeline.sizes["step"] * quarter // 4)
+        run.core = int(timeline.core[position - 1])
+        moment = {
+            "stack": [f"{frame.file}:{frame.line}" for frame in run.stack],
+            "locals": repr(dict(run.locals)),
+            "waits": repr([(wait.core, wait.pipe, wait.line) for wait in run.waits]),
+        }
+        for name in memories:
+            memory = run.memory(name)
+            moment[name] = f"{digest(memory.values)} {int(memory.written.sum())}"
+        found["moments"].append(moment | {name: digest(run.gm[name].values) for name in (run.gm if memories else ())})
+    return found
+
+
+def opened(name):
+    return npuviz.open_run(FOLDER / f"{name}.npuviz")
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_it_opens_as_it_was_launched_and_saves_again(name, tmp_path):
+    expected = EXPECTED[name]
+    assert digest((FOLDER / f"{name}.npuviz").read_bytes()) == expected["file"]
+    run = opened(name)
+    assert answers(run, expected["memories"]) == expected["answers"]
+    assert_same(run, reopened(run, tmp_path), stops=1)
+
+
+def test_the_add_has_its_values_labels_source_and_provenance():
+    run, x = opened("add"), np.arange(512, dtype="float16").reshape(8, 64)
+    z = run.outputs["z"]
+    assert z.dims == ("tile", "lane") and z.tile.values.tolist() == list("abcdefgh") and (z == 3 * x).all()
+    chain = [link for link in run.why("z", (5, 7)) if link.step is not None]
+    assert [(link.op, link.value) for link in chain[:2]] == [("TSTORE", 3 * x[5, 7]), ("TADD", 3 * x[5, 7])]
+    assert sorted((link.op, link.value) for link in chain[2:]) == [("TLOAD", x[5, 7]), ("TLOAD", 2 * x[5, 7])]
+    chain[1].go()
+    assert (run.core, run.locals["t"], run.locals["s"]) == (1, 5, 1) and (run.tile("zs[1]") == 3 * x[5]).all()
+    assert "TADD(zs[s], xs[s], ys[s]);" in run._record.launch.sources[chain[1].file].split("\n")[chain[1].line - 1]
+
+
+def test_the_attention_is_numpys():
+    run = opened("attention")
+    q, k, v = (run.gm[name].values.astype(float) for name in "qkv")
+    weights = np.exp(q @ k.T / 8)
+    np.testing.assert_allclose(run.outputs["out"], weights / weights.sum(1, keepdims=True) @ v, atol=2e-3)
+    assert {link.name for link in run.why("out", (3, 4)) if link.op == "input"} == {"q", "k", "v"}
