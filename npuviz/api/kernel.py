@@ -1,11 +1,9 @@
 """Kernels, and launching them."""
 
-import operator
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from numbers import Real
-from typing import SupportsIndex, overload
+from typing import overload
 
 import numpy as np
 
@@ -23,7 +21,7 @@ from npuviz.frontends.pypto.context import NeedsRuntime
 from npuviz.frontends.python.program import PythonProgram
 from npuviz.record.launch import Launch
 from npuviz.util.errors import ArgumentError
-from npuviz.util.numbers import whole_number
+from npuviz.util.numbers import positive_number, whole_number
 
 
 class Kernel:
@@ -84,15 +82,18 @@ class Kernel:
             raise ArgumentError(f"launch has no option `{name}`; {advice}")
         if core_type not in (None, "mix", *program.target.kinds):
             raise ArgumentError(f'core_type must be "vector", "cube" or "mix", not {core_type!r}')
-        if not isinstance(max_scalar_seconds, Real) or not 0 < max_scalar_seconds < 1e9:
-            raise ArgumentError(f"max_scalar_seconds must be a positive number, not {max_scalar_seconds!r}")
+        positive_number("max_scalar_seconds", max_scalar_seconds, below=10**9, allow_bool=True)
         values = _switch("values", values)
+        if max_steps is None:
+            max_steps = program.usual_max_steps * (1 if values else 2)
+        if max_memory_bytes is not None:
+            max_memory_bytes = whole_number("max_memory_bytes", max_memory_bytes, lowest=1)
         options = Options(
-            program.usual_max_steps * (1 if values else 2) if max_steps is None else _count("max_steps", max_steps),
+            whole_number("max_steps", max_steps, lowest=1),
             _schedule(schedule, seed),
             values,
-            whole_number("history_bytes", history_bytes, 2**62),
-            MemoryLimit(None if max_memory_bytes is None else _count("max_memory_bytes", max_memory_bytes)),
+            whole_number("history_bytes", history_bytes),
+            MemoryLimit(max_memory_bytes),
             _switch("progress", progress),
         )
         if options.memory and values:
@@ -124,12 +125,12 @@ class Kernel:
         program = self._program
         highest = program.target.max_block_dim
         if own is None:
-            return 1 if given is None else _count("block_dim", given, highest)
-        if given is not None and _count("block_dim", given, highest) != own:
+            return 1 if given is None else whole_number("block_dim", given, highest, lowest=1)
+        if given is not None and whole_number("block_dim", given, highest, lowest=1) != own:
             raise ArgumentError(
                 f"block_dim is {given}, but the host wrapper `{program.name}` launches {own} blocks; leave it out"
             )
-        return _count(f"the block_dim that `{program.name}` launches with", own, highest)
+        return whole_number(f"the block_dim that `{program.name}` launches with", own, highest, lowest=1)
 
 
 def _schedule(name: object, seed: object) -> Schedule:
@@ -149,13 +150,6 @@ def _switch(name: str, value: object) -> bool:
             f"pass a parameter of that name as args={{{name!r}: ...}}"
         )
     return bool(value)
-
-
-def _count(name: str, value: object, highest: int = 2**62) -> int:
-    if isinstance(value, bool) or not isinstance(value, SupportsIndex) or not 1 <= operator.index(value) <= highest:
-        limit = f"from 1 to {highest}" if highest < 2**32 else "above 0"
-        raise ArgumentError(f"{name} must be a whole number {limit}, not {value!r}")
-    return operator.index(value)
 
 
 def load(

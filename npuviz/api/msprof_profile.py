@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from math import nan
-from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +21,7 @@ from npuviz.record.steps import Record
 from npuviz.targets import A2A3
 from npuviz.util.errors import ArgumentError
 from npuviz.util.files import as_path
+from npuviz.util.numbers import real_number
 
 if TYPE_CHECKING:
     from npuviz.ui.jupyter.debugger import Debugger
@@ -158,9 +158,7 @@ def load_profile(path: str | os.PathLike[str], *, clock_mhz: float | None = None
         path: an `OPPROF_*` folder, or one `trace.json`, `visualize_data.bin`, CSV, instruction dump or `timeline.bin`.
         clock_mhz: the chip's clock; taken from the files if left out, and assumed if they do not show it.
     """
-    if clock_mhz is not None and (
-        isinstance(clock_mhz, bool) or not isinstance(clock_mhz, Real) or not 1 <= float(clock_mhz) <= 100_000
-    ):
-        raise ArgumentError(f"clock_mhz must be a number of megahertz, such as 1800, not {clock_mhz!r}")
+    if clock_mhz is not None:
+        clock_mhz = float(real_number("clock_mhz, in megahertz,", clock_mhz, 100_000, lowest=1))
     given = as_path(path)
-    return LoadedProfile(given, reading.read(given), None if clock_mhz is None else float(clock_mhz))
+    return LoadedProfile(given, reading.read(given), clock_mhz)

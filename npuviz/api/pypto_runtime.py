@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from npuviz.isa.dtypes import U64, Array, cpp_name
 from npuviz.record.launch import GlobalArray, Launch, Table
 from npuviz.targets import Core
 from npuviz.util.errors import ArgumentError
+from npuviz.util.numbers import real_number, whole_number
 
 # The parameters of an entry that the runtime fills, by type or by name: with a pointer into its arrays, or with zero.
 _FILLED: Mapping[str, tuple[int, int] | None] = {
@@ -43,10 +43,8 @@ class Runtime:
         if not isinstance(self.symbols, Mapping | list | tuple | range) and np.ndim(self.symbols) != 1:
             raise ArgumentError(f"symbols must be a list or a dict of whole numbers, not {self.symbols!r:.60}")
         _symbols(self)
-        if not isinstance(self.outputs, Integral) or isinstance(self.outputs, bool) or self.outputs < 0:
-            raise ArgumentError(f"outputs must be a number of tensors, not {self.outputs!r:.60}")
-        if not isinstance(self.start_ticks, Real) or not self.start_ticks >= 0:
-            raise ArgumentError(f"start_ticks must be 0 or more, or math.inf for never, not {self.start_ticks!r:.60}")
+        whole_number("outputs, the number of output tensors,", self.outputs)
+        real_number("start_ticks (math.inf for never)", self.start_ticks, math.inf, allow_bool=True)
 
 
 def _symbols(runtime: Runtime) -> list[tuple[str, int]]:
@@ -56,9 +54,8 @@ def _symbols(runtime: Runtime) -> list[tuple[str, int]]:
     )
     checked: list[tuple[str, int]] = []
     for index, (name, value) in enumerate(pairs):
-        if not isinstance(value, Integral) or not -(2**63) <= int(value) < 2**64:
-            raise ArgumentError(f"symbol {name or index} must be a whole number of 64 bits, not {value!r:.60}")
-        checked.append((str(name), int(value)))
+        number = whole_number(f"symbol {name or index}", value, 2**64 - 1, lowest=-(2**63), allow_bool=True)
+        checked.append((str(name), number))
     return checked
 
 

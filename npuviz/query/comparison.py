@@ -1,9 +1,9 @@
 """A run's outputs against the values that they should have, and who wrote the wrong ones."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from npuviz.query.focus import Focus, Lens
 from npuviz.query.touches import Store, Touches
 from npuviz.record.launch import GlobalArray
 from npuviz.util.errors import ArgumentError
+from npuviz.util.numbers import real_number
 from npuviz.util.paths import short_name
 from npuviz.util.phrases import listed
 
@@ -125,8 +126,8 @@ def compare(
     if not isinstance(expected, Mapping) or not expected:
         raise ArgumentError('give the expected arrays by parameter name, as in compare({"z": x + y})')
     for option, value in (("rtol", rtol), ("atol", atol)):
-        if value is not None and not (isinstance(value, Real) and 0 <= float(value) < np.inf):
-            raise ArgumentError(f"{option} must be a number from 0 up, not {value!r}")
+        if value is not None:
+            real_number(option, value, sys.float_info.max, allow_bool=True)
     names = list(outputs)
     arrays, stores = {}, []
     for name, given in expected.items():

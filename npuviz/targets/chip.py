@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
-from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeVar
 
 from npuviz.targets.ascend import A2A3, A5
@@ -12,6 +11,7 @@ from npuviz.targets.ascend_costs import TO_UB_ON_910B1
 from npuviz.targets.costs import Transfer, Vector
 from npuviz.targets.model import Target
 from npuviz.util.errors import ArgumentError
+from npuviz.util.numbers import real_number, whole_number
 
 _T = TypeVar("_T")
 
@@ -65,39 +65,28 @@ def _named(name: object) -> Target:
     return replace(family, chip=plain, kinds=kinds, costs=costs)
 
 
-def _number(lowest: float, highest: float, name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not lowest <= float(value) <= highest:
-        raise ArgumentError(f"{name} must be a number from {lowest:,} to {highest:,}, not {value!r:.60}")
-    return int(value) if isinstance(value, Integral) else float(value)
-
-
-def _whole(lowest: int, highest: int, name: str, value: Any) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not lowest <= int(value) <= highest:
-        raise ArgumentError(f"{name} must be a whole number from {lowest:,} to {highest:,}, not {value!r:.60}")
-    return int(value)
-
-
 def _truth(name: str, value: Any) -> bool:
     if not isinstance(value, bool):
         raise ArgumentError(f"{name} must be True or False, not {value!r:.60}")
     return value
 
 
-_cycles, _rate = partial(_number, 0, 10**6), partial(_number, 0.001, 10**9)
+_cycles = partial(real_number, highest=10**6)
+_rate = partial(real_number, lowest=0.001, highest=10**9)
 _SCALARS: dict[str, Callable[[str, Any], Any]] = {
-    "clock_mhz": partial(_number, 1, 10**5),
-    "launch_us": partial(_number, 0, 10**6),
-    "cold_start_us": partial(_number, 0, 10**6),
+    "clock_mhz": partial(real_number, lowest=1, highest=10**5),
+    "launch_us": partial(real_number, highest=10**6),
+    "cold_start_us": partial(real_number, highest=10**6),
     "warm": _truth,
     "memory_gb_per_s": _rate,
     "cache_gb_per_s": _rate,
-    "cache_mib": partial(_number, 0, 10**6),
-    "issue_cycles": partial(_whole, 1, 10**6),
-    "sync_cycles": partial(_whole, 1, 10**6),
-    "scalar_access_cycles": partial(_whole, 1, 10**6),
-    "cube_fixed_cycles": partial(_whole, 0, 10**6),
-    "cube_box_cycles": partial(_number, 0.001, 10**6),
-    "partial_repeat_cycles": partial(_whole, 0, 10**6),
+    "cache_mib": partial(real_number, highest=10**6),
+    "issue_cycles": partial(whole_number, lowest=1, highest=10**6),
+    "sync_cycles": partial(whole_number, lowest=1, highest=10**6),
+    "scalar_access_cycles": partial(whole_number, lowest=1, highest=10**6),
+    "cube_fixed_cycles": partial(whole_number, highest=10**6),
+    "cube_box_cycles": partial(real_number, lowest=0.001, highest=10**6),
+    "partial_repeat_cycles": partial(whole_number, highest=10**6),
 }
 
 
@@ -137,17 +126,21 @@ def _transfer(name: str, given: object, old: Transfer) -> Transfer:
     table = {}
     for size, rate in (rates if isinstance(rates, Mapping) and rates else {1024: rates}).items():
         number = int(size) if isinstance(size, str) and size.isdecimal() else size  # JSON's keys are text
-        table[_whole(1, 2**40, f"a size in {name}", number)] = _rate(name, rate)
+        table[whole_number(f"a size in {name}", number, 2**40, lowest=1)] = _rate(name, rate)
     return Transfer(startup, tuple(sorted(table.items())))
+
+
+def _queue_depth(name: str, given: object, _old: int) -> int:
+    return whole_number(name, given, 10**6, lowest=1)
 
 
 def _changed(target: Target, figures: Mapping[str, Any]) -> Target:
     costs, depths, kinds = target.costs, dict(target.queue_depths), dict(target.kinds)
     for name, kind in kinds.items():
         count = figures.get(f"{name}_cores", kind.count)
-        kinds[name] = replace(kind, count=_whole(kind.per_mixed_block, 4096, f"{name}_cores", count))
+        kinds[name] = replace(kind, count=whole_number(f"{name}_cores", count, 4096, lowest=kind.per_mixed_block))
     queued = {pipe: depth for pipe, depth in depths.items() if pipe != target.issue_pipe}
-    depths |= _merged("queue_depths", figures.get("queue_depths", {}), queued, lambda n, v, _: _whole(1, 10**6, n, v))
+    depths |= _merged("queue_depths", figures.get("queue_depths", {}), queued, _queue_depth)
     costs = replace(
         costs,
         **{name: check(name, figures[name]) for name, check in _SCALARS.items() if name in figures},

@@ -1,12 +1,48 @@
-"""Checks of the numbers that users pass."""
+"""Checks of the numbers that users pass. True and False are refused unless `allow_bool` is set."""
 
 import operator
-from typing import SupportsIndex
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
 
 from npuviz.util.errors import ArgumentError
 
+_NO_LIMIT = 2**62
 
-def whole_number(name: str, value: object, highest: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, SupportsIndex) or not 0 <= operator.index(value) <= highest:
-        raise ArgumentError(f"{name} must be a whole number from 0 to {highest}, not {value!r}")
-    return operator.index(value)
+
+def whole_number(name: str, value: Any, highest: int = _NO_LIMIT, *, lowest: int = 0, allow_bool: bool = False) -> int:
+    """Check a whole number from `lowest` to `highest`, both included."""
+    is_bool = isinstance(value, bool | np.bool_)
+    try:
+        number = int(value) if is_bool else operator.index(value)
+    except TypeError:
+        number = None
+    if number is None or (is_bool and not allow_bool) or not lowest <= number <= highest:
+        limit = "up" if highest == _NO_LIMIT else f"to {highest}"
+        raise ArgumentError(f"{name} must be a whole number from {lowest} {limit}, not {value!r:.60}")
+    return number
+
+
+def real_number(name: str, value: object, highest: float, *, lowest: float = 0, allow_bool: bool = False) -> float:
+    """Check a number from `lowest` to `highest`, both included. A whole number stays whole."""
+    number = _plain_number(value, allow_bool)
+    if number is None or not lowest <= number <= highest:
+        limit = "up" if highest >= _NO_LIMIT else f"to {highest}"
+        raise ArgumentError(f"{name} must be a number from {lowest} {limit}, not {value!r:.60}")
+    return number
+
+
+def positive_number(name: str, value: object, below: int = _NO_LIMIT, *, allow_bool: bool = False) -> float:
+    """Check a number between 0 and `below`, neither included. A whole number stays whole."""
+    number = _plain_number(value, allow_bool)
+    if number is None or not 0 < number < below:
+        limit = "" if below == _NO_LIMIT else f" below {below}"
+        raise ArgumentError(f"{name} must be a positive number{limit}, not {value!r:.60}")
+    return number
+
+
+def _plain_number(value: object, allow_bool: bool) -> float | None:
+    if not isinstance(value, Real) or (isinstance(value, bool) and not allow_bool):
+        return None
+    return int(value) if isinstance(value, Integral) else float(value)

@@ -49,7 +49,7 @@ class Device:
 
     def __init__(self, *, config: ConfigLike = None, encoding: str = "new", poll_cycles: int = 100) -> None:
         self._encoding = encoding_of(config, encoding)
-        self._poll_cycles = _above_zero("poll_cycles", poll_cycles, _WORD)
+        self._poll_cycles = whole_number("poll_cycles", poll_cycles, _WORD, lowest=1)
         self._buffers: list[Buffer] = []
         self._values = dict.fromkeys(registers.MEANINGS, 0)
         self._writes: list[tuple[Register, int]] = []
@@ -64,7 +64,7 @@ class Device:
 
     def mem_alloc(self, size: int, cached: bool = True, *, phy_addr: int | None = None) -> Buffer:
         """Allocate bytes at the first free 4 KiB page; or at `phy_addr`, for a stream whose addresses are fixed."""
-        size = _above_zero("size", size, DRAM_BYTES)
+        size = whole_number("size", size, DRAM_BYTES, lowest=1)
         address = PAGE_BYTES if phy_addr is None else whole_number("phy_addr", phy_addr, _WORD)
         for other in self._buffers:
             if other.phy_addr < address + size and address < other.phy_addr + other.size:
@@ -217,12 +217,6 @@ class Device:
             f"after the run and before reading the buffer, call `invalidate_cache({name}, {buffer.size})`",
         )
         self._remark(problem, next(stores, ()))
-
-
-def _above_zero(name: str, value: object, highest: int) -> int:
-    if not (number := whole_number(name, value, highest)):
-        raise ArgumentError(f"{name} must be above 0")
-    return number
 
 
 def _row(register: Register, value: int) -> tuple[object, ...]:

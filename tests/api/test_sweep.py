@@ -168,7 +168,7 @@ def test_a_sweep_in_which_nothing_ran_warns(threads):
         ({"expected": {"z": 0}, "values": False}, "no outputs to check"),
         ({"expected": {"z": threading.Lock()}}, "cannot be sent"),
         ({"executor": "dask"}, "must be a concurrent"),
-        ({"max_workers": 0}, "at least 1"),
+        ({"max_workers": 0}, "max_workers must be a whole number from 1"),
     ],
 )
 def test_a_faulty_call_is_refused_before_anything_runs(changes, cause):

@@ -134,7 +134,7 @@ def test_a_freed_buffer_is_outside_dram_and_its_pages_are_used_again():
         (lambda: buffers[0x2000].read(), "freed"),
         (lambda: buffers[0x1000].write(bytes(513)), "do not fit"),
         (lambda: buffers[0x1000].write([1, 2]), "not list"),
-        (lambda: device.mem_alloc(0), "above 0"),
+        (lambda: device.mem_alloc(0), "size must be a whole number from 1"),
         (lambda: device.mem_alloc(16, phy_addr=0x1010), "overlap"),
         (lambda: device.flush_cache(0x1000, 513), "past the end"),
         (lambda: device.run(0x90000, 1, 1), "outside every buffer"),

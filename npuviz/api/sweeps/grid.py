@@ -89,8 +89,8 @@ def sweep(
     tolerances = {"rtol": rtol, "atol": atol}
     job = _pickled(Job(kernel, arguments, tuple(defines or ()), expected, tolerances, load_options, options))
 
-    if max_workers is not None and not whole_number("max_workers", max_workers, 1 << 16):
-        raise ArgumentError("max_workers must be at least 1")
+    if max_workers is not None:
+        whole_number("max_workers", max_workers, 1 << 16, lowest=1)
     if executor is None:
         finished = workers.locally(job, points, max_workers)
     else:

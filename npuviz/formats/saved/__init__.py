@@ -10,14 +10,13 @@ from npuviz.record.finding import Findings
 from npuviz.record.steps import Record
 from npuviz.util import files
 from npuviz.util.errors import ArgumentError, SourceError, UnsupportedError
+from npuviz.util.numbers import real_number
 
 MAX_BYTES = 4 << 30
 
 
 def _budget(max_bytes: object) -> Budget:
-    if isinstance(max_bytes, bool) or not isinstance(max_bytes, int | float) or not 1 <= max_bytes < 2**62:
-        raise ArgumentError(f"max_bytes must be a number of bytes above 0, not {max_bytes!r:.40}")
-    return Budget(int(max_bytes))
+    return Budget(int(real_number("max_bytes", max_bytes, 2**62, lowest=1)))
 
 
 def save(record: Record, findings: Findings, path: str | os.PathLike[str], values: bool, max_bytes: int) -> None:

@@ -7,10 +7,10 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
-from numbers import Real
 from pathlib import Path
 
-from npuviz.util.errors import ArgumentError, CompileError
+from npuviz.util.errors import CompileError
+from npuviz.util.numbers import positive_number
 
 _OUT_OF_MEMORY = re.compile(
     r"LLVM ERROR: out of memory|^Allocation failed|std::bad_alloc|Cannot allocate memory|OutOfMemory", re.M
@@ -32,9 +32,7 @@ class Budget:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            value = getattr(self, field.name)
-            if isinstance(value, bool) or not isinstance(value, Real) or value <= 0 or not value < 2**62:
-                raise ArgumentError(f"{field.name} must be a positive number, not {value!r:.40}")
+            positive_number(field.name, getattr(self, field.name))
         self._deadline = time.monotonic() + self.max_compile_seconds
 
     @contextmanager

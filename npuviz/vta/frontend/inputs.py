@@ -4,11 +4,13 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import fields
-from numbers import Real
 from typing import TypeAlias
+
+import numpy as np
 
 from npuviz.util.errors import ArgumentError, SourceError, UnsupportedError
 from npuviz.util.files import as_path
+from npuviz.util.numbers import whole_number
 from npuviz.vta.chip import Config, srams
 
 ConfigLike: TypeAlias = Mapping[str, object] | str | os.PathLike[str] | None
@@ -51,9 +53,9 @@ def config_of(given: ConfigLike) -> Config:
     sizes: dict[str, int] = {}
     for key, value in settings.items():
         if key in known:
-            if isinstance(value, bool) or not isinstance(value, Real) or value not in range(_MAX_LOG + 1):
-                raise ArgumentError(f"{key} must be a whole number from 0 to {_MAX_LOG}, not {value!r:.40}")
-            sizes[known[key]] = int(float(value))
+            if isinstance(value, float | np.floating) and float(value).is_integer():  # some tools write 4 as 4.0
+                value = int(value)
+            sizes[known[key]] = whole_number(key, value, _MAX_LOG)
         elif str(key).upper().startswith("LOG_") and key not in ("LOG_BUS_WIDTH", "LOG_OUT_BUFF_SIZE"):
             raise ArgumentError(f"the configuration has an unknown size {key!r}; the sizes are {', '.join(known)}")
     block = sizes.pop("block", Config.block_in)

@@ -9,6 +9,7 @@ import numpy as np
 
 from npuviz.isa.dtypes import U32, Array
 from npuviz.util.errors import ArgumentError
+from npuviz.util.numbers import whole_number
 from npuviz.vta.chip import Config, Sram, srams
 from npuviz.vta.isa.fields import DEPENDENCY_BITS, WIDENED, Alu, Finish, Gemm, Load, Operation, Store, Transfer, Unknown
 
@@ -120,11 +121,10 @@ class Encoding:
             fields.update(memory=number % 4 if self.is_old else number, x_stride=operation.stride)
             fields["dram"] //= unit
         if isinstance(operation, Alu):
-            half, imm = 1 << _IMMEDIATE_BITS - 1, operation.imm or 0
-            if not isinstance(imm, Integral) or not -half <= imm < half:
-                raise ArgumentError(f"`imm` must be a whole number from {-half} to {half - 1}, not {imm!r}")
+            half = 1 << _IMMEDIATE_BITS - 1
+            imm = whole_number("`imm`", operation.imm or 0, half - 1, lowest=-half, allow_bool=True)
             op = _number("op", _ALU_OPS[: 1 << layout["op"][1]], operation.op)
-            fields.update(reset=0, op=op, use_imm=operation.imm is not None, imm=int(imm) % (2 * half))
+            fields.update(reset=0, op=op, use_imm=operation.imm is not None, imm=imm % (2 * half))
         return _word(layout, fields).to_bytes(INSTRUCTION_BYTES, "little")
 
     def encode_uop(self, indices: Sequence[int]) -> int:
@@ -153,7 +153,5 @@ def _word(layout: _Layout, fields: Mapping[str, Any]) -> int:
             if not isinstance(value, Sequence) or len(value) != 2:
                 raise ArgumentError(f"`{stem}` must be a pair of numbers, not {value!r}")
             value = value[int(place[0])]
-        if not isinstance(value, int | np.integer | np.bool_) or not 0 <= value < 1 << width:
-            raise ArgumentError(f"`{name}` must be a whole number from 0 to {(1 << width) - 1}, not {value!r}")
-        word |= int(value) << at
+        word |= whole_number(f"`{name}`", value, (1 << width) - 1, allow_bool=True) << at
     return word
