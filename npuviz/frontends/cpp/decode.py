@@ -17,7 +17,6 @@ from npuviz.targets import Target
 
 _TILE, _TENSOR, _SIGNED, _UNSIGNED, _REAL, _BYTES, _KEYWORD, _WRITTEN_AS, _FEWER_BLOCKS = range(1, 10)
 _WORD = struct.Struct("<q")
-_HEAD = struct.Struct("<24sq")
 _NUMBERS = {_SIGNED: _WORD, _UNSIGNED: struct.Struct("<Q"), _REAL: struct.Struct("<d")}
 _MAX_REMEMBERED = 1 << 16
 
@@ -78,8 +77,10 @@ class _Meanings(dict[int, Sequence[Item]]):
     move: relocation.Mover | None
 
 
-def _text(raw: bytes) -> str:
-    return raw.rstrip(b"\0").decode()
+def _read_name(record: bytes, at: int) -> tuple[str, int]:
+    """Give the name that starts at a place in a record, and the place of the word after it."""
+    end = record.index(0, at)
+    return record[at:end].decode(), (end // 8 + 1) * 8
 
 
 class Decoder:
@@ -109,7 +110,7 @@ class Decoder:
             else:
                 try:
                     call = self.parse(body, offset)
-                except (struct.error, LookupError, UnicodeDecodeError, OverflowError, MemoryError):
+                except (struct.error, LookupError, ValueError, OverflowError, MemoryError):
                     return [*items, Remark(_CORRUPT, (), "core")]
                 if call.name == "trap":
                     return [*items, self._trap(trap, call.stack)]
@@ -187,18 +188,20 @@ class Decoder:
         return catalog.build(NEXT_LAUNCH, [cores], {}, self._target, self._kind, stack)
 
     def parse(self, record: bytes, offset: int) -> Call:
-        name, depth = _HEAD.unpack_from(record)
-        sites = struct.unpack_from(f"<{depth}q", record, _HEAD.size)
-        call = Call(_text(name), tuple(self._build.sites[site] for site in sites), [], {})
-        at, keyword = _HEAD.size + 8 * depth, ""
+        name, at = _read_name(record, 0)
+        (depth,), at = _WORD.unpack_from(record, at), at + 8
+        sites = struct.unpack_from(f"<{depth}q", record, at)
+        call = Call(name, tuple(self._build.sites[site] for site in sites), [], {})
+        at, keyword = at + 8 * depth, ""
         value: Any
         while at < len(record):
             (tag,), at = _WORD.unpack_from(record, at), at + 8
             if tag == _KEYWORD:
-                keyword, at = _text(record[at : at + 16]), at + 16
+                keyword, at = _read_name(record, at)
                 continue
             if tag == _WRITTEN_AS:
-                keyword, value, at = "written as", _text(record[at : at + 24]), at + 24
+                keyword = "written as"
+                value, at = _read_name(record, at)
             elif tag == _FEWER_BLOCKS:
                 keyword, (value,), at = "fewer blocks", _WORD.unpack_from(record, at), at + 8
             elif tag == _TILE:

@@ -21,6 +21,13 @@ void put_text(const char* text, Word words) {
   }
 }
 
+// A name takes as many words as hold it and the zero that ends it.
+void put_name(const char* name) {
+  Word length = 0;
+  while (name[length]) ++length;
+  put_text(name, length / 8 + 1);
+}
+
 // The outermost variable that holds an object: a helper's name for it would say less.
 const Variable* variable_at(const void* object) {
   const Variable* found = nullptr;
@@ -70,7 +77,7 @@ void npuviz_begin(const char* name) {
   record_start = used;
   reserve(2)[1] = 0;
   has_tensor = false;
-  put_text(name, 3);
+  put_name(name);
   Word* depth = reserve(1);
   *depth = 0;
   for (const Frame* frame = top_frame; frame && *depth < MAX_DEPTH; frame = frame->caller, ++*depth)
@@ -101,7 +108,7 @@ void npuviz_refuse(const char* what) {
 
 void npuviz_keyword(const char* name) {
   *reserve(1) = npuviz::KEYWORD;
-  put_text(name, 2);
+  put_name(name);
 }
 
 void npuviz_tensor(const npuviz::TensorFields* fields) {
@@ -127,7 +134,7 @@ void npuviz_end() {
   if (block_num < context.block_num) npuviz_number(npuviz::FEWER_BLOCKS, block_num);
   if (written_as) {
     *reserve(1) = npuviz::WRITTEN_AS;
-    put_text(written_as, 3);
+    put_name(written_as);
   }
   records[record_start] = used - record_start;
   record_start = used;

@@ -5,11 +5,11 @@
 
 namespace npuviz {
 
-// A record is: its length in words, the offset of its first tensor in its array, and its body. The body is: its name in
-// three words, the depth of the call stack, one site per level, then the operands. That first tensor's pointer leaves
-// the offset out, so that a loop over an array repeats one body. Each operand is one of these tags followed by its
-// fields. The last two tags are not operands: see npuviz_written_as, and a launch that uses fewer blocks than another
-// of its wrapper's.
+// A record is: its length in words, the offset of its first tensor in its array, and its body. The body is: its name,
+// the depth of the call stack, one site per level, then the operands. That first tensor's pointer leaves the offset
+// out, so that a loop over an array repeats one body. A name ends with a zero, and is padded to whole words.
+// Each operand is one of these tags followed by its fields. The last two tags are not operands: see npuviz_written_as,
+// and a launch that uses fewer blocks than another of its wrapper's.
 enum Tag : Word { TILE = 1, TENSOR, SIGNED, UNSIGNED, REAL, BYTES, KEYWORD, WRITTEN_AS, FEWER_BLOCKS };
 
 }  // namespace npuviz
