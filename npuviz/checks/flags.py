@@ -79,12 +79,13 @@ def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[Fix]) -> Ite
 def _one_warning(findings: Sequence[Finding]) -> Finding:
     first, others = findings[0], findings[1:]
     more = f" ({counted(len(others), 'more line')} like it)" if others else ""
+    more_sets = tuple(other.evidence.spans[1] for other in others[:_MAX_MORE_SPANS])
     return replace(
         first,
         severity="warning",
         message=f"{first.message} unless the wait keeps up{more}",
         cores=tuple(sorted({core for finding in findings for core in finding.cores})),
-        _spans=first._spans + tuple(other._spans[1] for other in others[:_MAX_MORE_SPANS]),
+        evidence=replace(first.evidence, spans=first.evidence.spans + more_sets),
     )
 
 

@@ -76,9 +76,8 @@ class Races:
             self.racing.update(use.instruction.stack for item in (cause, *cause.others) for use in item.example)
         cores = cause.cores.union(*(other.cores for other in cause.others))
         finding = make(self._record, "race", severity, message, help, spans, cores)
-        return replace(
-            finding, step=max(first.row, second.row), _witness=partial(reordering.swap, self._analysis, cause)
-        )
+        evidence = replace(finding.evidence, make_witness=partial(reordering.swap, self._analysis, cause))
+        return replace(finding, step=max(first.row, second.row), evidence=evidence)
 
     def _span(self, use: Use, rival: Use, sort: int, ending: str = "") -> Span:
         runs = np.array([[use.access.low, use.access.high]])
@@ -112,12 +111,12 @@ class Races:
             help = f"{pipes[0]} and {pipes[1]} share no queue: pass a {self._words.flag} through the pipe between them"
             return replace(finding, help=help)
         help, lacking = bits.for_race(first.row, second.row)
-        spans = (*finding._spans[:2], *(span for span in lacking if span.step != second.row))
+        spans = (*finding.evidence.spans[:2], *(span for span in lacking if span.step != second.row))
         if lacking:
             fix.takes = {Flag(*pipes, 0)}
         if not second.instruction.writes:
             help = f"{named(second.instruction)} {second.instruction.phrase}; {help}"
-        return replace(finding, help=help, _spans=spans)
+        return replace(finding, help=help, evidence=replace(finding.evidence, spans=spans))
 
     def _statements(self, cause: Cause, fix: Fix) -> str:
         """Say which sets and waits to add, and where."""

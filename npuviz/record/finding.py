@@ -30,6 +30,16 @@ class Span(NamedTuple):
     op: str = ""
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """What a finding's sites, text and witness are made from. It is for npuviz's own use, and may change."""
+
+    spans: tuple[Span, ...]
+    sources: Mapping[str, str] = field(compare=False)
+    shared_callers: Stack = field(default=(), compare=False)
+    make_witness: Callable[[], Any] | None = field(default=None, compare=False)
+
+
 @dataclass(frozen=True, repr=False)
 class Finding:
     """One cause of trouble, however many cores and iterations show it."""
@@ -40,15 +50,12 @@ class Finding:
     help: str
     cores: tuple[int, ...]
     step: int  # where to look: the faulty step, or the number of steps done if it never completed
-    _spans: tuple[Span, ...]
-    _sources: Mapping[str, str] = field(compare=False)
-    _shared_callers: Stack = field(default=(), compare=False)
-    _witness: Callable[[], Any] | None = field(default=None, compare=False)
+    evidence: Evidence
 
     @property
     def sites(self) -> tuple[Site, ...]:
         """The instructions involved; then, for those in helper functions, the calls that led to them."""
-        spans = [span for span in self._spans if span.stack]
+        spans = [span for span in self.evidence.spans if span.stack]
         callers: dict[Frame, Span] = {}
         for span in spans:
             for frame in self._callers(span):
@@ -59,7 +66,7 @@ class Finding:
     def _callers(self, span: Span) -> Stack:
         """Leave out the calls that lead to the whole kernel, unless they lead there from another file."""
         callers = span.stack[1:]
-        while callers and callers[-1] in self._shared_callers and callers[-1].file == span.stack[0].file:
+        while callers and callers[-1] in self.evidence.shared_callers and callers[-1].file == span.stack[0].file:
             callers = callers[:-1]
         return callers
 
@@ -72,9 +79,9 @@ class Finding:
 
         Raises UnsupportedError, with the reason, where the model has no such schedule.
         """
-        if self._witness is None:
+        if self.evidence.make_witness is None:
             raise UnsupportedError(f"only a race has a witness, and this finding's kind is {self.kind}")
-        return self._witness()
+        return self.evidence.make_witness()
 
     def __repr__(self) -> str:
         where = ", ".join(f"{short_name(site.file)}:{site.line}" for site in self.sites)
@@ -89,18 +96,18 @@ class Finding:
     def _text(self) -> Iterator[str]:
         yield f"{self.severity}[{self.kind}]: {self.message}"
         file = None
-        for span in (span for span in self._spans if span.stack):
+        for span in (span for span in self.evidence.spans if span.stack):
             frame = span.stack[0]
             if frame.file != file:
                 cores = f" ({cores_text(self.cores)})" if file is None and self.cores else ""
                 yield f"    --> {short_name(frame.file)}:{frame.line}{cores}"
             file = frame.file
-            code = source_line(self._sources, file, frame.line).strip()
+            code = source_line(self.evidence.sources, file, frame.line).strip()
             yield f"{frame.line:4} | {code}"
             if span.label:
                 yield f"     | {_underline(code, span.op)} {span.label}"
             for caller in self._callers(span):
-                code = source_line(self._sources, caller.file, caller.line).strip()
+                code = source_line(self.evidence.sources, caller.file, caller.line).strip()
                 yield f"     |   called from {short_name(caller.file)}:{caller.line}: {code}"
         if self.help:
             yield f"     = help: {self.help}"
@@ -122,8 +129,8 @@ def make(
     """Make a finding that is to be looked at where the last of its spans completed."""
     steps = [span.step for span in spans]
     step = record.steps if None in steps or not steps else max(step for step in steps if step is not None)
-    context = (record.launch.sources, record.shared_callers)
-    return Finding(kind, severity, message, help, tuple(sorted(set(cores))), step, tuple(spans), *context)
+    evidence = Evidence(tuple(spans), record.launch.sources, record.shared_callers)
+    return Finding(kind, severity, message, help, tuple(sorted(set(cores))), step, evidence)
 
 
 def span_of(record: Record, row: int, label: str = "") -> Span:

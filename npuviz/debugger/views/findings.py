@@ -33,7 +33,7 @@ def listed(focus: Focus) -> Data:
                         "label": span.label,
                         "step": span.step,
                     }
-                    for span in finding._spans
+                    for span in finding.evidence.spans
                     if span.stack
                 ],
             }

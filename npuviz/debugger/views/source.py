@@ -50,7 +50,7 @@ def marks(focus: Focus) -> Data:
     last = focus.last_step()
     rows = record.rows_of(focus.core)
     first = shown_stack(focus, record.instructions[rows[0]]) if len(rows) else ()
-    spans = () if focus.finding is None else focus.findings[focus.finding]._spans
+    spans = () if focus.finding is None else focus.findings[focus.finding].evidence.spans
     return {
         "pipes": found,
         "done": None

@@ -211,7 +211,7 @@ def cursor(focus: Focus) -> Data:
     waits = [
         item for core in record.launch.block_mates(focus.core) for item in activities(focus, core) if item.is_blocked
     ]
-    spans = () if focus.finding is None else focus.findings[focus.finding]._spans
+    spans = () if focus.finding is None else focus.findings[focus.finding].evidence.spans
     return {
         "now": record.time_at(focus.position),
         "done": focus.last_step(),

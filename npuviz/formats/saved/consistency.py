@@ -31,8 +31,8 @@ def check(record: Record, forms: Sequence[Instruction], index: Array, findings: 
         _all_in(cores, "core", [token.core])
         _all_in(steps, "step", token.setters)
     for finding in findings:
-        _all_in(cores, "core", finding.cores, (span.core for span in finding._spans))
-        _all_in(steps, "step", (span.step for span in finding._spans if span.step is not None))
+        _all_in(cores, "core", finding.cores, (span.core for span in finding.evidence.spans))
+        _all_in(steps, "step", (span.step for span in finding.evidence.spans if span.step is not None))
         _all_in(range(record.steps + 1), "step", [finding.step])
     arrays, final = record.launch.arrays, record.final_arrays
     if record.has_values:

@@ -23,7 +23,7 @@ from npuviz.formats.saved.codecs import (
     table,
 )
 from npuviz.isa.dtypes import Array
-from npuviz.record.finding import Finding, Findings
+from npuviz.record.finding import Evidence, Finding, Findings
 from npuviz.record.garbage import Garbage
 from npuviz.record.steps import Record
 from npuviz.util.errors import UnsupportedError
@@ -63,7 +63,7 @@ def write(record: Record, findings: Findings, pool: Packer, values: bool) -> dic
         "shift": relocations.capture(record, pool.budget),
         "written": written.capture(record, pool) if values else None,
         "flows": flows.capture(record.forms[0]),
-        "findings": [vars(finding) for finding in findings],
+        "findings": [vars(finding) | vars(finding.evidence) for finding in findings],
     }
     writer = Writer(pool)
     document = RECORD.codec.write(
@@ -83,13 +83,15 @@ def read(document: dict[str, Any], pool: Array, budget: Budget) -> tuple[Record,
             instruction.compute = compute
     instructions = relocations.restore(forms, index, shift, budget)
     record = Record(**saved, instructions=instructions, garbage=Garbage(), has_values=writes is not None)
-    sources = record.launch.sources
-    findings = Findings(
-        Finding(**fields, _sources=sources, _witness=_no_witness if fields["kind"] == "race" else None)
-        for fields in found
-    )
+    findings = Findings(_finding(fields, record) for fields in found)
     consistency.check(record, forms, index, findings, budget)
     return record, findings
+
+
+def _finding(fields: dict[str, Any], record: Record) -> Finding:
+    make_witness = _no_witness if fields["kind"] == "race" else None
+    evidence = Evidence(fields.pop("spans"), record.launch.sources, fields.pop("shared_callers"), make_witness)
+    return Finding(**fields, evidence=evidence)
 
 
 def _no_witness() -> NoReturn:

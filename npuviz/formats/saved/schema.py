@@ -221,6 +221,6 @@ FINDING = Struct(
     help=TEXT,
     cores=many(COUNT),
     step=COUNT,
-    spans=Field(many(SPAN.codec), attribute="_spans"),
-    shared_callers=Field(STACK, attribute="_shared_callers"),
+    spans=many(SPAN.codec),
+    shared_callers=STACK,
 )

@@ -18,6 +18,7 @@ from npuviz import examples, pto, vta
 from npuviz.formats.saved import arrays, document, flows, schema
 from npuviz.formats.saved.codecs import Struct
 from npuviz.pto import PIPE_MTE2, PIPE_MTE3, PIPE_V
+from npuviz.record.finding import Evidence
 from npuviz.record.launch import GlobalArray
 from npuviz.record.steps import Record
 from npuviz.targets.costs import Costs
@@ -190,7 +191,8 @@ def test_an_array_keeps_its_type_and_shape(tmp_path, dtype, shape):
 APART = {
     "Instruction": {"compute": "`written` has its results", "flow": "in `flows`", "form": "only saves time"},
     "GlobalArray": {"has_values": "whether `data` is there"},
-    "Finding": {"_sources": "the launch's", "_witness": "needs the program"},
+    "Finding": {"evidence": "its fields stand beside the finding's own"},
+    "Evidence": {"sources": "the launch's", "make_witness": "needs the program"},
     "Record": {
         "garbage": "only the checks read it",
         "checkpoints": "History makes its own",
@@ -205,6 +207,7 @@ def test_every_field_is_saved_or_known_not_to_be():
     structs = {item.make: item for module in (schema, flows) for item in vars(module).values() if type(item) is Struct}
     structs = {made: struct for made, struct in structs.items() if made is not dict and isinstance(made, type)}
     structs |= {GlobalArray: arrays._GLOBAL_ARRAY, Record: document.RECORD, npuviz.Finding: schema.FINDING}
+    structs[Evidence] = schema.FINDING
     assert len(structs) > 20 and Costs not in structs
     for made, struct in structs.items():
         names = made._fields if issubclass(made, tuple) else [field.name for field in dataclasses.fields(made)]
