@@ -45,7 +45,7 @@ class _Channel(Generic[_P]):
         return earliest if earliest >= time else ceil(time), order, pipe
 
 
-class Traffic(Generic[_P]):
+class SharedBandwidth(Generic[_P]):
     """Holds each transfer back from the scheduler's heap until it has had its share.
 
     The cache knows a transfer by its array and address, and drops the least recently used. A write goes to the cache

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from npuviz.engine.array_versions import Restored, Versioned
+from npuviz.engine.array_checkpoints import CheckpointedArray, RestoredArray
 from npuviz.engine.buffer import Buffer, Pages
 from npuviz.engine.state import Snapshot, State
 from npuviz.record.garbage import Garbage
@@ -30,13 +30,13 @@ class Checkpoints(State):
         self.size_bytes = 0
         self._budget_bytes = budget_bytes
         self._spacing = _SPACING_STEPS
-        self._versioned: dict[int, Versioned] = {}
+        self._checkpointed: dict[int, CheckpointedArray] = {}
         self._latest: dict[tuple[int, str], Pages] = {}
         self.ends: dict[int, int] = {}  # by core: the position at which its block had finished
 
     def _open_array(self, index: int) -> Buffer:
-        self._versioned[index] = Versioned(self._base.arrays[index], self.kept[-1].position, self._spend)
-        return self._versioned[index]
+        self._checkpointed[index] = CheckpointedArray(self._base.arrays[index], self.kept[-1].position, self._spend)
+        return self._checkpointed[index]
 
     def retire(self, cores: range, position: int) -> None:
         super().retire(cores, position)
@@ -53,8 +53,8 @@ class Checkpoints(State):
         }
         changed = {key: buffer.pages() for key, buffer in self._on_chip.items() if key not in shared}
         self._latest = shared | changed
-        for array in self._versioned.values():
-            array.follow(position)
+        for array in self._checkpointed.values():
+            array.note_checkpoint(position)
         self.kept.append(Checkpoint(position, self._latest))
         self._spend(sum(pages.size_bytes for pages in changed.values()))
 
@@ -65,30 +65,36 @@ class Checkpoints(State):
             self.kept = self.kept[::2]
             positions = [checkpoint.position for checkpoint in self.kept]
             shared = {id(pages): pages.size_bytes for _, on_chip in self.kept for pages in on_chip.values()}
-            self.size_bytes = sum(shared.values()) + sum(item.keep_only(positions) for item in self._versioned.values())
+            array_bytes = sum(item.keep_only(positions) for item in self._checkpointed.values())
+            self.size_bytes = sum(shared.values()) + array_bytes
             self._latest = {}  # it may have been dropped, and is then no longer counted
 
     def has_written(self, index: int) -> bool:
-        return index in self._versioned and self._versioned[index].data is not self._base.arrays[index]
+        return index in self._checkpointed and self._checkpointed[index].data is not self._base.arrays[index]
 
     def has_written_once(self, index: int) -> bool:
-        return self._versioned[index].is_written_once
+        return self._checkpointed[index].is_written_once
 
     def restored(self, checkpoint: Checkpoint) -> State:
         """Give a state of its own to replay from. It is valid until this one moves on."""
-        written = {index: array for index, array in self._versioned.items() if self.has_written(index)}
+        written = {index: array for index, array in self._checkpointed.items() if self.has_written(index)}
         snapshot = Snapshot(checkpoint.on_chip, self._base.arrays)
         return _Replay(self._target, snapshot, self.garbage, written, checkpoint.position)
 
 
 class _Replay(State):
     def __init__(
-        self, target: Target, snapshot: Snapshot, garbage: Garbage, written: Mapping[int, Versioned], checkpoint: int
+        self,
+        target: Target,
+        snapshot: Snapshot,
+        garbage: Garbage,
+        written: Mapping[int, CheckpointedArray],
+        checkpoint: int,
     ) -> None:
         super().__init__(target, snapshot, garbage, replaying=True)
         self._written, self._checkpoint = written, checkpoint
 
     def _open_array(self, index: int) -> Buffer:
-        return (
-            Restored(self._written[index], self._checkpoint) if index in self._written else super()._open_array(index)
-        )
+        if index in self._written:
+            return RestoredArray(self._written[index], self._checkpoint)
+        return super()._open_array(index)

@@ -8,7 +8,7 @@ from npuviz.isa.dtypes import Array
 from npuviz.util.errors import UnsupportedError
 
 
-class Recorded(ABC):
+class SavedResults(ABC):
     """The `compute` of an opened run's instructions. It has no formula, but knows what each step wrote."""
 
     @abstractmethod

@@ -7,7 +7,7 @@ from struct import Struct
 
 import numpy as np
 
-from npuviz.engine.bandwidth import Traffic
+from npuviz.engine.bandwidth import SharedBandwidth
 from npuviz.engine.checkpoints import Checkpoints
 from npuviz.engine.cores import Pipe, RunningCore
 from npuviz.engine.routing import Router
@@ -47,7 +47,7 @@ class Scheduler:
         self._cores: dict[int, RunningCore] = {}
         self._early_tokens: dict[int, list[Token]] = defaultdict(list)  # for cores that have not started
         self._heap: list[tuple[int, int, Pipe]] = []
-        self._traffic = Traffic(launch.target.costs, [array.data.size for array in launch.arrays], self._heap)
+        self._bandwidth = SharedBandwidth(launch.target.costs, [array.data.size for array in launch.arrays], self._heap)
         self._now = 0
         self._instructions: list[Instruction] = []
         self._rows = bytearray()
@@ -86,9 +86,9 @@ class Scheduler:
 
     def _advance(self) -> bool:
         """Do a round of steps, and say whether there may be more."""
-        heap, traffic, complete = self._heap, self._traffic, self._complete
+        heap, bandwidth, complete = self._heap, self._bandwidth, self._complete
         for _ in range(_ROUND_STEPS):
-            if (not heap or traffic.due <= heap[0][0]) and not self._pending():
+            if (not heap or bandwidth.due <= heap[0][0]) and not self._pending():
                 return False
             end, _, pipe = heappop(heap)
             complete(pipe, end)
@@ -96,8 +96,8 @@ class Scheduler:
 
     def _pending(self) -> bool:
         """Say whether anything will complete. If so, the next to do so is first on the heap."""
-        if not self._heap or self._traffic.due <= self._heap[0][0]:
-            self._traffic.settle()
+        if not self._heap or self._bandwidth.due <= self._heap[0][0]:
+            self._bandwidth.settle()
         return bool(self._heap)
 
     def _advance_holding(self, hold: Hold) -> None:
@@ -212,7 +212,7 @@ class Scheduler:
         if self._jitter:
             heappush(self._heap, (start + self._jitter.cycles(pipe.order), pipe.order, pipe))
         elif instruction.shared_bytes:
-            self._traffic.start(instruction, self._now, start + instruction.cycles, pipe.order, pipe)
+            self._bandwidth.start(instruction, self._now, start + instruction.cycles, pipe.order, pipe)
         else:
             heappush(self._heap, (start + instruction.cycles, pipe.order, pipe))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from npuviz.engine.buffer import Buffer, CopiedOnWrite, MarkedBuffer, Pages
-from npuviz.engine.saved_results import Recorded
+from npuviz.engine.saved_results import SavedResults
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
@@ -106,7 +106,7 @@ class State:
 
     def apply(self, step: int, core: int, instruction: Instruction) -> bytes:
         """Do an instruction's reads and writes, and give the bytes that the program is waiting for, if any."""
-        if isinstance(instruction.compute, Recorded):
+        if isinstance(instruction.compute, SavedResults):
             written = instruction.compute.written(step, lambda: self.peek(core, instruction.reads[0]))
             self._clobber(core, instruction)
             for access, (values, marks) in zip(instruction.writes, written, strict=True):

@@ -11,7 +11,7 @@ from support import KERNELS, hand_over
 
 import npuviz
 from npuviz import examples, pto
-from npuviz.engine import array_versions, checkpoints, scheduler
+from npuviz.engine import array_checkpoints, checkpoints, scheduler
 from npuviz.engine.buffer import MarkedBuffer
 from npuviz.engine.history import History
 from npuviz.engine.state import Snapshot, State
@@ -28,7 +28,7 @@ def dense_checkpoints():
         patch.setattr(scheduler, "_ROUND_STEPS", 3)
         patch.setattr(checkpoints, "_SPACING_STEPS", 5)
         patch.setattr(checkpoints, "_MAX_CHECKPOINTS", 16)
-        patch.setattr(array_versions, "_PAGE_BYTES", 40)
+        patch.setattr(array_checkpoints, "_PAGE_BYTES", 40)
         yield
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from npuviz.engine.saved_results import Recorded
+from npuviz.engine.saved_results import SavedResults
 from npuviz.engine.state import Snapshot, State, peer_of
 from npuviz.formats.saved.archive import Damaged, Packer
 from npuviz.formats.saved.codecs import COLUMN, plain
@@ -51,7 +51,7 @@ def _fits(instruction: Instruction, write: Access) -> bool:
     return bool(instruction.reads) and instruction.reads[0].pattern.size_bytes == write.pattern.size_bytes
 
 
-class Written(Recorded):
+class Written(SavedResults):
     def __init__(self, saved: dict[str, Any], pool: Array, forms: Sequence[Instruction], index: Array) -> None:
         """`index` gives each step's place in `forms`."""
         self._values, self._marks, self._pool = saved["values"], saved["marks"], pool

@@ -24,10 +24,10 @@ from npuviz.isa.runs import runs_of
 _PAGE_BYTES = 4096
 _MAX_RUNS = 1 << 20
 _NEVER = 1 << 62
-_PASSED, _NOW = -1, -2  # where a page lies if it has no saved version
+_PASSED, _NOW = -1, -2  # where a page lies if it has no saved copy
 
 
-class _Version(NamedTuple):
+class _SavedPage(NamedTuple):
     """A page at the checkpoints after position `since`, up to position `until`."""
 
     since: int
@@ -39,7 +39,7 @@ def _page_count(size_bytes: int) -> int:
     return -(-size_bytes // _PAGE_BYTES)
 
 
-def _span(access: Access) -> tuple[int, int]:
+def _page_range(access: Access) -> tuple[int, int]:
     return max(0, access.low // _PAGE_BYTES), max(0, _page_count(access.high))
 
 
@@ -47,7 +47,7 @@ def _bytes_of(page: int, count: int = 1) -> slice:
     return slice(page * _PAGE_BYTES, (page + count) * _PAGE_BYTES)
 
 
-class Versioned(CopiedOnWrite):
+class CheckpointedArray(CopiedOnWrite):
     """Saves a page before it is overwritten, if a checkpoint needs it."""
 
     def __init__(self, original: Array, checkpoint: int, on_save: Callable[[int], None]) -> None:
@@ -56,34 +56,34 @@ class Versioned(CopiedOnWrite):
         pages = _page_count(original.size)
         # For each page, the checkpoints that its first and last writes followed.
         self._first, self._last = [_NEVER] * pages, [_NEVER] * pages
-        self._versions: dict[int, list[_Version]] = defaultdict(list)
+        self._saved_pages: dict[int, list[_SavedPage]] = defaultdict(list)
         self._writes: list[Access] = []
-        self.follow(checkpoint)
+        self.note_checkpoint(checkpoint)
 
-    def follow(self, checkpoint: int) -> None:
+    def note_checkpoint(self, checkpoint: int) -> None:
         """Take note of a new checkpoint."""
         self._checkpoint = checkpoint
-        self._seen = bytearray(len(self._first))
+        self._written_since_checkpoint = bytearray(len(self._first))
 
     def keep_only(self, checkpoints: list[int]) -> int:
         """Drop what no longer serves one of these, and give the number of bytes that are left."""
         self._checkpoint = checkpoints[-1]
-        for versions in self._versions.values():
-            versions[:] = [v for v in versions if bisect(checkpoints, v.since) < bisect(checkpoints, v.until)]
-        return _PAGE_BYTES * sum(map(len, self._versions.values()))
+        for copies in self._saved_pages.values():
+            copies[:] = [old for old in copies if bisect(checkpoints, old.since) < bisect(checkpoints, old.until)]
+        return _PAGE_BYTES * sum(map(len, self._saved_pages.values()))
 
     def write(self, access: Access, values: Array) -> None:
         self._writes.append(access)
-        page, stop = _span(access)
-        while (page := self._seen.find(0, page, stop)) >= 0:
+        page, stop = _page_range(access)
+        while (page := self._written_since_checkpoint.find(0, page, stop)) >= 0:
             if (since := self._last[page]) < self._checkpoint:
-                self._versions[page].append(_Version(since, self._checkpoint, self.data[_bytes_of(page)].copy()))
+                self._saved_pages[page].append(_SavedPage(since, self._checkpoint, self.data[_bytes_of(page)].copy()))
                 if on_save := self._on_save():
                     on_save(_PAGE_BYTES)
             elif since == _NEVER:
                 self._first[page] = self._checkpoint
             self._last[page] = self._checkpoint
-            self._seen[page] = 1
+            self._written_since_checkpoint[page] = 1
         super().write(access, values)
 
     @cached_property
@@ -106,13 +106,13 @@ class Versioned(CopiedOnWrite):
             if where in (_PASSED, _NOW):
                 target[part] = (self.original if where == _PASSED else self.data)[part]
             else:
-                target[part] = next(version.data for version in self._versions[where] if checkpoint <= version.until)
+                target[part] = next(copy.data for copy in self._saved_pages[where] if checkpoint <= copy.until)
 
 
-class Restored(Buffer):
+class RestoredArray(Buffer):
     """An array as it was at a checkpoint. A replay touches little of a large one, so pages are fetched as needed."""
 
-    def __init__(self, source: Versioned, checkpoint: int) -> None:
+    def __init__(self, source: CheckpointedArray, checkpoint: int) -> None:
         self._source, self._checkpoint = source, checkpoint
         self._partial = Buffer(np.empty_like(source.original))
         self._fetched = bytearray(_page_count(source.original.size))
@@ -130,7 +130,7 @@ class Restored(Buffer):
         return self._fetch(0, len(self._fetched)).data
 
     def read(self, access: Access) -> Array:
-        return self._fetch(*_span(access)).read(access)
+        return self._fetch(*_page_range(access)).read(access)
 
     def write(self, access: Access, values: Array) -> None:
-        self._fetch(*_span(access)).write(access, values)
+        self._fetch(*_page_range(access)).write(access, values)
