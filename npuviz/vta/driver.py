@@ -22,7 +22,7 @@ from npuviz.util.numbers import whole_number
 from npuviz.util.phrases import counted, listed
 from npuviz.vta.chip import FETCH, STAGES, Sram
 from npuviz.vta.frontend import host, registers
-from npuviz.vta.frontend.host import DRAM_BYTES, PAGE_BYTES, Buffer
+from npuviz.vta.frontend.host import DRAM_BYTES, PAGE_BYTES, Allocation, Buffer
 from npuviz.vta.frontend.inputs import MAX_STREAM_BYTES, ConfigLike
 from npuviz.vta.frontend.program import VtaProgram
 from npuviz.vta.frontend.registers import AUTO_RESTART, BASES, CONTROLS, COUNT, DONE, START, STREAM, Register
@@ -50,7 +50,8 @@ class Device:
     def __init__(self, *, config: ConfigLike = None, encoding: str = "new", poll_cycles: int = 100) -> None:
         self._encoding = encoding_of(config, encoding)
         self._poll_cycles = whole_number("poll_cycles", poll_cycles, _WORD, lowest=1)
-        self._buffers: list[Buffer] = []
+        self._buffers: list[Allocation] = []  # in the order of their addresses
+        self._allocation_of: dict[Buffer, Allocation] = {}
         self._values = dict.fromkeys(registers.MEANINGS, 0)
         self._writes: list[tuple[Register, int]] = []
         self._first_write = 0  # of those since the last run
@@ -73,23 +74,27 @@ class Device:
                 address = -(-(other.phy_addr + other.size) // PAGE_BYTES) * PAGE_BYTES
         if address + size > _WORD + 1 or size + sum(other.size for other in self._buffers) > DRAM_BYTES:
             raise ArgumentError(f"there is no room for {size:,} bytes: DRAM has 32-bit addresses, and holds 1 GiB")
-        buffer = Buffer(address, size, bool(cached), self._read_stale)
-        self._buffers = sorted([*self._buffers, buffer], key=lambda item: item.phy_addr)
+        allocation = Allocation(address, size, bool(cached))
+        buffer = Buffer(allocation, self._read_stale)
+        self._allocation_of[buffer] = allocation
+        self._buffers = sorted([*self._buffers, allocation], key=lambda item: item.phy_addr)
         return buffer
 
     def mem_free(self, buffer: Buffer) -> None:
-        self._buffers.remove(self._own(buffer))
-        buffer._is_freed = True
+        allocation = self._own(buffer)
+        allocation.is_freed = True
+        self._buffers.remove(allocation)
+        del self._allocation_of[buffer]
 
     def mem_get_phy_addr(self, buffer: Buffer) -> int:
         return self._own(buffer).phy_addr
 
-    def _own(self, buffer: object) -> Buffer:
-        if not isinstance(buffer, Buffer) or buffer not in self._buffers:
+    def _own(self, buffer: object) -> Allocation:
+        if not isinstance(buffer, Buffer) or buffer not in self._allocation_of:
             raise ArgumentError(f"{buffer!r:.80} is not a buffer that this device has allocated and not freed")
-        return buffer
+        return self._allocation_of[buffer]
 
-    def _holding(self, what: str, address: int, size: int) -> tuple[Buffer, slice]:
+    def _holding(self, what: str, address: int, size: int) -> tuple[Allocation, slice]:
         for buffer in self._buffers:
             if 0 <= (offset := address - buffer.phy_addr) < buffer.size:
                 if offset + size > buffer.size:
@@ -99,13 +104,13 @@ class Device:
 
     def flush_cache(self, where: Buffer | int, size: int | None = None) -> None:
         """Write the host's changes out to DRAM: in a buffer, or in `size` bytes from a physical address."""
-        self._maintain(host.flush, where, size)
+        self._maintain(Allocation.flush, where, size)
 
     def invalidate_cache(self, where: Buffer | int, size: int | None = None) -> None:
         """Drop the host's copy, so that it sees what the device has written."""
-        self._maintain(host.invalidate, where, size)
+        self._maintain(Allocation.invalidate, where, size)
 
-    def _maintain(self, action: Callable[[Buffer, slice], None], where: Buffer | int, size: int | None) -> None:
+    def _maintain(self, action: Callable[[Allocation, slice], None], where: Buffer | int, size: int | None) -> None:
         address = self._own(where).phy_addr if isinstance(where, Buffer) else whole_number("the address", where, _WORD)
         buffer, part = self._holding("the range", address, 0 if size is None else whole_number("size", size, _WORD))
         action(buffer, slice(part.start, None) if size is None else part)
@@ -159,7 +164,7 @@ class Device:
         """The latest run's faults, and the host's: a time-out, and a forgotten flush or invalidate."""
         return self._run.findings if self._run else Findings()
 
-    def _stream(self, address: int, count: int) -> tuple[Buffer, slice]:
+    def _stream(self, address: int, count: int) -> tuple[Allocation, slice]:
         if not 0 < count * INSTRUCTION_BYTES <= MAX_STREAM_BYTES:
             raise ArgumentError(f"insn_count must be from 1 to {MAX_STREAM_BYTES // INSTRUCTION_BYTES:,}, not {count}")
         return self._holding("the stream", address, count * INSTRUCTION_BYTES)
@@ -179,10 +184,10 @@ class Device:
                     f"load, compute and store have all been started with {AUTO_RESTART:#x}"
                 )
         holder, part = self._stream(self._values[STREAM], self._values[COUNT])
-        operations = self._encoding.decode(holder._dram[part].tobytes())
+        operations = self._encoding.decode(holder.dram[part].tobytes())
         arrays = {}
         for buffer in self._buffers:
-            data = buffer._dram.copy()
+            data = buffer.dram.copy()
             data.flags.writeable = False
             arrays[buffer.phy_addr] = GlobalArray(hex(buffer.phy_addr), data, I8, data.shape)
         bases = {memory: self._values[register] for memory, register in BASES.items()}
@@ -203,7 +208,7 @@ class Device:
         if all(item.remark.problem != problem for item in record.remarks):
             self._run = Run(replace(record, remarks=[*record.remarks, CoreRemark(0, 0, Remark(problem, stack))]))
 
-    def _read_stale(self, buffer: Buffer) -> None:
+    def _read_stale(self, buffer: Allocation) -> None:
         record, name = self.last_run._record, hex(buffer.phy_addr)
         stores = (
             instruction.stack
