@@ -1,5 +1,9 @@
 """Faults in a call to npuviz. A fault in the kernel itself is a finding, not an exception."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 
 class Error(Exception):
     """Base of every error that npuviz raises about a call."""
@@ -27,3 +31,14 @@ class EntryError(Error):
 
 class ArgumentError(Error, ValueError):
     """An argument or option has the wrong number, type or value."""
+
+
+@contextmanager
+def errors_in(where: Path | str) -> Iterator[None]:
+    """Name the file, or the place in it, in any error from reading it."""
+    try:
+        yield
+    except SourceError as error:
+        raise SourceError(f"{where}: {error}") from None
+    except OSError as error:
+        raise SourceError(f"cannot read {where}: {error.strerror}") from None

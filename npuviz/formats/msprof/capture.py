@@ -1,11 +1,8 @@
 """What the readers of each format fill in."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from math import nan
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from npuviz.formats.msprof.names import Kind
@@ -15,7 +12,7 @@ from npuviz.util.errors import SourceError
 
 
 class Event(NamedTuple):
-    """One execution of an instruction, one stretch in which a pipe was busy, or a mark."""
+    """One execution of an instruction, one interval in which a pipe was busy, or a mark."""
 
     core: Core
     pipe: str
@@ -75,32 +72,6 @@ class Capture:
 def own_basis(costs: Costs) -> str:
     """Say, in a file that we write, where its times came from, so that they never pass for measurements."""
     return f"{'' if costs.calibrated else 'uncalibrated '}npuviz-{costs.basis}"
-
-
-@contextmanager
-def blaming(where: Path | str) -> Iterator[None]:
-    """Say where a fault is."""
-    try:
-        yield
-    except SourceError as error:
-        raise SourceError(f"{where}: {error}") from None
-    except OSError as error:
-        raise SourceError(f"cannot read {where}: {error.strerror}") from None
-
-
-def text_of(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    if b"\0" not in data[:64]:
-        try:
-            return data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            pass
-    # What spreadsheets and editors write in the places where these chips are used.
-    best = from_bytes(data, cp_isolation=["utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"], threshold=1).best()
-    if best is None:
-        raise SourceError("it is not text in UTF-8, UTF-16, GBK or Windows-1252")
-    return str(best)
 
 
 def json_in(text: str) -> Any:

@@ -12,11 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from npuviz.formats.msprof import names
-from npuviz.formats.msprof.capture import Capture, Event, blaming, own_basis, text_of
+from npuviz.formats.msprof.capture import Capture, Event, own_basis
 from npuviz.isa.dtypes import Array
 from npuviz.targets import Core
 from npuviz.targets.costs import Costs
-from npuviz.util.errors import SourceError
+from npuviz.util.errors import SourceError, errors_in
+from npuviz.util.text import decode
 
 GROUPS = 6
 PLACES = (("cube", 0), ("vector", 0), ("vector", 1))  # of a group's three channels
@@ -73,7 +74,7 @@ def read(capture: Capture, paths: Sequence[Path]) -> None:
     capture.basis = "measured"
     channels: dict[Core, bytearray] = defaultdict(bytearray)
     for path in sorted(paths, key=lambda path: (len(path.name), path.name)):
-        with blaming(path):
+        with errors_in(path):
             for core, part in _parts(capture, path.read_bytes()):
                 channels[core] += part
     opcodes = _opcodes(paths[0].with_name("dfx_region_map.txt"))
@@ -98,8 +99,8 @@ def _parts(capture: Capture, data: bytes) -> Iterator[tuple[Core, bytes]]:
 
 def _opcodes(path: Path) -> dict[tuple[str, int], tuple[str, int]]:
     """Read the compiler's list of the instruction and address behind each marker, if it was kept."""
-    with blaming(path):
-        lines = _MAP_LINE.findall(text_of(path.read_bytes())) if path.is_file() else []
+    with errors_in(path):
+        lines = _MAP_LINE.findall(decode(path.read_bytes())) if path.is_file() else []
     return {(names.our_pipe(pipe.upper()), int(value)): (op, int(pc, 16)) for value, pipe, pc, op in lines}
 
 
@@ -141,5 +142,5 @@ def _decoded(
             yield Event(core, pipe, f"Region{key[1]}", "mark", begun.pop(key), time)
     if lone := lone + len(begun):
         capture.notes.append(
-            f"{lone:,} stretches on {names.core_name(core)} lack a start or an end, so records may have been lost."
+            f"{lone:,} intervals on {names.core_name(core)} lack a start or an end, so records may have been lost."
         )

@@ -26,7 +26,7 @@ def key(column: str) -> str:
     return re.sub(r"[\s_-]+", "", normalize("NFKC", column).casefold().replace("μ", "u"))
 
 
-class Sheet:
+class CsvTable:
     """The rows under the first line that has all the columns of one of `headers`."""
 
     def __init__(self, text: str, headers: Mapping[str, Collection[str]]) -> None:

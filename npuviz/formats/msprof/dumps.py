@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from npuviz.formats.msprof import names
-from npuviz.formats.msprof.capture import Capture, Event, blaming, text_of
+from npuviz.formats.msprof.capture import Capture, Event
 from npuviz.isa.base import Flag
 from npuviz.isa.control.sync import PIPES
 from npuviz.targets import Core
-from npuviz.util.errors import SourceError
+from npuviz.util.errors import SourceError, errors_in
+from npuviz.util.text import decode
 
 FILE_NAME = re.compile(r"(.*?)instr(_popped)?_log.*\.dump(?:\.\d+)?", re.IGNORECASE)
 LINE = re.compile(
@@ -27,7 +28,7 @@ def read(capture: Capture, paths: Sequence[Path]) -> None:
     logs: dict[tuple[str, bool], list[tuple[str, Event]]] = defaultdict(list)
     for path in paths:
         named = FILE_NAME.fullmatch(path.name)
-        with blaming(path):
+        with errors_in(path):
             logs[(named[1], bool(named[2])) if named else (path.name, False)] += _lines(capture, path)
     capture.basis = "simulator"
     for prefix in sorted({prefix for prefix, _ in logs}):
@@ -49,7 +50,7 @@ def read(capture: Capture, paths: Sequence[Path]) -> None:
 def _lines(capture: Capture, path: Path) -> Iterator[tuple[str, Event]]:
     """Give each line as an instant, with the key that joins it to its other half."""
     strays, count, nowhere = [], 0, Core(0, "", 0)
-    for number, line in enumerate(text_of(path.read_bytes()).splitlines(), 1):
+    for number, line in enumerate(decode(path.read_bytes()).splitlines(), 1):
         if not (found := LINE.match(line)):
             strays += [] if _FOOTER.fullmatch(line) else [number]
             continue

@@ -5,9 +5,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from npuviz.formats.msprof import channel_records, dumps, names, tables, traces, visualize_data
-from npuviz.formats.msprof.capture import Capture, blaming, json_in, text_of
+from npuviz.formats.msprof.capture import Capture, json_in
 from npuviz.formats.msprof.csv_files import UnknownTable
-from npuviz.util.errors import SourceError
+from npuviz.util.errors import SourceError, errors_in
+from npuviz.util.text import decode
 
 # In a folder, names pick the files out from the many others that the profiler leaves there.
 _NAMES = {
@@ -28,7 +29,7 @@ _DEEPEST = 6  # device, operator, launch, `simulator`, core, file
 
 def read(path: Path) -> Capture:
     capture = Capture()
-    with blaming(path):
+    with errors_in(path):
         if not path.exists():
             raise SourceError("there is no such file or folder")
         if not path.is_dir() and not path.is_file():
@@ -98,8 +99,8 @@ def _read_traces(capture: Capture, paths: list[Path]) -> None:
     for path in paths:
         before = {event.core for event in capture.events}
         count = len(capture.events)
-        with blaming(path):
-            traces.read(capture, json_in(text_of(path.read_bytes())), _core_text(path))
+        with errors_in(path):
+            traces.read(capture, json_in(decode(path.read_bytes())), _core_text(path))
             if before & {event.core for event in capture.events[count:]}:
                 raise SourceError("another trace here covers the same cores; load one of the files")
 
@@ -107,12 +108,12 @@ def _read_traces(capture: Capture, paths: list[Path]) -> None:
 def _read_files(capture: Capture, files: dict[str, list[Path]], is_folder: bool) -> None:
     # The board's tables come from different replays. Where they share a column, keep the one that pipe times go with.
     for path in sorted(files.get("table", ()), key=lambda path: "pipeutilization" in path.name.lower()):
-        with blaming(path):
+        with errors_in(path):
             if "_code_exe" in path.name and not path.stat().st_size:
                 capture.notes.append(f"{path.name} is empty.{tables.NEEDS_DEBUG_INFO}")
                 continue
             try:
-                tables.read(capture, text_of(path.read_bytes()), path.name, _core_text(path))
+                tables.read(capture, decode(path.read_bytes()), path.name, _core_text(path))
             except UnknownTable:
                 if not is_folder or _MAIN_TABLES.search(path.name):
                     raise
@@ -120,7 +121,7 @@ def _read_files(capture: Capture, files: dict[str, list[Path]], is_folder: bool)
     per_core = [path for path in files.get("trace", ()) if names.names_a_core(_core_text(path))]
     _read_traces(capture, [path for path in files.get("trace", ()) if path not in per_core])
     for path in files.get("blocks", ()):
-        with blaming(path):
+        with errors_in(path):
             visualize_data.read(capture, path.read_bytes())
     if not capture.events:
         _read_traces(capture, per_core)

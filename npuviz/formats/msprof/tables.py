@@ -3,9 +3,9 @@
 from math import isnan
 
 from npuviz.formats.msprof import names
-from npuviz.formats.msprof.capture import Capture, InstructionTotal, LineTotal, blaming
-from npuviz.formats.msprof.csv_files import Sheet, key
-from npuviz.util.errors import SourceError
+from npuviz.formats.msprof.capture import Capture, InstructionTotal, LineTotal
+from npuviz.formats.msprof.csv_files import CsvTable, key
+from npuviz.util.errors import SourceError, errors_in
 
 _HEADERS = {
     "instructions": ("instr", "pipe", "call_count", "cycles"),
@@ -29,46 +29,46 @@ _NUMBERS = {
 
 def read(capture: Capture, text: str, file_name: str, core_text: str) -> None:
     """Add a table, of whichever kind its header shows. The simulator's take their core from `core_text`."""
-    sheet = Sheet(text, _HEADERS)
-    if not len(sheet):
-        capture.notes.append(f"{file_name} has no rows." + NEEDS_DEBUG_INFO * (sheet.kind == "lines"))
-    elif sheet.kind == "counters":
-        _counters(capture, sheet)
-    elif sheet.kind == "operator":
-        _operator(capture, sheet)
+    table = CsvTable(text, _HEADERS)
+    if not len(table):
+        capture.notes.append(f"{file_name} has no rows." + NEEDS_DEBUG_INFO * (table.kind == "lines"))
+    elif table.kind == "counters":
+        _counters(capture, table)
+    elif table.kind == "operator":
+        _operator(capture, table)
     else:
-        _totals(capture, sheet, core_text)
+        _totals(capture, table, core_text)
 
 
-def _totals(capture: Capture, sheet: Sheet, core_text: str) -> None:
-    pipes = [names.our_pipe(pipe) for pipe in sheet.texts("pipe")]
+def _totals(capture: Capture, table: CsvTable, core_text: str) -> None:
+    pipes = [names.our_pipe(pipe) for pipe in table.texts("pipe")]
     core = names.core_named(core_text, set(pipes))
-    if any(row.core == core for row in (capture.lines if sheet.kind == "lines" else capture.instructions)):
-        raise SourceError(f"another file here also has the {sheet.kind} of {names.core_name(core)}; load one of them")
-    totals = zip(sheet.counts("call_count"), sheet.counts("cycles"), sheet.numbers("running_time(us)"), strict=True)
-    if sheet.kind == "lines":
-        places = map(names.place, sheet.texts("code"))
+    if any(row.core == core for row in (capture.lines if table.kind == "lines" else capture.instructions)):
+        raise SourceError(f"another file here also has the {table.kind} of {names.core_name(core)}; load one of them")
+    totals = zip(table.counts("call_count"), table.counts("cycles"), table.numbers("running_time(us)"), strict=True)
+    if table.kind == "lines":
+        places = map(names.place, table.texts("code"))
         capture.lines += [LineTotal(core, at.file, at.line, *total) for at, total in zip(places, totals, strict=True)]
         return
-    addresses = sheet.counts("addr") if sheet.has("addr") else [0] * len(sheet)
-    rows = zip(sheet.texts("instr"), addresses, pipes, totals, sheet.texts("detail"), strict=True)
+    addresses = table.counts("addr") if table.has("addr") else [0] * len(table)
+    rows = zip(table.texts("instr"), addresses, pipes, totals, table.texts("detail"), strict=True)
     capture.instructions += [
         InstructionTotal(core, op, pc, pipe, *total, detail) for op, pc, pipe, total, detail in rows
     ]
 
 
-def _counters(capture: Capture, sheet: Sheet) -> None:
+def _counters(capture: Capture, table: CsvTable) -> None:
     rows = {}
-    for row, (block, name) in enumerate(zip(sheet.counts("block_id"), sheet.texts("sub_block_id"), strict=True)):
-        with blaming(f"line {sheet.line(row)}"):
+    for row, (block, name) in enumerate(zip(table.counts("block_id"), table.texts("sub_block_id"), strict=True)):
+        with errors_in(f"line {table.line(row)}"):
             if (core := names.counted_core(block, name)) in rows:
                 raise SourceError(f"block {block}, {name} has a row already")
         rows[core] = capture.counters.setdefault(core, {})
-    for column in dict.fromkeys(sheet.columns):
+    for column in dict.fromkeys(table.columns):
         if not column or key(column) in map(key, _HEADERS["counters"]):
             continue
         try:
-            values = sheet.numbers(column)
+            values = table.numbers(column)
         except SourceError:
             if key(column).startswith(("aic", "aiv")):
                 raise
@@ -86,10 +86,10 @@ def _counter_name(column: str) -> str:
     return "_".join(name.lower().split()) + bracket + _UNITS.get(key(unit), unit)
 
 
-def _operator(capture: Capture, sheet: Sheet) -> None:
-    if len(sheet) > 1:
-        raise SourceError(f"it lists {len(sheet)} operators, but `msprof op` writes one to a file")
-    capture.info |= {name: sheet.texts(column)[0] for column, name in _WORDS.items() if sheet.has(column)}
+def _operator(capture: Capture, table: CsvTable) -> None:
+    if len(table) > 1:
+        raise SourceError(f"it lists {len(table)} operators, but `msprof op` writes one to a file")
+    capture.info |= {name: table.texts(column)[0] for column, name in _WORDS.items() if table.has(column)}
     for column, name in _NUMBERS.items():
-        if not isnan(value := sheet.numbers(column)[0]):
+        if not isnan(value := table.numbers(column)[0]):
             capture.info[name] = int(value) if value.is_integer() and name != "duration_us" else value

@@ -47,7 +47,7 @@ def _own_starts(events: Sequence[Event], lanes: Sequence[str]) -> Iterator[float
     A profile's times run from issue, so several instructions of a pipe are in flight at once. Each is charged only for
     what the ones that ended before it leave uncovered at its start. That keeps the union of the pipe's work.
     """
-    covers: dict[tuple[Core, str], list[float]] = defaultdict(list)  # the edges of the stretches of work so far
+    covers: dict[tuple[Core, str], list[float]] = defaultdict(list)  # the edges of the intervals of work so far
     for event, lane in zip(events, lanes, strict=True):
         edges = covers[event.core, lane]
         at = bisect_right(edges, event.start)

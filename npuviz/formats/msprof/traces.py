@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from npuviz.formats.msprof import names
-from npuviz.formats.msprof.capture import Capture, Event, blaming
-from npuviz.util.errors import SourceError
+from npuviz.formats.msprof.capture import Capture, Event
+from npuviz.util.errors import SourceError, errors_in
 
 _PIPES = ("SCALAR", "SCALARLDST", "VECTOR", "CUBE", "MTE1", "MTE2", "MTE3", "FIXP", "FLOWCTRL", "ALL")
 _PIPE_OF_PID = {str(10 * number): pipe for number, pipe in enumerate(_PIPES, 1)}
@@ -53,7 +53,7 @@ def read(capture: Capture, document: Any, file_name: str) -> None:
         try:
             start, end = _span(item, is_own)
         except SourceError:
-            with blaming(f"event {number} ({item.get('name')!s:.40})"):
+            with errors_in(f"event {number} ({item.get('name')!s:.40})"):
                 raise
         op, args = str(item.get("name", "")), item.get("args") or {}
         facts = str(args.get("detail") or ""), _address(args.get("pc_addr")), str(args.get("code") or "")

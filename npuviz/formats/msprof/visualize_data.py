@@ -7,9 +7,10 @@ from math import isnan, nan
 from typing import Any
 
 from npuviz.formats.msprof import names, traces
-from npuviz.formats.msprof.capture import Capture, InstructionTotal, LineTotal, blaming, json_in
+from npuviz.formats.msprof.capture import Capture, InstructionTotal, LineTotal, json_in
 from npuviz.targets import Core
-from npuviz.util.errors import SourceError
+from npuviz.util.errors import SourceError, errors_in
+from npuviz.util.text import decode
 
 _HEADER = struct.Struct("<QBBBB")  # size with padding, type, padding, version, signature
 _SIGNATURE = 0x5A
@@ -35,8 +36,8 @@ def is_one(data: bytes) -> bool:
     return len(data) >= _HEADER.size and data[11] == _SIGNATURE and data[6:8] == b"\0\0"
 
 
-def _split(data: bytes) -> Iterator[tuple[int, int, str, str]]:
-    """Give each block's type, size, path and text."""
+def _split(data: bytes) -> Iterator[tuple[int, int, str, bytes]]:
+    """Give each block's type, size, path and content."""
     at = 0
     while at < len(data):
         if len(data) - at < _HEADER.size:
@@ -50,8 +51,8 @@ def _split(data: bytes) -> Iterator[tuple[int, int, str, str]]:
                 f"it is cut short: the block at byte {at:,} has {size:,} bytes, "
                 f"and only {max(0, len(data) - start):,} are left"
             )
-        path, text = data[at + _HEADER.size : start].partition(b"\0")[0], data[start : start + size].rstrip(b"\0")
-        yield kind, size, path.decode(errors="replace"), text.decode(errors="replace")
+        path, content = data[at + _HEADER.size : start].partition(b"\0")[0], data[start : start + size].rstrip(b"\0")
+        yield kind, size, path.decode(errors="replace"), content
         at = start + size
 
 
@@ -61,12 +62,13 @@ def read(capture: Capture, data: bytes) -> None:
     capture.info["blocks"] = tuple((kind, size) for kind, size, _, _ in blocks)
     held = {_TRACE: bool(capture.events), _LINES: bool(capture.lines), _INSTRUCTIONS: bool(capture.instructions)}
     counted = Capture()
-    for kind, _, path, text in blocks:
+    for kind, _, path, content in blocks:
         if kind == _SOURCE:
-            capture.sources[path] = text
+            with errors_in(f"its copy of {path}"):
+                capture.sources[path] = decode(content)
         elif not held.get(kind) and (kind in held or kind in _DETAILS):
-            with blaming(f"its block of type {kind}"):
-                _add(capture, counted, kind, json_in(text))
+            with errors_in(f"its block of type {kind}"):
+                _add(capture, counted, kind, json_in(content.decode(errors="replace")))
     if not capture.counters:
         capture.counters = counted.counters
 

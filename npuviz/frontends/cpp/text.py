@@ -1,11 +1,11 @@
 """Reading C++ source as people save it, and the one rewrite that it needs before a standard compiler takes it."""
 
-import codecs
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from npuviz.util.errors import SourceError
+from npuviz.util.errors import SourceError, errors_in
+from npuviz.util.text import decode
 
 _COMMENT_OR_LITERAL = re.compile(
     r"""//(?:[^\n\\]++|\\\n?)*+ | /\*.*?(?:\*/|\Z) | R"(\w*)\(.*?(?:\)\1"|\Z) | "(?:\\.|[^"\\\n])*+"?
@@ -13,11 +13,13 @@ _COMMENT_OR_LITERAL = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)', re.MULTILINE)
+# The second byte of some GBK characters is a backslash. Read as Windows-1252, it joins the next line to a comment.
+_SPLIT_CHARACTER = re.compile(r"[\x80-\u2122]\\")
 _LAUNCH = re.compile(r"<<<(.*?)>>>(?=[\s\\]*\()", re.DOTALL)
 
 
 def read(path: Path, max_bytes: int, read_before_bytes: int = 0) -> str:
-    """Decode a file: UTF-8 or UTF-16 with or without a BOM, GBK or Latin-1, and any line ending."""
+    """Give a file's text, with every line ending as a newline."""
     try:
         if path.is_dir():
             raise SourceError(f"{path} is a folder, not a source file")
@@ -32,37 +34,22 @@ def read(path: Path, max_bytes: int, read_before_bytes: int = 0) -> str:
     if len(data) + read_before_bytes > max_bytes:
         subject = f"with {path}, the source" if read_before_bytes else str(path)
         raise SourceError(f"{subject} is larger than {max_bytes:,} bytes; pass `load` a larger `max_source_bytes`")
-    return _decode(path, bytes(data))
+    with errors_in(path):
+        text = decode(bytes(data))
+    return _as_source(path, text)
 
 
-def _decode(path: Path, data: bytes) -> str:
-    if encoding := _wide_encoding(data):
-        data = data.decode(encoding, "replace").encode()
-    if b"\0" in data:
+def _as_source(path: Path, text: str) -> str:
+    if "\0" in text:
         raise SourceError(f"{path} is a binary file, not C++ source")
-    # Ctrl-Z ends old DOS files.
-    data = re.sub(rb"\r+\n|\r", b"\n", data.removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a"))
-    try:
-        return data.decode()
-    except UnicodeDecodeError:  # line by line, because files that several editors have touched mix encodings
-        return "\n".join(map(_decode_line, data.split(b"\n")))
-
-
-def _wide_encoding(data: bytes) -> str | None:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if re.match(rb"(?:[\t-~]\0){4}", data):
-        return "utf-16-le"
-    return "utf-16-be" if re.match(rb"(?:\0[\t-~]){4}", data) else None
-
-
-def _decode_line(line: bytes) -> str:
-    for encoding in ("utf-8", "gb18030"):
-        try:
-            return line.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    return line.decode("latin-1")
+    text = re.sub(r"\r+\n|\r", "\n", text.rstrip("\x1a"))  # Ctrl-Z ends old DOS files
+    for number, line in enumerate(text.split("\n"), 1):
+        if "//" in line and _SPLIT_CHARACTER.fullmatch(line[-2:]):
+            raise SourceError(
+                f"{path}:{number}: this comment ends in a backslash or in half of a GBK character, which would hide "
+                "the next line; save the whole file as UTF-8, or put a space before a backslash that is meant"
+            )
+    return text
 
 
 def read_with_includes(

@@ -8,9 +8,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from npuviz.util.errors import ArgumentError, SourceError, UnsupportedError
+from npuviz.util.errors import ArgumentError, SourceError, UnsupportedError, errors_in
 from npuviz.util.files import as_path
 from npuviz.util.numbers import whole_number
+from npuviz.util.text import decode
 from npuviz.vta.chip import Config, srams
 
 ConfigLike: TypeAlias = Mapping[str, object] | str | os.PathLike[str] | None
@@ -36,9 +37,10 @@ def read(path: object, what: str, max_bytes: int) -> bytes:
 
 def _settings(path: object) -> Mapping[str, object]:
     data = read(path, "the configuration", _MAX_CONFIG_BYTES)
+    with errors_in(f"the configuration {path}"):
+        text = decode(data)
     try:
-        # Only the sizes are used, so text in another encoding need not be understood.
-        settings = json.loads(data.decode(json.detect_encoding(data), "replace"))
+        settings = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise SourceError(f"the configuration {path} is not JSON: {error}") from None
     if not isinstance(settings, dict) or not any(key.startswith("LOG_") for key in settings):
