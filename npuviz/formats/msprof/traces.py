@@ -55,7 +55,7 @@ def read(capture: Capture, document: Any, file_name: str) -> None:
         except SourceError:
             with errors_in(f"event {number} ({item.get('name')!s:.40})"):
                 raise
-        op, args = str(item.get("name", "")), item.get("args") or {}
+        op, args = str(item.get("name") or ""), item.get("args") or {}
         facts = str(args.get("detail") or ""), _address(args.get("pc_addr")), str(args.get("code") or "")
         event = Event(core, pipe, op, names.kind_of(op, pipe), start, end, *facts, str(item.get("id", "")))
         if item["ph"] == "X":

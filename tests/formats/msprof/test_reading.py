@@ -26,6 +26,7 @@ from support.msprof import (
 )
 
 import npuviz
+from npuviz.formats.msprof import reading
 
 CORE = "core0.veccore0"
 TIMELINES = {
@@ -268,3 +269,19 @@ def test_no_odd_field_crashes_the_trace_reader(tmp_path, trace, at, key, value):
     trace = copy.deepcopy(trace)
     trace["traceEvents"][at][key] = value
     _reads_or_is_refused(written(tmp_path, "trace.json", trace))
+
+
+def test_a_null_name_is_no_instruction_called_none(tmp_path):
+    trace = merged_trace()
+    for event in trace["traceEvents"]:
+        if event["name"] == "VADD":
+            event["name"] = None
+    ops = {event.op for event in reading.read(written(tmp_path, "trace.json", trace)).events}
+    assert "" in ops
+    assert "None" not in ops
+
+
+def test_source_in_gbk_inside_visualize_data(tmp_path):
+    source = block(1, "// abcd", b"add.cpp").replace(b"abcd", "加法".encode("gbk"))
+    path = written(tmp_path, "visualize_data.bin", source + block(2, merged_trace()))
+    assert reading.read(path).sources == {"add.cpp": "// 加法"}
