@@ -11,6 +11,7 @@ validation:
 nav:
   - index.md
   - Tutorial: tutorial.md
+  - glossary.md
   - How to:
       - debugger.md
       - investigating.md
@@ -43,6 +44,8 @@ nav:
       - findings/core-type.md
       - findings/limit.md
       - findings/trap.md
+      - findings/timer.md
+      - findings/auto-mode.md
   - Reference:
       - api.md
       - cli.md

@@ -1,10 +1,15 @@
-"""Remakes the manual's screenshots in a real JupyterLab."""
+"""Remakes the manual's screenshots in a real JupyterLab. Name `overview` or `tutorial` to remake only those."""
 
+import io
+import re
+import sys
 import tempfile
 from pathlib import Path
 
+from PIL import Image
+from playwright.sync_api import expect
 from support import ROOT
-from support.lab import running_lab
+from support.lab import click_at, expect_count, running_lab
 
 SETUP = """
 import numpy as np, npuviz
@@ -18,19 +23,93 @@ def after(run, steps):
         run.step(core=3)
     return run
 """
-SHOTS = {
+OVERVIEWS = {
     "debugger": ("Light", "after(add.launch(x, y, x * 0, x.size, block_dim=20), 35)"),
     "gemm": ("Dark", "after(gemm.launch(a, b, a.astype('f4'), 768, 768, 768, block_dim=12), 219)"),
 }
 
-if __name__ == "__main__":
-    cells = [SETUP, *(code for _, code in SHOTS.values())]
-    with tempfile.TemporaryDirectory() as home, running_lab(Path(home)) as lab, lab.notebook(*cells, scale=1.5) as book:
+# In the order of the tutorial's numbered list.
+NUMBERED_PANELS = ("sentence", "source", "cards", "heat", "timeline", "tiling")
+ADD_NUMBER = """(panel, number) => {
+  const box = panel.getBoundingClientRect();
+  const badge = Object.assign(document.createElement("div"), { className: "panel-number", textContent: number });
+  const top = number === 1 ? box.bottom - 22 : box.top + 1;  // the sentence fills its first line
+  badge.style.cssText = `position: fixed; z-index: 1000; left: ${box.left + box.width * 0.74}px; top: ${top}px;
+    width: 20px; border-radius: 50%; background: #c00; color: #fff; font: bold 14px/20px sans-serif;
+    text-align: center`;
+  document.body.append(badge);
+}"""
+REMOVE_NUMBERS = "document.querySelectorAll('.panel-number').forEach((badge) => badge.remove())"
+
+
+def save(element, name, top_share=1):
+    """Save an element's picture with a palette of 256 colours, which makes the file much smaller."""
+    element.page.mouse.move(0, 0)
+    element.page.wait_for_timeout(2000)
+    picture = Image.open(io.BytesIO(element.screenshot())).convert("RGB")
+    picture = picture.crop((0, 0, picture.width, round(picture.height * top_share)))
+    picture.quantize(256, Image.Quantize.FASTOCTREE).save(ROOT / f"docs/images/{name}.png", optimize=True)
+
+
+def overview(lab):
+    with lab.notebook(SETUP, *(code for _, code in OVERVIEWS.values()), scale=1.5) as book:
         book.run(0)
-        for cell, (name, (theme, _)) in enumerate(SHOTS.items(), 1):
+        for cell, (name, (theme, _)) in enumerate(OVERVIEWS.items(), 1):
             book.command("apputils:change-theme", theme=f"JupyterLab {theme}")
             book.wait_for_kernel()
             book.run(cell)
-            debugger = book.debugger(cell)
-            book.page.wait_for_timeout(3000)
-            debugger.screenshot(path=ROOT / f"docs/images/{name}.png")
+            save(book.debugger(cell), name)
+
+
+def step_between(debugger, start, end):
+    for done in range(start + 1, end + 1):
+        debugger.get_by_role("button", name="Step", exact=True).click()
+        expect_count(debugger, done)
+
+
+def tutorial(lab):
+    """Follow the tutorial as its reader does: run its own cells, and press the buttons that it names."""
+    cells = re.findall(r"```python\n(.*?)\n```", (ROOT / "docs/tutorial.md").read_text(encoding="utf-8"), re.DOTALL)
+    launch, show_run, move, break_flag, show_broken, compare, why, mend = range(len(cells))
+    with lab.notebook(*cells, scale=1.25) as book:
+        book.run(launch)
+        book.run(show_run)
+        debugger = book.debugger(show_run)
+        step_between(debugger, 0, 11)
+        debugger.scroll_into_view_if_needed()
+        for number, panel in enumerate(NUMBERED_PANELS, 1):
+            debugger.locator(f".npuviz-{panel}").evaluate(ADD_NUMBER, number)
+        save(debugger, "tutorial-panels")
+        book.page.evaluate(REMOVE_NUMBERS)
+
+        step_between(debugger, 11, 12)
+        debugger.get_by_role("button", name="Back", exact=True).click()
+        expect_count(debugger, 11)
+        book.run(move)
+        book.wait_for_kernel()
+        expect_count(debugger, 11)
+        step_between(debugger, 11, 23)
+        save(debugger.locator(".npuviz-cards"), "tutorial-ping-pong")
+        save(debugger.locator(".npuviz-timeline"), "tutorial-timeline")
+        save(debugger.locator(".npuviz-tiling"), "tutorial-tiling")
+        click_at(debugger.locator(".npuviz-tiling canvas").first, 0.6, 0.5)
+        expect(debugger.locator("select").filter(has_text="core 2").locator("option:checked")).to_have_text("core 2")
+
+        book.run(break_flag)
+        book.run(show_broken)
+        save(book.debugger(show_broken), "tutorial-finding")
+
+        book.run(compare)
+        book.run(why)
+        save(book.debugger(why).locator(".npuviz-why"), "tutorial-why", top_share=0.6)
+
+        book.run(mend)
+        book.wait_for_kernel()
+        expect(book.page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)
+
+
+if __name__ == "__main__":
+    parts = {"tutorial": tutorial, "overview": overview}  # the overview comes last, because it leaves the theme dark
+    with tempfile.TemporaryDirectory() as home, running_lab(Path(home)) as lab:
+        for name in sys.argv[1:] or parts:
+            parts[name](lab)

@@ -29,3 +29,14 @@ def test_page(page, tmp_path, monkeypatch, capsys):
     status, printed = check(source.replace(old, new), "fixed")
     assert status == 0
     assert f"[{page.stem}]" not in printed
+
+
+def test_the_index_has_every_page_and_every_kind_that_the_source_names():
+    index = (ROOT / "docs/findings/README.md").read_text()
+    listed = set(re.findall(r"^\| \[?([a-z-]+)", index, re.MULTILINE))
+    source = "".join(path.read_text() for path in (ROOT / "npuviz").rglob("*.py"))
+    # A kind is written where a problem or a finding is made. One that is passed by a constant's name is not seen.
+    kinds = set(re.findall(r'(?:\bProblem\(|\bmake\(\s*[\w.]*record,)\s*"([a-z-]+)"', source))
+    pages = {page.stem for page in PAGES}
+    assert pages <= kinds, "the search above has missed some kinds"
+    assert kinds <= listed
