@@ -16,7 +16,12 @@ from support import ROOT
 from npuviz.cli import main
 from npuviz.cli.lab import copy_notebooks
 
-NOTEBOOKS = sorted(path for path in (ROOT / "notebooks").rglob("*.ipynb") if ".ipynb_checkpoints" not in path.parts)
+# Following the tutorial leaves an untitled notebook among the project's own.
+NOTEBOOKS = [
+    path
+    for path in sorted((ROOT / "notebooks").rglob("*.ipynb"))
+    if ".ipynb_checkpoints" not in path.parts and not path.name.startswith("Untitled")
+]
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
@@ -43,7 +48,7 @@ def python_in(page):
 
 CALL_THE_TESTS = "\n[test() for name, test in list(globals().items()) if name.startswith('test_')]"
 # The pages about findings have a test of their own, which also checks the messages that they quote.
-PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if python_in(page)]
+PAGES = [page for page in [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))] if python_in(page)]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -52,6 +57,30 @@ def test_the_manuals_examples_run(page, tmp_path):
     subprocess.run(
         [sys.executable, "example.py"], cwd=tmp_path, check=True, env={**os.environ, "PYTHONPATH": str(ROOT)}
     )
+
+
+def test_the_tutorial_quotes_what_its_reader_sees(tmp_path, monkeypatch, capsys):
+    page = ROOT / "docs/tutorial.md"
+    (tmp_path / "notebooks").mkdir()
+    monkeypatch.chdir(tmp_path / "notebooks")
+    exec(python_in(page), {})
+    printed = capsys.readouterr().out
+    finding, comparison = re.findall(r"```text\n(.*?)```", page.read_text(), re.DOTALL)
+    assert finding in printed
+    assert comparison in printed
+
+    command, answer = re.search(r"```console\n\$ (.*?)\n(.*?)```", page.read_text(), re.DOTALL).groups()
+    monkeypatch.chdir(tmp_path)
+    assert main(command.split()[1:]) == 0
+    assert capsys.readouterr().out == answer
+
+
+def test_the_readmes_link_to_each_other_and_to_the_same_pages():
+    english, chinese = (
+        set(re.findall(r"\]\((.*?)\)", (ROOT / name).read_text())) for name in ("README.md", "README.zh-CN.md")
+    )
+    assert english - chinese == {"README.zh-CN.md"}
+    assert chinese - english == {"README.md"}
 
 
 def test_the_manual_builds_strictly(tmp_path):
