@@ -3,9 +3,8 @@
 import inspect
 from pathlib import Path
 
-from npuviz import pto
+from npuviz import pto, targets
 from npuviz.isa.catalog import INSTRUCTIONS, declarations
-from npuviz.targets import ARCHS
 
 PAGE = Path(__file__).with_name("instructions.md")
 FAMILIES = {"matrix": "Data movement and matrix products", "vector": "Vector", "control": "Synchronisation and scalar"}
@@ -65,20 +64,20 @@ def table(title, header, rows):
 
 def family_of(declaration):
     build = getattr(declaration.build, "func", declaration.build)  # some are partial applications
-    return build.__module__.split(".")[2]
+    return build.__module__.split(".")[-2]
 
 
 def page():
     rows = {family: [] for family in FAMILIES}
     for item in sorted(declarations(), key=lambda item: (item.name.islower(), item.name)):
-        support = ["yes" if arch in item.archs else "no" for arch in ARCHS]
+        support = ["yes" if chip.has(item.name) else "no" for chip in targets.FAMILIES.values()]
         rows[family_of(item)].append([call_text(item.name), item.pipe, *support, one_line(item.doc)])
     set_up = [
         [call_text(name), one_line(function.__doc__).removesuffix(" Not a step.")]
         for name, function in sorted(vars(pto).items())
         if inspect.isfunction(function) and name.isupper() and name not in INSTRUCTIONS
     ]
-    header = ["Instruction", "Pipe", *ARCHS, "What it does"]
+    header = ["Instruction", "Pipe", *targets.FAMILIES, "What it does"]
     tables = [table(title, header, rows[family]) for family, title in FAMILIES.items()]
     calls = table("Calls with no step of their own", ["Call", "What it does"], set_up)
     return "\n".join([INTRODUCTION, tables[0], OPTIONS, *tables[1:], calls])

@@ -1,5 +1,6 @@
 """Element types, by their C++ names."""
 
+from functools import cache
 from typing import Any, TypeAlias
 
 import ml_dtypes
@@ -41,6 +42,12 @@ UNSIGNED: dict[int, DType] = {1: U8, 2: U16, 4: U32, 8: U64}
 
 def cpp_name(dtype: DType) -> str:
     return _CPP_NAMES.get(dtype, dtype.name)
+
+
+@cache
+def named(cpp_names: str) -> tuple[DType, ...]:
+    """Read one of the lists of element types in a chip's data."""
+    return tuple(BY_CPP_NAME[name] for name in cpp_names.split())
 
 
 def is_float(dtype: DType) -> bool:

@@ -11,7 +11,7 @@ from npuviz.isa.pattern import Pattern, pattern
 GM = "GM"
 BLOCK_BYTES = 32
 
-# Each array argument gets its own stretch of the address space, far from the others, so that any pointer made from
+# Each array argument gets its own range of the address space, far from the others, so that any pointer made from
 # it, even one before its start, can be traced back to it.
 _ARRAY_BITS = 40
 
@@ -70,7 +70,7 @@ class Access(NamedTuple):
 
 
 def reserved_scratch(size_bytes: int) -> Access:
-    """Cover UB from TMP_UB_OFFSET, which A2A3 uses when it is given no tmp tile."""
+    """Cover UB from TMP_UB_OFFSET, which PTO uses when it needs a tmp tile and is given none."""
     return Access("UB", -1, 184 * 1024, pattern(U8, (1, size_bytes), (0, 1)))
 
 

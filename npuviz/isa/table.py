@@ -7,9 +7,11 @@ from math import prod
 from typing import Any, TypeAlias, TypeVar
 
 from npuviz.isa.base import NOWHERE, Instruction, Problem, Severity, Stack
-from npuviz.isa.dtypes import DType, cpp_name
+from npuviz.isa.dtypes import DType, cpp_name, named
 from npuviz.isa.operands import ACROSS_CORES, Tensor, Tile
-from npuviz.targets import ARCHS, Target
+from npuviz.targets import Feature, Target
+from npuviz.targets.families import names_where
+from npuviz.targets.rules import Rules
 from npuviz.util.errors import UnsupportedError
 
 # Larger than any on-chip buffer by far. An operand beyond it is a wrapped or uninitialised size, and is not built.
@@ -30,6 +32,7 @@ class Call:
     pipe: str
     problems: list[Problem] = field(default_factory=list)
     unplaced: list[Tile] = field(default_factory=list)  # operands with no address; a builder removes those it ignores
+    oversized: dict[Tile, Problem] = field(default_factory=dict)  # operands whose valid regions do not fit in them
 
     def require(self, holds: bool, message: str, help: str = "", severity: Severity = "error") -> None:
         """Note a broken limit. The instruction still runs, as it does in a release build."""
@@ -42,16 +45,28 @@ class Call:
         if not holds:
             raise Rejected
 
+    def ignore_valid_region(self, tile: Tile) -> None:
+        """Say that the instruction does not look at a tile's valid region, which then need not fit."""
+        self.problems[:] = [problem for problem in self.problems if problem != self.oversized.get(tile)]
+
     def insist_in(self, memory: str, *tiles: Tile) -> None:
         for tile in tiles:
             self.insist(tile.memory == memory, f"needs `{tile.name}` in {memory}, but it is in {tile.memory}")
 
-    def insist_on(self, *archs: str, what: str = "") -> None:
-        """Reject the instruction, or the form of it that `what` names, on any other target."""
-        if self.target.name not in archs:
-            subject = f"{what} " if what else ""
-            help = f'if the kernel is written for that chip, pass `arch="{archs[0]}"`'
-            self.insist(False, f"{subject}exists on {' and '.join(archs)}, but not on {self.target.name}", help)
+    def insist_chip_has(self, wanted: str | Feature, what: str = "") -> None:
+        """Reject an instruction that the chip lacks, or the form of it that `what` names."""
+        if not self.target.has(wanted):
+            subject, others = f"{what} " if what else "", names_where(lambda chip: chip.has(wanted))
+            help = f'if the kernel is written for that chip, pass `arch="{others[0]}"`'
+            self.insist(False, f"{subject}exists on {' and '.join(others)}, but not on {self.target.name}", help)
+
+    @property
+    def rules(self) -> Rules:
+        return self.target.rules
+
+    def dtypes(self, part: str = "") -> tuple[DType, ...]:
+        """List the element types that the chip takes for this instruction, or for one of its operands or forms."""
+        return named(self.target.instructions.dtypes[f"{self.op}.{part}" if part else self.op])
 
     def require_dtype(self, tile: Tile, allowed: Collection[DType]) -> None:
         if tile.dtype not in allowed:
@@ -76,9 +91,6 @@ class Declaration:
     pipe: str  # the usual one; operands may choose another
     doc: str
     build: Builder
-    archs: tuple[str, ...] = ARCHS  # the targets that have it
-    # The targets on which PTO itself guards its L1 form with `__DAV_CUBE__`, so that a mixed kernel need not.
-    guarded_on: tuple[str, ...] = ()
     reaches_across: bool = False  # its destination may lie on another core of the block, as ACROSS_CORES lists
 
 
@@ -94,18 +106,16 @@ def choices(enumeration: _E) -> _E:
     return enumeration
 
 
-def declare(name: str, pipe: str, doc: str, build: Builder, archs: tuple[str, ...] = ARCHS) -> None:
-    INSTRUCTIONS[name] = Declaration(name, pipe, doc, build, archs)
+def declare(name: str, pipe: str, doc: str, build: Builder) -> None:
+    INSTRUCTIONS[name] = Declaration(name, pipe, doc, build)
 
 
-def instruction(
-    pipe: str, archs: tuple[str, ...] = ARCHS, *, guarded_on: tuple[str, ...] = (), reaches_across: bool = False
-) -> Callable[[_B], _B]:
+def instruction(pipe: str, *, reaches_across: bool = False) -> Callable[[_B], _B]:
     """Declare the instruction that the decorated function is named after."""
 
     def register(build: _B) -> _B:
         name, doc = build.__name__, build.__doc__ or ""
-        INSTRUCTIONS[name] = Declaration(name, pipe, doc, build, archs, guarded_on, reaches_across)
+        INSTRUCTIONS[name] = Declaration(name, pipe, doc, build, reaches_across)
         return build
 
     return register
@@ -118,9 +128,14 @@ def build(
     declaration = INSTRUCTIONS[op]
     call = Call(op, target, kind, declaration.pipe)
     pipes = target.kinds[kind].pipes
+    is_guarded = kind == "vector" and op in target.instructions.guarded_l1_forms
     try:
-        call.insist_on(*declaration.archs)
-        if target.name in declaration.guarded_on and kind == "vector" and getattr(operands[0], "memory", "") == "L1":
+        call.insist_chip_has(op)
+        if (
+            op in target.instructions.guarded_l1_forms
+            and kind == "vector"
+            and getattr(operands[0], "memory", "") == "L1"
+        ):
             return ()
         remote = declaration.reaches_across and _source_and_target(operands) in ACROSS_CORES
         for operand in (*operands, *options.values()):
@@ -188,6 +203,7 @@ def _check_tile(call: Call, tile: Tile, remote: bool) -> None:
         message = f"uses the {tile.rows}x{tile.cols} tile `{tile.name}` with {shape_text(tile.valid)} elements valid"
         check = call.require if _is_plausible(tile.valid) else call.insist
         check(False, message, "the valid region must fit in the tile: check the values given to its constructor")
+        call.oversized[_at_zero(tile)] = call.problems[-1]
 
 
 def _check_tensor(call: Call, tensor: Tensor) -> None:

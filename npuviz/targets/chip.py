@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from npuviz.targets.ascend import A2A3, A5
-from npuviz.targets.ascend_costs import TO_UB_ON_910B1
 from npuviz.targets.costs import Transfer, Vector
+from npuviz.targets.families import FAMILIES
 from npuviz.targets.model import Target
 from npuviz.util.errors import ArgumentError
 from npuviz.util.numbers import real_number, whole_number
@@ -16,53 +15,36 @@ from npuviz.util.numbers import real_number, whole_number
 _T = TypeVar("_T")
 
 
-class _Preset(NamedTuple):
-    family: Target
-    cube_cores: int
-    clock_mhz: int
-    cache_mib: int
-    memory_share: float = 1.0  # of the family's bandwidth
+def _names() -> tuple[str, ...]:
+    return (*FAMILIES, *(name for family in FAMILIES.values() for name in family.products))
 
 
-# From the platform files of hicann/runtime, revision 681ef7610. An A3 (910_93) is given as one of its two dies.
-_PRESETS = {
-    "910B1": _Preset(A2A3, 24, 1850, 192),
-    "910B2": _Preset(A2A3, 24, 1800, 192),
-    "910B2C": _Preset(A2A3, 24, 1800, 192),
-    "910B3": _Preset(A2A3, 20, 1800, 192),
-    "910B4": _Preset(A2A3, 20, 1500, 96, 0.5),
-    "910_9362": _Preset(A2A3, 20, 1500, 168),
-    "910_9372": _Preset(A2A3, 20, 1800, 192),
-    "910_9381": _Preset(A2A3, 24, 1800, 192),
-    "910_9382": _Preset(A2A3, 24, 1800, 192),
-    "910_9391": _Preset(A2A3, 24, 1850, 192),
-    "910_9392": _Preset(A2A3, 24, 1850, 192),
-    "950PR_9579": _Preset(A5, 28, 1650, 128),
-    "950PR_9589": _Preset(A5, 32, 1650, 128),
-    "950PR_9599": _Preset(A5, 36, 1800, 128),
-}
-_FAMILIES = {target.name: target for target in (A2A3, A5)}
-CHIPS = (*_FAMILIES, *_PRESETS)
+CHIPS = _names()
 
 
 def _named(name: object) -> Target:
     plain = name.upper().removeprefix("ASCEND") if isinstance(name, str) else ""
-    if plain.lower() in _FAMILIES:
-        return _FAMILIES[plain.lower()]
-    if plain not in _PRESETS:
-        raise ArgumentError(f"arch must be one of {', '.join(map(repr, CHIPS))}, or an npuviz.Chip, not {name!r}")
-    family, cubes, clock_mhz, cache_mib, memory_share = _PRESETS[plain]
+    if plain.lower() in FAMILIES:
+        return FAMILIES[plain.lower()]
+    for family in FAMILIES.values():
+        if plain in family.products:
+            return _product(family, plain)
+    raise ArgumentError(f"arch must be one of {', '.join(map(repr, _names()))}, or an npuviz.Chip, not {name!r}")
+
+
+def _product(family: Target, name: str) -> Target:
+    product = family.products[name]
     costs = family.costs
     costs = replace(
         costs,
-        clock_mhz=clock_mhz,
-        cache_mib=cache_mib,
-        memory_gb_per_s=costs.memory_gb_per_s * memory_share,
-        cache_gb_per_s=round(costs.cache_gb_per_s * clock_mhz / costs.clock_mhz),
-        transfers={**costs.transfers, **({"GM->UB": TO_UB_ON_910B1} if plain == "910B1" else {})},
+        clock_mhz=product.clock_mhz,
+        cache_mib=product.cache_mib,
+        memory_gb_per_s=costs.memory_gb_per_s * product.memory_share,
+        cache_gb_per_s=round(costs.cache_gb_per_s * product.clock_mhz / costs.clock_mhz),
+        transfers={**costs.transfers, **product.transfers},
     )
-    kinds = {name: replace(kind, count=cubes * kind.per_mixed_block) for name, kind in family.kinds.items()}
-    return replace(family, chip=plain, kinds=kinds, costs=costs)
+    kinds = {key: replace(kind, count=product.cube_cores * kind.per_mixed_block) for key, kind in family.kinds.items()}
+    return replace(family, chip=name, kinds=kinds, costs=costs)
 
 
 def _truth(name: str, value: Any) -> bool:

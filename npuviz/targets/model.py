@@ -1,10 +1,12 @@
 """The shape of a chip's description."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from npuviz.targets.costs import Costs
+from npuviz.targets.costs import Costs, Transfer
+from npuviz.targets.instruction_set import Feature, InstructionSet
+from npuviz.targets.rules import Rules
 from npuviz.targets.words import ASCEND, Words
 
 
@@ -37,6 +39,17 @@ class Core(NamedTuple):
     subblock: int
 
 
+@dataclass(frozen=True)
+class Product:
+    """A real chip of a family, such as the 910B3."""
+
+    cube_cores: int
+    clock_mhz: int
+    cache_mib: int
+    memory_share: float = 1.0  # of the family's bandwidth
+    transfers: Mapping[str, Transfer] = field(default_factory=dict)  # those measured on this very chip
+
+
 @dataclass(frozen=True, eq=False)
 class Target:
     """Everything that the model needs to know about a chip."""
@@ -44,7 +57,7 @@ class Target:
     name: str
     memories: Mapping[str, Memory]
     kinds: Mapping[str, CoreKind]
-    issue_pipe: str  # runs the program and feeds the other pipes' queues
+    issue_pipe: str  # runs the program and fills the other pipes' queues
     queue_depths: Mapping[str, int]
     event_ids: int  # per ordered pair of pipes
     counter_ids: int  # cross-core counters per core
@@ -54,9 +67,16 @@ class Target:
     max_block_dim: int
     macros: tuple[str, ...]
     costs: Costs
-    chip: str = ""  # the preset, if `name` does not say it all
+    chip: str = ""  # the product, if `name` does not say it all
     words: Words = ASCEND
     flag_capacity: int | None = 1  # sets that a flag holds before one is lost; None if none ever is
+    rules: Rules = field(default_factory=Rules)
+    instructions: InstructionSet = field(default_factory=InstructionSet)
+    products: Mapping[str, Product] = field(default_factory=dict)  # by name, in capitals
+
+    def has(self, wanted: str | Feature) -> bool:
+        """Say whether the chip has an instruction or a feature."""
+        return wanted not in self.instructions.lacks
 
     def cores(self, core_type: str, block_dim: int) -> tuple[Core, ...]:
         """List the cores of a launch, block by block. `core_type` is a kind or "mix"."""

@@ -36,7 +36,8 @@ from npuviz.isa.pattern import Pattern, listed, pattern
 from npuviz.record.finding import Span
 from npuviz.record.launch import Launch, Table
 from npuviz.record.steps import CoreRemark, Token
-from npuviz.targets import A2A3, Target
+from npuviz.targets import A2A3
+from npuviz.targets.families import reopened
 from npuviz.targets.model import CoreKind, Memory
 from npuviz.targets.words import Words
 
@@ -83,7 +84,7 @@ CORE_KIND = Struct(
     CoreKind, {"macros": ()}, pipes=_TEXTS, memories=_TEXTS, count=_ABOVE_ZERO, per_mixed_block=whole(1, 1024)
 )
 TARGET = Struct(
-    Target,
+    reopened,
     {"macros": ()},
     name=TEXT,
     chip=Field(TEXT, ""),

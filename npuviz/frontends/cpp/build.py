@@ -94,7 +94,7 @@ def build(unit: Unit, entry: str, kind: str) -> Build:
     key = cache.digest(
         toolchain.fingerprint(),
         list(unit.texts.items()),
-        unit.target.macros,
+        toolchain.chip_macros(unit.target),
         unit.macros,
         unit.include_dirs,
         entry,

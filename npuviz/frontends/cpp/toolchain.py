@@ -18,6 +18,7 @@ from threading import Lock
 from npuviz.frontends.cpp import cache as build_cache
 from npuviz.frontends.cpp import dialect
 from npuviz.frontends.cpp.compile_limits import Budget
+from npuviz.frontends.pypto.context import Timer
 from npuviz.targets import Target
 from npuviz.util.errors import Error
 
@@ -72,14 +73,26 @@ def _build_our_own(*arguments: str | Path) -> None:
     _run(Budget(1, 600, 8 << 30), "clang", *arguments)
 
 
+def chip_macros(target: Target) -> list[str]:
+    """Give all that the compiler is told of a chip: the vendor's macros, and the rules that our headers follow."""
+    rules = target.rules
+    return [
+        *target.macros,
+        *(f"PTO_{name}_SIZE_BYTES={target.memories[memory].size_bytes}u" for name, memory in _BUFFERS.items()),
+        f"NPUVIZ_LEFT_BLOCKS=BLayout::{'RowMajor' if rules.left_layout == 'ZZ' else 'ColMajor'}",
+        f"NPUVIZ_IMG2COL_SHARES_REGISTERS={rules.img2col_shares_registers:d}",
+        f"NPUVIZ_L0_MOVES_USE_IMG2COL={rules.l0_moves_use_img2col:d}",
+        f"NPUVIZ_START_TIMEOUT_TICKS={Timer.of(target).limit_ticks}",
+    ]
+
+
 def _language(target: Target) -> list[str]:
     return [
         *("--target=aarch64-unknown-linux-musl", "-std=c++20", "-O0", "-g", "-fstandalone-debug", "-nostdinc", "-w"),
         *("-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fno-stack-protector", "-fsigned-char"),
         *("-ffp-contract=off", "-fno-math-errno", "-Wno-c++11-narrowing", "-fno-color-diagnostics"),
         *(f"-D_LIBCPP_{setting}" for setting in _LIBCXX_SETTINGS.split()),
-        *(f"-D{macro}" for macro in target.macros),
-        *(f"-DPTO_{name}_SIZE_BYTES={target.memories[memory].size_bytes}u" for name, memory in _BUFFERS.items()),
+        *(f"-D{macro}" for macro in chip_macros(target)),
         f"-I{HERE / 'include'}",  # before the user's folders, which may hold the vendor's headers
         *(f"-isystem{zig_folder() / 'lib' / folder}" for folder in _SYSTEM_HEADERS.split()),
     ]
@@ -91,7 +104,7 @@ def _prelude(target: Target) -> Path:
         _build_our_own("-x", "c++-header", *_language(target), "-Xclang", "-fno-pch-timestamp", header, "-o", out)
 
     with _shared_files:
-        return build_cache.obtain(f"prelude-{build_cache.digest(fingerprint(), target.macros)}.pch", make)
+        return build_cache.obtain(f"prelude-{build_cache.digest(fingerprint(), chip_macros(target))}.pch", make)
 
 
 def _runtime() -> Path:

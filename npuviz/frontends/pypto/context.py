@@ -12,6 +12,7 @@ from npuviz.targets import Target
 from npuviz.util.errors import ArgumentError, Error
 
 MAX_DIMS = 6
+_START_TIMEOUT_US = 960 * 10**6
 # Of the three arrays that follow the tensors:
 TENSOR_LIST, SYMBOLS, START_ARGS = range(3)
 # A tensor's entry, in 32-bit words:
@@ -41,7 +42,7 @@ class Timer(NamedTuple):
 
     @staticmethod
     def of(target: Target) -> "Timer":
-        return Timer(1000, 960 * 10**9) if "__NPU_ARCH__=3510" in target.macros else Timer(50, 48 * 10**9)
+        return Timer(target.rules.aicpu_timer_mhz, _START_TIMEOUT_US * target.rules.aicpu_timer_mhz)
 
 
 @dataclass(frozen=True, eq=False)

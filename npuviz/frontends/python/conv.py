@@ -67,10 +67,10 @@ _REGISTERS: WeakKeyDictionary[Tracer, tuple[_Registers, _Registers]] = WeakKeyDi
 
 
 def _registers(mode: int) -> tuple[_Registers, _Registers]:
-    """Give this core's set A or B, and the set with its padding and repeat registers, of which A2A3 has only one."""
+    """Give this core's set A or B, and the set with its padding and repeat registers, which both may share."""
     tracer = current()
     sets = _REGISTERS.setdefault(tracer, (_Registers(), _Registers()))
-    return sets[mode % 2], sets[mode % 2 if tracer.target.name == "a5" else 0]
+    return sets[mode % 2], sets[0 if tracer.target.rules.img2col_shares_registers else mode % 2]
 
 
 def _settings(op: str, src: ConvTile, *names: str) -> tuple[Any, ...]:
@@ -123,14 +123,15 @@ TIMG2COL.__doc__ = INSTRUCTIONS["TIMG2COL"].doc
 
 
 def _spoiling_registers(op: str) -> Callable[..., None]:
-    """Wrap TMOV or TEXTRACT. A2A3 makes most moves to Left, and transposing ones to Right, with TIMG2COL's hardware."""
+    """Wrap TMOV or TEXTRACT. A chip may make moves to Left and Right with TIMG2COL's hardware."""
     move = function_for(INSTRUCTIONS[op])
 
     @wraps(move)
     def call(dst: Tile, src: Tile, *arguments: object, **keywords: object) -> None:
         move(dst, src, *arguments, **keywords)
         tracer, after, before = current(), dst._tile, src._tile
-        if tracer in _REGISTERS and tracer.target.name == "a2a3" and after.memory in ("L0A", "L0B") and not before.conv:
+        may_spoil = tracer in _REGISTERS and tracer.target.rules.l0_moves_use_img2col
+        if may_spoil and after.memory in ("L0A", "L0B") and not before.conv:
             to_right = after.memory == "L0B"
             transposes = (before.layout == "NZ") == to_right
             if before.rows > 1 and before.dtype.itemsize > 1 if transposes else not to_right:

@@ -146,7 +146,7 @@ class Tile(Opaque):
     ) -> None:
         memory, rows, cols = MEMORY_OF_TILE_TYPE[TileType(loc).name], operator.index(rows), operator.index(cols)
         if blayout is None and slayout is None:
-            left = "ZZ" if current().target.name == "a2a3" else "NZ"
+            left = current().target.rules.left_layout
             layout = {"UB": "ND", "L0A": left, "L0B": "ZN", "Bias": "ND", "Scaling": "ND"}.get(memory, "NZ")
         else:
             layout = LAYOUTS[BLayout(blayout or BLayout.RowMajor).name, SLayout(slayout or SLayout.NoneBox).name]

@@ -7,6 +7,7 @@ from npuviz.isa.control.sync import PIPES, pipe_barrier, pipe_named
 from npuviz.isa.dtypes import I32
 from npuviz.isa.operands import Tensor
 from npuviz.isa.table import Call, choices, declare, instruction
+from npuviz.targets import Feature
 
 NEXT_LAUNCH = "next launch"
 _S, _MTE3, _FIX, _ALL = map(PIPES.index, ("S", "MTE3", "FIX", "ALL"))
@@ -63,7 +64,7 @@ def wait_flag_dev(call: Call, first: int, event: int | None = None) -> Instructi
     """
     if event is None:
         return _wait(call, "S", _counter(call, first))
-    call.insist_on("a5", what="with a pipe")
+    call.insist_chip_has(Feature.CROSS_CORE_WAIT_ON_PIPE, "with a pipe")
     return _wait(call, pipe_named(call, first), _counter(call, event))
 
 
@@ -74,7 +75,7 @@ def _partner_and_id(call: Call, event: int) -> tuple[int, int]:
     return divmod(event, ids)
 
 
-@instruction(pipe="S", archs=("a5",))
+@instruction(pipe="S")
 def set_intra_block(call: Call, pipe: int, event: int, *, subblock: int = 0) -> Instruction:
     """Signal one other core of the block, once this pipe's earlier work is done.
 
@@ -85,7 +86,7 @@ def set_intra_block(call: Call, pipe: int, event: int, *, subblock: int = 0) -> 
     return _signal(call, pipe_named(call, pipe), Signal(flag, "partner", partner))
 
 
-@instruction(pipe="S", archs=("a5",))
+@instruction(pipe="S")
 def wait_intra_block(call: Call, pipe: int, event: int) -> Instruction:
     """Block one pipe until `set_intra_block` on another core of the block has signalled this flag."""
     _partner_and_id(call, event)
@@ -123,11 +124,11 @@ def SYNCALL(
 
     if cores != SyncCoreType.Mix:
         return steps + (among_peers(_FIX, _CUBES) if call.kind == "cube" else among_peers(_MTE3, _VECTORS))
-    if call.target.name == "a5" and call.kind == "cube":
+    if call.target.has("set_intra_block") and call.kind == "cube":
         offsets = (0, call.target.counter_ids)
         steps += [wait_intra_block(call, _S, _TO_CUBE + offset) for offset in offsets]
         return steps + among_peers(_FIX, _CUBES) + [set_intra_block(call, _S, _FROM_CUBE + at) for at in offsets]
-    if call.target.name == "a5":
+    if call.target.has("set_intra_block"):
         arrival = set_intra_block(call, _MTE3, _TO_CUBE, subblock=subblock)
         return [*steps, arrival, wait_intra_block(call, _S, _FROM_CUBE)]
     if call.kind == "cube":

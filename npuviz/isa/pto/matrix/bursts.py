@@ -4,8 +4,6 @@ from npuviz.isa.operands import Access, Tensor, Tile
 from npuviz.isa.pto.matrix.copying import block_elements, insist_plausible
 from npuviz.isa.table import Call, shape_text
 
-_MAX_BURSTS = 4095
-
 
 def pair(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
     """Give the elements in global memory and those in the tile."""
@@ -31,7 +29,7 @@ def _require_shape(call: Call, tile: Tile, tensor: Tensor, shape: tuple[int, int
         + f", and runs over the end of that {tile.rows}x{tile.cols} tile"
         * overflows,
         "the two should match: the row count comes from the tensor and the row length from the tile"
-        + (", and on a2a3 a wrong length shifts every later row" if call.target.name == "a2a3" else ""),
+        + (f", and on {call.target.name} a wrong length shifts every later row" if call.rules.bursts_take_gaps else ""),
         "error" if overflows else "warning",
     )
 
@@ -56,11 +54,12 @@ def _plain(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
         "only whole rows (of a DN tensor, columns) can be strided",
         "warning",
     )
-    if call.target.name == "a2a3":
-        call.require(bursts <= _MAX_BURSTS, f"moves {bursts} rows at once, but the limit is {_MAX_BURSTS}")
-        pitch += length - declared  # the chip is given the gap between bursts, not their pitch
-        if tile.memory == "L1":
-            length, pitch = _in_whole_blocks(call, tile, length, pitch if bursts > 1 else 0)
+    if limit := call.rules.max_bursts:
+        call.require(bursts <= limit, f"moves {bursts} rows at once, but the limit is {limit}")
+    if call.rules.bursts_take_gaps:
+        pitch += length - declared
+    if call.rules.l1_transfers_blocks and tile.memory == "L1":
+        length, pitch = _in_whole_blocks(call, tile, length, pitch if bursts > 1 else 0)
     if by_rows:
         memory = tensor.strided((s0, s1, s2, bursts, length), (t0, t1, t2, pitch, 1), 4, tile.dtype)
         return memory, tile.region(count, length)
@@ -86,8 +85,8 @@ def _fractal(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
         f"needs an NZ tensor whose shape ends in 16x{block_elements(tile)}, not {shape_text(tensor.shape)}",
     )
     rows, (t0, t1) = tile.valid_rows, tensor.strides[:2]
-    # Except in a load to UB, A2A3 is given the gap that would follow a burst of the tensor's height.
-    by_gap = call.target.name == "a2a3" and (call.pipe, tile.memory) != ("MTE2", "UB")
+    # Except in a load to UB, the gap is the one that would follow a burst of the tensor's height.
+    by_gap = call.rules.bursts_take_gaps and (call.pipe, tile.memory) != ("MTE2", "UB")
     skew = (rows - s2 * s3) * s4 if by_gap and s1 > 1 else 0
     overflows = s0 * s1 * s4 > tile.cols
     _require_shape(call, tile, tensor, (s2 * s3, s0 * s1 * s4), overflows=overflows)

@@ -10,6 +10,7 @@ from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Tensor, Tile
 from npuviz.isa.pto.matrix.copying import block_elements, copy, insist_plausible
 from npuviz.isa.table import Call, shape_text
+from npuviz.targets import Feature
 
 _FILTERS = ("FRACTAL_Z", "FRACTAL_Z_3D")
 _RANKS = {"NC1HWC0": (5,), "NDC1HWC0": (6,), "FRACTAL_Z": (4, 5), "FRACTAL_Z_3D": (4, 5)}
@@ -48,12 +49,12 @@ def filter_matrix(call: Call, tile: Tile) -> Tile:
 
 
 def load_convolution(call: Call, dst: Tile, src: Tensor) -> Instruction:
-    """Fill a ConvTile. A tensor of the same layout gives only the strides; A5 can also split plain channels."""
+    """Fill a ConvTile. A tensor of the same layout gives only the strides; some chips also split plain channels."""
     assert dst.conv
     call.insist_in("L1", dst)
     phrase, shape, layouts = f"loads {dst.name} from {src.name}", conv_shape(call, dst), (src.layout, dst.conv.layout)
     if layouts in _SPLITS:
-        call.insist_on("a5", what=f"from {layouts[0]} to {layouts[1]}")
+        call.insist_chip_has(Feature.LOAD_SPLITTING_CHANNELS, f"from {layouts[0]} to {layouts[1]}")
         return _load_split(call, dst, src, shape, _SPLITS[layouts], phrase)
     call.insist(layouts[0] == layouts[1], f"cannot load an {layouts[0]} tensor into the {layouts[1]} tile `{dst.name}`")
     *outer, unit = shape

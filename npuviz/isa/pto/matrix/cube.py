@@ -1,7 +1,8 @@
 """Matrix products.
 
 The cube is told m, k and n but not the shapes of its tiles, so it takes each operand to be packed: whole boxes, and no
-more of them than those sizes need. checks/pitches.py reports a tile that is written one way and read the other.
+more of them than those sizes need. checks/layout_mismatch.py reports a tile that is written one way and read
+the other.
 """
 
 from functools import partial
@@ -15,12 +16,12 @@ from npuviz.isa.pto.matrix.copying import block_elements
 from npuviz.isa.pto.matrix.from_l1 import as_cube_sees, as_vector
 from npuviz.isa.pto.matrix.unit_flags import add_gate
 from npuviz.isa.table import Call, instruction
+from npuviz.targets import Feature
 
 _FP8 = {F8_E4M3, F8_E5M2}
 _ACCUMULATOR_OF = {F16: F32, BF16: F32, F32: F32, I8: I32} | dict.fromkeys(_FP8, F32)
 _MAX_EXTENT = 4095
 _CHAINING_BOXES = 10  # with this many result boxes, a product is finished before the next one needs them
-_TF32_DROPPED_BITS = {"a2a3": 12, "a5": 13}
 _TIES_TO_EVEN = 1  # a RoundMode
 
 
@@ -58,7 +59,7 @@ def _check(call: Call, c: Tile, a: Tile, b: Tile, m: int, k: int, n: int) -> Non
         "half, bfloat16_t and float accumulate in float, and int8_t in int32_t",
     )
     if a.dtype in _FP8:
-        call.insist_on("a5", what="on 8-bit floats")
+        call.insist_chip_has(Feature.FP8_PRODUCTS, "on 8-bit floats")
     call.insist(
         all(1 <= extent <= _MAX_EXTENT for extent in (m, k, n)),
         f"has m={m}, k={k}, n={n}, but each must be 1 to {_MAX_EXTENT}",
@@ -91,7 +92,7 @@ def _multiply(call: Call, c: Tile, a: Tile, b: Tile, addend: Tile | None, phase:
     )
     add_gate(call, step, out, phase)
     if tf32 and a.dtype == F32:
-        step.compute = partial(_tf32_product, _TF32_DROPPED_BITS[call.target.name], tf32)
+        step.compute = partial(_tf32_product, call.rules.tf32_dropped_bits, tf32)
     if addend is c:
         step.reads, step.phrase = (left, right, out), f"adds {a.name} times {b.name} to {c.name}"
     elif addend:

@@ -7,17 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from npuviz.isa.base import Instruction
-from npuviz.isa.dtypes import BF16, F8_E4M3, F16, F32, I8, I16, I32, U8, U64, Array, DType, cpp_name
+from npuviz.isa.dtypes import F8_E4M3, F16, F32, I8, I16, I32, U8, U64, Array, DType, cpp_name, named
 from npuviz.isa.operands import GM, Access, Tile
 from npuviz.isa.pto.matrix.copying import copy
 from npuviz.isa.pto.matrix.unit_flags import add_gate
 from npuviz.isa.table import Call, choices
 
-_CONVERTED: dict[DType, tuple[DType, ...]] = {F32: (F32, F16, BF16), I32: (I32,)}
-_QUANTISED: dict[str, dict[DType, tuple[DType, ...]]] = {
-    "a2a3": {F32: (I8, U8), I32: (I8, U8, F16, I16)},
-    "a5": {F32: (I8, U8, F16, BF16, F8_E4M3, F32), I32: (I8, U8, F16, BF16)},
-}
+_CONVERTED = {"float": "float half bfloat16_t", "int32_t": "int32_t"}
 _SATURATES_AT: dict[DType, float] = {F16: 65504, F8_E4M3: 448}
 _SIGNED_BIT = 46
 
@@ -43,7 +39,8 @@ def fix(call: Call, source: Access, target: Access, fixup: Fixup, phrase: str, f
     """Move from L0C. `first_col` is the first column's place in a Scaling tile."""
     call.pipe = "FIX"
     quant, before, after = fixup.quant, source.pattern.dtype, target.pattern.dtype
-    allowed = (_CONVERTED if quant is None else _QUANTISED[call.target.name]).get(before, ())
+    table = _CONVERTED if quant is None else call.target.instructions.quantisations
+    allowed = named(table.get(cpp_name(before), ""))
     call.insist(
         after in allowed,
         f"cannot {'convert' if quant is None else 'quantise'} a {cpp_name(before)} result to {cpp_name(after)}",

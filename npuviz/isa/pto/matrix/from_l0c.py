@@ -1,4 +1,4 @@
-"""Moves from an Acc tile to a Mat tile, or on A5 to a Vec tile of the block's vector cores."""
+"""Moves from an Acc tile to a Mat tile, or on some chips to a Vec tile of the block's vector cores."""
 
 from dataclasses import replace
 from enum import IntEnum
@@ -11,6 +11,7 @@ from npuviz.isa.operands import Access, Tile, round_up
 from npuviz.isa.pto.matrix.copying import block_elements, require_inside
 from npuviz.isa.pto.matrix.fixpipe import Fixup, fix
 from npuviz.isa.table import Call, choices, shape_text
+from npuviz.targets import Feature
 
 Index = tuple[int, int]
 
@@ -50,9 +51,9 @@ def extract_result(call: Call, dst: Tile, src: Tile, at: Index, fixup: Fixup, mo
 def _check_path(call: Call, dst: Tile, mode: int) -> None:
     call.pipe = "FIX"
     if dst.memory == "UB":
-        call.insist_on("a5", what="from Acc to Vec")
+        call.insist_chip_has(Feature.L0C_TO_UB, "from Acc to Vec")
     elif dst.layout != "NZ":
-        call.insist_on("a5", what=f"from Acc to an {dst.layout} tile")
+        call.insist_chip_has(Feature.L0C_TO_PLAIN_L1, f"from Acc to an {dst.layout} tile")
     call.insist(dst.layout in ("ND", "DN", "NZ"), f"cannot move an Acc tile to the {dst.layout} tile `{dst.name}`")
     call.insist(mode in range(4 if dst.memory == "UB" else 1), f"has no AccToVecMode {mode} for `{dst.name}`")
 

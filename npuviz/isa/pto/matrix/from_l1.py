@@ -1,19 +1,18 @@
 """Moves from a Mat tile to the cube's own buffers: Left, Right, Bias and Scaling."""
 
 from npuviz.isa.base import Instruction
-from npuviz.isa.dtypes import BF16, F16, F32, I32, cpp_name
+from npuviz.isa.dtypes import cpp_name
 from npuviz.isa.operands import Tile, round_up
 from npuviz.isa.pto.matrix.convolution import filter_matrix
 from npuviz.isa.pto.matrix.copying import block_elements, copy, insist_same_type, require_aligned, require_inside
 from npuviz.isa.table import Call
 
 _BOX_BYTES = 512
-_BIAS_DTYPES = {"a2a3": {F32: F32, F16: F32, I32: I32}, "a5": {F32: F32, F16: F32, BF16: F32, I32: I32}}
 
 
 def as_cube_sees(call: Call, tile: Tile) -> Tile:
     """Give a Left, Right or Acc tile the layout that the hardware uses, whatever was declared."""
-    layout = {"L0A": "ZZ" if call.target.name == "a2a3" else "NZ", "L0B": "ZN", "L0C": "NZ"}[tile.memory]
+    layout = {"L0A": call.rules.left_layout, "L0B": "ZN", "L0C": "NZ"}[tile.memory]
     return tile._replace(layout=layout, box_bytes=1024 if tile.memory == "L0C" else _BOX_BYTES)
 
 
@@ -22,7 +21,7 @@ def as_vector(tile: Tile) -> Tile:
     return tile._replace(layout="ND").stored_as(1, tile.cols)
 
 
-def feed_operand(call: Call, dst: Tile, src: Tile, row: int, col: int) -> Instruction:
+def fill_operand(call: Call, dst: Tile, src: Tile, row: int, col: int) -> Instruction:
     """Fill a Left or Right tile. Whole boxes move: all of them, or for a compact tile those with valid elements."""
     call.pipe, phrase = "MTE1", f"moves {src.name} to {dst.name}"
     insist_same_type(call, dst, src)
@@ -45,8 +44,8 @@ def feed_operand(call: Call, dst: Tile, src: Tile, row: int, col: int) -> Instru
     transposes = (src.layout == "NZ") != (dst.memory == "L0A")
     square = max(16, block_elements(dst))
     require_aligned(call, src, (row, col), (square, square) if transposes else dst.box)
-    # PTO transposes bytes only in the compact way, except in A2A3's TEXTRACT to Left.
-    packs_bytes = dst.dtype.itemsize == 1 and (call.target.name, call.op, dst.memory) != ("a2a3", "TEXTRACT", "L0A")
+    keeps_whole = call.rules.extract_transposes_whole_byte_tiles and (call.op, dst.memory) == ("TEXTRACT", "L0A")
+    packs_bytes = dst.dtype.itemsize == 1 and not keeps_whole
     if from_filter or dst.compact == 1 or (transposes and packs_bytes):
         height, width = dst.box
         if dst.memory == "L0A" and (transposes or dst.k_aligned):
@@ -58,16 +57,17 @@ def feed_operand(call: Call, dst: Tile, src: Tile, row: int, col: int) -> Instru
     return copy(call, src.region(*shape, row, col), dst.stored_as(*shape).region(*shape), phrase, form)
 
 
-def feed_row(call: Call, dst: Tile, src: Tile) -> Instruction:
+def fill_row(call: Call, dst: Tile, src: Tile) -> Instruction:
     """Fill a Bias tile on MTE1, or a Scaling tile on FIX, from a whole Mat tile of one row."""
     if dst.memory == "Bias":
-        call.pipe, burst_bytes, allowed = "MTE1", 64, _BIAS_DTYPES[call.target.name].get(src.dtype) is dst.dtype
+        converted = call.target.instructions.bias_conversions.get(cpp_name(src.dtype))
+        call.pipe, burst_bytes, allowed = "MTE1", 64, converted == cpp_name(dst.dtype)
     else:
         call.pipe, burst_bytes, allowed = "FIX", 128, src.dtype == dst.dtype and src.dtype.itemsize == 8
     call.insist(
         allowed, f"cannot fill the {cpp_name(dst.dtype)} {dst.memory} tile `{dst.name}` with {cpp_name(src.dtype)}"
     )
     call.insist(src.rows == 1, f"needs one row in `{src.name}`, not {src.rows}")
-    size_bytes = (src if call.target.name == "a2a3" else dst).size_bytes
+    size_bytes = (src if call.rules.row_move_follows_source else dst).size_bytes
     call.require(size_bytes % burst_bytes == 0, f"moves {size_bytes} bytes, which is not a multiple of {burst_bytes}")
     return copy(call, src.packed((1, src.cols)), dst.packed((1, src.cols)), f"moves {src.name} to {dst.name}")

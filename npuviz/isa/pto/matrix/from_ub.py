@@ -1,4 +1,4 @@
-"""Moves from a Vec tile: to another on V, or on A5 to a Mat tile of the block's cube core on MTE3."""
+"""Moves from a Vec tile: to another on V, or on some chips to a Mat tile of the block's cube core on MTE3."""
 
 from npuviz.isa.base import Instruction
 from npuviz.isa.operands import Access, Tile, reserved_scratch, round_up
@@ -12,6 +12,7 @@ from npuviz.isa.pto.matrix.copying import (
     require_inside,
 )
 from npuviz.isa.table import Call
+from npuviz.targets import Feature
 
 Index = tuple[int, int]
 _ROW_PLUS_ONE = 2  # a CompactMode: one spare row per column of boxes, against bank conflicts
@@ -23,7 +24,7 @@ def move_vector(call: Call, dst: Tile, src: Tile) -> Instruction:
     insist_same_size(call, dst, src)
     phrase, src = f"moves {src.name} to {dst.name}", src._replace(dtype=dst.dtype)
     rows, cols = min(src.valid_rows, dst.valid_rows), min(src.valid_cols, dst.valid_cols)
-    if call.target.name == "a5" and src.layout == "ND" and dst.layout in ("NZ", "ZN"):
+    if call.rules.vector_packs_fractals and src.layout == "ND" and dst.layout in ("NZ", "ZN"):
         if dst.layout == "ZN":
             return copy(call, src.packed(dst.valid), dst.stored_as(*dst.valid).valid_region(), phrase)
         shape = src.valid_rows, dst.valid_cols
@@ -33,13 +34,13 @@ def move_vector(call: Call, dst: Tile, src: Tile) -> Instruction:
         message = f"copies the bytes of the {src.layout} tile `{src.name}` to the {dst.layout} tile `{dst.name}`"
         call.require(False, message, "it does not rearrange them; TTRANS transposes", "warning")
         return copy(call, src.packed((rows, cols)), dst.packed((rows, cols)), phrase)
-    if call.target.name == "a2a3" and dst.layout == src.layout == "ND":
+    if call.rules.vector_copies_blocks and dst.layout == src.layout == "ND":
         cols = round_up(cols, block_elements(dst))
     return copy(call, src.region(rows, cols), dst.region(rows, cols), phrase)
 
 
 def _packed_boxes(tile: Tile) -> Tile:
-    """Lay out an NZ tile as A5 does when it makes one from ND."""
+    """Lay out an NZ tile as the vector unit does when it makes one from ND."""
     return tile.stored_as(round_up(tile.valid_rows, 16) + (tile.compact == _ROW_PLUS_ONE), tile.cols)
 
 
@@ -53,22 +54,22 @@ def copy_window(call: Call, dst: Tile, src: Tile, at: Index, *, extracts: bool) 
         f"cannot copy from the {src.layout} tile `{src.name}` to the {dst.layout} tile `{dst.name}`",
     )
     require_inside(call, large, small.valid, *at)
-    (rows, cols), unit, on_a5 = small.valid, block_elements(dst), call.target.name == "a5"
+    (rows, cols), unit, in_blocks = small.valid, block_elements(dst), call.rules.vector_copies_blocks
     by_scalar = (rows, cols) == (1, 1) and (converts or not any(small.dynamic))
     if converts:
-        by_scalar |= not on_a5 and at[1] % unit != 0
-        small = _packed_boxes(small) if on_a5 else small
-    elif on_a5 and large.layout == "NZ" and not (by_scalar and extracts):
+        by_scalar |= in_blocks and at[1] % unit != 0
+        small = _packed_boxes(small) if call.rules.vector_packs_fractals else small
+    elif not in_blocks and large.layout == "NZ" and not (by_scalar and extracts):
         by_scalar, cols = False, round_up(cols, unit)
         require_aligned(call, large, at, (1, unit))
-    elif not on_a5 and not by_scalar:
+    elif in_blocks and not by_scalar:
         require_aligned(call, large, at, (large.box[0], unit))
     part, whole = small.region(rows, cols), large.region(rows, cols, *at)
     if extracts:
         step = copy(call, whole, part, f"extracts {dst.name} from {src.name}")
     else:
         step = copy(call, part, whole, f"inserts {src.name} into {dst.name}")
-    if converts and not on_a5 and not by_scalar and cols * dst.dtype.itemsize % 2:
+    if converts and in_blocks and not by_scalar and cols * dst.dtype.itemsize % 2:
         # An odd number of bytes goes by way of half, in PTO's scratch space.
         step.clobbers = (reserved_scratch(min(_SCRATCH_BYTES, rows * 64)),)
         step.barrier = "pipe"
@@ -120,7 +121,7 @@ def send_insert(call: Call, dst: Tile, src: Tile, at: Index, split: int) -> Inst
 
 def _check_send(call: Call, dst: Tile, src: Tile) -> None:
     call.pipe = "MTE3"
-    call.insist_on("a5", what="from Vec to Mat")
+    call.insist_chip_has(Feature.UB_TO_L1, "from Vec to Mat")
     insist_same_type(call, dst, src)
 
 

@@ -11,6 +11,7 @@ from npuviz.isa.pto.matrix.convolution import conv_shape
 from npuviz.isa.pto.matrix.copying import block_elements, insist_plausible, insist_same_type
 from npuviz.isa.pto.matrix.from_l1 import as_cube_sees
 from npuviz.isa.table import Call, instruction
+from npuviz.targets.families import names_where
 
 
 class Geometry(NamedTuple):
@@ -34,7 +35,7 @@ class Geometry(NamedTuple):
     bottom: int
     pad_bits: int
     repeats: int
-    dst_stride: int  # in boxes; A5 only
+    dst_stride: int  # in boxes; not every chip takes these two
     dst_row: int
 
 
@@ -74,9 +75,9 @@ def TIMG2COL(call: Call, dst: Tile, src: Tile, pos_m: int, pos_k: int, *geometry
         return result.reshape(rows, cols)
 
     pad = np.array(conv.pad_bits, np.uint64).astype(UNSIGNED[src.dtype.itemsize]).view(src.dtype)
-    on_a5 = call.target.name == "a5"
-    stored = as_cube_sees(call, dst).stored_as(16 * conv.dst_stride if on_a5 else round_up(rows, 16), cols)
-    target = stored.region(rows, cols, conv.dst_row if on_a5 else 0)
+    is_strided = call.rules.img2col_takes_stride
+    stored = as_cube_sees(call, dst).stored_as(16 * conv.dst_stride if is_strided else round_up(rows, 16), cols)
+    target = stored.region(rows, cols, conv.dst_row if is_strided else 0)
     return Instruction(
         "MTE1",
         call.target.costs.transfer_cycles("L1", "L0A", target.pattern.size_bytes, "window"),
@@ -101,13 +102,14 @@ def _check(call: Call, dst: Tile, src: Tile, conv: Geometry) -> None:
         f"needs `{src.name}` to be a ConvTile in layout NC1HWC0 or NDC1HWC0",
     )
     unit = conv_shape(call, src)[-1]
+    forgetful = " and ".join(names_where(lambda chip: chip.rules.l0_moves_use_img2col))
     call.insist(
         conv.height > 0 and conv.width > 0,
         "has no size for its feature map",
-        "call SetFmapH, SetFmapW and SETFMATRIX first; on a2a3, again after a TMOV or TEXTRACT to L0",
+        f"call SetFmapH, SetFmapW and SETFMATRIX first; on {forgetful}, again after a TMOV or TEXTRACT to L0",
     )
     call.insist(min(conv[:7]) > 0, "has a filter, stride, dilation or channel size of 0", "call SetChannelSize first")
-    if call.target.name == "a5":
+    if call.rules.img2col_takes_stride:
         call.insist(conv.dst_stride > 0, "has no stride for its result", "call SetDstStride and SET_IMG2COL_RPT first")
     if conv.transpose or conv.repeats != 1 or conv.channels % unit:
         raise call.unsupported("with SetTranspose, SetRepeatTime, or a channel size that C0 does not divide")

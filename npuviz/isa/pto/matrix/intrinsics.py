@@ -27,7 +27,7 @@ def _insist_kind(call: Call, kind: str) -> None:
     call.insist(call.kind == kind, f"runs on a {kind} core, not a {call.kind} core", WRONG_CORE_HELP)
 
 
-@instruction(pipe="MTE3", archs=("a2a3",))
+@instruction(pipe="MTE3")
 def copy_cbuf_to_gm(
     call: Call, dst: Tensor, src: int, sid: int, count: int, blocks: int, src_gap: int, dst_gap: int
 ) -> Instruction:
@@ -38,7 +38,7 @@ def copy_cbuf_to_gm(
     return copy(call, source, target, f"stores L1 {src:#06x} to {dst.name}")
 
 
-@instruction(pipe="MTE3", archs=("a5",))
+@instruction(pipe="MTE3")
 def copy_ubuf_to_gm_align_v2(
     call: Call, dst: Tensor, src: int, sid: int, count: int, size_bytes: int, cache: int, dst_pitch: int, src_pitch: int
 ) -> Instruction:
@@ -50,7 +50,7 @@ def copy_ubuf_to_gm_align_v2(
     return copy(call, source, target, f"stores UB {src:#06x} to {dst.name}")
 
 
-@instruction(pipe="MTE1", archs=("a5",))
+@instruction(pipe="MTE1")
 def copy_cbuf_to_ubuf(
     call: Call, dst: int, src: int, receiver: int, count: int, blocks: int, src_gap: int, dst_gap: int
 ) -> Instruction:
@@ -62,7 +62,7 @@ def copy_cbuf_to_ubuf(
     return copy(call, _blocks(call, "L1", src, count, blocks, src_gap), target, phrase)
 
 
-@instruction(pipe="MTE3", archs=("a5",))
+@instruction(pipe="MTE3")
 def copy_ubuf_to_cbuf(
     call: Call, dst: int, src: int, sid: int, count: int, blocks: int, src_gap: int, dst_gap: int
 ) -> Instruction:

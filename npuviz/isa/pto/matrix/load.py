@@ -11,12 +11,12 @@ from npuviz.isa.pto.matrix import bursts
 from npuviz.isa.pto.matrix.convolution import load_convolution
 from npuviz.isa.pto.matrix.copying import block_elements, copy, insist_plausible, insist_same_size
 from npuviz.isa.table import Call, instruction, shape_text
+from npuviz.targets import Feature
 
 _CONVERSIONS = {("ND", "NZ"), ("DN", "ZN"), ("DN", "NZ")}
-_MAX_CONVERTED_PITCH = 65535
 
 
-@instruction(pipe="MTE2", guarded_on=("a5",))
+@instruction(pipe="MTE2")
 def TLOAD(call: Call, dst: Tile, src: Tensor) -> Instruction:
     """Load a tensor from global memory into a Vec or Mat tile, and pad each line to the next 32 bytes.
 
@@ -35,7 +35,7 @@ def TLOAD(call: Call, dst: Tile, src: Tensor) -> Instruction:
     if tail.pattern.size_bytes and dst.memory == "UB" and not dst.pad:
         load.clobbers = (tail,)
     elif tail.pattern.size_bytes:
-        takes_pad = dst.memory == "UB" or (call.target.name == "a5" and not converts)
+        takes_pad = dst.memory == "UB" or not (call.rules.l1_transfers_blocks or converts)
         filler = dst.pad_value() if takes_pad else np.zeros((), dst.dtype)
         load.writes, load.compute = (target, tail), lambda values: (values, filler)
         load.flow = _with_tail
@@ -47,25 +47,26 @@ def _with_tail(marks: Array) -> tuple[Array, Array]:
 
 
 def _is_line(call: Call, dst: Tile, src: Tensor) -> bool:
-    """Say whether this is a single row or column, which A2A3 loads to L1 as if it were converting it."""
+    """Say whether this is a single row or column that the chip loads to L1 as if it were converting it."""
     lines = {"ND": dst.rows, "DN": dst.cols}.get(dst.layout)
-    return call.target.name == "a2a3" and lines == 1 and src.layout == dst.layout
+    return call.rules.l1_transfers_blocks and lines == 1 and src.layout == dst.layout
 
 
 def _converted(call: Call, dst: Tile, src: Tensor) -> tuple[Access, Access]:
     if (src.layout, dst.layout) == ("DN", "NZ"):
-        call.insist_on("a5", what="from DN to NZ")
+        call.insist_chip_has(Feature.LOAD_DN_TO_NZ, "from DN to NZ")
     call.insist(prod(src.shape[:3]) == 1, f"converts layouts only for 2-D tensors, not {shape_text(src.shape)}")
     rows, cols = src.shape[3:]
     lines, pitch = (rows, src.strides[3]) if src.layout == "ND" else (cols, src.strides[4])
-    if call.target.name == "a5":  # it takes the length of a line from the tile
+    if call.rules.converting_load_follows_tile:
         rows, cols = (rows, dst.valid_cols) if dst.layout == "NZ" else (dst.valid_rows, cols)
-    else:
+    if bits := call.rules.converting_load_pitch_bits:
+        limit = (1 << bits) - 1
         call.require(
-            lines == 1 or 0 < pitch <= _MAX_CONVERTED_PITCH,
-            f"converts a tensor in `{src.name}` whose lines lie {pitch:,} elements apart; it takes 1 to 65,535",
+            lines == 1 or 0 < pitch <= limit,
+            f"converts a tensor in `{src.name}` whose lines lie {pitch:,} elements apart; it takes 1 to {limit:,}",
         )
-        pitch &= _MAX_CONVERTED_PITCH
+        pitch &= limit
     call.require(
         0 < rows <= dst.rows and 0 < cols <= dst.cols,
         f"loads {shape_text((rows, cols))} elements into the {dst.rows}x{dst.cols} tile `{dst.name}`",

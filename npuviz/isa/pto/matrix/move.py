@@ -44,16 +44,16 @@ def TMOV(
         (dst.rows, dst.cols) == (src.rows, src.cols)
         or bool(src.conv)
         or path in _FROM_CUBE
-        or (path in _FROM_VECTOR and call.target.name == "a5"),
+        or (path in _FROM_VECTOR and call.rules.vector_move_changes_shape),
         f"copies the {src.rows}x{src.cols} tile `{src.name}` to the {dst.rows}x{dst.cols} tile `{dst.name}`",
         "the two tiles must have one shape",
     )
     if path in _FROM_CUBE:
         return from_l0c.insert_result(call, dst, src, None, fixup, mode)
     if path in _TO_CUBE:
-        return from_l1.feed_operand(call, dst, src, 0, 0)
+        return from_l1.fill_operand(call, dst, src, 0, 0)
     if path in _TO_TABLES:
-        return from_l1.feed_row(call, dst, src)
+        return from_l1.fill_row(call, dst, src)
     return from_ub.move_vector(call, dst, src) if dst.memory == "UB" else from_ub.send_extract(call, dst, src, (0, 0))
 
 
@@ -78,7 +78,7 @@ def TEXTRACT(
     if path in _FROM_CUBE:
         return from_l0c.extract_result(call, dst, src, (row, col), fixup, mode)
     if path in _TO_CUBE:
-        return from_l1.feed_operand(call, dst, src, row, col)
+        return from_l1.fill_operand(call, dst, src, row, col)
     call.pipe = "V"
     if dst.memory == "UB":
         return from_ub.copy_window(call, dst, src, (row, col), extracts=True)

@@ -9,21 +9,26 @@ from npuviz.isa.pto.inner_flags import as_scalar, relay
 from npuviz.isa.pto.matrix.convolution import zero_padded
 from npuviz.isa.pto.matrix.copying import block_elements, copy, insist_plausible, insist_same_size
 from npuviz.isa.table import Call, shape_text
+from npuviz.targets import Feature
 
 Shape = tuple[int, ...]
 _RANKS = {"NCHW": 4, "NC1HWC0": 5, "GNCHW": 5, "GNC1HWC0": 6, "NCDHW": 5, "FRACTAL_Z": 4, "FRACTAL_Z_3D": 4}
-_ON_BOTH = {("NCHW", "NC1HWC0"), ("GNCHW", "GNC1HWC0"), ("NC1HWC0", "FRACTAL_Z"), ("GNC1HWC0", "FRACTAL_Z")}
-_ON_A2A3 = {("NC1HWC0", "NCHW"), ("GNC1HWC0", "GNCHW"), ("NCDHW", "FRACTAL_Z_3D")}
+_ON_EVERY_CHIP = {("NCHW", "NC1HWC0"), ("GNCHW", "GNC1HWC0"), ("NC1HWC0", "FRACTAL_Z"), ("GNC1HWC0", "FRACTAL_Z")}
+_ON_SOME_CHIPS = {
+    ("NC1HWC0", "NCHW"): Feature.TRANSPOSE_JOINING_CHANNELS,
+    ("GNC1HWC0", "GNCHW"): Feature.TRANSPOSE_JOINING_CHANNELS,
+    ("NCDHW", "FRACTAL_Z_3D"): Feature.TRANSPOSE_TO_3D_FILTER,
+}
 
 
 def reorder(call: Call, dst: Tile, src: Tile, tmp: Tile) -> list[Instruction]:
-    """Rearrange `src` into `dst`'s layout. A2A3 uses the scalar unit unless all the lines are whole blocks."""
+    """Rearrange `src` into `dst`'s layout. Where V needs help, S does it unless all the lines are whole blocks."""
     call.insist_in("UB", dst, src, tmp)
     insist_same_size(call, dst, src)
     (after, to), (before, shape) = _described(call, dst), _described(call, src)
-    call.insist((before, after) in _ON_BOTH | _ON_A2A3, f"cannot turn {before} into {after}")
-    if (before, after) in _ON_A2A3:
-        call.insist_on("a2a3", what=f"from {before} to {after}")
+    call.insist((before, after) in {*_ON_EVERY_CHIP, *_ON_SOME_CHIPS}, f"cannot turn {before} into {after}")
+    if feature := _ON_SOME_CHIPS.get((before, after)):
+        call.insist_chip_has(feature, f"from {before} to {after}")
     src = src._replace(dtype=dst.dtype)
     if after.startswith("FRACTAL_Z"):
         call.insist(shape[-5] <= to[1] * to[2], f"has {shape[-5]} filters, but `{dst.name}` holds {to[1] * to[2]}")
@@ -38,10 +43,10 @@ def reorder(call: Call, dst: Tile, src: Tile, tmp: Tile) -> list[Instruction]:
         lines = prod(shape[-3:-1]), shape[-1]
         step = _transposed(call, dst, src, prod(shape[:-3]), *lines)
     step.phrase = f"rearranges {src.name} into {dst.name}"
-    if call.target.name == "a5":
-        return [step]
-    if after != "FRACTAL_Z":
+    if call.rules.vector_stages_in_ub and after != "FRACTAL_Z":
         step.clobbers = (tmp.region(tmp.rows, tmp.cols),)
+    if not call.rules.vector_needs_scalar_help:
+        return [step]
     first = ["MTE3"] if after == "FRACTAL_Z_3D" else []  # that form waits for MTE3 before each plane
     if any(length % block_elements(dst) for length in lines):
         return relay(call, *first, "V", as_scalar(call, step), "V")

@@ -13,9 +13,9 @@ from npuviz.isa.pto.matrix import bursts
 from npuviz.isa.pto.matrix.copying import block_elements, copy, insist_same_size
 from npuviz.isa.pto.matrix.fixpipe import Fixup, fix
 from npuviz.isa.table import Call, choices, instruction, shape_text
+from npuviz.targets import Feature
 
 _ATOMIC_DTYPES = (F16, BF16, F32, I8, I16, I32)
-_ACC_LAYOUTS = {"a2a3": ("ND", "NZ", "NC1HWC0", "NDC1HWC0"), "a5": ("ND", "NZ", "NHWC", "NCHW", "NCDHW")}
 _MAX_ACC_COLS = 4095
 
 
@@ -38,7 +38,7 @@ def TSTORE(
         return _store_result(call, dst, src, fixup, atomic)
     call.insist(src.memory in ("UB", "L1"), f"cannot store from {src.memory}")
     if src.memory == "L1":
-        call.insist_on("a2a3", what="from a Mat tile")
+        call.insist_chip_has(Feature.L1_TO_GM, "from a Mat tile")
     fixup.insist_unused(call)
     insist_same_size(call, src, dst)
     if src.layout in ("ND", "DN") and 1 in (src.rows, src.cols):
@@ -54,14 +54,14 @@ def TSTORE_FP(call: Call, dst: Tensor, src: Tile, fp: Tile, *, atomic: int = 0, 
     """Store an Acc tile, quantising each column by its own word in the Scaling tile `fp`."""
     call.insist_in("L0C", src)
     store = _store_result(call, dst, src, Fixup(fp, relu), atomic)
-    if call.target.name == "a5":
+    if not call.rules.scaled_store_has_barrier:
         return [store]
     return [Instruction("FIX", call.target.costs.sync_cycles, "passes a barrier", barrier="pipe"), store]
 
 
 def _store_result(call: Call, dst: Tensor, src: Tile, fixup: Fixup, atomic: int) -> Instruction:
     call.pipe = "FIX"
-    layouts = _ACC_LAYOUTS[call.target.name]
+    layouts = call.target.instructions.acc_store_layouts
     call.insist(
         dst.layout in layouts,
         f"cannot store an Acc tile to the {dst.layout} tensor in `{dst.name}` on {call.target.name}",

@@ -3,14 +3,11 @@
 import numpy as np
 
 from npuviz.isa.base import Instruction
-from npuviz.isa.dtypes import I32, U16, U32, Array
+from npuviz.isa.dtypes import I32, U32, Array
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
 from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.arithmetic import Function
 from npuviz.isa.pto.vector.common import (
-    ARITHMETIC,
-    FLOATS,
-    NUMBERS,
     REPEAT_BYTES,
     WORDS,
     Steps,
@@ -19,15 +16,11 @@ from npuviz.isa.pto.vector.common import (
     scratch,
     scratch_rows,
     step,
-    types,
     worst_of_column,
     worst_of_row,
 )
 from npuviz.isa.pto.vector.reduce import one_per_column, one_per_row
 from npuviz.isa.table import Call, declare
-
-_ROW_TYPES = types(ARITHMETIC)
-_COLUMN_TYPES = types((*FLOATS, U16, U32), NUMBERS)
 
 
 def _search(
@@ -36,7 +29,7 @@ def _search(
     """`outputs` is the tile for the indices, perhaps after one for the values."""
     *values, indices = outputs
     check_row_major(call, src)
-    check_types(call, _ROW_TYPES if axis else _COLUMN_TYPES, src, *values)
+    check_types(call, call.dtypes(), src, *values)
     call.require_dtype(indices, WORDS if values and src.dtype.itemsize == 2 else (I32, U32))
 
     def compute(x: Array) -> list[Array]:
@@ -53,7 +46,7 @@ def _declare(find: Function, suffix: str, noun: str) -> None:
     def by_row(call: Call, first: Tile, second: Tile, third: Tile, fourth: Tile | None = None) -> Steps:
         outputs, src, tmp = ([first, second], third, fourth) if fourth else ([first], second, third)
         repeats = -(-src.valid_cols * src.dtype.itemsize // REPEAT_BYTES)
-        pair_bytes = 2 * src.dtype.itemsize  # A2A3 keeps a value and an index for each repeat
+        pair_bytes = 2 * src.dtype.itemsize  # tmp holds a value and an index for each repeat
         if repeats > 1:
             used = scratch_rows(call, tmp, src.valid_rows, repeats * pair_bytes)
         else:

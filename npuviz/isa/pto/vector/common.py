@@ -1,6 +1,6 @@
 """What the vector instructions share: their usual limits, and the making of a step."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import IntEnum
 from typing import TypeVar
@@ -13,7 +13,6 @@ from npuviz.isa.operands import Access, Tile
 from npuviz.isa.pattern import listed
 from npuviz.isa.table import Call, Rejected, shape_text
 
-Types = Mapping[str, Sequence[DType]]  # by target
 Steps = Instruction | Sequence[Instruction]
 Resolver = Callable[..., Instruction]  # takes a Call, and an array for each read
 _E = TypeVar("_E", bound=IntEnum)
@@ -21,19 +20,10 @@ _E = TypeVar("_E", bound=IntEnum)
 REPEAT_BYTES = 256  # what the vector pipe handles at a time
 
 FLOATS = (F16, F32)
-ARITHMETIC = (F16, F32, I16, I32)
 WORDS = (I16, U16, I32, U32)
 INTEGERS = (I8, U8, *WORDS)
 LONGS = (I64, U64)
 NUMBERS = (F16, F32, BF16, *INTEGERS)
-
-
-def types(a2a3: Sequence[DType], a5: Sequence[DType] | None = None) -> Types:
-    return {"a2a3": a2a3, "a5": a2a3 if a5 is None else a5}
-
-
-def is_a2a3(call: Call) -> bool:
-    return call.target.name == "a2a3"
 
 
 def choice(call: Call, enumeration: type[_E], value: int) -> _E:
@@ -41,7 +31,7 @@ def choice(call: Call, enumeration: type[_E], value: int) -> _E:
     return enumeration(value)
 
 
-def check_tiles(call: Call, allowed: Types, first: Tile, *others: Tile) -> None:
+def check_tiles(call: Call, allowed: Sequence[DType], first: Tile, *others: Tile) -> None:
     """Check that the tiles are row-major Vec tiles of one allowed type."""
     check_row_major(call, first, *others)
     check_types(call, allowed, first, *others)
@@ -53,8 +43,8 @@ def check_row_major(call: Call, *tiles: Tile) -> None:
         call.require(tile.layout == "ND", f"needs `{tile.name}` to be row-major, but it is {tile.layout}")
 
 
-def check_types(call: Call, allowed: Types, first: Tile, *others: Tile) -> None:
-    call.require_dtype(first, allowed[call.target.name])
+def check_types(call: Call, allowed: Sequence[DType], first: Tile, *others: Tile) -> None:
+    call.require_dtype(first, allowed)
     for other in others:
         call.insist(
             other.dtype == first.dtype,
@@ -92,11 +82,12 @@ def check_valid(call: Call, shape: tuple[int, int], *tiles: Tile) -> None:
 
 
 def check_apart(call: Call, dst: Tile, *sources: Tile) -> None:
-    """For instructions that A2A3 builds from several, of which an early one writes `dst`."""
+    """For instructions that a chip may run in stages, of which an early one writes `dst`."""
     for source in sources:
         call.require(
-            not is_a2a3(call) or source.address != dst.address,
-            f"cannot work in place on a2a3: it overwrites `{source.name}` before it has finished reading it",
+            not call.rules.vector_stages_in_ub or source.address != dst.address,
+            f"cannot work in place on {call.target.name}: it overwrites `{source.name}` "
+            "before it has finished reading it",
             f"give `{dst.name}` memory of its own",
         )
 
@@ -124,17 +115,15 @@ def chosen(tile: Tile, indices: Array) -> Access:
 
 
 def _uses_scratch(call: Call, tmp: Tile) -> bool:
-    # Nothing looks at a tmp tile's valid region, so it need not fit in the tile.
-    complaint = f"tile `{tmp.name}` with {shape_text(tmp.valid)} elements valid"
-    call.problems[:] = [problem for problem in call.problems if not problem.message.endswith(complaint)]
+    call.ignore_valid_region(tmp)
     call.insist_in("UB", tmp)
-    if not is_a2a3(call) and tmp in call.unplaced:
+    if not call.rules.vector_stages_in_ub and tmp in call.unplaced:
         call.unplaced.remove(tmp)
-    return is_a2a3(call)
+    return call.rules.vector_stages_in_ub
 
 
 def scratch(call: Call, tmp: Tile | None, size_bytes: int) -> list[Access]:
-    """Cover the start of a tmp tile. A5 works in registers, and leaves such tiles alone."""
+    """Cover the start of a tmp tile. A chip that works in registers leaves such tiles alone."""
     return [run_of(tmp, U8, size_bytes)] if tmp and _uses_scratch(call, tmp) else []
 
 
@@ -177,7 +166,7 @@ def step(
     barrier: bool = False,
     cycles: int = 0,
 ) -> Instruction:
-    """Make a step of pipe V. `barrier` says that on A2A3 the instruction holds a `pipe_barrier(PIPE_V)`.
+    """Make a step of pipe V. `barrier` says that, run in stages, the instruction holds a `pipe_barrier(PIPE_V)`.
 
     `cycles` is for an instruction whose cost does not go by its largest operand.
     """
@@ -192,14 +181,14 @@ def step(
         clobbers=tuple(access for access in clobbers if access.pattern.size_bytes),
         compute=compute,
         flow=flow,
-        barrier="pipe" if barrier and is_a2a3(call) else None,
+        barrier="pipe" if barrier and call.rules.vector_stages_in_ub else None,
     )
 
 
 def deferred(
     call: Call, phrase: str, reads: Sequence[Access], size_bytes: int, resolve: Resolver, rows: int = 1
 ) -> Instruction:
-    """Make a step of pipe V that is built, from the values of `reads`, only when its turn comes."""
+    """Make a step of pipe V that is built, from the values of `reads`, only when its pipe reaches it."""
 
     def build(*values: Array) -> Instruction:
         late = replace(call, problems=[])

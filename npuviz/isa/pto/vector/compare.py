@@ -12,20 +12,14 @@ from npuviz.isa.pto import inner_flags
 from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.arithmetic import Function
 from npuviz.isa.pto.vector.common import (
-    FLOATS,
-    LONGS,
-    NUMBERS,
-    WORDS,
     Steps,
     check_row_major,
     check_tiles,
     check_valid,
     choice,
-    is_a2a3,
     rows_of,
     scratch,
     step,
-    types,
 )
 from npuviz.isa.pto.vector.elementwise import number_text
 from npuviz.isa.table import Call, choices, instruction
@@ -40,19 +34,17 @@ class CmpMode(IntEnum):
 
 _TESTS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
 SIGNS = ("==", "!=", "<", "<=", ">", ">=")
-_EVERY = (*NUMBERS, *LONGS)
-_SELECTABLE = types((*FLOATS, dtypes.BF16, *WORDS), _EVERY)
 
 
 def comparison(call: Call, src: Tile, mode: int) -> Function:
     """Give the test that the device really makes."""
     mode = choice(call, CmpMode, mode)
-    if is_a2a3(call) and src.dtype == I32 and mode > CmpMode.NE:
-        message = f"tests int32_t for equality on a2a3, although {mode.name} is asked for"
+    if call.rules.compares_only_floats and src.dtype == I32 and mode > CmpMode.NE:
+        message = f"tests int32_t for equality on {call.target.name}, although {mode.name} is asked for"
         call.require(False, message, "convert the tiles to float first")
         mode = CmpMode.EQ
     test = _TESTS[mode]
-    if is_a2a3(call) and src.dtype in (I16, U16):
+    if call.rules.compares_only_floats and src.dtype in (I16, U16):
         return lambda a, b: test(a.view(F16), b.view(F16))
     return test
 
@@ -83,7 +75,7 @@ def _compare(call: Call, dst: Tile, src: Tile, test: Function, phrase: str, *oth
 @instruction(pipe="V")
 def TCMP(call: Call, dst: Tile, src0: Tile, src1: Tile, cmpMode: int) -> Instruction:
     """Compare two tiles, into a mask of one bit for each element."""
-    check_tiles(call, types((*FLOATS, I32), _EVERY), src0, src1)
+    check_tiles(call, call.dtypes(), src0, src1)
     check_valid(call, src0.valid, src1)
     test = comparison(call, src0, cmpMode)
     return _compare(call, dst, src0, test, f"{src0.name} {SIGNS[cmpMode]} {src1.name}", src1.region(*src0.valid))
@@ -92,13 +84,13 @@ def TCMP(call: Call, dst: Tile, src0: Tile, src1: Tile, cmpMode: int) -> Instruc
 @instruction(pipe="V")
 def TCMPS(call: Call, dst: Tile, src0: Tile, src1: Tile | float, mode: int) -> Steps:
     """Compare a tile with a scalar, or with the first element of another tile, into a mask."""
-    check_tiles(call, types((*FLOATS, I16, U16, I32), _EVERY), src0, *([src1] if isinstance(src1, Tile) else []))
+    check_tiles(call, call.dtypes(), src0, *([src1] if isinstance(src1, Tile) else []))
     test, left = comparison(call, src0, mode), f"{src0.name} {SIGNS[mode]}"
     if not isinstance(src1, Tile):
         value = dtypes.scalar(src1, src0.dtype)
         return _compare(call, dst, src0, lambda x: test(x, value), f"{left} {number_text(value)}")
     work = _compare(call, dst, src0, test, f"{left} the first element of {src1.name}", src1.region(1, 1))
-    if not is_a2a3(call):
+    if not call.rules.vector_needs_scalar_help:
         return work
     # Pipe S fetches the element, once V and MTE2 have finished.
     return [*scalar_handover.scalar_waits(call, "V", "MTE2"), work]
@@ -110,7 +102,7 @@ def _bits(mask: Array, cols: int) -> Array:
 
 def _select(call: Call, dst: Tile, mask: Tile, tmp: Tile, chosen: Tile, other: Tile | float) -> Instruction:
     tiles = [chosen, other] if isinstance(other, Tile) else [chosen]
-    check_tiles(call, _SELECTABLE, dst, *tiles)
+    check_tiles(call, call.dtypes(), dst, *tiles)
     rows, cols = dst.valid
     value = np.zeros((), dst.dtype) if isinstance(other, Tile) else dtypes.scalar(other, dst.dtype)
     otherwise = other.name if isinstance(other, Tile) else number_text(value)
@@ -146,4 +138,4 @@ def TSELS(call: Call, dst: Tile, mask: Tile, src: Tile, tmp: Tile, scalar: float
     """Take src where the mask's bit is set, and a scalar elsewhere. On A2A3, V first waits for pipe S."""
     check_valid(call, dst.valid, src)
     work = _select(call, dst, mask, tmp, src, scalar)
-    return inner_flags.relay(call, "S", work) if is_a2a3(call) else work
+    return inner_flags.relay(call, "S", work) if call.rules.vector_needs_scalar_help else work

@@ -1,4 +1,4 @@
-"""TCVT: which conversions each chip has, and their defaults."""
+"""TCVT: conversions between element types, and their defaults."""
 
 from enum import IntEnum
 
@@ -6,9 +6,6 @@ import numpy as np
 
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import (
-    BF16,
-    F8_E4M3,
-    F8_E5M2,
     F16,
     F32,
     I4,
@@ -17,41 +14,17 @@ from npuviz.isa.dtypes import (
     I32,
     I64,
     U8,
-    U16,
-    U32,
     Array,
     DType,
     cpp_name,
     is_float,
+    named,
 )
 from npuviz.isa.operands import Tile
-from npuviz.isa.pto.vector.common import check_valid, choice, is_a2a3, rows_of, scratch, step
+from npuviz.isa.pto.vector.common import check_valid, choice, rows_of, scratch, step
 from npuviz.isa.pto.vector.rounding import RoundMode, convert, to_whole
 from npuviz.isa.table import Call, choices, instruction
 
-_DESTINATIONS: dict[str, dict[DType, tuple[DType, ...]]] = {
-    "a2a3": {
-        F32: (F32, F16, BF16, I16, I32, I64),
-        F16: (F32, I32, I16, I8, U8, I4),
-        BF16: (F32, I32),
-        I64: (F32, I32),
-        I32: (F32, F16, I16, I64),
-        I16: (F16, F32),
-        **dict.fromkeys((I8, U8, I4), (F16,)),
-    },
-    "a5": {
-        F32: (F32, F16, BF16, I16, I32, I64, F8_E4M3, F8_E5M2),
-        F16: (F32, I32, I16, I8, U8),
-        BF16: (F32, F16, I32),
-        I64: (F32, I32),
-        I32: (F32, I16, U16, I64, U8),
-        U32: (U8, U16, I16),
-        I16: (U8, F16, F32, U32, I32),
-        I8: (F16, I16, I32),
-        U8: (F16, U16),
-        **dict.fromkeys((F8_E4M3, F8_E5M2), (F32,)),
-    },
-}
 _WRAPPING = {(F16, U8), (F16, I8), (F16, I16), (F32, I16), (I32, I16), (I64, I32)}  # unless asked to saturate
 _BY_WAY_OF_TMP = {(F16, I8), (F16, I16), (F32, I16)}
 
@@ -74,8 +47,8 @@ def _saturates(call: Call, src: DType, dst: DType, asked: int | None, has_tmp: b
     wraps = (src, dst) in _WRAPPING
     on = not wraps if asked is None else choice(call, SaturationMode, asked) == SaturationMode.ON
     if is_float(dst):
-        return on and not is_a2a3(call) and dst.itemsize == 2
-    return on or (is_a2a3(call) and not wraps and not has_tmp)
+        return on and call.rules.saturates_16_bit_floats and dst.itemsize == 2
+    return on or (call.rules.wrapping_needs_tmp and not wraps and not has_tmp)
 
 
 @instruction(pipe="V")
@@ -88,7 +61,7 @@ def TCVT(
     if mode is None:
         raise TypeError("TCVT needs a RoundMode")
     call.insist_in("UB", dst, src)
-    possible = _DESTINATIONS[call.target.name].get(src.dtype, ())
+    possible = named(call.target.instructions.conversions.get(cpp_name(src.dtype), ""))
     call.insist(
         dst.dtype in possible,
         f"cannot convert {cpp_name(src.dtype)} to {cpp_name(dst.dtype)} on {call.target.name}",

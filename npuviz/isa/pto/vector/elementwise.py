@@ -6,45 +6,25 @@ import numpy as np
 
 from npuviz.isa import dtypes, float16_sums
 from npuviz.isa.base import Instruction
-from npuviz.isa.dtypes import BF16, F32, I8, I32, is_float
+from npuviz.isa.dtypes import is_float
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile
 from npuviz.isa.pto import inner_flags
 from npuviz.isa.pto.vector import arithmetic, scalar_handover
 from npuviz.isa.pto.vector.arithmetic import Function, bitwise, divide, in_float32, shifted
 from npuviz.isa.pto.vector.common import (
-    ARITHMETIC,
-    FLOATS,
-    INTEGERS,
     LONGS,
-    NUMBERS,
-    WORDS,
     Steps,
-    Types,
     check_apart,
     check_row_major,
     check_types,
     check_valid,
     insist_dtype,
-    is_a2a3,
     scratch,
     scratch_rows,
     step,
-    types,
 )
 from npuviz.isa.table import Call, declare, instruction, shape_text
 
-_ADDITIVE = types(ARITHMETIC, (*NUMBERS, *LONGS))
-_PRODUCTS = types(ARITHMETIC, (*FLOATS, BF16, *WORDS, *LONGS))
-_QUOTIENTS = (*FLOATS, *WORDS, *LONGS)
-_REALS = types(FLOATS)
-_BITS = types(NUMBERS)
-_SHIFTS = types(INTEGERS, (*INTEGERS, *LONGS))
-_SCALAR_SHIFTS = types(WORDS, _SHIFTS["a5"])
-_POWERS = types((F32, *INTEGERS), NUMBERS)
-_REMAINDERS = types((F32, I32), _QUOTIENTS)
-_MODULI = types((F32,), (*FLOATS, *WORDS))
-# A2A3 skips these altogether unless the valid regions are equal.
-_EXACTING = ("TADDS", "TSUBS", "TDIVS", "TMINS", "TRECIP", "TAXPY")
 # These do not look at the layout, and so also work on column-major tiles whose valid elements are consecutive.
 _ANY_LAYOUT = ("TADDS", "TSUBS", "TMULS", "TDIVS", "TMAXS", "TMINS", "TLRELU", "TRECIP", "TNEG", "TSHLS", "TSHRS")
 
@@ -55,11 +35,11 @@ def _is_one_run(tile: Tile) -> bool:
 
 def check_extents(call: Call, dst: Tile, *sources: Tile) -> None:
     """The destination's valid region governs every operand."""
-    if is_a2a3(call) and call.op in _EXACTING and 0 not in dst.valid:
+    if call.op in call.rules.skipped_unless_regions_match and 0 not in dst.valid:
         for source in sources:
             call.insist(
                 source.valid == dst.valid,
-                f"does nothing on a2a3, because `{dst.name}` has {shape_text(dst.valid)} valid elements "
+                f"does nothing on {call.target.name}, because `{dst.name}` has {shape_text(dst.valid)} valid elements "
                 f"and `{source.name}` has {shape_text(source.valid)}",
                 "make the tiles' valid regions agree",
             )
@@ -69,7 +49,6 @@ def check_extents(call: Call, dst: Tile, *sources: Tile) -> None:
 def elementwise(
     call: Call,
     function: Function,
-    allowed: Types,
     phrase: str,
     dst: Tile,
     *operands: Tile | float,
@@ -82,7 +61,7 @@ def elementwise(
         call.insist_in("UB", dst, *tiles)
     else:
         check_row_major(call, dst, *tiles)
-    check_types(call, allowed, dst, *tiles)
+    check_types(call, call.dtypes(), dst, *tiles)
     check_extents(call, dst, *tiles)
     scalars = {at: dtypes.scalar(value, dst.dtype) for at, value in enumerate(operands) if not isinstance(value, Tile)}
 
@@ -106,75 +85,75 @@ def number_text(value: dtypes.Array) -> str:
     return f"{float(value):g}" if is_float(value.dtype) else str(value)
 
 
-def _binary(name: str, function: Function, allowed: Types, doc: str, phrase: str) -> None:
+def _binary(name: str, function: Function, doc: str, phrase: str) -> None:
     def build(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Instruction:
-        return elementwise(call, function, allowed, phrase, dst, src0, src1)
+        return elementwise(call, function, phrase, dst, src0, src1)
 
     declare(name, "V", doc, build)
 
 
-def _unary(name: str, function: Function, allowed: Types, noun: str) -> None:
+def _unary(name: str, function: Function, noun: str) -> None:
     def build(call: Call, dst: Tile, src: Tile) -> Instruction:
-        return elementwise(call, function, allowed, f"puts the {noun} of {{}}", dst, src)
+        return elementwise(call, function, f"puts the {noun} of {{}}", dst, src)
 
     declare(name, "V", f"Take the {noun} of each element.", build)
 
 
-def _with_scalar(name: str, function: Function, allowed: Types, doc: str, phrase: str, *, staged: bool = False) -> None:
+def _with_scalar(name: str, function: Function, doc: str, phrase: str, *, staged: bool = False) -> None:
     def build(call: Call, dst: Tile, src: Tile, scalar: float) -> Instruction:
         if staged:
             check_apart(call, dst, src)
-        return elementwise(call, function, allowed, phrase, dst, src, scalar, barrier=staged)
+        return elementwise(call, function, phrase, dst, src, scalar, barrier=staged)
 
     declare(name, "V", doc, build)
 
 
 def _shift(name: str, shift: np.ufunc, side: str) -> None:
     def build(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Steps:
-        insist_dtype(call, dst, _SHIFTS[call.target.name])
-        return scalar_handover.on_scalar_pipe(call, elementwise(call, shifted(shift), _SHIFTS, phrase, dst, src0, src1))
+        insist_dtype(call, dst, call.dtypes())
+        return scalar_handover.on_scalar_pipe(call, elementwise(call, shifted(shift), phrase, dst, src0, src1))
 
     def by_scalar(call: Call, dst: Tile, src: Tile, scalar: int) -> Instruction:
-        insist_dtype(call, dst, _SCALAR_SHIFTS[call.target.name])
-        return elementwise(call, shifted(shift), _SCALAR_SHIFTS, phrase, dst, src, scalar)
+        insist_dtype(call, dst, call.dtypes())
+        return elementwise(call, shifted(shift), phrase, dst, src, scalar)
 
     phrase = f"shifts {{}} {side} by {{}}"
     declare(name, "V", f"Shift the first tile {side} by the second. On A2A3, pipe S does it while V waits.", build)
     declare(f"{name}S", "V", f"Shift a tile {side} by a scalar.", by_scalar)
 
 
-_binary("TADD", float16_sums.add, _ADDITIVE, "Add two tiles.", "adds {} and {}")
-_binary("TSUB", float16_sums.subtract, _ADDITIVE, "Subtract the second tile from the first.", "puts {} minus {}")
-_binary("TMUL", np.multiply, _PRODUCTS, "Multiply two tiles.", "multiplies {} by {}")
-_binary("TDIV", divide, types(FLOATS, _QUOTIENTS), "Divide the first tile by the second.", "divides {} by {}")
-_binary("TMAX", np.maximum, _ADDITIVE, "Take the larger of each pair.", "puts the larger of {} and {}")
-_binary("TMIN", np.minimum, _ADDITIVE, "Take the smaller of each pair.", "puts the smaller of {} and {}")
-_binary("TAND", bitwise(np.bitwise_and), _BITS, "Take the bitwise AND of two tiles.", "puts {} AND {}")
-_binary("TOR", bitwise(np.bitwise_or), _BITS, "Take the bitwise OR of two tiles.", "puts {} OR {}")
+_binary("TADD", float16_sums.add, "Add two tiles.", "adds {} and {}")
+_binary("TSUB", float16_sums.subtract, "Subtract the second tile from the first.", "puts {} minus {}")
+_binary("TMUL", np.multiply, "Multiply two tiles.", "multiplies {} by {}")
+_binary("TDIV", divide, "Divide the first tile by the second.", "divides {} by {}")
+_binary("TMAX", np.maximum, "Take the larger of each pair.", "puts the larger of {} and {}")
+_binary("TMIN", np.minimum, "Take the smaller of each pair.", "puts the smaller of {} and {}")
+_binary("TAND", bitwise(np.bitwise_and), "Take the bitwise AND of two tiles.", "puts {} AND {}")
+_binary("TOR", bitwise(np.bitwise_or), "Take the bitwise OR of two tiles.", "puts {} OR {}")
 _shift("TSHL", np.left_shift, "left")
 _shift("TSHR", np.right_shift, "right")
 
-_unary("TABS", np.abs, types(FLOATS, (*ARITHMETIC, I8)), "absolute value")
-_unary("TNEG", np.negative, _PRODUCTS, "negative")
-_unary("TNOT", bitwise(np.invert), types(NUMBERS, INTEGERS), "bitwise NOT")
-_unary("TRELU", arithmetic.relu, types((*FLOATS, I32)), "ReLU")
-_unary("TEXP", in_float32(np.exp), _REALS, "exponential")
-_unary("TLOG", in_float32(np.log), _REALS, "natural logarithm")
-_unary("TSQRT", np.sqrt, _REALS, "square root")
+_unary("TABS", np.abs, "absolute value")
+_unary("TNEG", np.negative, "negative")
+_unary("TNOT", bitwise(np.invert), "bitwise NOT")
+_unary("TRELU", arithmetic.relu, "ReLU")
+_unary("TEXP", in_float32(np.exp), "exponential")
+_unary("TLOG", in_float32(np.log), "natural logarithm")
+_unary("TSQRT", np.sqrt, "square root")
 
-_with_scalar("TADDS", np.add, _ADDITIVE, "Add a scalar to a tile.", "adds {} and {}")
-_with_scalar("TSUBS", np.subtract, _ADDITIVE, "Subtract a scalar from a tile.", "puts {} minus {}")
-_with_scalar("TMULS", np.multiply, _PRODUCTS, "Multiply a tile by a scalar.", "multiplies {} by {}")
-_with_scalar("TMAXS", np.maximum, _ADDITIVE, "Raise each element to a scalar.", "puts the larger of {} and {}")
-_with_scalar("TMINS", np.minimum, _ADDITIVE, "Lower each element to a scalar.", "puts the smaller of {} and {}")
-_with_scalar("TANDS", bitwise(np.bitwise_and), _BITS, "AND a tile with a scalar.", "puts {} AND {}", staged=True)
-_with_scalar("TORS", bitwise(np.bitwise_or), _BITS, "OR a tile with a scalar.", "puts {} OR {}", staged=True)
+_with_scalar("TADDS", np.add, "Add a scalar to a tile.", "adds {} and {}")
+_with_scalar("TSUBS", np.subtract, "Subtract a scalar from a tile.", "puts {} minus {}")
+_with_scalar("TMULS", np.multiply, "Multiply a tile by a scalar.", "multiplies {} by {}")
+_with_scalar("TMAXS", np.maximum, "Raise each element to a scalar.", "puts the larger of {} and {}")
+_with_scalar("TMINS", np.minimum, "Lower each element to a scalar.", "puts the smaller of {} and {}")
+_with_scalar("TANDS", bitwise(np.bitwise_and), "AND a tile with a scalar.", "puts {} AND {}", staged=True)
+_with_scalar("TORS", bitwise(np.bitwise_or), "OR a tile with a scalar.", "puts {} OR {}", staged=True)
 _with_scalar(
-    "TFMODS", np.fmod, _MODULI,
+    "TFMODS", np.fmod,
     "Take the remainder of division by a scalar, with the dividend's sign.", "puts {} fmod {}", staged=True,
 )  # fmt: skip
 _with_scalar(
-    "TLRELU", arithmetic.leaky_relu, _REALS,
+    "TLRELU", arithmetic.leaky_relu,
     "Multiply the negative elements by a scalar.", "puts the leaky ReLU of {} with slope {}",
 )  # fmt: skip
 
@@ -186,11 +165,11 @@ def _reciprocal_root(x: dtypes.Array) -> dtypes.Array:
 @instruction(pipe="V")
 def TRSQRT(call: Call, dst: Tile, src: Tile, tmp: Tile | None = None) -> Instruction:
     """Take the reciprocal square root of each element."""
-    # A2A3 has one operation for it, which it uses if there is no tmp tile. Otherwise the root is rounded too.
-    function = in_float32(_reciprocal_root) if is_a2a3(call) and not tmp else _reciprocal_root
+    # Unless it is one operation, the root is rounded too.
+    function = in_float32(_reciprocal_root) if call.rules.has_reciprocal_root and not tmp else _reciprocal_root
     phrase = "puts the reciprocal square root of {}"
     used = scratch(call, tmp, BLOCK_BYTES)
-    return elementwise(call, function, _REALS, phrase, dst, src, clobbers=used, barrier=bool(tmp))
+    return elementwise(call, function, phrase, dst, src, clobbers=used, barrier=bool(tmp))
 
 
 @instruction(pipe="V")
@@ -198,12 +177,11 @@ def TDIVS(call: Call, dst: Tile, dividend: Tile | float, divisor: Tile | float) 
     """Divide a tile by a scalar, or a scalar by a tile. Pipe S divides integers, once V has finished."""
     if isinstance(dividend, Tile) == isinstance(divisor, Tile):
         raise TypeError("TDIVS takes one tile and one number after its destination")
-    allowed = types(ARITHMETIC, _QUOTIENTS)
-    work = elementwise(call, divide, allowed, "divides {} by {}", dst, dividend, divisor, barrier=True)
+    work = elementwise(call, divide, "divides {} by {}", dst, dividend, divisor, barrier=True)
     if not is_float(dst.dtype):
-        if is_a2a3(call) or dst.dtype in LONGS:
+        if call.rules.vector_needs_scalar_help or dst.dtype in LONGS:
             return scalar_handover.on_scalar_pipe(call, work)
-        return inner_flags.relay(call, "V", inner_flags.as_scalar(call, work))  # on A5, V does not wait for the result
+        return inner_flags.relay(call, "V", inner_flags.as_scalar(call, work))  # V does not wait for the result
     if isinstance(divisor, Tile):
         check_apart(call, dst, divisor)
     return work
@@ -220,45 +198,45 @@ def _whole_scratch(call: Call, tmp: Tile, dst: Tile) -> list[Access]:
 
 
 def _staged(
-    call: Call, function: Function, allowed: Types, phrase: str, used: list[Access], dst: Tile, *operands: Tile | float
+    call: Call, function: Function, phrase: str, used: list[Access], dst: Tile, *operands: Tile | float
 ) -> Instruction:
     check_apart(call, dst, *(operand for operand in operands if isinstance(operand, Tile)))
-    return elementwise(call, function, allowed, phrase, dst, *operands, clobbers=used, barrier=True)
+    return elementwise(call, function, phrase, dst, *operands, clobbers=used, barrier=True)
 
 
 @instruction(pipe="V")
 def TXOR(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile) -> Instruction:
     """Take the bitwise XOR of two tiles."""
-    used, allowed = _whole_scratch(call, tmp, dst), types(NUMBERS, INTEGERS)
+    used = _whole_scratch(call, tmp, dst)
     function = bitwise(np.bitwise_xor)
-    return elementwise(call, function, allowed, "puts {} XOR {}", dst, src0, src1, clobbers=used, barrier=True)
+    return elementwise(call, function, "puts {} XOR {}", dst, src0, src1, clobbers=used, barrier=True)
 
 
 @instruction(pipe="V")
 def TXORS(call: Call, dst: Tile, src: Tile, scalar: float, tmp: Tile) -> Instruction:
     """XOR a tile with a scalar."""
     used = _whole_scratch(call, tmp, dst)
-    return _staged(call, bitwise(np.bitwise_xor), _BITS, "puts {} XOR {}", used, dst, src, scalar)
+    return _staged(call, bitwise(np.bitwise_xor), "puts {} XOR {}", used, dst, src, scalar)
 
 
 @instruction(pipe="V")
 def TFMOD(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Instruction:
     """Take the remainder of division, with the dividend's sign."""
-    return _staged(call, np.fmod, _MODULI, "puts {} fmod {}", [], dst, src0, src1)
+    return _staged(call, np.fmod, "puts {} fmod {}", [], dst, src0, src1)
 
 
 @instruction(pipe="V")
 def TREM(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile) -> Instruction:
     """Take the remainder of division, with the divisor's sign."""
     used = scratch(call, tmp, dst.cols * dst.dtype.itemsize + -(-dst.valid_cols // 8))
-    return _staged(call, arithmetic.remainder, _REMAINDERS, "puts {} modulo {}", used, dst, src0, src1)
+    return _staged(call, arithmetic.remainder, "puts {} modulo {}", used, dst, src0, src1)
 
 
 @instruction(pipe="V")
 def TREMS(call: Call, dst: Tile, src: Tile, scalar: float, tmp: Tile) -> Instruction:
     """Take the remainder of division by a scalar, with the divisor's sign."""
     used = scratch(call, tmp, dst.valid_cols * dst.dtype.itemsize)
-    return _staged(call, arithmetic.remainder, _REMAINDERS, "puts {} modulo {}", used, dst, src, scalar)
+    return _staged(call, arithmetic.remainder, "puts {} modulo {}", used, dst, src, scalar)
 
 
 @instruction(pipe="V")
@@ -267,12 +245,12 @@ def TPRELU(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile) -> Instruct
     check_apart(call, dst, src0)
     used = scratch_rows(call, tmp, dst.valid_rows + 1, -(-dst.valid_cols // 8))
     phrase = "puts the leaky ReLU of {} with slopes {}"
-    return elementwise(call, arithmetic.leaky_relu, _REALS, phrase, dst, src0, src1, clobbers=used, barrier=True)
+    return elementwise(call, arithmetic.leaky_relu, phrase, dst, src0, src1, clobbers=used, barrier=True)
 
 
 def _power(call: Call, dst: Tile, base: Tile, exp: Tile | float, tmp: Tile) -> Steps:
     used = _whole_scratch(call, tmp, dst) if is_float(dst.dtype) else []
-    work = elementwise(call, arithmetic.power, _POWERS, "puts {} to the power {}", dst, base, exp, clobbers=used)
+    work = elementwise(call, arithmetic.power, "puts {} to the power {}", dst, base, exp, clobbers=used)
     return (
         scalar_handover.scalar_last(call, work) if is_float(dst.dtype) else scalar_handover.on_scalar_pipe(call, work)
     )

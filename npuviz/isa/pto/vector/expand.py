@@ -8,25 +8,16 @@ from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, reserved_scratch, rou
 from npuviz.isa.pto.vector import arithmetic, scalar_handover
 from npuviz.isa.pto.vector.arithmetic import Function
 from npuviz.isa.pto.vector.common import (
-    ARITHMETIC,
-    FLOATS,
-    LONGS,
-    NUMBERS,
     Steps,
-    Types,
     check_row_major,
     check_tiles,
     check_types,
     check_valid,
     idle,
-    is_a2a3,
     scratch,
     step,
-    types,
 )
 from npuviz.isa.table import Call, declare, instruction, shape_text
-
-_ANY = types(NUMBERS, (*NUMBERS, *LONGS))
 
 
 def _spread(shape: tuple[int, int]) -> Compute:
@@ -38,11 +29,11 @@ def TROWEXPAND(call: Call, dst: Tile, src: Tile) -> Steps:
     """Fill each row with the first element of that row of src. On A2A3, pipe S usually fetches them while V waits."""
     check_row_major(call, dst)
     call.insist_in("UB", src)
-    check_types(call, _ANY, dst, src)
+    check_types(call, call.dtypes(), dst, src)
     rows = dst.valid_rows
-    # A2A3 has a vector instruction for one case: consecutive values, each to fill one block.
+    # A chip may have a vector instruction for one case: consecutive values, each to fill one block.
     in_blocks = (
-        is_a2a3(call)
+        call.rules.vector_broadcasts_blocks
         and dst.cols * dst.dtype.itemsize == BLOCK_BYTES
         and dst.dtype.itemsize > 1
         and not any(dst.dynamic + src.dynamic)
@@ -60,7 +51,7 @@ def TROWEXPAND(call: Call, dst: Tile, src: Tile) -> Steps:
 @instruction(pipe="V")
 def TCOLEXPAND(call: Call, dst: Tile, src: Tile) -> Instruction:
     """Copy the first row of src into every row."""
-    check_tiles(call, _ANY, dst, src)
+    check_tiles(call, call.dtypes(), dst, src)
     check_valid(call, (src.valid_rows, dst.valid_cols), src)
     phrase = f"copies the first row of {src.name} into every row of {dst.name}"
     return step(call, phrase, [src.region(1, dst.valid_cols)], [dst.valid_region()], _spread(dst.valid))
@@ -99,19 +90,19 @@ def _repeated(function: Function, cols: int) -> Function:
 
 
 def _block_room(call: Call, rows: int, tmp: Tile | None) -> list[Access]:
-    """A2A3 first spreads each row's value over a block, in groups of eight rows."""
+    """Run in stages, it first spreads each row's value over a block, in groups of eight rows."""
     size_bytes = BLOCK_BYTES * (round_up(rows, 8) if rows < 256 else 240)
-    if tmp is None and is_a2a3(call):
+    if tmp is None and call.rules.vector_stages_in_ub:
         return [reserved_scratch(size_bytes)]
     return scratch(call, tmp, size_bytes)
 
 
-def _combining(suffix: str, function: Function, allowed: Types, formula: str) -> None:
+def _combining(suffix: str, function: Function, formula: str) -> None:
     def phrase(dst: Tile, src0: Tile, src1: Tile, line: str) -> str:
         return f"puts {formula.format(src0.name, src1.name)}, with one value for each {line}, into {dst.name}"
 
     def by_row(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile | None = None) -> Instruction:
-        check_types(call, allowed, dst, src0, src1)
+        check_types(call, call.dtypes(), dst, src0, src1)
         if 0 in dst.valid:
             return idle(call)
         in_order = _first_is_whole(call, dst, src0, src1) and not (src1.valid == dst.valid and src1.cols > src0.cols)
@@ -131,7 +122,7 @@ def _combining(suffix: str, function: Function, allowed: Types, formula: str) ->
         )
 
     def by_column(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Instruction:
-        check_tiles(call, allowed, dst, src0, src1)
+        check_tiles(call, call.dtypes(), dst, src0, src1)
         if 0 in dst.valid:
             return idle(call)
         in_order = _first_is_whole(call, dst, src0, src1)
@@ -146,10 +137,10 @@ def _combining(suffix: str, function: Function, allowed: Types, formula: str) ->
     declare(f"TCOLEXPAND{suffix}", "V", f"{doc} column.", by_column)
 
 
-_combining("ADD", np.add, types(ARITHMETIC, NUMBERS), "{} + {}")
-_combining("SUB", np.subtract, types(ARITHMETIC, NUMBERS), "{} - {}")
-_combining("MUL", np.multiply, types(ARITHMETIC, NUMBERS), "{} * {}")
-_combining("DIV", arithmetic.divide, types(FLOATS, NUMBERS), "{} / {}")
-_combining("MAX", np.maximum, types(ARITHMETIC, NUMBERS), "max({}, {})")
-_combining("MIN", np.minimum, types(ARITHMETIC, NUMBERS), "min({}, {})")
-_combining("EXPDIF", arithmetic.exp_of_difference, types(FLOATS), "exp({} - {})")
+_combining("ADD", np.add, "{} + {}")
+_combining("SUB", np.subtract, "{} - {}")
+_combining("MUL", np.multiply, "{} * {}")
+_combining("DIV", arithmetic.divide, "{} / {}")
+_combining("MAX", np.maximum, "max({}, {})")
+_combining("MIN", np.minimum, "min({}, {})")
+_combining("EXPDIF", arithmetic.exp_of_difference, "exp({} - {})")

@@ -12,10 +12,8 @@ from npuviz.isa.pto.vector.common import (
     check_row_major,
     check_tiles,
     check_valid,
-    is_a2a3,
     scratch_rows,
     step,
-    types,
 )
 from npuviz.isa.pto.vector.elementwise import check_extents, elementwise, number_text
 from npuviz.isa.pto.vector.rounding import RoundMode, convert
@@ -26,7 +24,7 @@ _NARROWER: dict[DType, DType] = {F32: F16, F16: I8, I16: I8}
 
 def _accumulating(name: str, function: Function, doc: str, phrase: str) -> None:
     def build(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Instruction:
-        return elementwise(call, function, types(FLOATS), phrase, dst, dst, src0, src1)
+        return elementwise(call, function, phrase, dst, dst, src0, src1)
 
     declare(name, "V", doc, build)
 
@@ -42,24 +40,24 @@ _accumulating(
 @instruction(pipe="V")
 def TSUBRELU(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Instruction:
     """Take the ReLU of src0 - src1."""
-    return elementwise(call, lambda a, b: relu(a - b), types(FLOATS), "puts the ReLU of {} - {}", dst, src0, src1)
+    return elementwise(call, lambda a, b: relu(a - b), "puts the ReLU of {} - {}", dst, src0, src1)
 
 
 @instruction(pipe="V")
 def TAXPY(call: Call, dst: Tile, src: Tile, scalar: float) -> Instruction:
     """Add a multiple of src to dst. A float dst may take a half src."""
-    check_tiles(call, types(FLOATS), dst, *([] if (dst.dtype, src.dtype) == (F32, F16) else [src]))
+    check_tiles(call, FLOATS, dst, *([] if (dst.dtype, src.dtype) == (F32, F16) else [src]))
     check_row_major(call, src)
     check_extents(call, dst, src)
     factor, out = dtypes.scalar(scalar, src.dtype), dst.valid_region()
     phrase = f"adds {number_text(factor)} * {src.name} to {dst.name}"
-    product_type = dst.dtype if is_a2a3(call) else np.float64  # A5 rounds only the sum
+    product_type = np.float64 if call.rules.fuses_multiply_add else dst.dtype
     return step(call, phrase, [out, src.region(*dst.valid)], [out], lambda y, x: y + x.astype(product_type) * factor)
 
 
 def _narrowing(name: str, function: np.ufunc, sign: str) -> None:
     def build(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Instruction:
-        check_tiles(call, types(tuple(_NARROWER)), src0, src1)
+        check_tiles(call, tuple(_NARROWER), src0, src1)
         check_row_major(call, dst)
         call.insist(
             _NARROWER.get(src0.dtype) == dst.dtype,
@@ -85,12 +83,13 @@ _narrowing("TSUBRELUCONV", np.subtract, "-")
 @instruction(pipe="V")
 def TADDDEQRELU(call: Call, dst: Tile, src0: Tile, src1: Tile, deqScale: float, tmp: Tile) -> Instruction:
     """Add two int32 tiles, scale the sum, and take its ReLU as half. A2A3 overwrites both sources."""
-    check_tiles(call, types((I32,)), src0, src1)
-    check_tiles(call, types((F16,)), dst)
+    check_tiles(call, (I32,), src0, src1)
+    check_tiles(call, (F16,), dst)
     check_valid(call, dst.valid, src0, src1)
     reads = [src0.region(*dst.valid), src1.region(*dst.valid)]
-    used = [*reads, *scratch_rows(call, tmp, dst.valid_rows, 4 * dst.valid_cols)] if is_a2a3(call) else []
-    saturate = not is_a2a3(call)
+    staged = call.rules.vector_stages_in_ub
+    used = [*reads, *scratch_rows(call, tmp, dst.valid_rows, 4 * dst.valid_cols)] if staged else []
+    saturate = call.rules.saturates_16_bit_floats
 
     def compute(a: Array, b: Array) -> Array:
         return convert(relu((a + b).astype(F32) * np.float32(deqScale)), F16, RoundMode.CAST_RINT, saturate=saturate)

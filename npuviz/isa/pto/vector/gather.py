@@ -5,15 +5,13 @@ from enum import IntEnum
 import numpy as np
 
 from npuviz.isa.base import Instruction, Problem, worst_of_all
-from npuviz.isa.dtypes import BF16, F8_E4M3, F8_E5M2, F32, I32, I64, U8, U32, Array
+from npuviz.isa.dtypes import F32, I32, I64, U8, U32, Array
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
 from npuviz.isa.pto import inner_flags
 from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import (
     FLOATS,
-    INTEGERS,
     LONGS,
-    NUMBERS,
     WORDS,
     Steps,
     check_row_major,
@@ -23,12 +21,10 @@ from npuviz.isa.pto.vector.common import (
     choice,
     chosen,
     deferred,
-    is_a2a3,
     retyped,
     run_of,
     scratch,
     step,
-    types,
 )
 from npuviz.isa.pto.vector.compare import SIGNS, CmpMode
 from npuviz.isa.table import Call, choices, instruction
@@ -56,8 +52,6 @@ class ScatterAxis(IntEnum):
 
 
 _FIRST_AND_PERIOD = dict(zip(MaskPattern, [(0, 2), (1, 2), (0, 4), (1, 4), (2, 4), (3, 4), (0, 1)], strict=True))
-_GATHERED = types((*FLOATS, BF16, *WORDS), (*NUMBERS, *LONGS, F8_E4M3, F8_E5M2))
-_SCATTERED = types(NUMBERS, (*NUMBERS, *LONGS))
 
 
 def _indexed(call: Call, tile: Tile, indices: Array, source: Tile) -> Access:
@@ -101,7 +95,7 @@ def TGATHER(
     if indices:
         raise TypeError("TGATHER needs a tmp tile after its indices")
     check_row_major(call, dst, src)
-    call.require_dtype(src, _GATHERED[call.target.name])
+    call.require_dtype(src, call.dtypes())
     check_sizes(call, dst, src)
     pattern, by_rows = choice(call, MaskPattern, maskPattern), bool(choice(call, GatherAxis, axis))
     start, period = _FIRST_AND_PERIOD[pattern]
@@ -121,11 +115,11 @@ def TGATHER(
 
 def _gather_indexed(call: Call, dst: Tile, src: Tile, indices: Tile, tmp: Tile) -> Instruction:
     call.insist_in("UB", dst, src, indices)
-    check_types(call, _GATHERED, dst, src)
-    call.require_dtype(indices, (I32, U32) if is_a2a3(call) else WORDS)
+    check_types(call, call.dtypes(), dst, src)
+    call.require_dtype(indices, call.dtypes("indices"))
     out, where = dst.valid_region(), indices.region(*dst.valid)
     phrase = f"gathers the elements of {src.name} that {indices.name} names into {dst.name}"
-    # A2A3 turns the indices into byte offsets: in dst if they fit, and otherwise in tmp.
+    # Run in stages, it makes byte offsets of the indices: in dst if they fit, and otherwise in tmp.
     size_bytes = 4 * ((dst.valid_rows - 1) * dst.cols + dst.valid_cols)
     used = scratch(call, tmp, max(0, size_bytes)) if dst.dtype.itemsize == 2 else []
 
@@ -134,23 +128,23 @@ def _gather_indexed(call: Call, dst: Tile, src: Tile, indices: Tile, tmp: Tile) 
         return step(call, phrase, reads, [out], lambda _, picked: picked, clobbers=used)
 
     work = deferred(call, phrase, [where], out.pattern.size_bytes, resolve, dst.valid_rows)
-    return inner_flags.changed(work, barrier="pipe") if is_a2a3(call) else work
+    return inner_flags.changed(work, barrier="pipe") if call.rules.vector_stages_in_ub else work
 
 
 def _find(call: Call, dst: Tile, src: Tile, limits: Tile, counts: Tile, tmp: Tile, offset: int, mode: CmpMode) -> Steps:
-    check_tiles(call, types((I32, U32)), dst)
-    check_tiles(call, types((*FLOATS, I32), (*FLOATS, *INTEGERS)), src)
+    check_tiles(call, (I32, U32), dst)
+    check_tiles(call, call.dtypes("searched"), src)
     call.insist_in("UB", limits, counts)
     call.insist(mode in (CmpMode.GT, CmpMode.EQ), f"cannot compare by {mode.name}", "it has GT and EQ")
     rows, cols = src.valid
-    a2a3 = is_a2a3(call)
-    threshold_type = np.dtype(f"i{src.dtype.itemsize}") if a2a3 else limits.dtype
+    as_unsigned, in_registers = call.rules.search_compares_unsigned, call.rules.search_counts_in_registers
+    threshold_type = limits.dtype if as_unsigned else np.dtype(f"i{src.dtype.itemsize}")
     reads = [src.valid_region(), run_of(limits, threshold_type, rows)]
     phrase = f"lists in {dst.name} where {src.name} {SIGNS[mode]} {limits.name}, and counts them in {counts.name}"
     used = scratch(call, tmp, tmp.rows * tmp.cols + src.rows * src.cols * 4 + rows * src.dtype.itemsize)
 
     def resolve(call: Call, values: Array, thresholds: Array) -> Instruction:
-        if a2a3:
+        if not as_unsigned:
             thresholds = thresholds.astype(src.dtype)
         elif src.dtype == F32:
             values = np.rint(values).astype(I32).view(U32)
@@ -159,8 +153,8 @@ def _find(call: Call, dst: Tile, src: Tile, limits: Tile, counts: Tile, tmp: Til
         passes = values > thresholds.T if mode == CmpMode.GT else values == thresholds.T
         row, col = np.nonzero(passes)
         place = passes.cumsum(axis=1)[row, col] - 1
-        found = (offset + row * (src.cols if a2a3 else round_up(cols, 64)) + col)[None]
-        totals = passes.sum(axis=1)[None] * (1 if a2a3 else dst.dtype.itemsize)  # A5 counts bytes
+        found = (offset + row * (round_up(cols, 64) if in_registers else src.cols) + col)[None]
+        totals = passes.sum(axis=1)[None] * (dst.dtype.itemsize if in_registers else 1)
         writes = [chosen(dst, (row * dst.cols + place)[None]), run_of(counts, counts.dtype, rows)]
         return step(call, phrase, reads, writes, lambda *_: [found, totals], worst_of_all, clobbers=used)
 
@@ -203,7 +197,7 @@ def TSCATTER(
     axis: int = ScatterAxis.SCATTER_ROW,
 ) -> Steps:
     """Zero the whole of dst, and put src's elements at their indices or by a MaskPattern. On A2A3, S does it."""
-    check_tiles(call, _SCATTERED, dst, src)
+    check_tiles(call, call.dtypes(), dst, src)
     if indices:
         call.insist_in("UB", indices)
         call.require_dtype(indices, [dtype for dtype in WORDS if dtype.itemsize == min(4, max(2, src.dtype.itemsize))])

@@ -8,15 +8,14 @@ from npuviz.isa.dtypes import I32, U32, U64, Array
 from npuviz.isa.operands import Tile
 from npuviz.isa.pto import inner_flags
 from npuviz.isa.pto.matrix.fill import fill_mat
-from npuviz.isa.pto.vector.common import FLOATS, LONGS, NUMBERS, WORDS, check_tiles, is_a2a3, scratch, step, types
+from npuviz.isa.pto.vector.common import WORDS, check_tiles, scratch, step
 from npuviz.isa.pto.vector.elementwise import number_text
 from npuviz.isa.table import Call, instruction
 
-_EVERY = (*NUMBERS, *LONGS)
 _LOW_WORD = 0xFFFFFFFF
 # Philox 4x32, from "Parallel random numbers: as easy as 1, 2, 3" (SC11).
 _PHILOX_MULTIPLIERS, _PHILOX_KEY_STEPS = (0xD2511F53, 0xCD9E8D57), (0x9E3779B9, 0xBB67AE85)
-_LANES = 64  # counters that A5 works on at a time
+_LANES = 64  # counters that TRANDOM works on at a time
 
 
 @instruction(pipe="V")
@@ -25,7 +24,7 @@ def TEXPANDS(call: Call, dst: Tile, scalar: float) -> Instruction:
     if dst.memory == "L1":
         return fill_mat(call, dst, scalar)
     call.insist_in("UB", dst)
-    call.require_dtype(dst, NUMBERS if is_a2a3(call) else _EVERY)
+    call.require_dtype(dst, call.dtypes())
     value = dtypes.scalar(scalar, dst.dtype)
     return step(call, f"fills {dst.name} with {number_text(value)}", [], [dst.valid_region()], lambda: value)
 
@@ -36,8 +35,7 @@ def TCI(call: Call, dst: Tile, start: int, tmp: Tile | None = None, *, descendin
     call.insist_in("UB", dst)
     call.require_dtype(dst, WORDS)
     call.require(dst.rows == 1, f"needs a tile of one row, but `{dst.name}` has {dst.rows}")
-    # A2A3's vector form counts up and then negates, so it descends from -start.
-    first = -int(start) if descending and tmp and is_a2a3(call) else int(start)
+    first = -int(start) if descending and tmp and call.rules.descends_by_negating else int(start)
     values = (np.arange(dst.valid_cols) * (-1 if descending else 1) + first % 2**32)[None]
     phrase = f"counts {'down' if descending else 'up'} from {first} in {dst.name}"
     used = scratch(call, tmp, 768 if dst.dtype.itemsize == 4 else 1792)
@@ -48,7 +46,7 @@ def TCI(call: Call, dst: Tile, start: int, tmp: Tile | None = None, *, descendin
 @instruction(pipe="V")
 def TTRI(call: Call, dst: Tile, diagonal: int, *, upper: int = 0) -> Instruction:
     """Put ones on and below a diagonal, or with `upper` on and above it, and zeros elsewhere."""
-    check_tiles(call, types((*FLOATS, *WORDS), _EVERY), dst)
+    check_tiles(call, call.dtypes(), dst)
     rows, cols = dst.valid
 
     def compute() -> Array:
@@ -77,10 +75,10 @@ def _philox(key: tuple[int, ...], counter: tuple[int, ...], distances: Array, ro
     return np.stack(words, axis=-1)
 
 
-@instruction(pipe="V", archs=("a5",))
+@instruction(pipe="V")
 def TRANDOM(call: Call, dst: Tile, key: int, counter: int, counterHigh: int = 0, *, rounds: int = 10) -> Instruction:
     """Fill a tile with Philox random bits, from a 64-bit key and a counter in two 64-bit halves."""
-    check_tiles(call, types((I32, U32)), dst)
+    check_tiles(call, (I32, U32), dst)
     call.insist(rounds in (7, 10), f"is asked for {rounds} rounds", "it has 7 or 10")
     rows, cols = dst.valid
     # Every batch of a row but the last uses up all its counters.

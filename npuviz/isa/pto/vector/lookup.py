@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from npuviz.isa.base import Instruction, Problem
-from npuviz.isa.dtypes import BF16, F16, F32, I8, I16, I32, I64, U32, Array, cpp_name
+from npuviz.isa.dtypes import I32, I64, U32, Array, cpp_name
 from npuviz.isa.operands import GM, Access, Tensor, Tile, locate
 from npuviz.isa.pattern import listed
 from npuviz.isa.pto import inner_flags
 from npuviz.isa.pto.vector import scalar_handover
-from npuviz.isa.pto.vector.common import Resolver, Steps, choice, deferred, is_a2a3, run_of, step
+from npuviz.isa.pto.vector.common import Resolver, Steps, choice, deferred, run_of, step
 from npuviz.isa.table import Call, choices, instruction
-from npuviz.targets import ARCHS
 
 
 @choices
@@ -46,12 +45,6 @@ class ScatterAtomicOp(IntEnum):
 
 
 _COMBINE = {"Add": np.add, "Max": np.maximum, "Min": np.minimum}
-_ATOMIC_TYPES = {
-    ("a2a3", "Add"): (F32, F16, BF16, I32, I16, I8),
-    ("a5", "Add"): (F32, F16, BF16, I32, U32),
-    ("a5", "Max"): (F32, I32, U32),
-    ("a5", "Min"): (F32, I32, U32),
-}
 
 
 class _Lookup(NamedTuple):
@@ -71,7 +64,7 @@ class _Lookup(NamedTuple):
     def places(self, call: Call, raw: Array) -> tuple[Array, Array]:
         """Give each element's offset in the table, in elements, and whether it takes part."""
         shape, strides = self.table.shape, self.table.strides
-        nz = self.table.layout == "NZ" and is_a2a3(call)
+        nz = self.table.layout == "NZ" and not call.rules.vector_reaches_gm
         rows, cols = (shape[2] * shape[3], shape[0] * shape[1] * shape[4]) if nz else (prod(shape[:4]), shape[4])
         count = rows if self.by_rows else rows * cols
         index = raw.astype(U32).astype(I64).reshape((-1, 1) if self.by_rows else raw.shape)
@@ -90,8 +83,8 @@ class _Lookup(NamedTuple):
         elif not self.by_rows:
             offsets = index
         else:
-            # A5's vector form takes the table's rows to be as long as the tile's.
-            offsets = row * (strides[3] if is_a2a3(call) or self.tile.memory == "L1" else self.tile.valid_cols) + col
+            is_packed = call.rules.vector_reaches_gm and self.tile.memory != "L1"  # rows as long as the tile's
+            offsets = row * (self.tile.valid_cols if is_packed else strides[3]) + col
         return np.asarray(offsets), np.broadcast_to(inside | (self.beyond not in ("Zero", "Skip")), self.tile.valid)
 
     def in_table(self, offsets: Array) -> Access:
@@ -120,7 +113,7 @@ def _lookup(call: Call, table: Tensor, tile: Tile, indices: Tile | Tensor, mode:
 
 
 def _issue(call: Call, lookup: _Lookup, phrase: str, mover: str, resolve: Resolver) -> Steps:
-    """A5 does the work on V. Elsewhere S reads the indices, and moves elements itself or has `mover` move rows."""
+    """V does the work if it can. Else S reads the indices, and moves elements itself or has `mover` move rows."""
     size_bytes = lookup.tile.valid_region().pattern.size_bytes
     work = deferred(call, phrase, [lookup.indices], size_bytes, resolve)
     route = (GM, lookup.tile.memory) if mover == "MTE2" else (lookup.tile.memory, GM)
@@ -129,7 +122,7 @@ def _issue(call: Call, lookup: _Lookup, phrase: str, mover: str, resolve: Resolv
     )
     if lookup.tile.memory == "L1":
         return inner_flags.relay(call, "S", inner_flags.changed(work, pipe=mover))
-    if not is_a2a3(call):
+    if call.rules.vector_reaches_gm:
         return work
     others = [pipe for pipe in ("V", "MTE2", "MTE3") if pipe != mover or not lookup.by_rows]
     if not lookup.by_rows:
@@ -142,7 +135,7 @@ def _issue(call: Call, lookup: _Lookup, phrase: str, mover: str, resolve: Resolv
     return [*scalar_handover.scalar_waits(call, *others), *moved, *scalar_handover.waiting_for(call, mover, *others)]
 
 
-@instruction(pipe="V", guarded_on=ARCHS)
+@instruction(pipe="V")
 def MGATHER(
     call: Call,
     dst: Tile,
@@ -196,8 +189,8 @@ def MSCATTER(
     lookup = _lookup(call, table, src, indices, mode, choice(call, ScatterOOB, oob).name)
     operation = choice(call, ScatterAtomicOp, atomic).name
     if atomic:
-        call.insist((call.target.name, operation) in _ATOMIC_TYPES, f"has no atomic {operation} on {call.target.name}")
-        call.require_dtype(src, _ATOMIC_TYPES[call.target.name, operation])
+        call.insist(bool(call.dtypes(operation)), f"has no atomic {operation} on {call.target.name}")
+        call.require_dtype(src, call.dtypes(operation))
     phrase = f"scatters {src.name} to the {lookup.unit} of {table.name} that {indices.name} names"
 
     def resolve(call: Call, raw: Array) -> Instruction:
@@ -223,7 +216,7 @@ def MSCATTER(
         work = step(
             call, phrase, [lookup.indices, src.valid_region(), *([out] if atomic else [])], [out], compute, flow
         )
-        # A2A3's scalar code adds elements with a plain load and store.
-        return inner_flags.changed(work, atomic=bool(atomic) and (lookup.by_rows or not is_a2a3(call)))
+        # Scalar code adds elements with a plain load and store.
+        return inner_flags.changed(work, atomic=bool(atomic) and (lookup.by_rows or call.rules.vector_reaches_gm))
 
     return _issue(call, lookup, phrase, "MTE3", resolve)

@@ -7,16 +7,11 @@ from npuviz.isa.dtypes import F32, I32, U32, Array
 from npuviz.isa.operands import Access, Tile
 from npuviz.isa.pto.vector.arithmetic import Function
 from npuviz.isa.pto.vector.common import (
-    ARITHMETIC,
     FLOATS,
-    LONGS,
-    NUMBERS,
     WORDS,
-    Types,
     check_tiles,
     check_valid,
     step,
-    types,
 )
 from npuviz.isa.table import Call, declare, shape_text
 
@@ -46,9 +41,9 @@ def _merged(function: Function) -> Function:
     return merge
 
 
-def _partial(name: str, function: np.ufunc, allowed: Types, noun: str) -> None:
+def _partial(name: str, function: np.ufunc, noun: str) -> None:
     def build(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Instruction:
-        check_tiles(call, allowed, dst, src0, src1)
+        check_tiles(call, call.dtypes(), dst, src0, src1)
         phrase = f"puts the {noun} of {src0.name} and {src1.name}, or the one that is valid, into {dst.name}"
         reads = _parts(call, dst, src0, src1)
         return step(call, phrase, reads, [dst.valid_region()], _merged(function), _merged(np.maximum))
@@ -56,10 +51,10 @@ def _partial(name: str, function: np.ufunc, allowed: Types, noun: str) -> None:
     declare(name, "V", f"Take the {noun} where both tiles are valid, and elsewhere copy the one that is.", build)
 
 
-_partial("TPARTADD", np.add, types(ARITHMETIC, (*NUMBERS, *LONGS)), "sum")
-_partial("TPARTMUL", np.multiply, types(ARITHMETIC, NUMBERS), "product")
-_partial("TPARTMAX", np.maximum, types(ARITHMETIC, (*NUMBERS, *LONGS)), "larger")
-_partial("TPARTMIN", np.minimum, types(ARITHMETIC, (*NUMBERS, *LONGS)), "smaller")
+_partial("TPARTADD", np.add, "sum")
+_partial("TPARTMUL", np.multiply, "product")
+_partial("TPARTMAX", np.maximum, "larger")
+_partial("TPARTMIN", np.minimum, "smaller")
 
 
 def _partial_with_indices(name: str, first_wins: np.ufunc, noun: str) -> None:
@@ -74,8 +69,8 @@ def _partial_with_indices(name: str, first_wins: np.ufunc, noun: str) -> None:
         return [worst(a, b), np.maximum(worst(a, b), worst(a_indices, b_indices))]
 
     def build(call: Call, dst: Tile, src0: Tile, src1: Tile, dstIdx: Tile, src0Idx: Tile, src1Idx: Tile) -> Instruction:
-        check_tiles(call, types(FLOATS), dst, src0, src1)
-        check_tiles(call, types((I32, U32) if dst.dtype == F32 else WORDS), dstIdx, src0Idx, src1Idx)
+        check_tiles(call, FLOATS, dst, src0, src1)
+        check_tiles(call, (I32, U32) if dst.dtype == F32 else WORDS, dstIdx, src0Idx, src1Idx)
         for values, indices in ((dst, dstIdx), (src0, src0Idx), (src1, src1Idx)):
             check_valid(call, values.valid, indices)
         reads = _parts(call, dst, src0, src1)

@@ -16,11 +16,9 @@ from npuviz.isa.pto.vector.common import (
     check_valid,
     choice,
     insist_dtype,
-    is_a2a3,
     run_of,
     scratch,
     step,
-    types,
     worst_of_row,
 )
 from npuviz.isa.pto.vector.rounding import RoundMode, convert
@@ -63,14 +61,14 @@ def TQUANT(
     extra = [tile for tile in (first, second) if tile]
     call.insist(bool(extra) or not shifted, "needs an offset for INT8_ASYM")
     parameters = [scale, extra.pop()] if shifted else [scale]
-    call.insist(bool(extra) or not is_a2a3(call), "needs a tmp tile on a2a3")
-    check_tiles(call, types((F32,)), src)
-    check_tiles(call, types((U8 if shifted else I8,)), dst)
+    call.insist(bool(extra) or not call.rules.vector_stages_in_ub, f"needs a tmp tile on {call.target.name}")
+    check_tiles(call, (F32,), src)
+    check_tiles(call, (U8 if shifted else I8,), dst)
     call.insist_in("UB", *parameters)
-    check_types(call, types((F32,)), *parameters)
+    check_types(call, (F32,), *parameters)
     check_valid(call, src.valid, dst)
     reads = [src.valid_region(), *(tile.packed((src.valid_rows, 1)) for tile in parameters)]
-    used = [reads[0], *scratch(call, extra[0], reads[0].pattern.size_bytes)] if is_a2a3(call) else []
+    used = [reads[0], *scratch(call, extra[0], reads[0].pattern.size_bytes)] if call.rules.vector_stages_in_ub else []
 
     def compute(x: Array, factor: Array, offset: Array | int = 0) -> Array:
         return convert(x * factor + offset, dst.dtype, RoundMode.CAST_RINT, saturate=True)
@@ -82,10 +80,10 @@ def TQUANT(
 @instruction(pipe="V")
 def TDEQUANT(call: Call, dst: Tile, src: Tile, scale: Tile, offset: Tile) -> Steps:
     """Compute (src - offset) * scale as float, with one offset and scale for each row. On A2A3, S fetches them."""
-    check_tiles(call, types((F32,)), dst)
-    check_tiles(call, types((I8, I16)), src)
+    check_tiles(call, (F32,), dst)
+    check_tiles(call, (I8, I16), src)
     call.insist_in("UB", scale, offset)
-    check_types(call, types((F32,)), scale, offset)
+    check_types(call, (F32,), scale, offset)
     check_valid(call, dst.valid, src)
     work = step(
         call,
@@ -98,10 +96,10 @@ def TDEQUANT(call: Call, dst: Tile, src: Tile, scale: Tile, offset: Tile) -> Ste
     return scalar_handover.scalar_first(call, work)
 
 
-@instruction(pipe="V", archs=("a5",))
+@instruction(pipe="V")
 def THISTOGRAM(call: Call, dst: Tile, src: Tile, idx: Tile, *, byte: int) -> Instruction:
     """Count, cumulatively over 256 bins, one byte of each row's elements whose higher bytes are those in idx."""
-    check_tiles(call, types((U32,)), dst)
+    check_tiles(call, (U32,), dst)
     check_row_major(call, src)
     insist_dtype(call, src, (U16, U32))
     call.insist_in("UB", idx)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from npuviz.isa.base import Compute, Instruction
-from npuviz.isa.dtypes import F8_E4M3, F8_E5M2, Array
+from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
 from npuviz.isa.pto import inner_flags
 from npuviz.isa.pto.matrix.fill import fill_pad_mat
@@ -20,17 +20,12 @@ from npuviz.isa.pto.vector.common import (
     chosen,
     deferred,
     idle,
-    is_a2a3,
     rows_of,
     scratch,
     step,
-    types,
 )
 from npuviz.isa.pto.vector.elementwise import number_text
 from npuviz.isa.table import Call, declare, instruction, shape_text
-from npuviz.targets import ARCHS
-
-_MOVABLE = types(NUMBERS, (*NUMBERS, F8_E4M3, F8_E5M2))
 
 
 def _moving(call: Call, phrase: str, reads: list[Access], writes: list[Access], move: Compute) -> Instruction:
@@ -51,7 +46,7 @@ def _fill_pad(call: Call, dst: Tile, src: Tile) -> Steps:
     if 0 in dst.valid:
         return idle(call)
     value, (rows, cols) = dst.pad_value(), src.valid
-    if is_a2a3(call) and dst.pad == src.pad:  # it trusts that TLOAD has padded each row's last block
+    if call.rules.fill_trusts_load_padding and dst.pad == src.pad:
         cols = round_up(cols, BLOCK_BYTES // dst.dtype.itemsize)
     cols = min(cols, dst.cols)
     shape = max(rows, dst.valid_rows), dst.cols
@@ -71,11 +66,11 @@ def _fill_pad(call: Call, dst: Tile, src: Tile) -> Steps:
     else:
         reads, writes = [rows_of(src, dst.dtype, rows, cols)], [dst.region(*shape)]
         work = step(call, phrase, reads, writes, lambda x: padded(x, value), lambda x: padded(x, 0), barrier=True)
-    by_scalar = is_a2a3(call) and dst.dtype.itemsize == 1 and dst.pad != src.pad
+    by_scalar = call.rules.vector_needs_scalar_help and dst.dtype.itemsize == 1 and dst.pad != src.pad
     return inner_flags.relay(call, work, "S") if by_scalar else work
 
 
-@instruction(pipe="V", guarded_on=ARCHS)
+@instruction(pipe="V")
 def TFILLPAD(call: Call, dst: Tile, src: Tile, *, pad: int = 1) -> Steps:
     """Copy the valid region of src, and fill the rest of dst with its PadValue. `pad` is for Mat tiles."""
     if dst.memory == "L1":
@@ -123,7 +118,7 @@ def TCONCAT(
 
     Followed by (src0Idx, src1Idx) or (dstIdx, src0Idx, src1Idx), each row has lengths of its own.
     """
-    check_tiles(call, types(NUMBERS), dst, src0, src1)
+    check_tiles(call, NUMBERS, dst, src0, src1)
     rows = dst.valid_rows
     for source in (src0, src1):
         check_valid(call, (rows, source.valid_cols), source)
@@ -136,7 +131,7 @@ def TCONCAT(
     call.require(cols <= dst.cols, f"makes rows of {cols} elements, but those of `{dst.name}` hold {dst.cols}")
     reads = [source.region(rows, source.valid_cols) for source in (src0, src1)]
     work = _moving(call, phrase, reads, [dst.region(rows, cols)], lambda a, b: np.hstack([a, b]))
-    if is_a2a3(call) and src0.valid_cols * dst.dtype.itemsize % BLOCK_BYTES:
+    if call.rules.vector_needs_scalar_help and src0.valid_cols * dst.dtype.itemsize % BLOCK_BYTES:
         return [
             *scalar_handover.scalar_waits(call, "MTE2"),
             *inner_flags.relay(call, "V", inner_flags.as_scalar(call, work)),
@@ -146,7 +141,7 @@ def TCONCAT(
 
 def _concatenate_ragged(call: Call, phrase: str, dst: Tile, src0: Tile, src1: Tile, lengths: list[Tile]) -> Steps:
     """Each length is in a tile's first column, multiplied by the size of that tile's elements."""
-    check_tiles(call, types(INTEGERS), *lengths)
+    check_tiles(call, INTEGERS, *lengths)
     rows, cols, unit = dst.valid_rows, dst.valid_cols, lengths[0].dtype.itemsize
     *totals, left, right = (tile.region(rows, 1) for tile in lengths)
 
@@ -180,10 +175,10 @@ def _concatenate_ragged(call: Call, phrase: str, dst: Tile, src0: Tile, src1: Ti
     )
 
 
-@instruction(pipe="V", archs=("a5",))
+@instruction(pipe="V")
 def TINTERLEAVE(call: Call, dst1: Tile, dst0: Tile, src1: Tile, src0: Tile) -> Instruction:
     """Take elements from src0 and src1 in turn, filling each row of dst0 and then that of dst1."""
-    check_tiles(call, _MOVABLE, dst0, dst1, src0, src1)
+    check_tiles(call, call.dtypes(), dst0, dst1, src0, src1)
     check_valid(call, dst0.valid, dst1, src0, src1)
     cols = dst0.valid_cols
 
@@ -201,11 +196,11 @@ def TINTERLEAVE(call: Call, dst1: Tile, dst0: Tile, src1: Tile, src0: Tile) -> I
     )
 
 
-@instruction(pipe="V", archs=("a5",))
+@instruction(pipe="V")
 def TDEINTERLEAVE(call: Call, dst1: Tile, dst0: Tile, src1: Tile, src0: Tile | None = None) -> Instruction:
     """Deal the elements of each row of src0 and then src1, or of a single source, to dst0 and dst1 in turn."""
     sources = [src0, src1] if src0 else [src1]
-    check_tiles(call, _MOVABLE, dst0, dst1, *sources)
+    check_tiles(call, call.dtypes(), dst0, dst1, *sources)
     rows, cols = dst0.valid if src0 else (src1.valid_rows, src1.valid_cols // 2)
     if src0:
         check_valid(call, dst0.valid, dst1, *sources)

@@ -3,34 +3,26 @@
 import numpy as np
 
 from npuviz.isa.base import Compute, Instruction
-from npuviz.isa.dtypes import F32, I8, U8, Array, is_float
+from npuviz.isa.dtypes import F32, Array, is_float
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile
 from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import (
-    ARITHMETIC,
     FLOATS,
-    LONGS,
-    NUMBERS,
     REPEAT_BYTES,
     Steps,
-    Types,
     check_row_major,
     check_tiles,
     check_types,
     check_valid,
-    is_a2a3,
     rows_of,
     scratch,
     scratch_rows,
     step,
-    types,
     worst_of_column,
     worst_of_row,
 )
 from npuviz.isa.table import Call, declare, instruction
 
-_COLUMN_TYPES = types(ARITHMETIC, (*NUMBERS, *LONGS))
-_EXTREME_TYPES = types(ARITHMETIC, (*ARITHMETIC, I8, U8, *LONGS))
 _GROUPED_SHAPES = {(64, 128), (32, 256), (16, 512), (8, 1024)}  # PTO reduces their rows by a quicker way
 
 
@@ -53,9 +45,9 @@ def one_per_column(call: Call, dst: Tile, src: Tile) -> Access:
 
 
 def _folding_room(call: Call, tmp: Tile, src: Tile, pairwise: bool) -> list[Access]:
-    """A2A3 folds a row that is longer than one repeat into tmp: a sum pairwise, an extreme onto one repeat."""
+    """Run in stages, it folds a row longer than one repeat into tmp: a sum pairwise, an extreme onto one repeat."""
     row_bytes = src.valid_cols * src.dtype.itemsize
-    if row_bytes <= REPEAT_BYTES or not is_a2a3(call):
+    if row_bytes <= REPEAT_BYTES or not call.rules.vector_stages_in_ub:
         return scratch(call, tmp, 0)
     needed_bytes = REPEAT_BYTES * (max(1, row_bytes // REPEAT_BYTES // 2) if pairwise else 1)
     call.require(
@@ -66,13 +58,13 @@ def _folding_room(call: Call, tmp: Tile, src: Tile, pairwise: bool) -> list[Acce
     return scratch_rows(call, tmp, src.valid_rows, needed_bytes)
 
 
-def _row_reduction(name: str, function: np.ufunc, allowed: Types, noun: str) -> None:
+def _row_reduction(name: str, function: np.ufunc, noun: str) -> None:
     def compute(x: Array) -> Array:
         return np.asarray(function.reduce(x.astype(F32) if is_float(x.dtype) else x, axis=1, keepdims=True))
 
     def build(call: Call, dst: Tile, src: Tile, tmp: Tile) -> Steps:
         check_row_major(call, src)
-        check_types(call, allowed, src, dst)
+        check_types(call, call.dtypes(), src, dst)
         by_scalar = function is np.multiply or not is_float(src.dtype)
         used = scratch(call, tmp, BLOCK_BYTES) if by_scalar else _folding_room(call, tmp, src, function is np.add)
         phrase = f"puts the {noun} of each row of {src.name} into {dst.name}"
@@ -87,21 +79,21 @@ def _row_reduction(name: str, function: np.ufunc, allowed: Types, noun: str) -> 
     declare(name, "V", f"Take the {noun} of each row.", build)
 
 
-_row_reduction("TROWSUM", np.add, types(ARITHMETIC, (*ARITHMETIC, *LONGS)), "sum")
-_row_reduction("TROWPROD", np.multiply, types(ARITHMETIC), "product")
-_row_reduction("TROWMAX", np.maximum, _EXTREME_TYPES, "maximum")
-_row_reduction("TROWMIN", np.minimum, _EXTREME_TYPES, "minimum")
+_row_reduction("TROWSUM", np.add, "sum")
+_row_reduction("TROWPROD", np.multiply, "product")
+_row_reduction("TROWMAX", np.maximum, "maximum")
+_row_reduction("TROWMIN", np.minimum, "minimum")
 
 
 def _columns(call: Call, noun: str, compute: Compute, dst: Tile, src: Tile, *clobbers: Access) -> Instruction:
-    check_tiles(call, _COLUMN_TYPES, src, dst)
+    check_tiles(call, call.dtypes(), src, dst)
     out = one_per_column(call, dst, src)
     phrase = f"puts the {noun} of each column of {src.name} into {dst.name}"
     return step(call, phrase, [src.valid_region()], [out], compute, worst_of_column, clobbers=clobbers, barrier=True)
 
 
 def _row_by_row(call: Call, function: np.ufunc) -> Compute:
-    """Round after each row, as the device does. A5 first combines the rows after the first in pairs."""
+    """Round after each row, as the device does."""
 
     def compute(rows: Array) -> Array:
         if in_pairs:
@@ -109,7 +101,7 @@ def _row_by_row(call: Call, function: np.ufunc) -> Compute:
             rows = np.vstack([rows[:1], function(rows[1:paired:2], rows[2:paired:2]), rows[paired:]])
         return function.accumulate(rows, axis=0, dtype=rows.dtype)[-1:]
 
-    in_pairs = not is_a2a3(call)
+    in_pairs = call.rules.reduces_rows_in_pairs
     return compute
 
 
@@ -140,14 +132,15 @@ def TCOLSUM(call: Call, dst: Tile, src: Tile, tmp: Tile | None = None, isBinary:
     if not (tmp and isBinary):
         return _columns(call, "sum", _row_by_row(call, np.add), dst, src)
     call.insist_in("UB", tmp)
-    used, joins = rows_of(tmp, src.dtype, src.valid_rows // 2, src.valid_cols), 0 if is_a2a3(call) else -1
+    used = rows_of(tmp, src.dtype, src.valid_rows // 2, src.valid_cols)
+    joins = 0 if call.rules.odd_row_joins_first_pair else -1
     return _columns(call, "sum", lambda values: _sum_in_pairs(values, joins), dst, src, used)
 
 
 @instruction(pipe="V")
 def TPAIRREDUCESUM(call: Call, dst: Tile, src: Tile) -> Instruction:
     """Add neighbouring columns in pairs, into the left half of the destination."""
-    check_tiles(call, types(FLOATS), dst, src)
+    check_tiles(call, FLOATS, dst, src)
     check_valid(call, dst.valid, src)
     rows, pairs = dst.valid_rows, dst.valid_cols // 2
     return step(

@@ -1,24 +1,24 @@
-"""The ways in which pipe S takes turns with the others inside a vector instruction."""
+"""The ways in which pipe S and the others wait for each other inside a vector instruction."""
 
 from npuviz.isa.base import Instruction
 from npuviz.isa.pto.inner_flags import as_scalar, relay
-from npuviz.isa.pto.vector.common import Steps, is_a2a3
+from npuviz.isa.pto.vector.common import Steps
 from npuviz.isa.table import Call
 
 
 def on_scalar_pipe(call: Call, work: Instruction) -> Steps:
-    """On A2A3, S waits for V and does the work, and V waits for S."""
-    return relay(call, "V", as_scalar(call, work), "V") if is_a2a3(call) else work
+    """Where V needs help, S waits for V and does the work, and V waits for S."""
+    return relay(call, "V", as_scalar(call, work), "V") if call.rules.vector_needs_scalar_help else work
 
 
 def scalar_first(call: Call, work: Instruction) -> Steps:
-    """On A2A3, S waits for V to read some operand, and V waits for S before it does the work."""
-    return relay(call, "V", "S", work) if is_a2a3(call) else work
+    """Where V needs help, S waits for V to read some operand, and V waits for S before it does the work."""
+    return relay(call, "V", "S", work) if call.rules.vector_needs_scalar_help else work
 
 
 def scalar_last(call: Call, work: Instruction) -> Steps:
-    """On A2A3, S waits for V's work to finish it off, and V waits for S."""
-    return relay(call, work, "S", "V") if is_a2a3(call) else work
+    """Where V needs help, S waits for V's work to finish it off, and V waits for S."""
+    return relay(call, work, "S", "V") if call.rules.vector_needs_scalar_help else work
 
 
 def scalar_waits(call: Call, *pipes: str) -> list[Instruction]:

@@ -19,7 +19,6 @@ from npuviz.isa.pto.vector.common import (
     run_of,
     scratch,
     step,
-    types,
 )
 from npuviz.isa.table import Call, declare, instruction
 
@@ -42,7 +41,7 @@ def _worst_of_group(marks: Array, size: int) -> Array:
 def TSORT32(call: Call, dst: Tile, src: Tile, idx: Tile, tmp: Tile | None = None) -> Instruction:
     """Sort each 32 elements of each row, with their indices, into a list. A shorter last group needs tmp."""
     insist_dtype(call, src, FLOATS)
-    check_tiles(call, types(FLOATS), dst, src)
+    check_tiles(call, FLOATS, dst, src)
     check_row_major(call, idx)
     insist_dtype(call, idx, (U32, I32))
     rows, tail = dst.valid_rows, src.valid_cols % _GROUP
@@ -149,7 +148,7 @@ def TMRGSORT(
 
 
 def _check_lists(call: Call, *tiles: Tile) -> None:
-    check_tiles(call, types(FLOATS), *tiles)
+    check_tiles(call, FLOATS, *tiles)
     for tile in tiles:
         call.require(tile.rows == 1, f"needs tiles of one row, but `{tile.name}` has {tile.rows}")
 

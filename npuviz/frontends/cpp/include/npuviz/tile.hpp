@@ -94,11 +94,6 @@ struct Tile : npuviz::Placed<Tile<Type, Element, R, C, Blocks, ValidR, ValidC, B
   unsigned RowMaskInternal = 0, ColMaskInternal = 0;
 };
 
-#ifdef PTO_NPU_ARCH_A2A3
-#define NPUVIZ_LEFT_BLOCKS BLayout::RowMajor
-#else
-#define NPUVIZ_LEFT_BLOCKS BLayout::ColMajor
-#endif
 #define NPUVIZ_CUBE_TILE(Type, Blocks, Box, Bytes)                                    \
   template <typename T, int R, int C, int ValidR = R, int ValidC = C>                 \
   using Tile##Type = Tile<TileType::Type, T, R, C, Blocks, ValidR, ValidC, Box, Bytes>; \

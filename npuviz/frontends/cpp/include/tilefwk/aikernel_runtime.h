@@ -8,7 +8,7 @@
 #include "aikernel_data.h"
 
 constexpr int MAIN_BLOCK_INDEX = 1;
-constexpr uint64_t SYNC_TIMEOUT_CYCLES = npuviz::is_a5 ? 960'000'000'000 : 48'000'000'000;
+constexpr uint64_t SYNC_TIMEOUT_CYCLES = NPUVIZ_START_TIMEOUT_TICKS;
 
 namespace npuviz::runtime {
 

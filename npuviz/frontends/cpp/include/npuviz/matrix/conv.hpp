@@ -13,15 +13,16 @@ inline FeatureMapRegisters feature_maps[2]{};
 
 constexpr bool is_manual(pto::SetFmatrixMode mode) { return mode >= pto::SetFmatrixMode::FMATRIX_A_MANUAL; }
 inline FeatureMapRegisters& feature_map(pto::SetFmatrixMode mode) { return feature_maps[int(mode) % 2]; }
-// A2A3 has only one padding register and one repeat register.
+// A chip may have only one padding register and one repeat register.
 inline FeatureMapRegisters& feature_map_options(pto::SetFmatrixMode mode) {
-  return is_a5 ? feature_map(mode) : feature_maps[0];
+  return NPUVIZ_IMG2COL_SHARES_REGISTERS ? feature_maps[0] : feature_map(mode);
 }
 
-// A2A3 makes most moves to Left, and transposing ones to Right, with the same hardware as TIMG2COL.
+// A chip may make most moves to Left, and transposing ones to Right, with the same hardware as TIMG2COL.
 template <typename D, typename S>
 void spoil_feature_map() {
-  if constexpr (!is_a5 && AnyTile<S> && (D::Loc == pto::TileType::Left || D::Loc == pto::TileType::Right)) {
+  if constexpr (NPUVIZ_L0_MOVES_USE_IMG2COL && AnyTile<S> &&
+                (D::Loc == pto::TileType::Left || D::Loc == pto::TileType::Right)) {
     constexpr bool to_right = D::Loc == pto::TileType::Right;
     if (D::SFractal == S::SFractal ? !to_right : S::Rows > 1 && sizeof(typename S::DType) > 1)
       feature_maps[to_right].height = 0;
