@@ -131,11 +131,7 @@ def build(
     is_guarded = kind == "vector" and op in target.instructions.guarded_l1_forms
     try:
         call.insist_chip_has(op)
-        if (
-            op in target.instructions.guarded_l1_forms
-            and kind == "vector"
-            and getattr(operands[0], "memory", "") == "L1"
-        ):
+        if is_guarded and getattr(operands[0], "memory", "") == "L1":
             return ()
         remote = declaration.reaches_across and _source_and_target(operands) in ACROSS_CORES
         for operand in (*operands, *options.values()):
