@@ -1,4 +1,4 @@
-"""Runs a core's program on a thread of its own, strictly in turns with the engine.
+"""Runs a core's program on a thread of its own, which never runs at the same time as the engine.
 
 A program that reads memory has to pause, deep in its own call stack, until the engine gets that far. Keeping
 programs off the main thread also leaves it free to notice Ctrl-C.

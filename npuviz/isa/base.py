@@ -59,11 +59,11 @@ class Signal(NamedTuple):
 
 
 class Gate(NamedTuple):
-    """Bits of a core by which two pipes take turns. They start lowered, and one pipe raises what the other lowers."""
+    """Bits of a core by which two pipes alternate. They start lowered, and one pipe raises what the other lowers."""
 
     mask: int
     raised: bool  # the instruction starts once all these bits are raised; else once all are lowered
-    flips: bool  # it turns them over when it completes
+    flips: bool  # it inverts them when it completes
 
     def is_open(self, bits: int) -> bool:
         return bits & self.mask == (self.mask if self.raised else 0)
@@ -104,8 +104,8 @@ class Instruction:
     clobbers: tuple[Access, ...] = ()  # left holding unspecified bytes
     compute: Compute | None = None  # one array per read in, one per write out
     flow: Compute = worst_of_all  # the same over per-element marks: each output gets the largest that it depends on
-    # Where data decides which bytes are touched: takes the values of `reads` when its turn comes, and gives the
-    # instruction that is run and recorded in its place. Its pipe, flags and barrier must be the same.
+    # Where data decides which bytes are touched: takes the values of `reads` when its pipe reaches it, and gives
+    # the instruction that is run and recorded in its place. Its pipe, flags and barrier must be the same.
     # If `writes` is given already, the data decides only the `flow`.
     resolve: "Callable[..., Instruction] | None" = None
     waits: tuple[Flag, ...] = ()

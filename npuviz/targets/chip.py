@@ -161,10 +161,14 @@ class Chip:
             },
         }
 
+    def __target__(self) -> Target:
+        """Give the model's description. A special method, because it is no part of what users are offered."""
+        return self._target
+
     def __repr__(self) -> str:
         return f"npuviz.Chip({self._shown})"
 
 
 def by_name(arch: str | Chip) -> Target:
     """Look up the value of an `arch` option."""
-    return arch._target if isinstance(arch, Chip) else _named(arch)
+    return arch.__target__() if isinstance(arch, Chip) else _named(arch)

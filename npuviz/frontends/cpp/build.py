@@ -16,7 +16,7 @@ from npuviz.frontends.cpp.compile_limits import Budget, Rejection
 from npuviz.frontends.cpp.instrument import instrument
 from npuviz.frontends.cpp.ir import Module
 from npuviz.frontends.cpp.scalars import Leaf, Scalars
-from npuviz.frontends.cpp.unmodelled import Gaps
+from npuviz.frontends.cpp.unmodelled import UnmodelledCode
 from npuviz.frontends.program import Parameter
 from npuviz.isa.base import Frame
 from npuviz.targets import Target
@@ -63,16 +63,16 @@ class Unit:
         """Raises UnsupportedError if `tail` names an entry that reaches something which we do not model."""
         texts = {path: dialect.standard(source, instantiate=not tail) for path, source in self.texts.items()}
         macros = (*self.target.kinds[kind].macros, *dialect.inner_names(self.code), *self.macros)
-        gaps = Gaps(self.texts)
+        unmodelled = UnmodelledCode(self.texts)
         while True:
             try:
                 ir, other_files = toolchain.to_ir(texts, tail, self.target, macros, self.include_dirs, self.budget)
                 break
             except Rejection as rejection:
-                if not gaps.cut_out(texts, str(rejection)):
-                    raise Rejection(gaps.unmarked(str(rejection))) from None
+                if not unmodelled.cut_out(texts, str(rejection)):
+                    raise Rejection(unmodelled.unmarked(str(rejection))) from None
         module = Module(ir)
-        gaps.refuse_if_reached(module)
+        unmodelled.refuse_if_reached(module)
         return module, other_files
 
 
@@ -85,7 +85,7 @@ class Build:
     scalars: Sequence[Scalars]
     shapes: Sequence[Sequence[Leaf]]
     traits: frozenset[str]  # which of _TRAITS the entry can reach
-    is_task: bool  # the entry takes its arguments as task.py lays them out
+    is_task: bool  # the entry takes its arguments as pypto_entry.py lays them out
     outside_calls: Mapping[str, str]
 
 

@@ -22,9 +22,6 @@ _MAX_REMEMBERED = 1 << 16
 
 _POINTER_HELP = "check the pointer, and the index added to it"
 _STOPS = {
-    "wild pointer": Problem(
-        "out-of-bounds", "a pointer to {:#x} is used, which lies in no array or buffer", _POINTER_HELP
-    ),
     "stack overflow": Problem("limit", "the call stack overflowed", "look for endless recursion or a huge local array"),
     "assert": Problem("trap", "an `assert` failed"),
     "abort": Problem("trap", "the kernel called `abort`"),
@@ -160,9 +157,11 @@ class Decoder:
             return [item for item in reads.read(self._request.runtime, self._target, name, operands, stack) if item]
         if name == NEXT_LAUNCH:
             return self._next_launch(stack)
+        if name == "wild pointer":
+            message = f"a pointer to {operands[0]:#x} is used, which lies in no array or buffer"
+            return [Remark(Problem("out-of-bounds", message, _POINTER_HELP), stack, "core")]
         if name in _STOPS:
-            stop = _STOPS[name]
-            return [Remark(Problem(stop.kind, stop.message.format(*operands), stop.help), stack, "core")]
+            return [Remark(_STOPS[name], stack, "core")]
         if name == "host access":
             raise refusal(stack, "a host wrapper that reads or writes an array itself; use the kernel as the entry")
         if name in (scalar.LOAD, scalar.STORE):

@@ -50,7 +50,7 @@ def spellings(texts: Mapping[Path, str], include_dirs: Sequence[Path]) -> dict[P
 
 
 def _blanked(source: str, changes: Iterable[tuple[int, int, str]]) -> str:
-    """Blank out each stretch, and write its new text where its code began."""
+    """Blank out each span, and write its new text where its code began."""
     parts, done = [], 0
     for start, end, new in sorted(changes):
         old = source[max(start, done) : end].lstrip()

@@ -18,7 +18,7 @@ from npuviz.frontends.cpp.decode import Decoder
 from npuviz.frontends.cpp.guest import MAX_ARGUMENT_BYTES, Arguments, Context, Sandbox
 from npuviz.frontends.cpp.operands import TILE_TYPES
 from npuviz.frontends.cpp.replay import Replayer
-from npuviz.frontends.cpp.stream import CppStream, Team
+from npuviz.frontends.cpp.stream import CppStream, SharedByKind
 from npuviz.frontends.program import ArrayArgument, HostPlan, Parameter, Request
 from npuviz.isa.base import Stream
 from npuviz.isa.dtypes import Array
@@ -137,13 +137,13 @@ class CppProgram:
             return None
         kind, build = next((kind, build) for kind, build in self._builds.items() if isinstance(build, Build))
         context = Context(on_host=True, is_wrapper=True, first_free_array=_first_free_array(request))
-        team = self._team(build, kind, request)
-        with closing(CppStream(team, context, _arguments(build, request, context))) as stream:
-            return host.plan(self.name, iter(lambda: stream.next_batch(b""), None), team.decoder, arrays)
+        shared = self._shared_by_kind(build, kind, request)
+        with closing(CppStream(shared, context, _arguments(build, request, context))) as stream:
+            return host.plan(self.name, iter(lambda: stream.next_batch(b""), None), shared.decoder, arrays)
 
     def streams(self, request: Request) -> Callable[[Core], Stream]:
         kinds = self.target.kinds if request.core_type == "mix" else [request.core_type]
-        teams = {kind: self._team(self._build(kind), kind, request) for kind in kinds}
+        teams = {kind: self._shared_by_kind(self._build(kind), kind, request) for kind in kinds}
         ub_pointers = "__ubuf__" in self._unit.code
 
         memories = (self.target.memories.get(MEMORY_OF_TILE_TYPE.get(name, name)) for name in TILE_TYPES)
@@ -169,14 +169,14 @@ class CppProgram:
             stream.on_close = lambda: slots.release(core)
             request.variables.sources[core] = stream.variables()
             if context.is_auto:
-                return AutoSync(stream, self.target, stream.trail.added, inferred=not self._unit.is_auto)
+                return AutoSync(stream, self.target, stream.replay_inputs.added, inferred=not self._unit.is_auto)
             return stream
 
         return open_stream
 
-    def _team(self, build: Build, kind: str, request: Request) -> Team:
+    def _shared_by_kind(self, build: Build, kind: str, request: Request) -> SharedByKind:
         decoder = Decoder(build, self.target, kind, request)
-        return Team(self._sandboxes[build], decoder, Replayer(build, request), request.max_seconds)
+        return SharedByKind(self._sandboxes[build], decoder, Replayer(build, request), request.max_seconds)
 
 
 class _Slots:

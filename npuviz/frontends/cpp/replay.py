@@ -1,6 +1,6 @@
 """Runs a core's scalar code again, with the replies that it got the first time, to see its variables.
 
-The sandbox depends on nothing else, so the second run is the first over again. A launch only keeps the trail.
+The sandbox depends on nothing else, so the second run is the first over again. A launch only keeps those replies.
 """
 
 import struct
@@ -33,7 +33,7 @@ _PART = 1 << 16  # changes
 
 
 @dataclass(slots=True)
-class Trail:
+class ReplayInputs:
     """What it takes to follow one core's run again."""
 
     counts: bytearray = field(default_factory=bytearray)  # of the instructions that each record became
@@ -68,13 +68,15 @@ class Replayer:
         self._known: dict[int, tuple[int, int]] = {}
         self._forms: Numbering[Leaf] = Numbering()  # leaves with neither name nor place
 
-    def log(self, trail: Trail, watch: Callable[[bytes, int, Iterator[bytes]], bytearray], count: int) -> Log:
+    def log(
+        self, replay_inputs: ReplayInputs, watch: Callable[[bytes, int, Iterator[bytes]], bytearray], count: int
+    ) -> Log:
         """`watch` takes the tables, a number of records and the replies, and gives the changes."""
-        starts = trail.starts()
+        starts = replay_inputs.starts()
         records = int(starts.searchsorted(min(count, starts[-1])))
         if not records or len(self._tables) > MAX_TABLE_BYTES:
             return NO_LOG
-        firsts, layout, entries = self._read(watch(self._tables, records, trail.each_reply()), starts)
+        firsts, layout, entries = self._read(watch(self._tables, records, replay_inputs.each_reply()), starts)
         return Log.of(np.append(firsts, starts[records]), layout, *entries)
 
     def _read(self, data: bytearray, starts: Array) -> tuple[Array, Array, list[Array]]:
@@ -118,16 +120,16 @@ class Replayer:
         return self._known[key]
 
     def _in_scope(self, depth: int, last: int) -> tuple[int, ...]:
-        """List a frame's variables in order of declaration, without those that a namesake hides."""
+        """List a frame's variables in order of declaration, without those that a namesake shadows."""
         shown: list[int] = []
-        hidden: set[str] = set()
+        shadowing: set[str] = set()
         while 0 < last <= len(self._build.scalars):
             name, previous, _, shape = self._build.scalars[last - 1]
             # A lambda's captures are the leaves of one variable with no name.
             roots = [name or leaf.name[1:].partition(".")[0].partition("[")[0] for leaf in self._build.shapes[shape]]
-            visible = (index for index, root in enumerate(roots) if root not in hidden)
+            visible = (index for index, root in enumerate(roots) if root not in shadowing)
             shown[:0] = [self._identify(last << 24 | index << 8 | depth)[0] for index in visible]
-            hidden.update([name], roots)
+            shadowing.update([name], roots)
             last = previous
         return tuple(shown)
 

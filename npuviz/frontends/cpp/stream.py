@@ -6,14 +6,14 @@ from functools import partial
 
 from npuviz.frontends.cpp.decode import Decoder, records
 from npuviz.frontends.cpp.guest import QUESTION, Arguments, Context, Sandbox
-from npuviz.frontends.cpp.replay import Replayer, Trail
+from npuviz.frontends.cpp.replay import Replayer, ReplayInputs
 from npuviz.frontends.worker import Worker
 from npuviz.isa.base import Item
 from npuviz.record.variables import Source
 
 
 @dataclass
-class Team:
+class SharedByKind:
     """What the cores of one kind share in a launch."""
 
     sandbox: Sandbox
@@ -24,39 +24,41 @@ class Team:
 
 
 class CppStream:
-    def __init__(self, team: Team, context: Context, arguments: Arguments) -> None:
+    def __init__(self, shared: SharedByKind, context: Context, arguments: Arguments) -> None:
         self.on_close: Callable[[], None] = lambda: None
-        self.trail = Trail()
-        self._team = team
-        self._setting = (context, arguments, team.seconds)
+        self.replay_inputs = ReplayInputs()
+        self._shared = shared
+        self._setting = (context, arguments, shared.seconds)
         self._worker: Worker[tuple[str, bytes]] | None = None
         self._ended_briefly = False
 
     def variables(self) -> Source:
-        return partial(self._team.replayer.log, self.trail, partial(self._team.sandbox.watch, *self._setting))
+        return partial(
+            self._shared.replayer.log, self.replay_inputs, partial(self._shared.sandbox.watch, *self._setting)
+        )
 
     def _exchange(self, batch: bytes, purpose: int) -> bytes | None:
         reply = self._worker.hand_over(("", batch)) if self._worker else None
         if reply is not None and purpose == QUESTION:
-            self.trail.note_reply(reply)
+            self.replay_inputs.note_reply(reply)
         return reply
 
     def next_batch(self, reply: bytes) -> tuple[str, bytes] | None:
         """Give the name of a trap, if there was one, and records."""
-        team = self._team
+        shared = self._shared
         if self._ended_briefly:
             return None
         if self._worker is None:
-            if team.is_brief and (batch := team.sandbox.run_briefly(*self._setting)) is not None:
+            if shared.is_brief and (batch := shared.sandbox.run_briefly(*self._setting)) is not None:
                 self._ended_briefly = True
                 return "", batch
-            team.is_brief = False
-            self._worker = Worker(partial(team.sandbox.run, *self._setting, self._exchange))
+            shared.is_brief = False
+            self._worker = Worker(partial(shared.sandbox.run, *self._setting, self._exchange))
         return None if self._worker.finished else self._worker.take(reply)
 
     def fetch(self, reply: bytes) -> Sequence[Item]:
         while batch := self.next_batch(reply):
-            if items := self._team.decoder.items(records(batch[1]), batch[0], self.trail.counts):
+            if items := self._shared.decoder.items(records(batch[1]), batch[0], self.replay_inputs.counts):
                 return items
         return ()
 

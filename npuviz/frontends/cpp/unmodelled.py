@@ -20,11 +20,13 @@ _BEFORE_BLOCK = re.compile(r"(?:[){};:]|\b(?:else|do|const|noexcept|mutable|__VE
 _BEFORE_NAMESPACE = re.compile(r"\b(?:namespace(?:\s+[\w:]+)?|extern)$")
 _SIGNATURE = re.compile(r"[^;{}]*?(\w+)\s*\((?:[^;{}()]|\([^;{}()]*\))*\)\s*(?:noexcept\s*)?\{")
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:.*\\\n)*.*", re.MULTILINE)
-_CALL = re.compile(r' *::npuviz::gap<\d+>\("[^"]*"\); *')
-_SYMBOL = re.compile(r"@_ZN6npuviz3gapILi(\d+)E")
+_CALL = re.compile(r' *::npuviz::unmodelled<\d+>\("[^"]*"\); *')
+_SYMBOL = re.compile(r"@_ZN6npuviz10unmodelledILi(\d+)E")
 
 
-class _Gap(NamedTuple):
+class _Use(NamedTuple):
+    """A place where the source names something that we do not model."""
+
     path: Path
     line: int
     name: str
@@ -67,11 +69,13 @@ def _emptied(source: str) -> str:
     return "".join(kept)
 
 
-class Gaps:
+class UnmodelledCode:
+    """The parts that have been cut out of one build."""
+
     def __init__(self, originals: Mapping[Path, str]) -> None:
         self._originals = originals
-        self._gaps: list[_Gap] = []
-        self._removed: dict[str, _Gap] = {}  # functions whose very signatures name one
+        self._uses: list[_Use] = []
+        self._removed: dict[str, _Use] = {}  # functions whose very signatures name one
 
     def cut_out(self, texts: dict[Path, str], compiler_output: str) -> bool:
         """Change `texts` so that each such block refuses when it is run. Say whether there was one."""
@@ -79,11 +83,11 @@ class Gaps:
         for file, line, column, name, namespace in _UNKNOWN_NAME.findall(compiler_output):
             path = Path(file).resolve()
             if path in texts and (namespace or is_unmodelled(name) or name in self._removed):
-                gap = self._removed.get(name) or _Gap(path, int(line), f"{namespace}::{name}".removeprefix("::"))
-                texts[path] = self._cut(texts[path], int(line), int(column), gap)
+                use = self._removed.get(name) or _Use(path, int(line), f"{namespace}::{name}".removeprefix("::"))
+                texts[path] = self._cut(texts[path], int(line), int(column), use)
         return texts != before
 
-    def _cut(self, source: str, line: int, column: int, gap: _Gap) -> str:
+    def _cut(self, source: str, line: int, column: int, use: _Use) -> str:
         if (row := _row(source, line)) is None:
             return source
         *above, own = source.split("\n")[: row + 1]
@@ -94,14 +98,15 @@ class Gaps:
             return source
         for before, start, end in _braces_around(code, at):
             if _BEFORE_BLOCK.search(before):
-                inside, call = _emptied(source[start:end]), f'::npuviz::gap<{len(self._gaps)}>("`{gap.name}`");'
-                self._gaps.append(gap)
+                inside = _emptied(source[start:end])
+                call = f'::npuviz::unmodelled<{len(self._uses)}>("`{use.name}`");'
+                self._uses.append(use)
                 return source[:start] + inside[: at - start] + call + inside[at - start :] + source[end:]
         # A kernel stays, so that asking for it as the entry gives this error rather than "no such entry".
         if not (function := _function_around(code, at)) or "__global__" in code[function[1] : function[2]]:
             return source
         name, start, end = function
-        self._removed[name] = gap
+        self._removed[name] = use
         return source[:start] + _emptied(source[start:end]) + source[end:]
 
     @staticmethod
@@ -110,8 +115,8 @@ class Gaps:
         return _CALL.sub(" ... ", compiler_output)
 
     def refuse_if_reached(self, module: Module) -> None:
-        reached = module.reachable(module.entry) if self._gaps and module.entry else set()
+        reached = module.reachable(module.entry) if self._uses and module.entry else set()
         if numbers := [int(match[1]) for symbol in reached if (match := _SYMBOL.match(symbol))]:
-            path, line, name = self._gaps[min(numbers)]
+            path, line, name = self._uses[min(numbers)]
             source = self._originals[path].split("\n")[_row(self._originals[path], line) or 0].strip()
             raise UnsupportedError(f"{path}:{line}: npuviz does not model `{name}`\n{line:5} | {source}")

@@ -28,7 +28,7 @@ def _identity(value: object) -> Hashable:
     return (type(value), value) if isinstance(value, int | Enum) else object()
 
 
-class Built(dict[tuple[Hashable, ...], Sequence[Instruction]]):
+class CallCache(dict[tuple[Hashable, ...], Sequence[Instruction]]):
     """Steps, by the call that issued them."""
 
     def __init__(self) -> None:

@@ -31,7 +31,7 @@ _WORDS = {
 
 
 def _operand(value: object) -> object:
-    return value._operand() if isinstance(value, _OBJECTS) else value
+    return value.__operand__() if isinstance(value, _OBJECTS) else value
 
 
 def _convert(op: str, parameter: inspect.Parameter, value: object) -> object:

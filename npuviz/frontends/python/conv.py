@@ -46,6 +46,10 @@ class ConvTile(Tile):
     def SetPadListArray(self, values: Sequence[int]) -> None:
         self._borders[:] = (operator.index(values[side]) for side in range(4))
 
+    def __settings__(self) -> dict[str, Any]:
+        """Give what the setters have set, for the calls that load it into registers."""
+        return self._settings | {"PadList": tuple(self._borders)}
+
     def __getattr__(self, name: str) -> Callable[..., Any]:
         verb, setting = name[:3], name[3:]
         if setting not in _DEFAULTS or verb not in ("Get", "Set"):
@@ -76,14 +80,15 @@ def _registers(mode: int) -> tuple[_Registers, _Registers]:
 def _settings(op: str, src: ConvTile, *names: str) -> tuple[Any, ...]:
     if not isinstance(src, ConvTile):
         raise TypeError(f"`src` of {op} must be a ConvTile, not {type(src).__name__}")
-    return tuple(src._settings[name] for name in names)
+    settings = src.__settings__()
+    return tuple(settings[name] for name in names)
 
 
 def SETFMATRIX(src: ConvTile, *, mode: int = _MANUAL) -> None:
     """Give TIMG2COL the feature map's size and borders from a ConvTile. Not a step."""
-    size = _settings("SETFMATRIX", src, "FmapH", "FmapW")
+    height, width, borders = _settings("SETFMATRIX", src, "FmapH", "FmapW", "PadList")
     if mode >= _MANUAL:
-        _registers(mode)[0].size_and_borders = (*size, *src._borders)
+        _registers(mode)[0].size_and_borders = (height, width, *borders)
 
 
 def SET_IMG2COL_PADDING(src: ConvTile, *, mode: int = _MANUAL) -> None:
@@ -116,7 +121,7 @@ def TIMG2COL(dst: Tile, src: ConvTile, pos_m: int = 0, pos_k: int = 0, *, mode: 
         *options.repeat,
     )
     tracer.needs("cube")
-    tracer.issue("TIMG2COL", (dst._operand(), src._operand(), *numbers))
+    tracer.issue("TIMG2COL", (dst.__operand__(), src.__operand__(), *numbers))
 
 
 TIMG2COL.__doc__ = INSTRUCTIONS["TIMG2COL"].doc
@@ -129,7 +134,7 @@ def _spoiling_registers(op: str) -> Callable[..., None]:
     @wraps(move)
     def call(dst: Tile, src: Tile, *arguments: object, **keywords: object) -> None:
         move(dst, src, *arguments, **keywords)
-        tracer, after, before = current(), dst._tile, src._tile
+        tracer, after, before = current(), dst.__operand__(named=False), src.__operand__(named=False)
         may_spoil = tracer in _REGISTERS and tracer.target.rules.l0_moves_use_img2col
         if may_spoil and after.memory in ("L0A", "L0B") and not before.conv:
             to_right = after.memory == "L0B"

@@ -1,4 +1,8 @@
-"""The objects that a Python kernel works with, spelled as in C++."""
+"""The objects that a Python kernel works with, spelled as in C++.
+
+Their public members are C++'s and no more. The front end uses special methods, as NumPy uses `__array__`:
+`__operand__` gives what the instruction table takes for the object, and `__assign__` does TASSIGN.
+"""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -66,10 +70,13 @@ class Pointer(Address):
         dtype = np.dtype(dtype)
         return Pointer(self._address, dtype, (self.size * self.dtype.itemsize // dtype.itemsize,))
 
+    def __operand__(self) -> int:
+        return self._address
+
     def _at(self, index: SupportsIndex) -> tuple[str, str, int]:
         if not isinstance(index, SupportsIndex):
             raise TypeError("an array argument is a pointer: index it with one integer, or write `x + offset`")
-        address = (self + index)._address
+        address = (self + index).__operand__()
         return GM, current().request.array_name(address), address
 
     def __getitem__(self, index: SupportsIndex) -> Any:
@@ -115,8 +122,11 @@ class GlobalTensor(Opaque):
     def data(self) -> Pointer:
         return self._pointer
 
-    def _operand(self) -> operands.Tensor:
-        address = self._pointer._address
+    def __assign__(self, pointer: Pointer) -> None:
+        self._pointer = pointer
+
+    def __operand__(self) -> operands.Tensor:
+        address = self._pointer.__operand__()
         name = current().request.array_name(address)
         return operands.Tensor(name, address, self._dtype, self._shape, self._strides, self._layout)
 
@@ -189,13 +199,23 @@ class Tile(Opaque):
         self.SetValidShape(self.GetValidRow(), cols)
 
     def GetValue(self, offset: int) -> Any:
-        reply = current().issue("GetValue", (self._operand(), operator.index(offset)))
+        reply = current().issue("GetValue", (self.__operand__(), operator.index(offset)))
         return np.frombuffer(reply, self.DType)[0].item()
 
     def SetValue(self, offset: int, value: float) -> None:
-        current().issue("SetValue", (self._operand(), operator.index(offset), value))
+        current().issue("SetValue", (self.__operand__(), operator.index(offset), value))
 
-    def _operand(self) -> operands.Tile:
+    def __assign__(self, address: int) -> None:
+        tile = self._tile = self._tile._replace(address=address)
+        # The name is not kept: the tile may be stored somewhere better before its first use.
+        found = (tile.name, tile.declared) if tile.name else current().name_of(self)
+        if found:
+            current().bind(tile._replace(name=found[0], declared=found[1]))
+
+    def __operand__(self, *, named: bool = True) -> operands.Tile:
+        """Describe the tile. The first use that needs its name settles it."""
+        if not named:
+            return self._tile
         if not self._tile.name and (found := current().name_of(self)):
             self._tile = self._tile._replace(name=found[0], declared=found[1])
         return (
@@ -226,23 +246,21 @@ TileAcc, TileAccCompact = (_cube_tile(TileType.Acc, mode, "a product") for mode 
 def TASSIGN(target: Tile | GlobalTensor, address: int | Pointer) -> None:
     """Give a tile its byte address in its buffer, or point a tensor somewhere else. Not a step."""
     if isinstance(target, GlobalTensor) and isinstance(address, Pointer):
-        target._pointer = address
+        target.__assign__(address)
     elif isinstance(target, Tile) and isinstance(address, SupportsIndex):
-        target._tile = target._tile._replace(address=operator.index(address))
-        # The name is not kept: the tile may be stored somewhere better before its first use.
-        found = (target._tile.name, target._tile.declared) if target._tile.name else current().name_of(target)
-        if found:
-            current().bind(target._tile._replace(name=found[0], declared=found[1]))
+        target.__assign__(operator.index(address))
     else:
         raise TypeError("TASSIGN takes a Tile and an integer, or a GlobalTensor and a pointer")
 
 
 def _alias(op: str, dst: Tile, src: Tile) -> tuple[operands.Tile, operands.Tile, int]:
-    if not (isinstance(dst, Tile) and isinstance(src, Tile) and dst._tile.memory == src._tile.memory):
+    tiles = [tile.__operand__(named=False) for tile in (dst, src) if isinstance(tile, Tile)]
+    if len(tiles) != 2 or tiles[0].memory != tiles[1].memory:
         raise TypeError(f"{op} needs two tiles of one TileType")
-    if src._tile.address is None:
+    new, old = tiles
+    if old.address is None:
         raise ValueError(f"{op} needs a source that has an address: call TASSIGN on it first")
-    return dst._tile, src._tile, src._tile.address
+    return new, old, old.address
 
 
 def TRESHAPE(dst: Tile, src: Tile) -> None:

@@ -1,9 +1,9 @@
 """Records what a Python kernel does on one core."""
 
 import ctypes
+import inspect
 import linecache
 import os
-import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
@@ -12,7 +12,7 @@ from types import CodeType, FrameType, TracebackType
 from typing import Any, NoReturn
 
 from npuviz.frontends.program import Request, WrongCoreType, endless_loop
-from npuviz.frontends.python.call_cache import Built, identities
+from npuviz.frontends.python.call_cache import CallCache, identities
 from npuviz.frontends.python.naming import path_to
 from npuviz.frontends.python.variable_log import Watcher
 from npuviz.frontends.worker import Worker
@@ -49,7 +49,7 @@ class Shared:
     target: Target
     request: Request
     sources: dict[str, str]
-    built: Built = field(default_factory=Built)
+    calls: CallCache = field(default_factory=CallCache)
     stacks: Numbering[Stack] = field(default_factory=Numbering)
     stack_numbers: dict[object, int] = field(default_factory=dict)
     code: list[CodeType] = field(default_factory=list)  # kept, so that the ids in `stack_numbers` stay theirs
@@ -114,9 +114,9 @@ class Tracer:
         return self._items
 
     def _frames(self) -> list[FrameType]:
-        frames = []
-        frame: FrameType | None = sys._getframe(2)
-        while frame and (code := frame.f_code) is not _START:
+        frames, start = [], self._run.__code__
+        frame = inspect.currentframe()
+        while frame and (code := frame.f_code) is not start:
             if not code.co_filename.startswith(_OURS):
                 frames.append(frame)
             frame = frame.f_back
@@ -186,8 +186,8 @@ class Tracer:
             prepared = prepare(self, operands, options) if prepare else (operands, options)
             return catalog.build(op, *prepared, self.target, self.core.kind, self.stack())
 
-        steps = self._shared.built.get(call)
-        return self.send(self._shared.built.add(call, build) if steps is None else steps, frames)
+        steps = self._shared.calls.get(call)
+        return self.send(self._shared.calls.add(call, build) if steps is None else steps, frames)
 
     def _stack_number(self, frames: Sequence[FrameType]) -> int:
         """Number the call stacks. Finding a frame's line is slow, so its place in the code stands for that."""
@@ -220,6 +220,3 @@ class Tracer:
         if reply is None:
             raise _Stop
         return reply
-
-
-_START = Tracer._run.__code__

@@ -1,5 +1,6 @@
 """Logs a Python kernel's variables as it runs. It cannot be run again to see them: it may have side effects."""
 
+from abc import abstractmethod
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
@@ -25,8 +26,11 @@ _Key: TypeAlias = tuple[int, int, int]  # a frame: its depth, its code, and how 
 class Address:
     """What is shown as a place in an array."""
 
-    _address: int
     dtype: DType
+
+    @abstractmethod
+    def __operand__(self) -> int:
+        """Give the address."""
 
 
 def _is_as_blank(new: object, old: object) -> bool:
@@ -150,7 +154,7 @@ class Watcher:
         if issubclass(sort, float):
             return Kind.REAL, real_bits(value), 0
         if issubclass(sort, Address):
-            return self._pointer(value._address, value.dtype.itemsize)
+            return self._pointer(value.__operand__(), value.dtype.itemsize)
         if issubclass(sort, str | np.dtype | None):
             text = str(value)
             return Kind.TEXT, 0, texts(text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}…")

@@ -1,4 +1,4 @@
-"""Unit flags: one bit per 512 bytes of L0C, by which M and FIX take turns with no `set_flag`."""
+"""Unit flags: one bit per 512 bytes of L0C, by which M and FIX alternate with no `set_flag`."""
 
 from enum import IntEnum
 

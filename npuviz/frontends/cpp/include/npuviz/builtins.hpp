@@ -36,6 +36,7 @@
 #define __cce_get_tile_ptr(data) (data)
 
 namespace npuviz {
+// PTO has two sets of headers, which differ in how cores signal each other and pass tiles. This macro chooses.
 #ifdef PTO_NPU_ARCH_A5
 constexpr bool is_a5 = true;
 #else

@@ -16,9 +16,9 @@ struct Launch {
   bool enter;
 };
 
-// Stands in for a block of code that names something we do not model. gaps.py looks for it by its number.
+// Stands in for a block of code that names something we do not model. unmodelled.py looks for it by its number.
 template <int Number>
-[[noreturn]] void gap(const char* what) {
+[[noreturn]] void unmodelled(const char* what) {
   npuviz_refuse(what);
 }
 

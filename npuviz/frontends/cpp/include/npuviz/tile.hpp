@@ -113,7 +113,6 @@ NPUVIZ_SCALE_TILE(Left, RowMajor)
 NPUVIZ_SCALE_TILE(Right, ColMajor)
 #undef NPUVIZ_SCALE_TILE
 #undef NPUVIZ_CUBE_TILE
-#undef NPUVIZ_LEFT_BLOCKS
 
 template <typename Object, typename Address>
 void TASSIGN(Object& object, Address address) {

@@ -1,4 +1,4 @@
-// A task's place in its launch, as PyPTO's runtime gives it to `kernel_entry`. task.py fills it in.
+// A task's place in its launch, as PyPTO's runtime gives it to `kernel_entry`. pypto_entry.py fills it in.
 #pragma once
 
 #include <cstdint>

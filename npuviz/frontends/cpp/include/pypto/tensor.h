@@ -1,4 +1,4 @@
-// The tensor descriptor that PyPTO's runtime gives to `kernel_entry`. task.py fills it in.
+// The tensor descriptor that PyPTO's runtime gives to `kernel_entry`. pypto_entry.py fills it in.
 #pragma once
 
 #include <cstdint>

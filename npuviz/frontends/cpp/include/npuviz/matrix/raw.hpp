@@ -1,4 +1,4 @@
-// The intrinsics of npuviz/isa/matrix/raw.py.
+// The intrinsics of isa/pto/matrix/intrinsics.py.
 #pragma once
 
 #include "options.hpp"
