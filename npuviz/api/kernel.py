@@ -176,11 +176,11 @@ def load(
         max_compile_seconds: give up once the compiler has run this long.
         max_compile_bytes: the same for the memory that compiling takes.
     """
-    from npuviz.frontends.cpp.compile_limits import Budget
+    from npuviz.frontends.cpp.compile_limits import CompileLimits
     from npuviz.frontends.cpp.program import CppProgram  # loads wasmtime
 
-    target, budget = targets.by_name(arch), Budget(max_source_bytes, max_compile_seconds, max_compile_bytes)
-    return Kernel(CppProgram(path, entry, target, {} if defines is None else defines, include_dirs or (), budget))
+    target, limits = targets.by_name(arch), CompileLimits(max_source_bytes, max_compile_seconds, max_compile_bytes)
+    return Kernel(CppProgram(path, entry, target, {} if defines is None else defines, include_dirs or (), limits))
 
 
 @overload

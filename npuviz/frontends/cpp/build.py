@@ -12,7 +12,7 @@ from typing import Any
 
 from npuviz.frontends import structs
 from npuviz.frontends.cpp import cache, dialect, pypto_entry, text, toolchain
-from npuviz.frontends.cpp.compile_limits import Budget, Rejection
+from npuviz.frontends.cpp.compile_limits import CompileLimits, Rejection
 from npuviz.frontends.cpp.instrument import instrument
 from npuviz.frontends.cpp.ir import Module
 from npuviz.frontends.cpp.scalars import Leaf, Scalars
@@ -33,14 +33,14 @@ class Unit:
     target: Target
     macros: tuple[str, ...]
     include_dirs: tuple[Path, ...]
-    budget: Budget
+    limits: CompileLimits
 
     @classmethod
     def read(
-        cls, path: Path, target: Target, macros: tuple[str, ...], include_dirs: tuple[Path, ...], budget: Budget
+        cls, path: Path, target: Target, macros: tuple[str, ...], include_dirs: tuple[Path, ...], limits: CompileLimits
     ) -> "Unit":
-        texts = text.read_with_includes(path, include_dirs, toolchain.provides, budget.max_source_bytes)
-        return cls(texts, target, macros, include_dirs, budget)
+        texts = text.read_with_includes(path, include_dirs, toolchain.provides, limits.max_source_bytes)
+        return cls(texts, target, macros, include_dirs, limits)
 
     @property
     def path(self) -> Path:
@@ -66,7 +66,7 @@ class Unit:
         unmodelled = UnmodelledCode(self.texts)
         while True:
             try:
-                ir, other_files = toolchain.to_ir(texts, tail, self.target, macros, self.include_dirs, self.budget)
+                ir, other_files = toolchain.to_ir(texts, tail, self.target, macros, self.include_dirs, self.limits)
                 break
             except Rejection as rejection:
                 if not unmodelled.cut_out(texts, str(rejection)):
@@ -127,12 +127,12 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
     if module.entry is None or not module.entry.is_users:
         raise EntryError(f"`{entry}` is not a function that {unit.path.name} defines")
     reachable = module.reachable(module.entry)
-    ir, tables = instrument(module, unit.budget)
+    ir, tables = instrument(module, unit.limits)
     parameters = module.parameters(module.entry)
     if is_task := pypto_entry.is_entry(entry, parameters):
         parameters = pypto_entry.parameters(unit.code)
     return {
-        "wasm": base64.b64encode(toolchain.to_wasm(ir, unit.budget)).decode(),
+        "wasm": base64.b64encode(toolchain.to_wasm(ir, unit.limits)).decode(),
         "parameters": [item._replace(dtype=structs.to_json(item.dtype))[:-1] for item in parameters],
         "is_task": is_task,
         "outside_calls": module.outside_calls(reachable),

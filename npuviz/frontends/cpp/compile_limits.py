@@ -23,7 +23,7 @@ class Rejection(Exception):
 
 
 @dataclass(eq=False)
-class Budget:
+class CompileLimits:
     """What is allowed. The names are those of `load`'s options."""
 
     max_source_bytes: int

@@ -6,7 +6,7 @@ The functions named `npuviz_*` here are in runtime/. Nothing is optimised, so th
 import re
 from dataclasses import dataclass, field
 
-from npuviz.frontends.cpp.compile_limits import Budget
+from npuviz.frontends.cpp.compile_limits import CompileLimits
 from npuviz.frontends.cpp.debuginfo import Node
 from npuviz.frontends.cpp.ir import DECLARATION, FUNCTION, Function, Module
 from npuviz.frontends.cpp.scalars import Scalars, Shapes
@@ -53,10 +53,10 @@ class Tables:
     variables: list[tuple[str, dict[int, str]]] = field(default_factory=list)  # where declared; tile names by offset
 
 
-def instrument(module: Module, budget: Budget) -> tuple[str, Tables]:
+def instrument(module: Module, limits: CompileLimits) -> tuple[str, Tables]:
     """Give IR that can be compiled for WebAssembly, and its tables."""
     tables = Tables(Shapes(module.debug))
-    text = FUNCTION.sub(lambda match: _Rewriter(module, module.functions[match[2]], tables).text(budget), module.text)
+    text = FUNCTION.sub(lambda match: _Rewriter(module, module.functions[match[2]], tables).text(limits), module.text)
     text = re.sub(r"^(?:!|target |attributes #|\s+#dbg_).*\n", "", text, flags=re.MULTILINE)
     # Attribute groups and sections describe the machine that the source was parsed for.
     lines = (
@@ -89,7 +89,7 @@ class _Rewriter:
         self._place = -1  # last stored in this basic block
         self._name = module.debug.node(function.info).get("name", "").partition("<")[0]
 
-    def text(self, budget: Budget) -> str:
+    def text(self, limits: CompileLimits) -> str:
         function = self._function
         if not function.is_users and function.symbol.startswith(_OWN_NAMESPACES):
             return f"{function.header}\n{function.body}}}"
@@ -98,7 +98,7 @@ class _Rewriter:
                 number = self._tables.constants.setdefault(argument["value"], len(self._tables.constants))
                 self._watch(f"@npuviz.{number}", argument)
         for line in function.body.split("\n"):
-            budget.check_time()
+            limits.check_time()
             self._rewrite(line)
         if function.is_users:
             start = self._site_of(function.info, self._debug.node(function.info).get("line", "0"))

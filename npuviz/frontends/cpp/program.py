@@ -13,7 +13,7 @@ import numpy as np
 from npuviz.frontends.autosync import AutoSync
 from npuviz.frontends.cpp import entries, host, pypto_entry, text
 from npuviz.frontends.cpp.build import Build, Unit
-from npuviz.frontends.cpp.compile_limits import Budget
+from npuviz.frontends.cpp.compile_limits import CompileLimits
 from npuviz.frontends.cpp.decode import Decoder
 from npuviz.frontends.cpp.guest import MAX_ARGUMENT_BYTES, Arguments, Context, Sandbox
 from npuviz.frontends.cpp.operands import TILE_TYPES
@@ -59,14 +59,14 @@ class CppProgram:
         target: Target,
         defines: Mapping[str, object],
         include_dirs: PathLike | Iterable[PathLike],
-        budget: Budget,
+        limits: CompileLimits,
     ) -> None:
         given = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
         folders = tuple(_path(folder, "each of include_dirs") for folder in given)
         for folder in folders:
             if not folder.is_dir():
                 raise SourceError(f"include_dirs names {folder}, which is not a folder")
-        self.__setstate__((Unit.read(_path(path, "the source"), target, _macros(defines), folders, budget), entry))
+        self.__setstate__((Unit.read(_path(path, "the source"), target, _macros(defines), folders, limits), entry))
 
     def __getstate__(self) -> tuple[Unit, str | None]:
         """Travel to another process as source text, to be compiled there."""
@@ -81,7 +81,7 @@ class CppProgram:
 
     def __setstate__(self, state: tuple[Unit, str | None]) -> None:
         unit, entry = state
-        self._unit = replace(unit, budget=replace(unit.budget))  # none of it spent
+        self._unit = replace(unit, limits=replace(unit.limits))  # none of it spent
         self._entry, self.target = entry, unit.target
         if entry is None and pypto_entry.is_defined(self._unit.code):
             entry = pypto_entry.ENTRY
@@ -108,13 +108,13 @@ class CppProgram:
             partner := pypto_entry.partner(self._unit.path)
         ):
             kind, path = partner
-            unit = Unit.read(path, self.target, self._unit.macros, self._unit.include_dirs, self._unit.budget)
+            unit = Unit.read(path, self.target, self._unit.macros, self._unit.include_dirs, self._unit.limits)
             self._builds[kind] = entries.build_entry(unit, pypto_entry.ENTRY)[1][kind]
             self._texts |= unit.texts
 
     def _source(self, file: Path) -> str:
         # A `#line` directive can name a file that does not exist.
-        return self._texts.get(file) or (text.read(file, self._unit.budget.max_source_bytes) if file.is_file() else "")
+        return self._texts.get(file) or (text.read(file, self._unit.limits.max_source_bytes) if file.is_file() else "")
 
     def _build(self, kind: str) -> Build:
         build = self._builds[kind]

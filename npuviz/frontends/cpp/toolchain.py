@@ -17,7 +17,7 @@ from threading import Lock
 
 from npuviz.frontends.cpp import cache as build_cache
 from npuviz.frontends.cpp import dialect
-from npuviz.frontends.cpp.compile_limits import Budget
+from npuviz.frontends.cpp.compile_limits import CompileLimits
 from npuviz.frontends.pypto.context import Timer
 from npuviz.targets import Target
 from npuviz.util.errors import Error
@@ -64,13 +64,13 @@ def provides(header: str) -> bool:
     return dialect.is_vendor_header(header) or (not os.path.isabs(header) and os.path.isfile(HERE / "include" / header))
 
 
-def _run(budget: Budget, *arguments: str | Path, cwd: Path | None = None) -> None:
-    budget.run([zig_folder() / "zig", *arguments], cwd)
+def _run(limits: CompileLimits, *arguments: str | Path, cwd: Path | None = None) -> None:
+    limits.run([zig_folder() / "zig", *arguments], cwd)
 
 
 def _build_our_own(*arguments: str | Path) -> None:
     """Build what all kernels share. It is not charged to the one that comes first."""
-    _run(Budget(1, 600, 8 << 30), "clang", *arguments)
+    _run(CompileLimits(1, 600, 8 << 30), "clang", *arguments)
 
 
 def chip_macros(target: Target) -> list[str]:
@@ -124,10 +124,10 @@ def to_ir(
     target: Target,
     macros: Sequence[str],
     include_dirs: Sequence[Path],
-    budget: Budget,
+    limits: CompileLimits,
 ) -> tuple[str, list[Path]]:
     """Compile the first of `texts`, followed by `tail`. Give the IR, and the other files of the user's that it read."""
-    with budget.paused():
+    with limits.paused():
         prelude = _prelude(target)
     with tempfile.TemporaryDirectory(prefix="npuviz-") as name:
         scratch = Path(name)
@@ -147,7 +147,7 @@ def to_ir(
             (scratch / "vendor" / header).touch()
         (scratch / "unit.cpp").write_bytes(f'#line 1 "{ENTRY_FILE}"\n{tail}\n'.encode())
         _run(
-            budget,
+            limits,
             *("clang", "-x", "c++", *_language(target), "-include-pch", str(prelude)),
             *("-ivfsoverlay", "overlay.json", "-fno-crash-diagnostics"),
             *(f"-D{macro}" for macro in macros),
@@ -160,24 +160,24 @@ def to_ir(
         listed = re.findall(r"(?:\\[ #]|\S)+", (scratch / "unit.d").read_text("utf-8", "replace"))
         read = {Path(re.sub(r"\\([ #])", r"\1", word).replace("$$", "$")) for word in listed}
         others = {path.resolve() for path in read if path.is_absolute() and path.is_file() and not is_ours(str(path))}
-        ir = budget.read(scratch / "unit.ll").decode(errors="replace").replace("\r\n", "\n")
+        ir = limits.read(scratch / "unit.ll").decode(errors="replace").replace("\r\n", "\n")
         return ir, sorted(others - set(texts) - {prelude.resolve()})
 
 
-def to_wasm(ir: str, budget: Budget) -> bytes:
+def to_wasm(ir: str, limits: CompileLimits) -> bytes:
     """Compile instrumented IR and link it to the runtime. Functions that it lacks become imports."""
-    with budget.paused():
+    with limits.paused():
         runtime = _runtime()
     with tempfile.TemporaryDirectory(prefix="npuviz-") as name:
         scratch = Path(name)
         (scratch / "unit.ll").write_bytes(ir.encode())
         flags = ("-O0", "-w", "-fno-crash-diagnostics")
-        _run(budget, "clang", *_WASM, *flags, "-c", "unit.ll", "-o", "unit.o", cwd=scratch)
+        _run(limits, "clang", *_WASM, *flags, "-c", "unit.ll", "-o", "unit.o", cwd=scratch)
         _run(
-            budget,
+            limits,
             *("wasm-ld", "-mwasm64", "--no-entry", "--import-undefined", "--threads=1"),
             *("--stack-first", "-z", f"stack-size={_STACK_TOP}"),
             *("--no-growable-memory", "--strip-all", "unit.o", runtime, "-o", "unit.wasm"),
             cwd=scratch,
         )
-        return budget.read(scratch / "unit.wasm")
+        return limits.read(scratch / "unit.wasm")

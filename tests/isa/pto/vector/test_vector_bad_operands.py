@@ -12,7 +12,7 @@ from npuviz import pto
 from npuviz.isa import catalog, dtypes
 from npuviz.isa.operands import Tensor, Tile
 
-NAMES = [item.name for item in catalog.declarations() if ".isa.vector." in item.build.__module__]
+NAMES = [item.name for item in catalog.declarations() if ".vector." in item.build.__module__]
 TYPES = [dtypes.F32] * 4 + [
     dtypes.F16,
     dtypes.BF16,
