@@ -143,7 +143,7 @@ class CppProgram:
 
     def streams(self, request: Request) -> Callable[[Core], Stream]:
         kinds = self.target.kinds if request.core_type == "mix" else [request.core_type]
-        teams = {kind: self._shared_by_kind(self._build(kind), kind, request) for kind in kinds}
+        by_kind = {kind: self._shared_by_kind(self._build(kind), kind, request) for kind in kinds}
         ub_pointers = "__ubuf__" in self._unit.code
 
         memories = (self.target.memories.get(MEMORY_OF_TILE_TYPE.get(name, name)) for name in TILE_TYPES)
@@ -165,7 +165,7 @@ class CppProgram:
                 slot=slots.take(core),
                 is_cube=core.kind == "cube",
             )
-            stream = CppStream(teams[core.kind], context, _arguments(self._build(core.kind), request, context))
+            stream = CppStream(by_kind[core.kind], context, _arguments(self._build(core.kind), request, context))
             stream.on_close = lambda: slots.release(core)
             request.variables.sources[core] = stream.variables()
             if context.is_auto:

@@ -33,9 +33,8 @@ class CppStream:
         self._ended_briefly = False
 
     def variables(self) -> Source:
-        return partial(
-            self._shared.replayer.log, self.replay_inputs, partial(self._shared.sandbox.watch, *self._setting)
-        )
+        watch = partial(self._shared.sandbox.watch, *self._setting)
+        return partial(self._shared.replayer.log, self.replay_inputs, watch)
 
     def _exchange(self, batch: bytes, purpose: int) -> bytes | None:
         reply = self._worker.hand_over(("", batch)) if self._worker else None

@@ -153,9 +153,11 @@ _with_scalar(
     "Take the remainder of division by a scalar, with the dividend's sign.", "puts {} fmod {}", staged=True,
 )  # fmt: skip
 _with_scalar(
-    "TLRELU", arithmetic.leaky_relu,
-    "Multiply the negative elements by a scalar.", "puts the leaky ReLU of {} with slope {}",
-)  # fmt: skip
+    "TLRELU",
+    arithmetic.leaky_relu,
+    "Multiply the negative elements by a scalar.",
+    "puts the leaky ReLU of {} with slope {}",
+)
 
 
 def _reciprocal_root(x: dtypes.Array) -> dtypes.Array:
