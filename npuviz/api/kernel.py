@@ -111,7 +111,15 @@ class Kernel:
             inferred=core_type is None,
         )
         while True:
-            launch = Launch(program.name, program.target, request.core_type, request.block_dim, arrays, program.sources)
+            launch = Launch(
+                program.name,
+                program.target,
+                request.core_type,
+                request.block_dim,
+                arrays,
+                program.sources,
+                language=program.language,
+            )
             try:
                 if isinstance(program, Hosted):
                     return execute(program, *program.prepare(request, launch), options)

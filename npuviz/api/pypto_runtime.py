@@ -86,7 +86,7 @@ class Hosted:
     def __init__(self, program: Program, runtime: Runtime, positional: int = 0, named: object = None) -> None:
         self._program, self._runtime = program, runtime
         self.name, self.target, self.sources = program.name, program.target, program.sources
-        self.usual_max_steps = program.usual_max_steps
+        self.language, self.usual_max_steps = program.language, program.usual_max_steps
         self._roles = _roles(program)
         own = [item for item in program.parameters if item.name not in self._roles]
         self._is_open = bool(own) and own[-1].kind == "rest"  # it takes any further values itself

@@ -37,6 +37,7 @@ def _check(record: Record) -> Findings:
     findings += contents.uninitialized(record, races.racing)
     findings += contents.unwritten(record, analysis.footprints)
     is_sound = not any(item.severity == "error" or item.kind == "flag-leak" for item in findings)
-    if is_sound and not record.cut_short and not record.launch.target.words.flag_bits:  # a bit has no line to remove
+    has_sync_statements = advisor.own_advice is None
+    if is_sound and not record.cut_short and has_sync_statements:
         findings += unneeded.notes(analysis, advisor)
     return Findings(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)))

@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from npuviz.checks.advice import Advisor, code, flag_name
-from npuviz.checks.bits import bits_of
+from npuviz.checks.advice import Advice, Advisor, flag_name, set_of
 from npuviz.engine.blocked_pipes import Blocked, blocked, head, lacking
 from npuviz.engine.routing import Router
-from npuviz.isa.base import Flag, Signal, Stack
+from npuviz.isa.base import Flag, Instruction, Signal, Stack
 from npuviz.isa.dtypes import Array
 from npuviz.record.finding import Finding, Span, make, span_of
 from npuviz.record.steps import Record
@@ -137,18 +136,20 @@ class _Hang:
 
     def _finding(self, chain: Sequence[int], cores: Sequence[int]) -> Finding:
         record, row = self._record, self._first_wait(chain[0])
-        culprits: list[Span] = []
         if record.instructions[row].waits:
             flag = self._flag(row)
             if self._crosses(flag):
                 reason, help = self._between_cores(row, flag, chain)
-            elif bits := bits_of(record, self._advisor, chain[0], flag.source, flag.target):
-                reason, help, culprits = bits.for_deadlock(row)
+                advice = Advice(help)
+            elif own := self._advisor.own_advice:
+                reason, advice = own.for_deadlock(self._advisor, row, flag)
             else:
-                reason, help = self._within_core(row, flag)
+                reason, advice = self._within_core(row, flag)
         else:
             reason = "the other pipe never turns them over"
-            help = "the last product into these bytes and the last move out of them each need the Final phase, in turn"
+            advice = Advice(
+                "the last product into these bytes and the last move out of them each need the Final phase, in turn"
+            )
         spans: dict[tuple[Stack, str], Span] = {}
         for core in chain:
             for wait, setter in self._waits[core].items():
@@ -159,7 +160,8 @@ class _Hang:
             span = span_of(record, stop, "the program stops here, until every pipe has drained")
             spans.setdefault((span.stack, ""), span)
         message = f"{record.instructions[row].pipe} waits for ever for {self._wanted(row)}: {reason}"
-        return make(record, "deadlock", "error", message, help, [*spans.values(), *culprits][:_MAX_SPANS], cores)
+        shown = [*spans.values(), *(advice.spans or ())][:_MAX_SPANS]
+        return make(record, "deadlock", "error", message, advice.help, shown, cores, advice.edits)
 
     def _wanted(self, row: int) -> str:
         if not self._record.instructions[row].waits:
@@ -179,7 +181,7 @@ class _Hang:
         obstacle = self._advisor.line(record.instructions[ahead].frame)
         return f"{waiting}; {place} would {verb} it, but {pipe} is stuck at {obstacle}"
 
-    def _within_core(self, row: int, flag: Flag) -> tuple[str, str]:
+    def _within_core(self, row: int, flag: Flag) -> tuple[str, Advice]:
         record, advisor = self._record, self._advisor
         core, wait, at = int(record.core[row]), record.instructions[row], record.issued[row]
         rows = record.rows_of(core)
@@ -188,42 +190,55 @@ class _Hang:
         reason = "no set comes before this wait"
         if len(before):
             reason = f"it is set {counted(len(before), 'time')} before this, which is wait number {len(before) + 1:,}"
-        added = code(advisor.set(flag))
 
         if (stray := self._stray_set(row, flag)) is not None:
-            setter = record.instructions[stray]
-            return reason, (
-                f"{advisor.line(setter.frame)} sets {setter.sets[0].flag}, which nothing waits for; "
-                f"a set and its wait need the same pipes, in the same order, and the same event: {added}"
-            )
+            return reason, self._correct_set(record.instructions[stray], flag)
         if len(later) and len(sets) == len(waits) and core not in record.unfinished_cores:
             loops = sum(record.instructions[other].stack == wait.stack for other in waits.tolist()) > 1
             place = advisor.line(record.instructions[later[0]].frame)
             help = f"its set, on {place}, comes too late: move that before {advisor.at(wait)}"
-            return reason, help + ("; or set it once before the loop, and wait once more after it" if loops else "")
+            return reason, Advice(help + "; or set it once before the loop, and wait once more after it" * loops)
+        if len(later) and len(before):
+            # Only one iteration needs it, and the condition for that is the user's to write.
+            needed = advisor.edit("insert_before", wait.frame, set_of(flag)).text
+            return reason, Advice(
+                f"an iteration skips its set: just before {advisor.at(wait)}, that iteration needs `{needed}`"
+            )
+        priming = advisor.add_before_loop(wait, set_of(flag), only_once=len(waits) == len(sets) + 1)
+        if len(later):
+            return reason, priming.within("the first wait needs a set of its own: ")
+        advice = self._missing_set(row, flag, before)
+        if core in record.unfinished_cores:
+            # The program has stopped issuing, so a set that would serve the next iteration cannot be seen.
+            advice = advice.within(after=f"; or, if a later line sets it for the next iteration, {priming.help}")
+        return reason, advice
+
+    def _correct_set(self, setter: Instruction, flag: Flag) -> Advice:
+        edit = self._advisor.edit("replace", setter.frame, set_of(flag))
+        help = (
+            f"{self._advisor.line(edit)} sets {setter.sets[0].flag}, which nothing waits for; "
+            f"a set and its wait need the same pipes, in the same order, and the same event: `{edit.text}`"
+        )
+        return Advice(help, self._advisor.placement.at_statement(edit) if self._sets_one_flag_only(setter) else ())
+
+    def _sets_one_flag_only(self, setter: Instruction) -> bool:
+        """Say whether its line does nothing else, as a helper that serves several flags would."""
+        others = (item for item in self._record.forms[0] if item.frame == setter.frame)
+        return all(item.sets == setter.sets and not item.works for item in others)
+
+    def _missing_set(self, row: int, flag: Flag, earlier_sets: Array) -> Advice:
+        record, advisor, wait = self._record, self._advisor, self._record.instructions[row]
         work = [
             other
-            for other in record.rows_of(core, flag.source).tolist()
-            if record.issued[other] < at and record.instructions[other].accesses
+            for other in record.rows_of(int(record.core[row]), flag.source).tolist()
+            if record.issued[other] < record.issued[row] and record.instructions[other].accesses
         ]
-        primes = f"before the loop around {advisor.line(wait.frame)}, add {added}"
-        if len(later):
-            skips = f"an iteration skips its set: just before {advisor.at(wait)}, that iteration needs {added}"
-            return reason, skips if len(before) else f"the first wait needs a set of its own: {primes}"
-        # The program has stopped issuing, so a set that would serve the next iteration cannot be seen.
-        otherwise = f"; or, if a later line sets it for the next iteration, {primes}" * (
-            core in record.unfinished_cores
-        )
-        if not work or (len(before) and record.issued[before[-1]] > record.issued[work[-1]]):
+        if not work or (len(earlier_sets) and record.issued[earlier_sets[-1]] > record.issued[work[-1]]):
             idle = f"{flag.source} has done no {'more ' * bool(work)}work to wait for"
-            return reason, f"{idle}: remove the wait, or just before {advisor.at(wait)}, add {added}{otherwise}"
+            return advisor.add_before(wait, set_of(flag)).within(f"{idle}: remove the wait, or ")
         calls = {item.waits for item in record.distinct[0] if (item.stack, item.op) == (wait.stack, wait.op)}
-        if len(calls) > 1:
-            added = code(advisor.set(flag, advisor.event_as_written(wait)))
-        return (
-            reason,
-            f"a set is missing: just after {advisor.at(record.instructions[work[-1]])}, add {added}{otherwise}",
-        )
+        event = advisor.event_as_written(wait) if len(calls) > 1 else ""
+        return advisor.add_after(record.instructions[work[-1]], set_of(flag, event)).within("a set is missing: ")
 
     def _stray_set(self, row: int, flag: Flag) -> int | None:
         """Find an earlier set that nothing waits for, and that differs from the wait in just one way."""

@@ -6,13 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from npuviz.checks.advice import Advisor, code, flag_name
+from npuviz.checks.advice import Advice, Advisor, flag_name, wait_for
 from npuviz.checks.analysis import Analysis
-from npuviz.checks.bits import bits_of
 from npuviz.checks.causes import Fix
 from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag
 from npuviz.isa.dtypes import Array
-from npuviz.record.finding import Finding, Span, make, span_of
+from npuviz.record.finding import Finding, make, span_of
 from npuviz.record.steps import Record, Token
 from npuviz.util.phrases import counted, listed
 
@@ -89,8 +88,8 @@ def _one_warning(findings: Sequence[Finding]) -> Finding:
     )
 
 
-def _follows(advisor: Advisor, fix: Fix) -> str:
-    return f"fix the race at {advisor.line(fix.frame)} first; this comes from the same missing sync"
+def _follows(advisor: Advisor, fix: Fix) -> Advice:
+    return Advice(f"fix the race at {advisor.line(fix.frame)} first; this comes from the same missing sync")
 
 
 def _same_pipe(record: Record, waits: Array, sets: Array) -> Array:
@@ -107,25 +106,26 @@ def _overflow(
     taker = f"the wait on {advisor.line(record.instructions[wait].frame)}" if wait >= 0 else "any wait"
     if capacity > 1:
         message = f"{flag} can be signalled {capacity + 1} times before it is taken, but counts only to {capacity}"
-        help = (
+        advice = Advice(
             "have the receiver signal back on another flag, and the sender wait for that before it runs further ahead"
         )
     else:
         message = f"{flag} can be set again before it is taken, but a flag is one bit, so a set can be lost"
         if cure:
-            help = _follows(advisor, cure)
+            advice = _follows(advisor, cure)
         elif wait >= 0 and record.issued[wait] < record.issued[second]:
-            added = advisor.pair(flag.target, flag.source)
-            help = f"{flag.source} can run ahead of {flag.target}: just before {advisor.at(setter)}, add {added}"
+            added = advisor.add_before(setter, *advisor.hand_over(flag.target, flag.source))
+            advice = added.within(f"{flag.source} can run ahead of {flag.target}: ")
         else:
             other = advisor.fresh(flag.source, flag.target)
             help = "remove one of the sets, or put a wait between them"
             help += f", or move one set and its wait to event {other.event}, which is free" if other else ""
+            advice = Advice(help)
     spans = [
         span_of(record, first, f"{record.instructions[first].pipe} sets {flag}"),
         span_of(record, second, f"{setter.pipe} sets it again, and nothing orders that after {taker}"),
     ]
-    return make(record, "flag-overflow", "error", message, help, spans, cores)
+    return make(record, "flag-overflow", "error", message, advice.help, spans, cores, advice.edits)
 
 
 def leaks(record: Record, advisor: Advisor, fixes: Sequence[Fix]) -> Iterator[Finding]:
@@ -147,15 +147,18 @@ def leaks(record: Record, advisor: Advisor, fixes: Sequence[Fix]) -> Iterator[Fi
         names = [flag_name(chip, flag) for flag in flags]
         state = "still set" if chip.flag_capacity == 1 else "left over"
         message = f"{listed(names)} {'is' if len(flags) == 1 else 'are'} {state} when the kernel ends"
-        takers: list[Span] = []
+        core = own[0][0].core
         if cure := next((fix for fix in fixes if fix.takes.issuperset(flags)), None):
-            help = _follows(advisor, cure)
-        elif bits := bits_of(record, advisor, own[0][0].core, *flags[0][:2]):
-            help, takers = bits.for_leak()
+            advice = _follows(advisor, cure)
+        elif advisor.own_advice:
+            advice = advisor.own_advice.for_leak(advisor, core, flags[0])
         elif surplus == 1:
-            help = f"the next kernel would find it set: at the end, add {code(*map(advisor.wait, flags))}"
+            advice = advisor.add_at_end(core, *map(wait_for, flags)).within("the next kernel would find it set: ")
         else:
-            help = f"there are {counted(surplus, 'more set')} than waits: give each set a wait, or remove the set"
+            extra = counted(surplus, "more set")
+            advice = Advice(f"there are {extra} than waits: give each set a wait, or remove the set")
         deed = f"{'sets' if chip.flag_capacity == 1 else 'gives'} {names[0]}"
-        spans = [span_of(record, row, f"{record.instructions[row].pipe} {deed}, and no wait takes it"), *takers]
-        yield make(record, "flag-leak", "warning", message, help, spans, (tokens[0].core for tokens in group))
+        spans = [span_of(record, row, f"{record.instructions[row].pipe} {deed}, and no wait takes it")]
+        spans += advice.spans or ()
+        cores = (tokens[0].core for tokens in group)
+        yield make(record, "flag-leak", "warning", message, advice.help, spans, cores, advice.edits)

@@ -8,13 +8,13 @@ from functools import partial
 import numpy as np
 
 from npuviz.checks import causes, reordering
-from npuviz.checks.advice import Advisor, code, named
+from npuviz.checks.advice import Advice, Advisor, named, together, wait_for
 from npuviz.checks.analysis import Analysis
-from npuviz.checks.bits import bits_of
 from npuviz.checks.causes import ONE_LINE, ONE_PIPE, TWO_CORES, TWO_PIPES, TWO_WRITERS, Cause, Fix, Use
 from npuviz.checks.footprints import shared_runs
 from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag, Severity, Stack
 from npuviz.isa.operands import GM
+from npuviz.record.edits import CrossCoreSet, PipeBarrier
 from npuviz.record.finding import Finding, Span, make, span_of
 from npuviz.util.phrases import counted
 
@@ -58,12 +58,12 @@ class Races:
             yield self._one_pipe(by_sort[ONE_PIPE])
 
     def _cures(self, root: Cause, fix: Fix, cause: Cause) -> bool:
-        if not self._words.flag_bits:
+        if not self._advisor.own_advice:
             return fix.cures(cause)
-        # All that two pipes hand over goes through one queue, so after one wrong bit every later wait is out of step.
+        # All that two pipes hand over goes through one flag, so after one mistake every later wait is out of step.
         return [use.instruction.pipe for use in root.example] == [use.instruction.pipe for use in cause.example]
 
-    def _finding(self, cause: Cause, severity: Severity, message: str, help: str, ending: str) -> Finding:
+    def _finding(self, cause: Cause, severity: Severity, message: str, advice: Advice, ending: str) -> Finding:
         first, second = cause.example
         spans = [self._span(first, second, cause.sort), self._span(second, first, cause.sort, ending)]
         for other in cause.others:
@@ -72,10 +72,12 @@ class Races:
                     span = self._span(one, rival, other.sort, ", with the same fault")
                     if len(spans) < _MAX_SPANS and all(span.stack != shown.stack for shown in spans):
                         spans.append(span)
+        if advice.spans is not None:
+            spans[2:] = [span for span in advice.spans if span.step != second.row]
         if severity == "error":
             self.racing.update(use.instruction.stack for item in (cause, *cause.others) for use in item.example)
         cores = cause.cores.union(*(other.cores for other in cause.others))
-        finding = make(self._record, "race", severity, message, help, spans, cores)
+        finding = make(self._record, "race", severity, message, advice.help, spans, cores, advice.edits)
         evidence = replace(finding.evidence, make_witness=partial(reordering.swap, self._analysis, cause))
         return replace(finding, step=max(first.row, second.row), evidence=evidence)
 
@@ -103,45 +105,38 @@ class Races:
     def _two_pipes(self, cause: Cause, fix: Fix) -> Finding:
         first, second = cause.example
         ending = f", and no {self._words.flag} orders that after the {'write' if first.writes else 'read'}"
-        finding = self._finding(cause, "error", self._headline(first, second), "", ending)
-        if not self._words.flag_bits:
-            return replace(finding, help=self._statements(cause, fix))
-        pipes = first.instruction.pipe, second.instruction.pipe
-        if not (bits := bits_of(self._record, self._advisor, second.core, *pipes)):
-            help = f"{pipes[0]} and {pipes[1]} share no queue: pass a {self._words.flag} through the pipe between them"
-            return replace(finding, help=help)
-        help, lacking = bits.for_race(first.row, second.row)
-        spans = (*finding.evidence.spans[:2], *(span for span in lacking if span.step != second.row))
-        if lacking:
-            fix.takes = {Flag(*pipes, 0)}
-        if not second.instruction.writes:
-            help = f"{named(second.instruction)} {second.instruction.phrase}; {help}"
-        return replace(finding, help=help, evidence=replace(finding.evidence, spans=spans))
+        if own := self._advisor.own_advice:
+            advice = own.for_race(self._advisor, first.row, second.row)
+            if advice.spans:
+                fix.takes = {Flag(first.instruction.pipe, second.instruction.pipe, 0)}
+        else:
+            advice = self._missing_wait(cause, fix) or self._new_flag(cause, fix)
+        return self._finding(cause, "error", self._headline(first, second), advice, ending)
 
-    def _statements(self, cause: Cause, fix: Fix) -> str:
+    def _new_flag(self, cause: Cause, fix: Fix) -> Advice:
         """Say which sets and waits to add, and where."""
+        record, advisor = self._record, self._advisor
         first, second = cause.example
         stack = second.instruction.stack
         # Go no deeper into helper functions than it takes to come between the two.
         depth = max(_shared_depth(item.example[0], second) for item in (cause, *cause.others))
         inner = depth >= len(stack) - 1
-        place = self._advisor.at(second.instruction) if inner else self._advisor.line(stack[-1 - depth])
-        help = self._missing_wait(cause, fix)
-        if not help:
-            repeats = len(fix.rows) > len(np.unique(self._record.core[fix.rows]))
-            and_back = fix.overflows() or (repeats and not inner)
-            added = self._advisor.pair(first.instruction.pipe, second.instruction.pipe, and_back=and_back)
-            help = f"just before {place}, add {added}"
-            if added.count(";") > 2:
-                help += "; the second pair keeps the first from being set again before it is taken"
-            pipes = (first.instruction.pipe, second.instruction.pipe)
-            if spare := [t.flag for t in self._record.unused_tokens if t.flag[:2] == pipes and t.core == second.core]:
-                finished = self._record.steps == len(self._record.instructions) and not self._record.unfinished_cores
-                help += f". But {spare[0]} has a set too many, which may let its waits pass early" * finished
-        return help
+        repeats = len(fix.rows) > len(np.unique(record.core[fix.rows]))
+        pipes = (first.instruction.pipe, second.instruction.pipe)
+        added = advisor.hand_over(*pipes, and_back=fix.overflows() or (repeats and not inner))
+        if inner:
+            advice = advisor.add_before(second.instruction, *added)
+        else:
+            advice = advisor.add_before_caller(stack[-1 - depth], *added)
+        if len(added) > 2:
+            advice = advice.within(after="; the second pair keeps the first from being set again before it is taken")
+        spare = [item.flag for item in record.unused_tokens if item.flag[:2] == pipes and item.core == second.core]
+        if spare and record.steps == len(record.instructions) and not record.unfinished_cores:
+            advice = advice.within(after=f". But {spare[0]} has a set too many, which may let its waits pass early")
+        return advice
 
-    def _missing_wait(self, cause: Cause, fix: Fix) -> str:
-        """Give help if a set between the two accesses has just as many tokens left over as a wait there would take."""
+    def _missing_wait(self, cause: Cause, fix: Fix) -> Advice | None:
+        """Give advice if a set between the two accesses is left over just as often as a wait there would take it."""
         record, (first, second) = self._record, cause.example
         pipes = (first.instruction.pipe, second.instruction.pipe)
         spare = Counter(token.flag for token in record.unused_tokens if token.core == second.core)
@@ -160,12 +155,12 @@ class Races:
                 in_scope = len(flags) == 1 or (event and setter.stack[1:] == second.instruction.stack[1:])
                 if in_scope and sum(spare[item] for item in flags) == (record.core[fix.rows] == second.core).sum():
                     fix.takes = flags
-                    return (
-                        f"{self._advisor.line(setter.frame)} sets {flag}, but a wait for it is missing: just before "
-                        f"{self._advisor.at(second.instruction)}, add {code(self._advisor.wait(flag, event))}"
+                    added = self._advisor.add_before(second.instruction, wait_for(flag, event))
+                    return added.within(
+                        f"{self._advisor.line(setter.frame)} sets {flag}, but a wait for it is missing: "
                     )
-                return ""
-        return ""
+                return None
+        return None
 
     def _one_pipe(self, group: Sequence[Cause]) -> Finding:
         cause = group[0]
@@ -173,15 +168,12 @@ class Races:
         places = defaultdict(list)
         for item in group:
             places[item.example[1].instruction.pipe].append(item.example[1].instruction)
-        help = "; ".join(
-            f"just before {self._advisor.lines(instructions)}, add {code(self._advisor.barrier(pipe))}"
-            for pipe, instructions in places.items()
-        )
+        advice = together([self._advisor.add_before_each(calls, PipeBarrier(pipe)) for pipe, calls in places.items()])
         pipe = cause.example[0].instruction.pipe
         message = (
             f"{self._headline(*cause.example)}: on {self._record.launch.target.name}, {pipe} overlaps its instructions"
         )
-        return self._finding(cause, "warning", message, help, ", with no barrier in between")
+        return self._finding(cause, "warning", message, advice, ", with no barrier in between")
 
     def _two_cores(self, cause: Cause) -> Finding:
         writer, reader = sorted(cause.example, key=lambda use: not use.writes)
@@ -191,39 +183,47 @@ class Races:
         )
         return self._finding(cause, "error", message, self._signal(writer, reader), ", and nothing orders the two")
 
-    def _signal(self, writer: Use, reader: Use) -> str:
+    def _signal(self, writer: Use, reader: Use) -> Advice:
         record, advisor = self._record, self._advisor
         one, other = (record.launch.cores[use.core] for use in (writer, reader))
         if writer.access.memory != GM:
-            return (
+            return Advice(
                 f"{writer.instruction.pipe} must signal the other core after the write, and {reader.instruction.pipe} "
                 "must wait for that; if the buffer is used again, the reader must signal back in the same way"
             )
         flag = advisor.fresh(OTHER_CORES, "")
         if flag is None or (one.kind != other.kind and one.block != other.block):
-            return "put a barrier over all the cores between the two, or give each block its own part of the array"
-        wait = advisor.wait(flag)
+            return Advice(
+                "put a barrier over all the cores between the two, or give each block its own part of the array"
+            )
+        wait = wait_for(flag)
         if one.kind == other.kind:
             first, second = sorted((writer, reader), key=lambda use: record.issued[use.row])
-            signal = advisor.signal(flag, first.instruction.pipe, "peers")
-            return (
-                f"give each core its own part of the array; or, on every {one.kind} core, "
-                f"just before {advisor.at(second.instruction)}, add {code(signal, wait)}"
-            )
+            signal = CrossCoreSet(first.instruction.pipe, "peers", flag.event)
+            added = advisor.add_before(second.instruction, signal, wait)
+            if not self._all_cores_reach(second):
+                added = Advice(added.help)  # at that line, it would wait for ever for the cores that skip it
+            return added.within(f"give each core its own part of the array; or, on every {one.kind} core, ")
         rows = record.steps_of(writer.core)
         earliest = rows[self._call[rows] == self._call[writer.row]][:1]
         order = self._analysis.order
         if order.before(earliest, order.programs.lane[earliest], np.array([reader.row]))[0]:
-            signal = advisor.signal(flag, reader.instruction.pipe, "partners")
-            return (
-                f"the reader never hands the bytes back: just after {advisor.at(reader.instruction)}, "
-                f"add {code(signal)}; and once the writer has announced each write, add {code(wait)}"
+            signal = CrossCoreSet(reader.instruction.pipe, "partners", flag.event)
+            # Which line announces a write is not known, so the wait has no place, and there are no edits.
+            waiting = advisor.edit("insert_after", writer.instruction.frame, wait).text
+            return Advice(
+                f"the reader never hands the bytes back: {advisor.add_after(reader.instruction, signal).help}; "
+                f"and once the writer has announced each write, add `{waiting}`"
             )
-        signal = advisor.signal(flag, writer.instruction.pipe, "partners")
-        return (
-            f"just after {advisor.at(writer.instruction)}, add {code(signal)}; "
-            f"just before {advisor.at(reader.instruction)}, add {code(wait)}"
-        )
+        signal = CrossCoreSet(writer.instruction.pipe, "partners", flag.event)
+        return together([advisor.add_after(writer.instruction, signal), advisor.add_before(reader.instruction, wait)])
+
+    def _all_cores_reach(self, use: Use) -> bool:
+        """Say whether every core of its kind makes this call equally often."""
+        record, cores = self._record, self._record.launch.cores
+        callers = record.core[: record.steps][self._call == self._call[use.row]]
+        counts = np.bincount(callers, minlength=len(cores))
+        return len({counts[index] for index, core in enumerate(cores) if core.kind == cores[use.core].kind}) == 1
 
     def _two_writers(self, cause: Cause, alike: bool) -> Finding:
         first, second = cause.example
@@ -236,10 +236,10 @@ class Races:
             help = "check each core's offset and length against block_dim; to sum across cores, use an atomic add"
         if alike:
             message = f"{both} both write the same elements of {name}, with the same values"
-            return self._finding(cause, "warning", message, help, " too")
+            return self._finding(cause, "warning", message, Advice(help), " too")
         what = "different values to " if self._record.has_values else ""
         message = f"{both} write {what}the same elements of {name}, and either can come last"
-        return self._finding(cause, "error", message, help, ", and nothing orders the two")
+        return self._finding(cause, "error", message, Advice(help), ", and nothing orders the two")
 
     def _one_line(self, cause: Cause) -> Finding:
         first, second = cause.example
@@ -250,7 +250,7 @@ class Races:
         )
         share = counted(max(1, size // first.access.pattern.size_bytes), "element")
         help = f"give each core whole lines ({share} each), or put the values in a tile and store that"
-        return self._finding(cause, "error", message, help, ", in the same line")
+        return self._finding(cause, "error", message, Advice(help), ", in the same line")
 
 
 def _by_array(group: Sequence[Cause]) -> list[Cause]:

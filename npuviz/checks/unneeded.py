@@ -4,7 +4,7 @@ Each is tried in turn: the clocks are worked out again without it, and with ever
 the notes can be followed together.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, reduce
 from itertools import tee
@@ -13,18 +13,19 @@ from typing import TypeAlias
 
 import numpy as np
 
-from npuviz.checks.advice import Advisor, code
+from npuviz.checks.advice import Advice, Advisor, set_of, wait_for
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.clocks import ISSUER, POSTED, Program, Role, Source, tick
 from npuviz.checks.order import Subset
-from npuviz.isa.base import INNER_EVENT, Flag, Frame
+from npuviz.isa.base import INNER_EVENT, NOWHERE, Flag, Frame
 from npuviz.isa.dtypes import Array
+from npuviz.record.edits import PipeBarrier, Statement
 from npuviz.record.finding import Finding, Span, make, span_of
 
 _BUDGET_STEPS = 1_000_000  # for all the trials together; what is left untried gets no note
 _CHUNK_STEPS = 256
 
-Edits: TypeAlias = Mapping[int, tuple[Role, ...]]  # by source: what to issue in its place
+Substitutes: TypeAlias = Mapping[int, tuple[Role, ...]]  # by source: what to issue in its place
 _UNKNOWN = (-1, -1)
 
 
@@ -145,11 +146,13 @@ class _Trials:
         # A primed loop that did not come round to its first buffer again.
         return not (after_work & (last[record.core[waits], lane[waits]] > record.issued[waits])).any()
 
-    def _try(self, edits: Edits) -> tuple[int, int] | None:
-        """Keep the edits if all stays ordered. If not, give the first lane that another pipe no longer waits for."""
-        roles = [edits.get(number, own) for number, own in enumerate(self._roles)]
+    def _try(self, substitutes: Substitutes) -> tuple[int, int] | None:
+        """Keep them if all stays ordered. If not, give the first lane that another pipe no longer waits for."""
+        roles = [substitutes.get(number, own) for number, own in enumerate(self._roles)]
         for number, program in enumerate(self._programs.distinct):
-            if not edits.keys().isdisjoint(self._sources_of[number]) and (broken := self._run(number, program, roles)):
+            if not substitutes.keys().isdisjoint(self._sources_of[number]) and (
+                broken := self._run(number, program, roles)
+            ):
                 return broken
         self._roles = roles
         return None
@@ -189,9 +192,11 @@ class _Trials:
             spans.setdefault((instruction.stack, instruction.op), span_of(self._record, row, text))
         return list(spans.values())
 
-    def _note(self, rows: Array, message: str, help: str, label: str = "") -> Finding:
+    def _note(self, rows: Array, message: str, advice: Advice, label: str = "") -> Finding:
         cores = np.unique(self._record.core[rows]).tolist()
-        return make(self._record, "unneeded-sync", "note", message, help, self._spans(rows, label), cores)
+        return make(
+            self._record, "unneeded-sync", "note", message, advice.help, self._spans(rows, label), cores, advice.edits
+        )
 
     def _idle(self, group: Sequence[int], rows: Array) -> Finding:
         role = self._sources[group[0]].role
@@ -202,20 +207,45 @@ class _Trials:
             flag = (*role.waits, *role.sets)[0]
             what = f"this {flag.source}→{flag.target} flag"
             help = "remove its sets and waits, unless other arguments need them"
-        return self._note(rows, f"in this launch, {what} orders nothing that is not ordered without it", help)
+        advice = Advice(help, self._advisor.placement.deleting(self._calls(group)))
+        return self._note(rows, f"in this launch, {what} orders nothing that is not ordered without it", advice)
+
+    @cached_property
+    def _sources_under(self) -> dict[Frame, set[int]]:
+        """For each line, the sources that it leads to."""
+        under = defaultdict(set)
+        for number, source in enumerate(self._sources):
+            for frame in source.stack:
+                under[frame].add(number)
+        return under
+
+    def _calls(self, group: Sequence[int]) -> Counter[Frame]:
+        """Count a group's calls on each of the user's lines. Give none if one of those lines leads to more."""
+        calls, members = set(), set(group)
+        for number in group:
+            source = self._sources[number]
+            place = self._place(source)
+            if place is None or not self._sources_under[place] <= members:
+                return Counter()
+            calls.add((place, source.op if place == source.stack[0] else "a helper"))
+        return Counter(place for place, _ in calls)
 
     def _lighter(self, group: Sequence[int], rows: Array, source: int, target: int) -> Iterator[Finding]:
         """Try, in place of a barrier on all pipes, the one flag or barrier whose lack showed first."""
         pipes, advisor = self._programs.pipes, self._advisor
         roles: tuple[Role, ...]
+        added: list[Statement]
         if source == target:
-            roles, added = (Role(source, barrier="pipe"),), code(advisor.barrier(pipes[source]))
+            roles, added = (Role(source, barrier="pipe"),), [PipeBarrier(pipes[source])]
         elif flag := advisor.fresh(pipes[source], pipes[target]):
             roles = (Role(source, sets=(flag,)), Role(target, waits=(flag,)))
-            added = code(advisor.set(flag), advisor.wait(flag))
+            added = [set_of(flag), wait_for(flag)]
         else:
             return
         if not self._try(dict.fromkeys(group, (*roles, Role(ISSUER)))):
             whom = "its own earlier work" if source == target else pipes[source]
             message = f"this barrier stops every pipe, but in this launch only {pipes[target]} has to wait, for {whom}"
-            yield self._note(rows, message, f"replace it with {added}", "every pipe drains here")
+            place = next(iter(self._calls(group)), NOWHERE)
+            edit = advisor.edit("replace", place, *added)
+            advice = Advice(f"replace it with `{edit.text}`", advisor.placement.at_statement(edit))
+            yield self._note(rows, message, advice, "every pipe drains here")

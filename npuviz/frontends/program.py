@@ -8,6 +8,7 @@ from npuviz.frontends.pypto.context import Context
 from npuviz.isa.base import Problem, Stream
 from npuviz.isa.dtypes import Array, DType
 from npuviz.isa.operands import locate
+from npuviz.record.language import Language
 from npuviz.record.variables import Variables
 from npuviz.targets import Core, Target
 
@@ -71,6 +72,7 @@ class Program(Protocol):
     target: Target
     parameters: Sequence[Parameter]
     sources: Mapping[str, str]
+    language: Language
     usual_max_steps: int  # low enough that an endless loop ends in seconds, not minutes
 
     def likely_core_type(self) -> str: ...

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from npuviz.isa.base import Frame, Severity, Stack
+from npuviz.record.edits import Edit
 from npuviz.record.steps import Record
 from npuviz.util.errors import UnsupportedError
 from npuviz.util.paths import short_name
@@ -51,6 +52,7 @@ class Finding:
     cores: tuple[int, ...]
     step: int  # where to look: the faulty step, or the number of steps done if it never completed
     evidence: Evidence
+    edits: tuple[Edit, ...] = ()  # what the help advises; empty where no mechanical fix is known
 
     @property
     def sites(self) -> tuple[Site, ...]:
@@ -124,13 +126,20 @@ class Findings(tuple[Finding, ...]):
 
 
 def make(
-    record: Record, kind: str, severity: Severity, message: str, help: str, spans: Sequence[Span], cores: Iterable[int]
+    record: Record,
+    kind: str,
+    severity: Severity,
+    message: str,
+    help: str,
+    spans: Sequence[Span],
+    cores: Iterable[int],
+    edits: tuple[Edit, ...] = (),
 ) -> Finding:
     """Make a finding that is to be looked at where the last of its spans completed."""
     steps = [span.step for span in spans]
     step = record.steps if None in steps or not steps else max(step for step in steps if step is not None)
     evidence = Evidence(tuple(spans), record.launch.sources, record.shared_callers)
-    return Finding(kind, severity, message, help, tuple(sorted(set(cores))), step, evidence)
+    return Finding(kind, severity, message, help, tuple(sorted(set(cores))), step, evidence, edits)
 
 
 def span_of(record: Record, row: int, label: str = "") -> Span:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from npuviz.isa.dtypes import Array, DType
 from npuviz.isa.operands import GM, Access
+from npuviz.record.language import Language
 from npuviz.targets import Core, Target
 
 
@@ -40,6 +41,7 @@ class Launch:
     arrays: tuple[GlobalArray, ...]
     sources: Mapping[str, str]  # text by file name, the entry's file first
     tables: tuple[Table, ...] = ()
+    language: Language = field(default_factory=Language)  # spells and places the fixes that findings advise
 
     @cached_property
     def cores(self) -> tuple[Core, ...]:

@@ -119,7 +119,9 @@ def run_program(program: VtaProgram, arrays: Mapping[int, GlobalArray], *tables:
         ),
         Table("DRAM", ("from", "to", "dtype", "shape"), buffers),
     )
-    launch = Launch(program.name, program.target, KIND, 1, tuple(arrays.values()), program.sources, tables)
+    launch = Launch(
+        program.name, program.target, KIND, 1, tuple(arrays.values()), program.sources, tables, program.language
+    )
     request = Request((), [array.name for array in launch.arrays], KIND)
     return execute(program, request, launch, Options(program.usual_max_steps))
 

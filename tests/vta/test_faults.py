@@ -28,8 +28,10 @@ def check_each_bit(stream, dram, output, expected):
         assert line in finding.lines, finding
         assert (finding.kind == "deadlock") == bit.startswith("push")
         idle += [line] * (finding.kind == "flag-leak")
-        advised, place = re.search(r"set `(\w+)` on the `\w+` at line (\d+)", finding.help).groups()
-        mended = vta.launch(edited(broken, int(place), **{advised: True}), dram)
+        (edit,) = finding.edits
+        (advised,) = (name for name in BITS if str(replace(broken[edit.line - 1], **{name: True})) == edit.text)
+        assert f"set `{advised}` on the `{broken[edit.line - 1].name}` at line {edit.line}" in finding.help
+        mended = vta.launch(edited(broken, edit.line, **{advised: True}), dram)
         assert not errors(mended)
         np.testing.assert_array_equal(mended.outputs[output], expected)
     return idle

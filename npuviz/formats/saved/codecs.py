@@ -193,6 +193,18 @@ def plain(**fields: Codec | Field) -> Codec:
     return Struct(dict, **fields).codec
 
 
+def tagged(**structs: Struct) -> Codec:
+    """An object of one of several classes. Its key `kind` says which."""
+    kinds = {struct.make: kind for kind, struct in structs.items()}
+    tag = plain(kind=one_of(*structs))
+
+    def write(value: Any, writer: Writer) -> Any:
+        kind = kinds[type(value)]
+        return {"kind": kind, **structs[kind].codec.write(value, writer)}
+
+    return Codec(write, lambda data, reader: structs[tag.read(data, reader)["kind"]].codec.read(data, reader))
+
+
 def _write_bytes(data: Array, writer: Writer) -> list[int]:
     return [writer.pool.add(np.ascontiguousarray(data).reshape(-1).view(np.uint8).data), data.nbytes]
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from math import prod
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -28,12 +28,15 @@ from npuviz.formats.saved.codecs import (
     row,
     set_of,
     shared,
+    tagged,
     whole,
 )
 from npuviz.isa.base import SEVERITIES, Flag, Frame, Gate, Instruction, Problem, Remark, Signal
 from npuviz.isa.operands import LAYOUTS, Access, Conv, Tile
 from npuviz.isa.pattern import Pattern, listed, pattern
+from npuviz.record.edits import Action, CrossCoreSet, CrossCoreWait, Edit, PipeBarrier, SetFlag, WaitFlag
 from npuviz.record.finding import Span
+from npuviz.record.language import Language
 from npuviz.record.launch import Launch, Table
 from npuviz.record.steps import CoreRemark, Token
 from npuviz.targets import A2A3
@@ -105,6 +108,7 @@ TARGET = Struct(
 TABLE = Struct(Table, title=TEXT, columns=_TEXTS, rows=many(_TEXTS))
 LAUNCH = Struct(
     Launch,
+    {"language": Language()},  # only the checks ask it, and their findings are saved
     name=TEXT,
     target=TARGET.codec,
     core_type=TEXT,
@@ -213,6 +217,29 @@ TOKEN = Struct(Token, core=COUNT, flag=FLAG.codec, setters=many(COUNT))
 REMARK = Struct(Remark, problem=PROBLEM.codec, stack=STACK, halts=Field(one_of("core", "launch"), None))
 CORE_REMARK = Struct(CoreRemark, core=COUNT, issued=COUNT, remark=REMARK.codec)
 
+_EVENT = Codec(lambda event, _: event, lambda data, reader: data if type(data) is str else INTEGER.read(data, reader))
+SET_FLAG = Struct(SetFlag, source=TEXT, target=TEXT, event=_EVENT)
+WAIT_FLAG = Struct(WaitFlag, source=TEXT, target=TEXT, event=_EVENT)
+PIPE_BARRIER = Struct(PipeBarrier, pipe=TEXT)
+CROSS_CORE_SET = Struct(CrossCoreSet, pipe=TEXT, route=_ROUTE, event=INTEGER)
+CROSS_CORE_WAIT = Struct(CrossCoreWait, event=INTEGER)
+_STATEMENT = tagged(
+    set_flag=SET_FLAG,
+    wait_flag=WAIT_FLAG,
+    pipe_barrier=PIPE_BARRIER,
+    cross_core_set=CROSS_CORE_SET,
+    cross_core_wait=CROSS_CORE_WAIT,
+)
+EDIT = Struct(
+    Edit,
+    file=shared("files", TEXT),
+    line=whole(1, 2**32),
+    action=one_of(*get_args(Action)),
+    text=Field(TEXT, ""),
+    statements=Field(many(_STATEMENT), ()),
+    indent=Field(TEXT, ""),
+)
+
 SPAN = Struct(Span, stack=STACK, core=COUNT, step=optional(COUNT), label=TEXT, op=TEXT)
 FINDING = Struct(
     dict,
@@ -224,4 +251,5 @@ FINDING = Struct(
     step=COUNT,
     spans=many(SPAN.codec),
     shared_callers=STACK,
+    edits=Field(many(EDIT.codec), ()),
 )

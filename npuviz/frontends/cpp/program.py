@@ -16,6 +16,7 @@ from npuviz.frontends.cpp.build import Build, Unit
 from npuviz.frontends.cpp.compile_limits import CompileLimits
 from npuviz.frontends.cpp.decode import Decoder
 from npuviz.frontends.cpp.guest import MAX_ARGUMENT_BYTES, Arguments, Context, Sandbox
+from npuviz.frontends.cpp.language import Cpp
 from npuviz.frontends.cpp.operands import TILE_TYPES
 from npuviz.frontends.cpp.replay import Replayer
 from npuviz.frontends.cpp.stream import CppStream, SharedByKind
@@ -23,6 +24,7 @@ from npuviz.frontends.program import ArrayArgument, HostPlan, Parameter, Request
 from npuviz.isa.base import Stream
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import MEMORY_OF_TILE_TYPE, array_address
+from npuviz.record.language import Language
 from npuviz.targets import Core, Target
 from npuviz.util.errors import ArgumentError, Error, SourceError
 
@@ -50,6 +52,7 @@ def _path(path: PathLike, what: str) -> Path:
 
 
 class CppProgram:
+    language: Language = Cpp()
     usual_max_steps = 2_000_000
 
     def __init__(

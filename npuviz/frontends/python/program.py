@@ -5,15 +5,18 @@ import linecache
 from collections.abc import Callable, Mapping, Sequence
 
 from npuviz.frontends.program import ArrayArgument, Parameter, Request
+from npuviz.frontends.python.language import Python
 from npuviz.frontends.python.operands import Pointer
 from npuviz.frontends.python.tracing import Shared, Tracer
 from npuviz.isa.base import Stream
 from npuviz.isa.dtypes import Array
+from npuviz.record.language import Language
 from npuviz.targets import Core, Target
 from npuviz.util.errors import ArgumentError
 
 
 class PythonProgram:
+    language: Language = Python()
     usual_max_steps = 500_000
 
     def __init__(self, function: Callable[..., object], target: Target) -> None:

@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from npuviz.checks.bits import VtaLanguage
 from npuviz.frontends.program import Parameter, Request
 from npuviz.isa.base import Item, Stream
 from npuviz.isa.dtypes import Array
+from npuviz.record.language import Language
 from npuviz.record.variables import Kind, Log, Variables
 from npuviz.targets import Core
 from npuviz.vta import chip
@@ -26,6 +28,7 @@ class VtaProgram:
         self.target = chip.target(machine.encoding.config)
         file = f"{name}.vta"
         self.sources: Mapping[str, str] = {file: disassembly(operations)}
+        self.language: Language = VtaLanguage(operations)
         translator = Translator(operations, machine, file)
         self.instructions, self.uops = translator.instructions, list(translator.uops)
         self.usual_max_steps = len(self.instructions)
