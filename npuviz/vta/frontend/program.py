@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from npuviz.checks.bits import VtaLanguage
 from npuviz.frontends.program import Parameter, Request
 from npuviz.isa.base import Item, Stream
 from npuviz.isa.dtypes import Array
@@ -12,6 +11,7 @@ from npuviz.record.language import Language
 from npuviz.record.variables import Kind, Log, Variables
 from npuviz.targets import Core
 from npuviz.vta import chip
+from npuviz.vta.advice import VtaLanguage
 from npuviz.vta.frontend.translate import Machine, Translator
 from npuviz.vta.isa.fields import Operation
 
