@@ -62,16 +62,14 @@ def apply_edits(source: str, edits: Sequence[Edit]) -> str:
     if len({edit.file for edit in edits}) > 1:
         raise ArgumentError("these edits are for more than one file")
     newline = "\r\n" if "\r\n" in source else "\n"
-    lines = source.removesuffix("\n").split("\n")
+    # Every line has an ending while lines are added. If the last one had none, it is taken off again.
+    missing_ending = "" if source.endswith("\n") else newline
+    lines = [line + "\n" for line in (source + missing_ending).split("\n")[:-1]]
     by_line = defaultdict(list)
     for edit in edits:
         if not 1 <= edit.line <= len(lines):
             raise ArgumentError(f"an edit is for line {edit.line}, but {edit.file} ends at line {len(lines)}")
         by_line[edit.line].append(edit)
-
-    # Every line gets an ending while lines are added. If the last one had none, it is taken off again.
-    missing_ending = "" if source.endswith("\n") else newline
-    lines = [line + "\n" for line in (source + missing_ending).split("\n")[:-1]]
     for number, own in by_line.items():
         lines[number - 1] = _edited(lines[number - 1], own, newline)
     return "".join(lines).removesuffix(missing_ending)
