@@ -5,7 +5,7 @@ import numpy as np
 from npuviz.checks import polling
 from npuviz.checks.clocks import Programs
 from npuviz.checks.conflicts import Conflicts
-from npuviz.checks.flag_pairs import Tokens
+from npuviz.checks.flag_pairs import FlagPairs
 from npuviz.checks.footprints import READ, Footprints
 from npuviz.checks.order import Order
 from npuviz.isa.base import Frame
@@ -17,7 +17,7 @@ class Analysis:
         self.record = record
         self.programs = Programs(record)
         self.footprints = Footprints(self.programs)
-        self.tokens = Tokens(self.programs)
+        self.flag_pairs = FlagPairs(self.programs)
         self._clocks = self.programs.clocks()
         self._relate(set())
         verdicts: dict[Frame, bool] = {}

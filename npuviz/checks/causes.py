@@ -80,7 +80,7 @@ def causes(analysis: Analysis, call: Array) -> Iterator[Cause]:
         yield Cause(int(sort[group[0]]), first, second, example, set(np.unique(core[:, group]).tolist()))
 
 
-class Fix:
+class NewFlag:
     """A flag from a cause's first pipe to its second, just before every use of its second call."""
 
     def __init__(self, analysis: Analysis, cause: Cause, call: Array) -> None:

@@ -45,13 +45,13 @@ class Source(NamedTuple):
 Step: TypeAlias = tuple[int, int, Role]
 
 
-def tick(steps: Iterable[Step], lanes: int) -> Iterator[Clock]:
+def advance_clocks(steps: Iterable[Step], lanes: int) -> Iterator[Clock]:
     """Give what each step knows when it touches memory. Causes must come before their effects."""
     nothing = (-1,) * lanes
     known = [nothing] * lanes
     heard = [-1] * lanes  # the issuing pipe's last instruction that each pipe has caught up with
     issuer: dict[int, Clock] = {}
-    tokens: dict[Flag, deque[Clock]] = defaultdict(deque)
+    pending_sets: dict[Flag, deque[Clock]] = defaultdict(deque)
     flips: list[tuple[int, Clock]] = []  # the last flip of each gate bit, in masks
     for at, after, (lane, waits, sets, barrier, gate) in steps:
         clock = known[lane]
@@ -59,7 +59,7 @@ def tick(steps: Iterable[Step], lanes: int) -> Iterator[Clock]:
             heard[lane] = after
             clock = tuple(map(max, clock, issuer[after]))
         for flag in waits:
-            clock = tuple(map(max, clock, tokens[flag].popleft()))
+            clock = tuple(map(max, clock, pending_sets[flag].popleft()))
         if gate:
             for mask, flipped in flips:
                 if mask & gate.mask:
@@ -73,12 +73,12 @@ def tick(steps: Iterable[Step], lanes: int) -> Iterator[Clock]:
         if lane == ISSUER:
             issuer[at] = clock = (at, *clock[1:POSTED], at if barrier else clock[POSTED])
             for flag in sets:
-                tokens[flag].append((*clock[:POSTED], at))
+                pending_sets[flag].append((*clock[:POSTED], at))
         elif sets or barrier:
             # A set tells others that this pipe's work is complete, but the pipe itself does not wait for that.
             done = (*clock[:lane], at, *clock[lane + 1 :])
             for flag in sets:
-                tokens[flag].append(done)
+                pending_sets[flag].append(done)
             if barrier:
                 clock = done
         known[lane] = clock
@@ -161,6 +161,6 @@ class Programs:
         for program in self.distinct:
             steps = ((at, after, roles[source]) for at, after, source in program.steps())
             clocks[program.rows] = np.fromiter(
-                chain.from_iterable(tick(steps, self.lanes)), np.int32, len(program.at) * self.lanes
+                chain.from_iterable(advance_clocks(steps, self.lanes)), np.int32, len(program.at) * self.lanes
             ).reshape(-1, self.lanes)
         return clocks

@@ -16,6 +16,9 @@ _CHUNK_PAIRS = 1 << 17
 class Conflicts:
     """Compares each use with the latest use before it of each rival footprint, on each core that could be racing it.
 
+    Two footprints are rivals if they share a byte and their order matters. A team is a set of cores that
+    synchronise with each other.
+
     A footprint's uses on one core lie on one pipe, so if the latest is complete, all are. "Before" is program order
     within a core, which no schedule changes, and the order of steps between cores.
 
@@ -30,14 +33,14 @@ class Conflicts:
         self._core, self._issued = record.core[self._row], record.issued[self._row].astype(np.int32)
         self._cores = len(record.launch.cores)
 
-        # A holder is a footprint on one core. Its uses are adjacent in `_uses`, oldest first.
+        # A use list has one footprint's uses on one core. They are adjacent in `_uses`, oldest first.
         keys = self._footprint * self._cores + order.rank[self._core]
         self._uses = np.argsort(keys, kind="stable")
-        self._holders, starts, holder = np.unique(keys[self._uses], return_index=True, return_inverse=True)
-        self._holder_start: Array = starts
-        self._by_issue = holder << 32 | self._issued[self._uses]
-        self._by_step = holder << 32 | self._row[self._uses]
-        self._pioneers = self._first_two_teams()
+        self._use_lists, starts, use_list = np.unique(keys[self._uses], return_index=True, return_inverse=True)
+        self._use_list_start: Array = starts
+        self._by_issue = use_list << 32 | self._issued[self._uses]
+        self._by_step = use_list << 32 | self._row[self._uses]
+        self._first_uses = self._first_two_teams()
 
         self.needs = np.full((record.steps, order.programs.lanes), -1, np.int32)
         found = [np.empty((2, 0), np.int64)]
@@ -55,18 +58,18 @@ class Conflicts:
 
     def _first_two_teams(self) -> Array:
         """Give each footprint's first use, and its first by another team than that one's; -1 for none."""
-        pioneers = np.full((2, len(self._footprints.accesses)), -1, np.int64)
+        first_uses = np.full((2, len(self._footprints.accesses)), -1, np.int64)
         team, uses = self._order.team[self._core], np.flatnonzero(self._footprints.is_global[self._footprint])
-        for row in pioneers:
+        for row in first_uses:
             footprints, firsts = np.unique(self._footprint[uses], return_index=True)
             row[footprints] = uses[firsts]
             uses = uses[team[uses] != team[row[self._footprint[uses]]]]
-        return pioneers
+        return first_uses
 
     def _between_teams(self, uses: Array, rivals: Array) -> Array:
         """Nothing orders two teams, so one earlier use by any other is enough, however many there are."""
         shared = self._footprints.is_global[rivals] & ~self._polling[rivals] & ~self._polling[self._footprint[uses]]
-        uses, (first, second) = uses[shared], self._pioneers[:, rivals[shared]]
+        uses, (first, second) = uses[shared], self._first_uses[:, rivals[shared]]
         team = self._order.team
         earlier = np.where(team[self._core[first]] != team[self._core[uses]], first, second)
         return np.stack([earlier, uses])[:, (earlier >= 0) & (earlier < uses)]
@@ -76,25 +79,29 @@ class Conflicts:
         core = self._core[uses]
         shared = footprints.is_shared[rivals] & ~self._polling[rivals] & ~self._polling[self._footprint[uses]]
         low, high = (
-            np.searchsorted(self._holders, rivals * self._cores + np.where(shared, team[core], order.rank[core] + past))
+            np.searchsorted(
+                self._use_lists, rivals * self._cores + np.where(shared, team[core], order.rank[core] + past)
+            )
             for team, past in ((order.team_start, 0), (order.team_stop, 1))
         )
-        which, holders = spread(low, high - low)
-        one_buffer = footprints.use_owner[self._uses[self._holder_start[holders]]] == footprints.use_owner[uses[which]]
-        which, holders = which[one_buffer], holders[one_buffer]
-        uses, rivals, starts = uses[which], rivals[which], self._holder_start[holders]
+        which, use_lists = spread(low, high - low)
+        one_buffer = (
+            footprints.use_owner[self._uses[self._use_list_start[use_lists]]] == footprints.use_owner[uses[which]]
+        )
+        which, use_lists = which[one_buffer], use_lists[one_buffer]
+        uses, rivals, starts = uses[which], rivals[which], self._use_list_start[use_lists]
         own = self._core[self._uses[starts]] == core[which]
 
-        foreign, holder = uses[~own], holders[~own]
-        places = np.searchsorted(self._by_step, holder << 32 | self._row[foreign]) - 1
+        foreign, use_list = uses[~own], use_lists[~own]
+        places = np.searchsorted(self._by_step, use_list << 32 | self._row[foreign]) - 1
         found = places >= starts[~own]
         earlier, foreign = self._uses[places[found]], foreign[found]
         yield np.stack([earlier, foreign])[:, ~self._before(earlier, foreign)]
 
         one_pipe = footprints.pipe[rivals] == footprints.pipe[self._footprint[uses]]
-        own &= (footprints.mode[rivals] != LINE) & (~one_pipe | footprints.lingers[rivals])
+        own &= (footprints.mode[rivals] != LINE) & (~one_pipe | footprints.overlaps_next[rivals])
         uses, starts = uses[own], starts[own]
-        places = np.searchsorted(self._by_issue, holders[own] << 32 | self._issued[uses]) - 1
+        places = np.searchsorted(self._by_issue, use_lists[own] << 32 | self._issued[uses]) - 1
         while (found := places >= starts).any():
             uses, starts, places = uses[found], starts[found], places[found]
             earlier = self._uses[places]

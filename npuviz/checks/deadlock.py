@@ -243,9 +243,9 @@ class _Hang:
     def _stray_set(self, row: int, flag: Flag) -> int | None:
         """Find an earlier set that nothing waits for, and that differs from the wait in just one way."""
         record, core = self._record, int(self._record.core[row])
-        for token in reversed(record.unused_tokens):
-            other, setter = token.flag, token.setters[-1]
-            if token.core != core or self._crosses(other) or record.issued[setter] > record.issued[row]:
+        for setting in reversed(record.untaken_sets):
+            other, setter = setting.flag, setting.setters[-1]
+            if setting.core != core or self._crosses(other) or record.issued[setter] > record.issued[row]:
                 continue
             near = sum(a != b for a, b in zip(flag, other, strict=True)) == 1 or other == (
                 flag.target,

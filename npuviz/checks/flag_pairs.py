@@ -6,8 +6,8 @@ from npuviz.checks.clocks import Programs
 from npuviz.isa.base import Flag
 
 
-class Tokens:
-    """Columns, sorted by core and flag and then in order of arrival. `wait` is -1 for a token that none took."""
+class FlagPairs:
+    """Columns, sorted by core and flag and then in order of arrival. `wait` is -1 for a set that no wait took."""
 
     def __init__(self, programs: Programs) -> None:
         record = programs.record
@@ -22,7 +22,7 @@ class Tokens:
         rows = np.flatnonzero(flag >= 0)
         simple = np.stack([record.core[rows], flag[rows], record.setter[rows], rows], axis=1)
 
-        others = [(token.core, token.flag, token.setters, -1) for token in record.unused_tokens]
+        others = [(setting.core, setting.flag, setting.setters, -1) for setting in record.untaken_sets]
         for row in np.flatnonzero((flag < 0) & (record.setter[: record.steps] >= 0)).tolist():
             waits, setters = record.instructions[row].waits, record.setters(row)
             for wanted in dict.fromkeys(waits):

@@ -8,11 +8,11 @@ import numpy as np
 
 from npuviz.checks.advice import Advice, Advisor, flag_name, wait_for
 from npuviz.checks.analysis import Analysis
-from npuviz.checks.causes import Fix
+from npuviz.checks.causes import NewFlag
 from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag
 from npuviz.isa.dtypes import Array
 from npuviz.record.finding import Finding, make, span_of
-from npuviz.record.steps import Record, Token
+from npuviz.record.steps import FlagSetting, Record
 from npuviz.util.phrases import counted, listed
 
 _MAX_MORE_SPANS = 6
@@ -24,41 +24,39 @@ def _capacity(record: Record, flag: Flag) -> int:
     return target.counter_capacity if flag.source == OTHER_CORES else target.flag_capacity or 0
 
 
-def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[Fix]) -> Iterator[Finding]:
+def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[NewFlag]) -> Iterator[Finding]:
     """Report the sets that can find their flag full."""
-    record, tokens, order = analysis.record, analysis.tokens, analysis.order
-    queue = tokens.core * len(tokens.flags) + tokens.flag
-    checked = np.array([flag.event != INNER_EVENT for flag in tokens.flags], bool)[tokens.flag]
-    capacity = np.array([_capacity(record, flag) for flag in tokens.flags], np.int64)[tokens.flag]
-    older = np.arange(len(queue)) - capacity  # the token that must be gone before this one comes
+    record, pairs, order = analysis.record, analysis.flag_pairs, analysis.order
+    queue = pairs.core * len(pairs.flags) + pairs.flag
+    checked = np.array([flag.event != INNER_EVENT for flag in pairs.flags], bool)[pairs.flag]
+    capacity = np.array([_capacity(record, flag) for flag in pairs.flags], np.int64)[pairs.flag]
+    older = np.arange(len(queue)) - capacity  # the set that must be taken before this one comes
     newer = np.flatnonzero(checked & (capacity > 0) & (older >= 0) & (queue[np.maximum(older, 0)] == queue))
-    wait = tokens.wait[older[newer]]
+    wait = pairs.wait[older[newer]]
     lane = analysis.programs.lane[wait]
-    safe = (wait >= 0) & (
-        order.before(wait, lane, tokens.setter[newer]) | _same_pipe(record, wait, tokens.setter[newer])
-    )
-    for place in np.flatnonzero(~safe & (wait >= 0) & np.isin(tokens.setter[newer], list(tokens.joint))).tolist():
-        setters = np.array(tokens.joint[int(tokens.setter[newer[place]])])
+    safe = (wait >= 0) & (order.before(wait, lane, pairs.setter[newer]) | _same_pipe(record, wait, pairs.setter[newer]))
+    for place in np.flatnonzero(~safe & (wait >= 0) & np.isin(pairs.setter[newer], list(pairs.joint))).tolist():
+        setters = np.array(pairs.joint[int(pairs.setter[newer[place]])])
         waits = np.full_like(setters, wait[place])
         safe[place] = order.before(waits, np.full_like(setters, lane[place]), setters).any()
     full = newer[~safe]
 
     groups = defaultdict(list)
-    # A token too many keeps its flag full from then on, so there only the first overflow is a cause.
-    has_surplus = np.isin(queue[full], queue[tokens.wait < 0])
-    line = np.where(has_surplus, 0, analysis.programs.source[tokens.setter[full]])
+    # A set too many keeps its flag full from then on, so there only the first overflow is a cause.
+    has_surplus = np.isin(queue[full], queue[pairs.wait < 0])
+    line = np.where(has_surplus, 0, analysis.programs.source[pairs.setter[full]])
     # Where the program has the wait between the two sets, only a slow receiver loses one. Much shipped code,
     # including what the vendor's own compiler generates, relies on that not happening.
-    alternates = (capacity == 1) & (record.issued[tokens.wait[np.maximum(older, 0)]] < record.issued[tokens.setter])
+    alternates = (capacity == 1) & (record.issued[pairs.wait[np.maximum(older, 0)]] < record.issued[pairs.setter])
     alternates[full[has_surplus]] = False
     full, line = (values[np.argsort(alternates[full], kind="stable")] for values in (full, line))  # the worst first
-    for token in full[np.unique(queue[full] << 32 | line, return_index=True)[1]].tolist():
-        groups[tokens.flags[tokens.flag[token]][:2], record.instructions[tokens.setter[token]].stack].append(token)
+    for pair in full[np.unique(queue[full] << 32 | line, return_index=True)[1]].tolist():
+        groups[pairs.flags[pairs.flag[pair]][:2], record.instructions[pairs.setter[pair]].stack].append(pair)
     by_timing: list[Finding] = []
-    for group in sorted(groups.values(), key=lambda group: record.issued[tokens.setter[group[0]]]):
-        token = group[0]
-        flag, waits, sets = tokens.flags[tokens.flag[token]], tokens.wait[older[group]], tokens.setter[group]
-        rows = int(tokens.setter[older[token]]), int(sets[0]), int(waits[0])
+    for group in sorted(groups.values(), key=lambda group: record.issued[pairs.setter[group[0]]]):
+        pair = group[0]
+        flag, waits, sets = pairs.flags[pairs.flag[pair]], pairs.wait[older[group]], pairs.setter[group]
+        rows = int(pairs.setter[older[pair]]), int(sets[0]), int(waits[0])
         is_local = flag.source != OTHER_CORES and (waits >= 0).all()
         cures = (
             fix
@@ -66,7 +64,7 @@ def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[Fix]) -> Ite
             if flag in fix.takes or (is_local and fix.orders(waits, analysis.programs.lane[waits], sets))
         )
         cure = next(cures, None)
-        finding = _overflow(record, advisor, flag, rows, tokens.core[group].tolist(), cure)
+        finding = _overflow(record, advisor, flag, rows, pairs.core[group].tolist(), cure)
         if cure or not alternates[group].all():
             yield finding
         else:
@@ -88,7 +86,7 @@ def _one_warning(findings: Sequence[Finding]) -> Finding:
     )
 
 
-def _follows(advisor: Advisor, fix: Fix) -> Advice:
+def _follows(advisor: Advisor, fix: NewFlag) -> Advice:
     return Advice(f"fix the race at {advisor.line(fix.frame)} first; this comes from the same missing sync")
 
 
@@ -99,7 +97,7 @@ def _same_pipe(record: Record, waits: Array, sets: Array) -> Array:
 
 
 def _overflow(
-    record: Record, advisor: Advisor, flag: Flag, rows: tuple[int, int, int], cores: list[int], cure: Fix | None
+    record: Record, advisor: Advisor, flag: Flag, rows: tuple[int, int, int], cores: list[int], cure: NewFlag | None
 ) -> Finding:
     first, second, wait = rows
     setter, capacity = record.instructions[second], _capacity(record, flag)
@@ -128,21 +126,23 @@ def _overflow(
     return make(record, "flag-overflow", "error", message, advice.help, spans, cores, advice.edits)
 
 
-def leaks(record: Record, advisor: Advisor, fixes: Sequence[Fix]) -> Iterator[Finding]:
+def leaks(record: Record, advisor: Advisor, fixes: Sequence[NewFlag]) -> Iterator[Finding]:
     """Report the flags that are still set on the cores that ran to their end."""
     if record.cut_short:
         return
     stuck = record.unfinished_cores | set(record.core[record.steps :].tolist())
-    left: dict[tuple[int, Flag], list[Token]] = defaultdict(list)
-    for token in record.unused_tokens:
-        if token.core not in stuck and token.flag.event != INNER_EVENT:
-            left[token.core, token.flag].append(token)
+    left: dict[tuple[int, Flag], list[FlagSetting]] = defaultdict(list)
+    for setting in record.untaken_sets:
+        if setting.core not in stuck and setting.flag.event != INNER_EVENT:
+            left[setting.core, setting.flag].append(setting)
     groups = defaultdict(list)
-    for (_, flag), tokens in left.items():
-        groups[flag[:2], record.instructions[tokens[-1].setters[-1]].stack].append(tokens)
+    for (_, flag), settings in left.items():
+        groups[flag[:2], record.instructions[settings[-1].setters[-1]].stack].append(settings)
     for group in groups.values():
-        own = sorted((tokens for tokens in group if tokens[0].core == group[0][0].core), key=lambda item: item[0].flag)
-        flags, row = [tokens[0].flag for tokens in own], own[0][-1].setters[-1]
+        own = sorted(
+            (settings for settings in group if settings[0].core == group[0][0].core), key=lambda item: item[0].flag
+        )
+        flags, row = [settings[0].flag for settings in own], own[0][-1].setters[-1]
         chip, surplus = record.launch.target, max(map(len, own))
         names = [flag_name(chip, flag) for flag in flags]
         state = "still set" if chip.flag_capacity == 1 else "left over"
@@ -160,5 +160,5 @@ def leaks(record: Record, advisor: Advisor, fixes: Sequence[Fix]) -> Iterator[Fi
         deed = f"{'sets' if chip.flag_capacity == 1 else 'gives'} {names[0]}"
         spans = [span_of(record, row, f"{record.instructions[row].pipe} {deed}, and no wait takes it")]
         spans += advice.spans or ()
-        cores = (tokens[0].core for tokens in group)
+        cores = (settings[0].core for settings in group)
         yield make(record, "flag-leak", "warning", message, advice.help, spans, cores, advice.edits)

@@ -55,7 +55,8 @@ class Footprints:
             (self.pipe == ISSUER) & (self.mode != READ) & ~self.is_global, programs.lanes - 1, self.pipe
         )
         overtakes = np.array([pipe in record.launch.target.unordered_pipes for pipe in programs.pipes])
-        self.lingers = overtakes[self.pipe] & (chains == 0)  # it may still be at work when its pipe's next one starts
+        # It may still be at work when its pipe's next instruction starts.
+        self.overlaps_next = overtakes[self.pipe] & (chains == 0)
 
         sizes, steps = np.array(counts, np.int64), index[: record.steps]
         self.use_row, places = spread((np.cumsum(sizes) - sizes)[steps], sizes[steps])
@@ -72,7 +73,7 @@ class Footprints:
         record = self._programs.record
         sources = dict(zip(record.forms[0], self._programs.source_of_form.tolist(), strict=True))
         numbers: dict[tuple[Access, int, int, bool], int] = {}
-        stand_ins = self._stand_ins()
+        merged = self._merged_sources()
         # A form's footprints on chip are the same wherever it is moved to. Most have no others that matter.
         known: dict[Instruction, tuple[list[int], bool]] = {}
         of_distinct: list[int] = []
@@ -88,7 +89,7 @@ class Footprints:
             form = instruction.form or instruction
             if form not in known:
                 contested = any(access.memory == GM and access.array in self._written for access in form.accesses)
-                known[form] = number(form, stand_ins[sources[form]], False), contested
+                known[form] = number(form, merged[sources[form]], False), contested
             own, contested = known[form]
             if contested:
                 own = own + number(instruction, sources[form], True)
@@ -96,7 +97,7 @@ class Footprints:
             counts.append(len(own))
         return numbers, of_distinct, counts
 
-    def _stand_ins(self) -> Sequence[int]:
+    def _merged_sources(self) -> Sequence[int]:
         """In a long program with no loops, every line would be every other's rival: so a pipe's lines count as one."""
         lanes = [source.role.lane for source in self._programs.sources]
         if len(lanes) <= _MAX_SOURCES:
@@ -169,7 +170,7 @@ class Footprints:
         keys = np.sort(np.concatenate(pairs))  # np.unique hashes, which is many times slower on these
         one, other = np.divmod(keys[np.diff(keys, prepend=-1) > 0], 1 << 32)
         commute = (self.mode[one] == ATOMIC) & (self.mode[other] == ATOMIC)
-        in_order = (self.pipe[one] == self.pipe[other]) & ~self.lingers[other] & ~self.is_shared[one]
+        in_order = (self.pipe[one] == self.pipe[other]) & ~self.overlaps_next[other] & ~self.is_shared[one]
         return one[~commute & ~in_order], other[~commute & ~in_order]
 
     def rivals_of(self, footprint: int) -> Array:

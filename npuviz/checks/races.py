@@ -10,7 +10,7 @@ import numpy as np
 from npuviz.checks import causes, reordering
 from npuviz.checks.advice import Advice, Advisor, named, together, wait_for
 from npuviz.checks.analysis import Analysis
-from npuviz.checks.causes import ONE_LINE, ONE_PIPE, TWO_CORES, TWO_PIPES, TWO_WRITERS, Cause, Fix, Use
+from npuviz.checks.causes import ONE_LINE, ONE_PIPE, TWO_CORES, TWO_PIPES, TWO_WRITERS, Cause, NewFlag, Use
 from npuviz.checks.footprints import shared_runs
 from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag, Severity, Stack
 from npuviz.isa.operands import GM
@@ -27,7 +27,7 @@ class Races:
     def __init__(self, analysis: Analysis, advisor: Advisor) -> None:
         self._analysis, self._record, self._advisor = analysis, analysis.record, advisor
         self._call, self._words = causes.calls(analysis), analysis.record.launch.target.words
-        self.fixes: list[Fix] = []
+        self.fixes: list[NewFlag] = []
         self.racing: set[Stack] = set()  # the calls in the errors, even those that a finding has no room to show
         self.findings = list(self._findings()) if len(analysis.conflicts.first) else []
         if not analysis.footprints.complete:
@@ -37,7 +37,7 @@ class Races:
 
     def _findings(self) -> Iterator[Finding]:
         by_sort: dict[int, list[Cause]] = defaultdict(list)
-        fixes: dict[Cause, Fix] = {}
+        fixes: dict[Cause, NewFlag] = {}
         for cause in causes.causes(self._analysis, self._call):
             in_core = cause.sort in (TWO_PIPES, ONE_PIPE)
             if in_core and (root := next((root for root, fix in fixes.items() if self._cures(root, fix, cause)), None)):
@@ -45,7 +45,7 @@ class Races:
                 continue
             by_sort[cause.sort].append(cause)
             if cause.sort == TWO_PIPES:
-                fixes[cause] = Fix(self._analysis, cause, self._call)
+                fixes[cause] = NewFlag(self._analysis, cause, self._call)
         self.fixes += fixes.values()
         yield from (self._two_pipes(cause, fix) for cause, fix in fixes.items())
         yield from map(self._two_cores, _by_array(by_sort[TWO_CORES]))
@@ -57,7 +57,7 @@ class Races:
         if by_sort[ONE_PIPE]:
             yield self._one_pipe(by_sort[ONE_PIPE])
 
-    def _cures(self, root: Cause, fix: Fix, cause: Cause) -> bool:
+    def _cures(self, root: Cause, fix: NewFlag, cause: Cause) -> bool:
         if not self._advisor.own_advice:
             return fix.cures(cause)
         # All that two pipes hand over goes through one flag, so after one mistake every later wait is out of step.
@@ -102,7 +102,7 @@ class Races:
         done = "written" if first.writes else "read"
         return f"{named(second.instruction)} can {verb} {name} before {earlier} has {done} {thing}"
 
-    def _two_pipes(self, cause: Cause, fix: Fix) -> Finding:
+    def _two_pipes(self, cause: Cause, fix: NewFlag) -> Finding:
         first, second = cause.example
         ending = f", and no {self._words.flag} orders that after the {'write' if first.writes else 'read'}"
         if own := self._advisor.own_advice:
@@ -113,7 +113,7 @@ class Races:
             advice = self._missing_wait(cause, fix) or self._new_flag(cause, fix)
         return self._finding(cause, "error", self._headline(first, second), advice, ending)
 
-    def _new_flag(self, cause: Cause, fix: Fix) -> Advice:
+    def _new_flag(self, cause: Cause, fix: NewFlag) -> Advice:
         """Say which sets and waits to add, and where."""
         record, advisor = self._record, self._advisor
         first, second = cause.example
@@ -130,16 +130,16 @@ class Races:
             advice = advisor.add_before_caller(stack[-1 - depth], *added)
         if len(added) > 2:
             advice = advice.within(after="; the second pair keeps the first from being set again before it is taken")
-        spare = [item.flag for item in record.unused_tokens if item.flag[:2] == pipes and item.core == second.core]
+        spare = [item.flag for item in record.untaken_sets if item.flag[:2] == pipes and item.core == second.core]
         if spare and record.steps == len(record.instructions) and not record.unfinished_cores:
             advice = advice.within(after=f". But {spare[0]} has a set too many, which may let its waits pass early")
         return advice
 
-    def _missing_wait(self, cause: Cause, fix: Fix) -> Advice | None:
+    def _missing_wait(self, cause: Cause, fix: NewFlag) -> Advice | None:
         """Give advice if a set between the two accesses is left over just as often as a wait there would take it."""
         record, (first, second) = self._record, cause.example
         pipes = (first.instruction.pipe, second.instruction.pipe)
-        spare = Counter(token.flag for token in record.unused_tokens if token.core == second.core)
+        spare = Counter(setting.flag for setting in record.untaken_sets if setting.core == second.core)
         rows = record.steps_of(second.core, pipes[0])
         between = rows[
             (record.issued[rows] >= record.issued[first.row]) & (record.issued[rows] < record.issued[second.row])

@@ -1,4 +1,4 @@
-"""What a race does to the values."""
+"""What a race does to the values: its two accesses in the other order, and writes that agree."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -30,9 +30,7 @@ def problems(record: Record) -> Iterator[Finding]:
     by_cause = defaultdict(list)
     for problem, numbers in by_line.values():
         rows = np.sort(np.concatenate([by_form[bounds[number] : bounds[number + 1]] for number in numbers]))
-        by_cause[problem.kind, problem.severity, problem.help, re.sub("`[^`]*`", "", problem.message)].append(
-            (problem, rows)
-        )
+        by_cause[_without_names(problem)].append((problem, rows))
     for lines in by_cause.values():
         lines.sort(key=lambda line: record.issued[line[1][0]])
         problem = lines[0][0]
@@ -47,6 +45,11 @@ def problems(record: Record) -> Iterator[Finding]:
             record, problem.kind, problem.severity, message, problem.help, [*spans.values()][:_MAX_SPANS], cores
         )
         yield replace(finding, step=min(int(lines[0][1][0]), record.steps))
+
+
+def _without_names(problem: Problem) -> Problem:
+    """A problem does not name the rule that it breaks, so two count as one if they are equal but for quoted names."""
+    return replace(problem, message=re.sub("`[^`]*`", "", problem.message))
 
 
 def remarks(record: Record) -> Iterator[Finding]:

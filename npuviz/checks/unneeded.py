@@ -15,7 +15,7 @@ import numpy as np
 
 from npuviz.checks.advice import Advice, Advisor, set_of, wait_for
 from npuviz.checks.analysis import Analysis
-from npuviz.checks.clocks import ISSUER, POSTED, Program, Role, Source, tick
+from npuviz.checks.clocks import ISSUER, POSTED, Program, Role, Source, advance_clocks
 from npuviz.checks.order import Subset
 from npuviz.isa.base import INNER_EVENT, NOWHERE, Flag, Frame
 from npuviz.isa.dtypes import Array
@@ -104,9 +104,9 @@ class _Trials:
             if waits or sets or barrier:
                 lines[self._place(source), source.op, lane, barrier, (*waits, *sets, ())[0][:2]].append(number)
         group_of = {number: group for group in lines.values() for number in group}
-        tokens, source_of = self._analysis.tokens, self._programs.source
-        taken = tokens.wait >= 0
-        for link in np.unique(source_of[tokens.setter[taken]] << 32 | source_of[tokens.wait[taken]]).tolist():
+        pairs, source_of = self._analysis.flag_pairs, self._programs.source
+        taken = pairs.wait >= 0
+        for link in np.unique(source_of[pairs.setter[taken]] << 32 | source_of[pairs.wait[taken]]).tolist():
             one, other = group_of.get(link >> 32), group_of.get(link & 0xFFFFFFFF)
             if one and other and one is not other:
                 one += other
@@ -166,7 +166,7 @@ class _Trials:
             for role in roles[source]
         )
         taken: dict[Flag, tuple[int, int]] = {}
-        clocks = tick((step for step, _ in copy), self._programs.lanes)
+        clocks = advance_clocks((step for step, _ in copy), self._programs.lanes)
         for ((at, _, role), wanted), clock in zip(steps, clocks, strict=True):
             self._budget -= 1
             if self._budget < 0:

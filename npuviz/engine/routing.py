@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 
 from npuviz.isa.base import Signal
-from npuviz.record.steps import Token
+from npuviz.record.steps import FlagSetting
 from npuviz.targets import Core
 
 
@@ -37,12 +37,12 @@ class Router:
         others = [other for other in self._of_block[block] if other not in same]
         return ([core], others[signal.number : signal.number + 1]) if signal.route == "partner" else (same, others)
 
-    def send(self, core: int, signal: Signal, step: int) -> Iterator[Token]:
+    def send(self, core: int, signal: Signal, step: int) -> Iterator[FlagSetting]:
         if signal.route == "meeting":
             self._meetings[signal].append((core, step))
             if len(self._meetings[signal]) == signal.number:
                 cores, steps = zip(*self._meetings.pop(signal), strict=True)
-                yield from (Token(receiver, signal.flag, steps) for receiver in cores)
+                yield from (FlagSetting(receiver, signal.flag, steps) for receiver in cores)
             return
         senders, receivers = self.parties(core, signal)
         arrived = self._arrived[signal, senders[0]]
@@ -52,4 +52,4 @@ class Router:
             for sender in senders:
                 if not arrived[sender]:
                     del arrived[sender]
-            yield from (Token(receiver, signal.flag, setters) for receiver in receivers)
+            yield from (FlagSetting(receiver, signal.flag, setters) for receiver in receivers)

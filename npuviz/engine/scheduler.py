@@ -16,7 +16,7 @@ from npuviz.engine.state import State
 from npuviz.isa.base import Binding, Flag, Gate, Instruction, Problem, Remark, Stream
 from npuviz.isa.operands import Tile
 from npuviz.record.launch import Launch
-from npuviz.record.steps import CoreRemark, Hold, Record, Relaunch, Token, Variables
+from npuviz.record.steps import CoreRemark, FlagSetting, Hold, Record, Relaunch, Variables
 
 _ROW = Struct("5q")  # core, issued, start, end, setter
 _ROUND_STEPS = 256
@@ -45,7 +45,7 @@ class Scheduler:
         self._blocks_started = 0
         self._running: dict[int, int] = {}  # cores at work, by block
         self._cores: dict[int, RunningCore] = {}
-        self._early_tokens: dict[int, list[Token]] = defaultdict(list)  # for cores that have not started
+        self._early_tokens: dict[int, list[FlagSetting]] = defaultdict(list)  # for cores that have not started
         self._heap: list[tuple[int, int, Pipe]] = []
         self._bandwidth = SharedBandwidth(launch.target.costs, [array.data.size for array in launch.arrays], self._heap)
         self._now = 0
@@ -312,8 +312,8 @@ class Scheduler:
             end=end,
             setter=setter,
             joint_setters=self._joint_setters,
-            unused_tokens=[
-                Token(core.index, flag, setters)
+            untaken_sets=[
+                FlagSetting(core.index, flag, setters)
                 for core in self._cores.values()
                 for flag, tokens in core.tokens.items()
                 for setters in tokens

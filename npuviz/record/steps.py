@@ -14,7 +14,7 @@ from npuviz.record.garbage import Garbage
 from npuviz.record.launch import Launch
 
 
-class Token(NamedTuple):
+class FlagSetting(NamedTuple):
     """One setting of a flag on one core."""
 
     core: int
@@ -75,9 +75,9 @@ class Record:
     issued: Array  # position in its core's program
     start: Array  # when it came to the head of its pipe
     end: Array
-    setter: Array  # for a wait, the step that completed its last token; else -1
+    setter: Array  # for a wait, the step of the last set that it took; else -1
     joint_setters: Mapping[int, tuple[int, ...]]  # all the setters, for the waits that have several
-    unused_tokens: Sequence[Token]
+    untaken_sets: Sequence[FlagSetting]
     unfinished_cores: frozenset[int]  # whose program did not reach its end
     bindings: Mapping[int, Mapping[tuple[str, str], tuple[Tile, Tile]]]  # first and last, by core and variable
     remarks: Sequence[CoreRemark]
@@ -90,7 +90,7 @@ class Record:
     checkpoints: object = None  # the engine's own, from the launch; without them, its History makes new ones
 
     def setters(self, row: int) -> tuple[int, ...]:
-        """Give the steps whose tokens a completed wait took."""
+        """Give the steps whose sets a completed wait took."""
         return self.joint_setters.get(row, (int(self.setter[row]),) if self.setter[row] >= 0 else ())
 
     @cached_property

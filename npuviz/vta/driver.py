@@ -267,4 +267,4 @@ def _leftovers(record: Record, before: Leftovers, srams: Mapping[str, Sram]) -> 
         written = (marks != NEVER_WRITTEN).all(axis=1)
         old_data, old_written = before.srams.get(name, (data, written))
         kept[name] = np.where(written[:, None], data, old_data), written | old_written
-    return Leftovers(kept, tuple(token.flag for token in record.unused_tokens))
+    return Leftovers(kept, tuple(token.flag for token in record.untaken_sets))

@@ -50,7 +50,7 @@ def pictures(run):
 def assert_same(run, opened, stops=6):
     record, copy = run._record, opened._record
     assert list(map(cache(described), copy.instructions)) == list(map(cache(described), record.instructions))
-    for name in ("core", "issued", "start", "end", "setter", "joint_setters", "unused_tokens", "remarks", "bindings"):
+    for name in ("core", "issued", "start", "end", "setter", "joint_setters", "untaken_sets", "remarks", "bindings"):
         assert plain(getattr(copy, name)) == plain(getattr(record, name)), name
     assert opened.findings == run.findings and str(opened.findings) == str(run.findings)
     xr.testing.assert_identical(opened.timeline, run.timeline)

@@ -140,7 +140,7 @@ def record_of(launch: Launch, events: Sequence[Event]) -> Record:
         end=np.array([event.end for event in events], np.int64),
         setter=np.array(setters(events), np.int64),
         joint_setters={},
-        unused_tokens=(),
+        untaken_sets=(),
         unfinished_cores=frozenset(),
         bindings={},
         remarks=(),

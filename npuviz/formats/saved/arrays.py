@@ -146,15 +146,15 @@ def _labelled(array: Array, dims: tuple[Hashable, ...], coords: tuple[dict[str, 
 
 def _global_array(name: str, data: Array | None, dtype: DType, shape: tuple[int, ...], **labels: Any) -> GlobalArray:
     try:
-        stand_in = np.broadcast_to(np.zeros((), dtype), shape)
+        placeholder = np.broadcast_to(np.zeros((), dtype), shape)
         if data is None:
-            array = GlobalArray(name, np.broadcast_to(np.uint8(0), stand_in.nbytes), dtype, shape, has_values=False)
+            array = GlobalArray(name, np.broadcast_to(np.uint8(0), placeholder.nbytes), dtype, shape, has_values=False)
         else:
             shaped(data, dtype, shape)
             array = GlobalArray(name, data, dtype, shape)
         if labels["dims"] is None:
             return array
-        return replace(array, dims=labels["dims"], coords=_labelled(stand_in, **labels).coords.copy())
+        return replace(array, dims=labels["dims"], coords=_labelled(placeholder, **labels).coords.copy())
     except (TypeError, ValueError, KeyError, NotImplementedError) as error:
         raise Damaged(f"the shape and labels of `{name}` do not fit together ({error!s:.120})") from None
 

@@ -27,9 +27,9 @@ def check(record: Record, forms: Sequence[Instruction], index: Array, findings: 
     _all_in(steps, "step", record.joint_setters)
     for step, setters in record.joint_setters.items():
         _all_in(range(step), "earlier step", setters)
-    for token in record.unused_tokens:
-        _all_in(cores, "core", [token.core])
-        _all_in(steps, "step", token.setters)
+    for setting in record.untaken_sets:
+        _all_in(cores, "core", [setting.core])
+        _all_in(steps, "step", setting.setters)
     for finding in findings:
         _all_in(cores, "core", finding.cores, (span.core for span in finding.evidence.spans))
         _all_in(steps, "step", (span.step for span in finding.evidence.spans if span.step is not None))

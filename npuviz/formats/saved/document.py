@@ -40,7 +40,7 @@ RECORD = Struct(
     end=COLUMN,
     setter=COLUMN,
     joint_setters=mapping(COUNT, many(COUNT)),
-    unused_tokens=many(schema.TOKEN.codec),
+    unused_tokens=Field(many(schema.FLAG_SETTING.codec), attribute="untaken_sets"),
     unfinished_cores=set_of(COUNT),
     bindings=mapping(COUNT, mapping(row(TEXT, TEXT), row(schema.SHARED_TILE, schema.SHARED_TILE))),
     remarks=many(schema.CORE_REMARK.codec),
@@ -66,9 +66,7 @@ def write(record: Record, findings: Findings, pool: Packer, values: bool) -> dic
         "findings": [vars(finding) | vars(finding.evidence) for finding in findings],
     }
     writer = Writer(pool)
-    document = RECORD.codec.write(
-        {name: parts.get(name, getattr(record, name, None)) for name in RECORD.fields}, writer
-    )
+    document = RECORD.codec.write(vars(record) | parts, writer)
     return {**document, "shared": writer.shared}
 
 

@@ -38,7 +38,7 @@ from npuviz.record.edits import Action, CrossCoreSet, CrossCoreWait, Edit, PipeB
 from npuviz.record.finding import Span
 from npuviz.record.language import Language
 from npuviz.record.launch import Launch, Table
-from npuviz.record.steps import CoreRemark, Token
+from npuviz.record.steps import CoreRemark, FlagSetting
 from npuviz.targets import A2A3
 from npuviz.targets.families import reopened
 from npuviz.targets.model import CoreKind, Memory
@@ -213,7 +213,7 @@ INSTRUCTION = Struct(
     problems=Field(many(PROBLEM.codec), ()),
 )
 
-TOKEN = Struct(Token, core=COUNT, flag=FLAG.codec, setters=many(COUNT))
+FLAG_SETTING = Struct(FlagSetting, core=COUNT, flag=FLAG.codec, setters=many(COUNT))
 REMARK = Struct(Remark, problem=PROBLEM.codec, stack=STACK, halts=Field(one_of("core", "launch"), None))
 CORE_REMARK = Struct(CoreRemark, core=COUNT, issued=COUNT, remark=REMARK.codec)
 
