@@ -17,9 +17,19 @@ import { timelinePanel } from "./timeline.js";
 import { whyPanel } from "./why.js";
 
 const PANELS = {
-  sentence: [sentencePanel], source: [sourcePanel], memory: [cardsPanel, heatPanel], findings: [findingsPanel],
-  timeline: [timelinePanel], tiling: [tilingPanel], chip: [chipPanel], tabs: [tabsPanel], map: [mapPanel],
-  why: [whyPanel], compare: [comparePanel], stops: [stopsPanel], tables: [tablesPanel],
+  sentence: [sentencePanel],
+  source: [sourcePanel],
+  memory: [cardsPanel, heatPanel],
+  findings: [findingsPanel],
+  timeline: [timelinePanel],
+  tiling: [tilingPanel],
+  chip: [chipPanel],
+  tabs: [tabsPanel],
+  map: [mapPanel],
+  why: [whyPanel],
+  compare: [comparePanel],
+  stops: [stopsPanel],
+  tables: [tablesPanel],
 };
 // While playing, a step that moved data stays on show longer than one that only touched a flag.
 const [DWELL_MILLISECONDS, BRIEF_MILLISECONDS] = [600, 220];
@@ -44,9 +54,20 @@ function render({ model, el }) {
   // Each look at the layout after a change lays the page out again. So painters pass their looks to `measure`, which
   // runs them all together, and then the changes that they return.
   const looks = [];
-  const lookNow = () => looks.splice(0).map((look) => look()).forEach((change) => change?.());
+  const lookNow = () =>
+    looks
+      .splice(0)
+      .map((look) => look())
+      .forEach((change) => change?.());
   const measure = (look) => looks.push(look) === 1 && queueMicrotask(lookNow);
-  const context = { model, setup, act, measure, theme: () => theme, pipe: (name) => setup.pipes[name] ?? ["#999999", "#000"] };
+  const context = {
+    model,
+    setup,
+    act,
+    measure,
+    theme: () => theme,
+    pipe: (name) => setup.pipes[name] ?? ["#999999", "#000"],
+  };
   board.style.setProperty("--fault", setup.fault);
   board.style.setProperty("--pipe-letters", Math.max(4, ...Object.keys(setup.pipes).map((name) => name.length)));
 
@@ -63,7 +84,9 @@ function render({ model, el }) {
   el.append(board, error);
 
   const painters = panels.flatMap((panel) => panel.painters);
-  const traits = [...new Set(painters.flatMap(([names]) => names))].filter((name) => name !== "size" && name !== "theme");
+  const traits = [...new Set(painters.flatMap(([names]) => names))].filter(
+    (name) => name !== "size" && name !== "theme",
+  );
   const dirty = new Set([...traits, "theme"]);
   const stop = new AbortController();
   let [scheduled, timer, hasKeys] = [false, 0, false];
@@ -90,7 +113,8 @@ function render({ model, el }) {
     // Only once it is on the screen: each message makes JupyterLab redraw its own toolbars.
     requestAnimationFrame(() => setTimeout(() => stop.signal.aborted || act("painted", status.frame), 20));
     clearTimeout(timer);
-    if (status.playing) timer = setTimeout(() => act("tick", status.frame), status.dwell ? DWELL_MILLISECONDS : BRIEF_MILLISECONDS);
+    if (status.playing)
+      timer = setTimeout(() => act("tick", status.frame), status.dwell ? DWELL_MILLISECONDS : BRIEF_MILLISECONDS);
   }
 
   function invalidate(...names) {

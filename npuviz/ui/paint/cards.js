@@ -16,8 +16,15 @@ function addressMap({ name, size, used, tiles }, ticks, alone) {
     bar.append(tick);
   }
   const [small, total] = [used < 1024, size / 1024];
-  const amount = alone ? `${small ? `${used} bytes` : count(used / 1024)} of ${total} KiB used` : `${small ? "<1" : count(used / 1024)}/${total}K`;
-  return make("span", "npuviz-map", make("span", "", make("b", "", name), " ", make("span", "npuviz-dim", amount)), bar);
+  const amount = alone
+    ? `${small ? `${used} bytes` : count(used / 1024)} of ${total} KiB used`
+    : `${small ? "<1" : count(used / 1024)}/${total}K`;
+  return make(
+    "span",
+    "npuviz-map",
+    make("span", "", make("b", "", name), " ", make("span", "npuviz-dim", amount)),
+    bar,
+  );
 }
 
 function makeCard(context, slot, memory) {
@@ -41,7 +48,8 @@ function rowsOf(groups) {
     const last = rows.at(-1);
     const single = group.slots.length === 1;
     const joins = single && last?.single && last.memory === group.memory && last.slots.length < 2;
-    if (joins && !group.from.length && !last.to.length) Object.assign(last, { to: group.to }).slots.push(group.slots[0]);
+    if (joins && !group.from.length && !last.to.length)
+      Object.assign(last, { to: group.to }).slots.push(group.slots[0]);
     else rows.push({ ...group, single, slots: [...group.slots] });
   }
   return rows;
@@ -64,24 +72,55 @@ export function cardsPanel(context) {
     maps.replaceChildren(...slots.memories.map((memory) => addressMap(memory, ticks, slots.memories.length === 1)));
     const rows = rowsOf(slots.groups);
     const longest = (end) => Math.max(...rows.map((row) => row[end].join(", ").length), 0);
-    for (const end of ["from", "to"]) grid.style.setProperty(`--${end}`, `${Math.min(58, Math.max(36, 8 * longest(end) + 6))}px`);
-    const deepest = rows.reduce((best, row) => (!row.single && row.slots.length > (best?.slots.length ?? 0) ? row : best), null);
+    for (const end of ["from", "to"])
+      grid.style.setProperty(`--${end}`, `${Math.min(58, Math.max(36, 8 * longest(end) + 6))}px`);
+    const deepest = rows.reduce(
+      (best, row) => (!row.single && row.slots.length > (best?.slots.length ?? 0) ? row : best),
+      null,
+    );
     grid.style.setProperty("--across", Math.min(3, Math.max(...rows.map((row) => row.slots.length), 1)));
     const turns = deepest?.slots.slice(0, 3).map((slot) => slot.turn) ?? [];
     const hasTurns = deepest && deepest.slots.length <= 3;
     doings = hasTurns ? turns.map((turn) => [turn, make("span")]) : [];
-    const heading = make("div", "npuviz-slots", ...doings.map(([turn, doing]) => make("span", "", make("b", "", turn), doing)));
+    const heading = make(
+      "div",
+      "npuviz-slots",
+      ...doings.map(([turn, doing]) => make("span", "", make("b", "", turn), doing)),
+    );
     const side = (words) => make("span", "npuviz-dim", words);
-    grid.replaceChildren(make("div", "npuviz-row npuviz-turns", side(`from ${context.setup.global_memory}`), heading, side(`to ${context.setup.global_memory}`)));
+    grid.replaceChildren(
+      make(
+        "div",
+        "npuviz-row npuviz-turns",
+        side(`from ${context.setup.global_memory}`),
+        heading,
+        side(`to ${context.setup.global_memory}`),
+      ),
+    );
     for (const row of rows) {
-      const end = (names) => make("span", names.length ? "npuviz-array" : "npuviz-dim", names.join(", ") || (slots.memories.length > 1 && names === row.from ? row.memory : ""));
+      const end = (names) =>
+        make(
+          "span",
+          names.length ? "npuviz-array" : "npuviz-dim",
+          names.join(", ") || (slots.memories.length > 1 && names === row.from ? row.memory : ""),
+        );
       const [from, to] = [end(row.from), end(row.to)];
       ends.push(from, to);
-      for (const slot of row.slots) cards.set(slot.key, { ...makeCard(context, slot, row.memory), from, to, turn: slot.turn });
-      grid.append(make("div", "npuviz-row", from, make("div", "npuviz-slots", ...row.slots.map((slot) => cards.get(slot.key).element)), to));
+      for (const slot of row.slots)
+        cards.set(slot.key, { ...makeCard(context, slot, row.memory), from, to, turn: slot.turn });
+      grid.append(
+        make(
+          "div",
+          "npuviz-row",
+          from,
+          make("div", "npuviz-slots", ...row.slots.map((slot) => cards.get(slot.key).element)),
+          to,
+        ),
+      );
     }
     if (!rows.length) grid.replaceChildren(make("p", "npuviz-dim", "This core uses no tiles."));
-    if (slots.hidden) grid.append(make("p", "npuviz-dim", `and ${count(slots.hidden)} more tiles: see run.tile and run.memory`));
+    if (slots.hidden)
+      grid.append(make("p", "npuviz-dim", `and ${count(slots.hidden)} more tiles: see run.tile and run.memory`));
     grid.dataset.rows = rows.length;
   }
 
@@ -92,7 +131,11 @@ export function cardsPanel(context) {
     if (card.name.textContent !== name) card.name.textContent = name;
     const doing = JSON.stringify([rest, users.map((one) => [one.pipe, one.verb])]);
     if (card.doing !== (card.doing = doing))
-      card.state.replaceChildren(...(user ? users.map((one) => chip(context, one.pipe, one.pipe.length > 4 ? one.verb : `${one.pipe} ${one.verb}`)) : [rest]));
+      card.state.replaceChildren(
+        ...(user
+          ? users.map((one) => chip(context, one.pipe, one.pipe.length > 4 ? one.verb : `${one.pipe} ${one.verb}`))
+          : [rest]),
+      );
     card.wipe.style.width = user?.state === "write" ? `${Math.max(4, 100 * user.progress)}%` : "0";
     if (user) tint(card.element, context, user.pipe);
     ticks.get(key)?.style.setProperty("background", user ? context.pipe(user.pipe)[0] : "");
@@ -107,7 +150,9 @@ export function cardsPanel(context) {
     for (const end of ends) end.classList.remove("npuviz-busy");
     for (const [turn, doing] of doings) {
       const users = [...cards].flatMap(([key, card]) => (card.turn === turn ? frame.cards[key].users : []));
-      const words = Object.keys(DOINGS).filter((verb) => users.some((user) => user.verb === verb)).map((verb) => DOINGS[verb]);
+      const words = Object.keys(DOINGS)
+        .filter((verb) => users.some((user) => user.verb === verb))
+        .map((verb) => DOINGS[verb]);
       doing.textContent = words.length ? `: ${[...new Set(words)].join(", ")}` : "";
     }
     const flows = [];
@@ -122,10 +167,20 @@ export function cardsPanel(context) {
     context.measure(() => {
       const shapes = flowShapes(sheet, context, flows);
       const busy = grid.querySelector(".npuviz-write") ?? grid.querySelector(".npuviz-read");
-      if (busy) scroller.scrollTop = Math.max(busy.offsetTop + busy.offsetHeight + 4 - scroller.clientHeight, Math.min(scroller.scrollTop, busy.offsetTop - 20));
+      if (busy)
+        scroller.scrollTop = Math.max(
+          busy.offsetTop + busy.offsetHeight + 4 - scroller.clientHeight,
+          Math.min(scroller.scrollTop, busy.offsetTop - 20),
+        );
       return () => layer.replaceChildren(...shapes);
     });
   }
 
-  return { element, painters: [[["slots"], paintSlots], [["slots", "cards", "size"], paint]] };
+  return {
+    element,
+    painters: [
+      [["slots"], paintSlots],
+      [["slots", "cards", "size"], paint],
+    ],
+  };
 }

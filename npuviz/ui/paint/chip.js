@@ -47,7 +47,12 @@ function coreGrid(context, kind, { frame, count }, { cores, core: focused }) {
     if (core) square.addEventListener("click", () => context.act("core", core.core));
     return square;
   });
-  return svg("g", {}, words(713, frame[1] + 16, `${Math.min(cores.length, count)} of ${count} ${kind} core${count > 1 ? "s" : ""}`), ...squares);
+  return svg(
+    "g",
+    {},
+    words(713, frame[1] + 16, `${Math.min(cores.length, count)} of ${count} ${kind} core${count > 1 ? "s" : ""}`),
+    ...squares,
+  );
 }
 
 export function chipPanel(context) {
@@ -58,11 +63,18 @@ export function chipPanel(context) {
     const colourOf = (pipe) => pipe && context.pipe(pipe)[0];
     const inGlobal = Object.values(lights).find((kind) => kind.memories.GM)?.memories.GM;
     sheet.replaceChildren(block(GLOBAL_MEMORY, diagram.global, "global memory", colourOf(inGlobal), "npuviz-buffer"));
-    diagram.arrays.slice(0, 6).forEach((name, index) => sheet.append(words(46, 160 + 13 * index, name.slice(0, 11), "npuviz-title")));
+    diagram.arrays
+      .slice(0, 6)
+      .forEach((name, index) => sheet.append(words(46, 160 + 13 * index, name.slice(0, 11), "npuviz-title")));
     for (const [kind, layout] of Object.entries(diagram.kinds)) {
       const [now, [x, y, width, height]] = [lights[kind], layout.frame];
-      const heading = now.core === null ? `a ${kind} core (unused here)` : `${kind} core ${now.core}, on ${diagram.name}`;
-      const group = svg("g", { opacity: now.core === null ? 0.6 : 1 }, svg("rect", { x, y, width, height, rx: 8, class: "npuviz-frame" }));
+      const heading =
+        now.core === null ? `a ${kind} core (unused here)` : `${kind} core ${now.core}, on ${diagram.name}`;
+      const group = svg(
+        "g",
+        { opacity: now.core === null ? 0.6 : 1 },
+        svg("rect", { x, y, width, height, rx: 8, class: "npuviz-frame" }),
+      );
       group.append(words(x + 8, y + 15, heading, "npuviz-title npuviz-left"), coreGrid(context, kind, layout, now));
       for (const path of layout.paths) group.append(pipePath(context, path, now.pipes[path[0]]));
       for (const [name, box] of Object.entries(layout.memories))

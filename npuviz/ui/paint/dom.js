@@ -65,7 +65,8 @@ export function menu(title, onChange = () => {}) {
   element.addEventListener("change", () => onChange(element.value));
   let shown = "";
   function show(options, value) {
-    if (shown !== (shown = JSON.stringify(options))) element.replaceChildren(...options.map(([key, label]) => new Option(label, key)));
+    if (shown !== (shown = JSON.stringify(options)))
+      element.replaceChildren(...options.map(([key, label]) => new Option(label, key)));
     element.value = value;
   }
   return { element, show };

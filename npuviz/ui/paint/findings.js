@@ -6,13 +6,16 @@ export function findingsPanel(context) {
 
   function entry(finding, index, isOpen) {
     const head = button("npuviz-finding-head", "", "Go to this finding", () => context.act("finding", index));
-    const title = finding.severity === "error" ? make("b", "npuviz-alarm", `! ${finding.title}`) : make("b", "", finding.title);
+    const title =
+      finding.severity === "error" ? make("b", "npuviz-alarm", `! ${finding.title}`) : make("b", "", finding.title);
     head.append(title, " ", ...prose(finding.message));
     const item = make("div", isOpen ? "npuviz-finding npuviz-open" : "npuviz-finding", head);
     if (!isOpen) return item;
     for (const { where, label, step } of finding.spans) {
       const go = () => (step === null ? context.act("finding", index) : context.act("row", step));
-      item.append(make("div", "", button("npuviz-link", `line ${where.split(":").at(-1)}`, where, go), " ", ...prose(label)));
+      item.append(
+        make("div", "", button("npuviz-link", `line ${where.split(":").at(-1)}`, where, go), " ", ...prose(label)),
+      );
     }
     if (finding.help) item.append(make("div", "", make("b", "", "help: "), ...prose(finding.help)));
     item.append(make("div", "npuviz-dim", finding.cores));
@@ -20,8 +23,13 @@ export function findingsPanel(context) {
   }
 
   function paint({ findings: { open, tally, findings } }) {
-    const close = open !== null && button("npuviz-small", "×", "Close the finding (E)", () => context.act("finding", null));
-    const list = make("div", "npuviz-scroll", ...findings.map((finding, index) => entry(finding, index, index === open)));
+    const close =
+      open !== null && button("npuviz-small", "×", "Close the finding (E)", () => context.act("finding", null));
+    const list = make(
+      "div",
+      "npuviz-scroll",
+      ...findings.map((finding, index) => entry(finding, index, index === open)),
+    );
     element.replaceChildren(make("header", "", make("b", "", tally), make("span", "npuviz-readout"), close), list);
     element.dataset.open = open !== null;
     if (open !== null && list.children[open]) list.scrollTop = list.children[open].offsetTop;

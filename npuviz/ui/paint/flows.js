@@ -10,19 +10,55 @@ function boxWithin(element, container) {
 // Between a card and global memory: straight if they are neighbours, else through the gap above the row.
 function sideways(from, to) {
   const y = Math.min(from.bottom, to.bottom) - 9;
-  if (to.left - from.right < 40) return [[from.right, y], [to.left, y]];
+  if (to.left - from.right < 40)
+    return [
+      [from.right, y],
+      [to.left, y],
+    ];
   const [gap, out, back] = [Math.min(from.top, to.top) - 3, from.right + 7, to.left - 11];
-  return [[from.right, y], [out, y], [out, gap], [back, gap], [back, y], [to.left, y]];
+  return [
+    [from.right, y],
+    [out, y],
+    [out, gap],
+    [back, gap],
+    [back, y],
+    [to.left, y],
+  ];
 }
 
 // Between two cards: down the gutter on the right of the source.
 function downwards(from, to) {
   const [y0, y1, x] = [from.top + 9, to.top + 9, from.right + 11];
   if (to.left > from.right && Math.abs(y0 - y1) < 4) return sideways(from, to);
-  if (Math.abs(y0 - y1) < 4 && from.left - to.right < 40) return [[from.left, y0], [to.right, y0]];
-  if (to.left > x) return [[from.right, y0], [x, y0], [x, to.top - 3], [to.left - 11, to.top - 3], [to.left - 11, y1], [to.left, y1]];
-  if (to.right + 30 > x) return [[from.right, y0], [Math.max(x, to.right + 11), y0], [Math.max(x, to.right + 11), y1], [to.right, y1]];
-  return [[from.right, y0], [x, y0], [x, to.top - 3], [to.right + 11, to.top - 3], [to.right + 11, y1], [to.right, y1]];
+  if (Math.abs(y0 - y1) < 4 && from.left - to.right < 40)
+    return [
+      [from.left, y0],
+      [to.right, y0],
+    ];
+  if (to.left > x)
+    return [
+      [from.right, y0],
+      [x, y0],
+      [x, to.top - 3],
+      [to.left - 11, to.top - 3],
+      [to.left - 11, y1],
+      [to.left, y1],
+    ];
+  if (to.right + 30 > x)
+    return [
+      [from.right, y0],
+      [Math.max(x, to.right + 11), y0],
+      [Math.max(x, to.right + 11), y1],
+      [to.right, y1],
+    ];
+  return [
+    [from.right, y0],
+    [x, y0],
+    [x, to.top - 3],
+    [to.right + 11, to.top - 3],
+    [to.right + 11, y1],
+    [to.right, y1],
+  ];
 }
 
 export function flowShapes(container, context, flows) {

@@ -2,11 +2,19 @@
 import { embedFigure } from "./bridge.js";
 import { bytesOf, hex, make } from "./dom.js";
 import { lensBar } from "./lens.js";
-import { NOT_FINITE, SHADE_GRADIENT, UNWRITTEN, pixelsOf } from "./shades.js";
+import { NOT_FINITE, pixelsOf, SHADE_GRADIENT, UNWRITTEN } from "./shades.js";
 
 const CARRIERS = {
-  float32: Float32Array, float64: Float64Array, int8: Int8Array, int16: Int16Array, int32: Int32Array, int64: BigInt64Array,
-  uint8: Uint8Array, uint16: Uint16Array, uint32: Uint32Array, uint64: BigUint64Array,
+  float32: Float32Array,
+  float64: Float64Array,
+  int8: Int8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  uint8: Uint8Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  uint64: BigUint64Array,
 };
 const MAX_GLYPHS = 300;
 const [CHANGED, WRONG] = [1, 2];
@@ -62,7 +70,8 @@ export function heatPanel(context) {
       const isDark = (shade < 40 || shade > 212) && (shade !== NOT_FINITE || width >= 6 * tile.cols);
       const ink = isFaded(at) ? context.theme().dim : isDark && !isWrong ? "#fff" : "#000";
       const text = `${isWrong ? "!" : ""}${all || !isWrong ? briefly(values[at], characters) : ""}`;
-      if (!placed.has(spot)) placed.set(spot, { x: left + (col + 0.5) * across - 0.5, y: top + (row + 0.5) * down - 0.5, text, ink });
+      if (!placed.has(spot))
+        placed.set(spot, { x: left + (col + 0.5) * across - 0.5, y: top + (row + 0.5) * down - 0.5, text, ink });
     }
     return [...placed.values()];
   }
@@ -75,8 +84,13 @@ export function heatPanel(context) {
     figure.range("x", left - 0.5, Math.max(right, 1) - 0.5);
     figure.range("y", Math.max(bottom, 1) - 0.5, top - 0.5);
     const hasStripes = !empty && !tile.lens.changes && shades.includes(UNWRITTEN);
-    figure.fill("unwritten", hasStripes ? [{ left: left - 0.5, right: right - 0.5, top: top - 0.5, bottom: bottom - 0.5 }] : []);
-    const pixels = pixelsOf(shades).map((pixel, at) => (isFaded(at) ? pixel & 0x20ffffff : flags[at] & WRONG ? WRONG_PIXEL : pixel));
+    figure.fill(
+      "unwritten",
+      hasStripes ? [{ left: left - 0.5, right: right - 0.5, top: top - 0.5, bottom: bottom - 0.5 }] : [],
+    );
+    const pixels = pixelsOf(shades).map((pixel, at) =>
+      isFaded(at) ? pixel & 0x20ffffff : flags[at] & WRONG ? WRONG_PIXEL : pixel,
+    );
     const image = empty ? null : figure.ndarray(pixels, { dtype: "uint32", shape: [rows, cols] });
     figure.fill("image", empty ? [] : [{ image, x: left - 0.5, y: top - 0.5, dw: cols * across, dh: rows * down }]);
     figure.fill("labels", empty || !figure.size().width ? [] : labels());
@@ -91,7 +105,9 @@ export function heatPanel(context) {
   function nameAt(row, col, at) {
     if (tile.address === null) return indexText(tile.shape, row, col);
     const address = hex(tile.address + row * tile.line_bytes[0] + col * tile.line_bytes[1]);
-    return order ? `${address}: [${Math.floor(order[at] / tile.logical.cols)}, ${order[at] % tile.logical.cols}]` : address;
+    return order
+      ? `${address}: [${Math.floor(order[at] / tile.logical.cols)}, ${order[at] % tile.logical.cols}]`
+      : address;
   }
 
   let pointer = null;
@@ -99,7 +115,8 @@ export function heatPanel(context) {
     const [row, col] = (pointer && elementAt(pointer)) ?? [];
     const many = `${tile.sampled ? "largest of a sample of" : "largest of"} ${down}×${across}`;
     if (row === undefined) {
-      const hint = down * across > 1 ? `each point: ${many}` : shades.includes(UNWRITTEN) ? "stripes: never written" : "";
+      const hint =
+        down * across > 1 ? `each point: ${many}` : shades.includes(UNWRITTEN) ? "stripes: never written" : "";
       readout.textContent = [tile.origin, tile.origin && down * across === 1 ? "" : hint].filter(Boolean).join("; ");
       return;
     }
@@ -114,7 +131,11 @@ export function heatPanel(context) {
     element.dataset.empty = !tile;
     missing.textContent = data.tile.missing ?? "";
     if (!tile) return;
-    [shades, values, flags] = [bytesOf(tile.shades), new CARRIERS[tile.carrier](bytesOf(tile.values).buffer), bytesOf(tile.flags)];
+    [shades, values, flags] = [
+      bytesOf(tile.shades),
+      new CARRIERS[tile.carrier](bytesOf(tile.values).buffer),
+      bytesOf(tile.flags),
+    ];
     [top, bottom, left, right, down, across] = tile.grid;
     order = tile.logical && new Uint32Array(bytesOf(tile.logical.order).buffer);
     bar.paint(tile, data.choices);
@@ -125,7 +146,8 @@ export function heatPanel(context) {
 
   function click([row, col]) {
     if (down * across === 1) return context.act("value", [row, col]);
-    const around = (at, start, stop, size) => (size === 1 ? [start, stop] : [Math.max(start, at - 8 * size), Math.min(stop, at + 8 * size)]);
+    const around = (at, start, stop, size) =>
+      size === 1 ? [start, stop] : [Math.max(start, at - 8 * size), Math.min(stop, at + 8 * size)];
     context.act("window", [...around(row, top, bottom, down), ...around(col, left, right, across)]);
   }
 
@@ -146,7 +168,10 @@ export function heatPanel(context) {
   });
   for (const type of ["pointerup", "pointerleave"])
     plot.addEventListener(type, (event) => {
-      const span = (axis) => [Math.min(press.from[axis], press.to[axis]), Math.max(press.from[axis], press.to[axis]) + 1];
+      const span = (axis) => [
+        Math.min(press.from[axis], press.to[axis]),
+        Math.max(press.from[axis], press.to[axis]) + 1,
+      ];
       if (press && isDrag(event)) context.act("window", [...span(0), ...span(1)]);
       else if (press && type === "pointerup") click(press.from);
       [press, pointer, band.style.cssText] = [null, type === "pointerup" ? event : null, ""];

@@ -5,9 +5,18 @@ function actionFor({ key, shiftKey }) {
   const until = { c: "breakpoint", w: "wait", f: "finding", n: "nan" }[key.toLowerCase()];
   if (until) return ["until", [until, shiftKey ? -1 : 1]];
   return {
-    ArrowRight: [move, 1], ArrowLeft: [move, -1], ArrowDown: ["next core", 1], ArrowUp: ["next core", -1],
-    " ": ["play"], Home: ["start"], End: ["end"], e: ["findings"], E: ["findings"],
-    "+": ["zoom", 1], "=": ["zoom", 1], "-": ["zoom", -1],
+    ArrowRight: [move, 1],
+    ArrowLeft: [move, -1],
+    ArrowDown: ["next core", 1],
+    ArrowUp: ["next core", -1],
+    " ": ["play"],
+    Home: ["start"],
+    End: ["end"],
+    e: ["findings"],
+    E: ["findings"],
+    "+": ["zoom", 1],
+    "=": ["zoom", 1],
+    "-": ["zoom", -1],
   }[key];
 }
 
@@ -16,15 +25,25 @@ export function listenForKeys(root, act, signal) {
   // Without this, JupyterLab takes the keys: `x` would cut the cell.
   root.dataset.lmSuppressShortcuts = "true";
   const ownsKeys = (event) => event.target.closest("select, input, label, .noUi-handle");
-  root.addEventListener("keydown", (event) => {
-    const action = event.key && actionFor(event);
-    if (!action || ownsKeys(event) || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    event.stopPropagation();
-    act(...action);
-  }, { signal });
+  root.addEventListener(
+    "keydown",
+    (event) => {
+      const action = event.key && actionFor(event);
+      if (!action || ownsKeys(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      event.stopPropagation();
+      act(...action);
+    },
+    { signal },
+  );
   // Some browsers click a button that has the focus when Space comes up.
-  root.addEventListener("keyup", (event) => event.key === " " && !ownsKeys(event) && event.preventDefault(), { signal });
+  root.addEventListener("keyup", (event) => event.key === " " && !ownsKeys(event) && event.preventDefault(), {
+    signal,
+  });
   // Buttons in the panels are replaced as the run moves, and the focus would go with them.
-  root.addEventListener("click", (event) => ownsKeys(event) || !event.target.closest(".npuviz-board") || root.focus({ preventScroll: true }), { signal, capture: true });
+  root.addEventListener(
+    "click",
+    (event) => ownsKeys(event) || !event.target.closest(".npuviz-board") || root.focus({ preventScroll: true }),
+    { signal, capture: true },
+  );
 }

@@ -5,7 +5,8 @@ export function sentencePanel(context) {
   const element = make("div", "npuviz-sentence");
   element.setAttribute("role", "status");
   const paint = ({ sentence }) => {
-    const part = ([text, pipe]) => (pipe === "fault" ? make("b", "npuviz-alarm", text) : pipe ? chip(context, pipe) : text);
+    const part = ([text, pipe]) =>
+      pipe === "fault" ? make("b", "npuviz-alarm", text) : pipe ? chip(context, pipe) : text;
     element.replaceChildren(...sentence.parts.map(part));
     element.title = element.textContent;
   };

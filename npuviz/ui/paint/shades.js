@@ -3,7 +3,13 @@ import { bytesOf } from "./dom.js";
 
 export const NOT_FINITE = 254;
 export const UNWRITTEN = 255;
-const STOPS = [[84, 39, 136], [178, 171, 210], [240, 238, 235], [223, 194, 125], [120, 66, 8]];
+const STOPS = [
+  [84, 39, 136],
+  [178, 171, 210],
+  [240, 238, 235],
+  [223, 194, 125],
+  [120, 66, 8],
+];
 export const SHADE_GRADIENT = `linear-gradient(90deg, ${STOPS.map((stop) => `rgb(${stop})`)})`;
 
 const RGBA = new Uint32Array(256);

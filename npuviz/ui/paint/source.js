@@ -12,10 +12,17 @@ function codeLine(text, spans, number) {
   let done = indent.length;
   for (const [start, stop, sort] of spans) {
     const from = Math.max(start, done);
-    code.push(characters.slice(done, from).join(""), make("span", `npuviz-as-${sort}`, characters.slice(from, stop).join("")));
+    code.push(
+      characters.slice(done, from).join(""),
+      make("span", `npuviz-as-${sort}`, characters.slice(from, stop).join("")),
+    );
     done = Math.max(done, stop);
   }
-  const margin = [make("span", "npuviz-gutter"), make("span", "npuviz-number", `${number}`), " ".repeat(indent.replaceAll("\t", "    ").length >> 1)];
+  const margin = [
+    make("span", "npuviz-gutter"),
+    make("span", "npuviz-number", `${number}`),
+    " ".repeat(indent.replaceAll("\t", "    ").length >> 1),
+  ];
   return make("div", "npuviz-line", ...margin, ...code, characters.slice(done).join(""));
 }
 
@@ -36,10 +43,15 @@ export function sourcePanel(context) {
     shown = files.selectedIndex = index;
     const { text, spans } = latest.listing.files[index] ?? {};
     const fragment = document.createDocumentFragment();
-    (text || "(no source is available)").split("\n").forEach((line, at) => fragment.append(codeLine(line, spans?.[at] ?? [], at + 1)));
+    (text || "(no source is available)")
+      .split("\n")
+      .forEach((line, at) => fragment.append(codeLine(line, spans?.[at] ?? [], at + 1)));
     // A tab or a wide character takes more than one column.
     const columns = (row) => row.textContent.replace(/\t/g, "        ").replace(/[^ -~]/g, "  ").length;
-    lines.style.setProperty("--columns", [...fragment.children].reduce((most, row) => Math.max(most, columns(row)), 0));
+    lines.style.setProperty(
+      "--columns",
+      [...fragment.children].reduce((most, row) => Math.max(most, columns(row)), 0),
+    );
     lines.replaceChildren(fragment);
     marked = [];
     paintBreakpoints(latest);
@@ -47,7 +59,10 @@ export function sourcePanel(context) {
 
   function paintBreakpoints({ breakpoints }) {
     for (const number of lines.querySelectorAll("[data-stop]")) delete number.dataset.stop;
-    for (const { at: [file, line], enabled } of breakpoints.points) {
+    for (const {
+      at: [file, line],
+      enabled,
+    } of breakpoints.points) {
       const number = file === shown && lines.children[line - 1]?.children[1];
       if (number) number.dataset.stop = enabled || number.dataset.stop === "true";
     }
@@ -114,7 +129,9 @@ export function sourcePanel(context) {
       const row = mark(at, "npuviz-blamed", null, "!");
       if (row) row.title = label;
     }
-    const places = faults.length ? faults.map((fault) => fault.at) : pipes.flatMap((pipe) => [pipe.at, pipe.release?.at ?? []]);
+    const places = faults.length
+      ? faults.map((fault) => fault.at)
+      : pipes.flatMap((pipe) => [pipe.at, pipe.release?.at ?? []]);
     context.measure(() => {
       if (follow) reveal(lineIn(main), places.map(lineIn));
       return noteHidden();
@@ -123,12 +140,19 @@ export function sourcePanel(context) {
 
   // Names the pipes whose lines are scrolled out of view.
   function noteHidden() {
-    const [top, bottom] = [scroller.scrollTop / LINE_PIXELS, (scroller.scrollTop + scroller.clientHeight) / LINE_PIXELS];
+    const [top, bottom] = [
+      scroller.scrollTop / LINE_PIXELS,
+      (scroller.scrollTop + scroller.clientHeight) / LINE_PIXELS,
+    ];
     const note = ({ pipe, at }) => {
       const line = lineIn(at);
       if (!(line - 0.5 < top || line - 0.5 > bottom)) return [];
       const jump = () => (scroller.scrollTop = (line - 3) * LINE_PIXELS);
-      return [" ", chip(context, pipe), button("", `\u00a0${line < top + 1 ? "↑" : "↓"}${line}`, `Scroll to line ${line}`, jump)];
+      return [
+        " ",
+        chip(context, pipe),
+        button("", `\u00a0${line < top + 1 ? "↑" : "↓"}${line}`, `Scroll to line ${line}`, jump),
+      ];
     };
     return () => elsewhere.replaceChildren(...latest.marks.pipes.flatMap(note));
   }
@@ -148,6 +172,11 @@ export function sourcePanel(context) {
     latest = data;
     paintMarks(true);
   };
-  const painters = [[["listing"], paintListing], [["listing", "marks", "size"], paint], [["breakpoints"], paintBreakpoints], [["variables"], variables.paint]];
+  const painters = [
+    [["listing"], paintListing],
+    [["listing", "marks", "size"], paint],
+    [["breakpoints"], paintBreakpoints],
+    [["variables"], variables.paint],
+  ];
   return { element, painters };
 }

@@ -8,14 +8,32 @@ export function stopsPanel(context) {
   const when = field("Condition, in Python", "i == 2", 26);
   const what = field("Tile, element or bytes", "xs[0], z[3, 7] or UB[0x100:0x200]", 34);
   const on = menu("Access");
-  on.show([["write", "is written"], ["change", "changes"], ["read", "is read"]], "write");
-  const addBreak = () => context.act("break", { line: line.value, op: op.element.value, core: core.value, when: when.value });
+  on.show(
+    [
+      ["write", "is written"],
+      ["change", "changes"],
+      ["read", "is read"],
+    ],
+    "write",
+  );
+  const addBreak = () =>
+    context.act("break", { line: line.value, op: op.element.value, core: core.value, when: when.value });
   const addWatch = () => context.act("watch", { what: what.value, on: on.element.value });
   const list = make("div", "npuviz-scroll");
   const element = make(
     "section",
     "npuviz-pane npuviz-stops",
-    form("Add breakpoint", addBreak, make("b", "", "Stop at"), op.element, "at", line, "on", core, make("span", "npuviz-needs-notebook", "if ", when)),
+    form(
+      "Add breakpoint",
+      addBreak,
+      make("b", "", "Stop at"),
+      op.element,
+      "at",
+      line,
+      "on",
+      core,
+      make("span", "npuviz-needs-notebook", "if ", when),
+    ),
     form("Add watchpoint", addWatch, make("b", "", "Stop when"), what, on.element),
     list,
   );
@@ -23,12 +41,21 @@ export function stopsPanel(context) {
   function row({ text, enabled }, number) {
     const box = Object.assign(make("input"), { type: "checkbox", checked: enabled });
     box.addEventListener("change", () => context.act("enable", [number, box.checked]));
-    return make("div", "npuviz-point", button("npuviz-small", "×", `Remove: ${text}`, () => context.act("remove", number)), make("label", "", box, text));
+    return make(
+      "div",
+      "npuviz-point",
+      button("npuviz-small", "×", `Remove: ${text}`, () => context.act("remove", number)),
+      make("label", "", box, text),
+    );
   }
 
   function paint({ breakpoints: { ops, points } }) {
     op.show([["", "any instruction"], ...ops.map((name) => [name, name])], op.element.value);
-    const hint = make("p", "npuviz-dim", "None yet. A click on a line's number adds one too. C runs on to the next, and Shift+C back.");
+    const hint = make(
+      "p",
+      "npuviz-dim",
+      "None yet. A click on a line's number adds one too. C runs on to the next, and Shift+C back.",
+    );
     list.replaceChildren(...(points.length ? points.map(row) : [hint]));
   }
 

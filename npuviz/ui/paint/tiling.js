@@ -48,17 +48,25 @@ function drawArray({ array, canvas, owners, marks }, [width, height], context, p
   Object.assign(pen, { font: "10px sans-serif", textAlign: "center", textBaseline: "middle" });
   const place = (top, bottom, left, right) => {
     const [x, y] = [Math.round((left / xs.at(-1)) * width), Math.round((top / ys.at(-1)) * height)];
-    return [x, y, Math.max(1, Math.round((right / xs.at(-1)) * width) - x), Math.max(1, Math.round((bottom / ys.at(-1)) * height) - y)];
+    return [
+      x,
+      y,
+      Math.max(1, Math.round((right / xs.at(-1)) * width) - x),
+      Math.max(1, Math.round((bottom / ys.at(-1)) * height) - y),
+    ];
   };
   const area = ({ top, bottom, left, right }) => place(ys[top], ys[bottom], xs[left], xs[right]);
   const write = (text, [x, y, w, h], colour) => {
-    if (pen.measureText(text).width < w - 1 && h >= 8) Object.assign(pen, { fillStyle: colour }).fillText(text, x + w / 2, y + h / 2 + 0.5);
+    if (pen.measureText(text).width < w - 1 && h >= 8)
+      Object.assign(pen, { fillStyle: colour }).fillText(text, x + w / 2, y + h / 2 + 0.5);
   };
   const isDone = (cell) => array.step[cell] >= 0 && array.step[cell] < position;
 
   for (const region of regions(array, (cell) => array.owner[cell] * 2 + isDone(cell))) {
     if (region.value >> 1 === NOBODY) continue;
-    Object.assign(pen, { fillStyle: coreColour(region.value >> 1), globalAlpha: region.value & 1 ? 1 : 0.25 }).fillRect(...area(region));
+    Object.assign(pen, { fillStyle: coreColour(region.value >> 1), globalAlpha: region.value & 1 ? 1 : 0.25 }).fillRect(
+      ...area(region),
+    );
   }
   pen.globalAlpha = 1;
   for (const region of owners) {
@@ -66,18 +74,25 @@ function drawArray({ array, canvas, owners, marks }, [width, height], context, p
     if (box[2] > 5 && box[3] > 5) Object.assign(pen, { strokeStyle: paper, lineWidth: 1 }).strokeRect(...box);
     const middle = ((region.top + region.bottom - 1) >> 1) * (xs.length - 1) + ((region.left + region.right - 1) >> 1);
     if (region.value === NOBODY) stripes(pen, box, dim);
-    else if (region.value !== SEVERAL || !array.written) write(region.value === SEVERAL ? "shared" : `${region.value}`, box, isDone(middle) ? "#000" : ink);
+    else if (region.value !== SEVERAL || !array.written)
+      write(region.value === SEVERAL ? "shared" : `${region.value}`, box, isDone(middle) ? "#000" : ink);
   }
   for (const region of marks.faults) {
     const box = area(region);
-    if (region.value & (CLASH | REWRITTEN)) stripes(pen, box, region.value & CLASH ? context.setup.fault : "#0005", true);
+    if (region.value & (CLASH | REWRITTEN))
+      stripes(pen, box, region.value & CLASH ? context.setup.fault : "#0005", true);
     if (!(region.value & (CLASH | GAP))) continue;
     Object.assign(pen, { fillStyle: context.setup.fault }).fillRect(box[0], box[1] + box[3] - 3, box[2], 3);
     write("!", box, ink);
   }
   for (const region of marks.mine) {
     const [x, y, w, h] = area(region);
-    Object.assign(pen, { strokeStyle: ink, lineWidth: 1.5 }).strokeRect(x + 0.75, y + 0.75, Math.max(0.1, w - 1.5), Math.max(0.1, h - 1.5));
+    Object.assign(pen, { strokeStyle: ink, lineWidth: 1.5 }).strokeRect(
+      x + 0.75,
+      y + 0.75,
+      Math.max(0.1, w - 1.5),
+      Math.max(0.1, h - 1.5),
+    );
   }
   for (const { pipe, pieces } of moving)
     for (const piece of pieces) Object.assign(pen, { fillStyle: context.pipe(pipe)[0] }).fillRect(...place(...piece));
@@ -85,8 +100,18 @@ function drawArray({ array, canvas, owners, marks }, [width, height], context, p
 
 function cellAt({ array, canvas }, event) {
   const box = canvas.getBoundingClientRect();
-  const find = (edges, share) => Math.max(0, Math.min(edges.length - 2, edges.findLastIndex((edge) => edge <= share * edges.at(-1))));
-  const [row, col] = [find(array.ys, (event.clientY - box.top) / box.height), find(array.xs, (event.clientX - box.left) / box.width)];
+  const find = (edges, share) =>
+    Math.max(
+      0,
+      Math.min(
+        edges.length - 2,
+        edges.findLastIndex((edge) => edge <= share * edges.at(-1)),
+      ),
+    );
+  const [row, col] = [
+    find(array.ys, (event.clientY - box.top) / box.height),
+    find(array.xs, (event.clientX - box.left) / box.width),
+  ];
   const cell = row * (array.xs.length - 1) + col;
   const rows = array.ys.length > 2 ? `${array.ys[row]}:${array.ys[row + 1]}, ` : "";
   const name = `${array.name}${!rows && array.shape.includes("×") ? ".flat" : ""}[${rows}${array.xs[col]}:${array.xs[col + 1]}]`;
@@ -94,8 +119,19 @@ function cellAt({ array, canvas }, event) {
 }
 
 export function tilingPanel(context) {
-  const [title, readout, chips, body] = [make("span", "npuviz-dim"), make("span", "npuviz-readout"), make("div", "npuviz-cores"), make("div", "npuviz-arrays")];
-  const element = make("section", "npuviz-tiling", make("header", "", make("b", "", "Global memory, by core"), title, readout), body, chips);
+  const [title, readout, chips, body] = [
+    make("span", "npuviz-dim"),
+    make("span", "npuviz-readout"),
+    make("div", "npuviz-cores"),
+    make("div", "npuviz-arrays"),
+  ];
+  const element = make(
+    "section",
+    "npuviz-tiling",
+    make("header", "", make("b", "", "Global memory, by core"), title, readout),
+    body,
+    chips,
+  );
   let drawn = [];
   let verdict = [];
 
@@ -112,8 +148,17 @@ export function tilingPanel(context) {
       readout.textContent = `${name}: ${array.written ? "written" : "read"} by ${who}${flags & REWRITTEN ? ", more than once" : ""}`;
     });
     canvas.addEventListener("pointerleave", () => readout.replaceChildren(...verdict));
-    canvas.addEventListener("click", (event) => cellAt(item, event).owner >= 0 && context.act("core", cellAt(item, event).owner));
-    const name = make("span", "npuviz-array-name", make("b", "", array.name), " ", make("span", "npuviz-dim", array.shape));
+    canvas.addEventListener(
+      "click",
+      (event) => cellAt(item, event).owner >= 0 && context.act("core", cellAt(item, event).owner),
+    );
+    const name = make(
+      "span",
+      "npuviz-array-name",
+      make("b", "", array.name),
+      " ",
+      make("span", "npuviz-dim", array.shape),
+    );
     name.title = `${array.name} (${array.shape}): ${array.verdict}`;
     body.append(make("div", array.ys.length > 2 ? "npuviz-matrix" : "npuviz-strip", name, canvas));
     return item;
@@ -124,11 +169,15 @@ export function tilingPanel(context) {
     body.replaceChildren(...(maps.arrays.length ? [] : [make("p", "npuviz-dim", "No core touches global memory.")]));
     drawn = maps.arrays.map(add);
     const told = maps.arrays.filter((array) => array.written !== false).sort((a, b) => b.fault - a.fault);
-    verdict = told.map((array) => make("span", array.fault ? "npuviz-alarm" : "", `${array.fault ? "! " : ""}${array.name}: ${array.verdict}. `));
+    verdict = told.map((array) =>
+      make("span", array.fault ? "npuviz-alarm" : "", `${array.fault ? "! " : ""}${array.name}: ${array.verdict}. `),
+    );
     readout.replaceChildren(...verdict);
     readout.title = readout.textContent;
     const coreChip = ({ core, tip }) => {
-      const element = button(core === maps.core ? "npuviz-focused" : "", count(core), tip, () => context.act("core", core));
+      const element = button(core === maps.core ? "npuviz-focused" : "", count(core), tip, () =>
+        context.act("core", core),
+      );
       element.style.setProperty("--core", coreColour(core));
       return element;
     };
@@ -139,13 +188,28 @@ export function tilingPanel(context) {
   function paint({ progress }) {
     drawn.forEach((item, index) =>
       context.measure(() => {
-        const [size, moving] = [[item.canvas.clientWidth, item.canvas.clientHeight], progress.moving.filter((one) => one.array === index)];
-        const key = JSON.stringify([size, moving, context.theme(), item.array.step.map((step) => +(step < progress.position))]);
-        if (key !== item.key) return () => ((item.key = key), drawArray(item, size, context, progress.position, moving));
+        const [size, moving] = [
+          [item.canvas.clientWidth, item.canvas.clientHeight],
+          progress.moving.filter((one) => one.array === index),
+        ];
+        const key = JSON.stringify([
+          size,
+          moving,
+          context.theme(),
+          item.array.step.map((step) => +(step < progress.position)),
+        ]);
+        if (key !== item.key)
+          return () => ((item.key = key), drawArray(item, size, context, progress.position, moving));
       }),
     );
     progress.done.forEach((share, index) => chips.children[index].style.setProperty("--done", `${100 * share}%`));
   }
 
-  return { element, painters: [[["maps"], paintMaps], [["maps", "progress", "size", "theme"], paint]] };
+  return {
+    element,
+    painters: [
+      [["maps"], paintMaps],
+      [["maps", "progress", "size", "theme"], paint],
+    ],
+  };
 }

@@ -12,15 +12,34 @@ export function timelinePanel(context) {
   const zoom = (label, title, by) => button("npuviz-small", label, title, () => context.act("zoom", by));
   const key = make("span", "npuviz-dim", "▂ critical path");
   key.title = "The work that this block's end had to wait for: only a change there can make it sooner";
-  const header = make("header", "", make("b", "", "Pipes"), unit, key, readout, zoom("−", "Zoom out (-)", -1), zoom("+", "Zoom in (+)", 1));
-  const [plot, overlay, names] = [make("div", "npuviz-plot"), svg("svg", { class: "npuviz-overlay" }), make("div", "npuviz-lanes")];
+  const header = make(
+    "header",
+    "",
+    make("b", "", "Pipes"),
+    unit,
+    key,
+    readout,
+    zoom("−", "Zoom out (-)", -1),
+    zoom("+", "Zoom in (+)", 1),
+  );
+  const [plot, overlay, names] = [
+    make("div", "npuviz-plot"),
+    svg("svg", { class: "npuviz-overlay" }),
+    make("div", "npuviz-lanes"),
+  ];
   const element = make("section", "npuviz-timeline", header, make("div", "npuviz-stage", plot, overlay, names));
   element.style.setProperty("--lanes", context.setup.lanes);
   let figure, scene, cursor;
 
   const pixelsPerCycle = () => figure.size().width / (scene.right - scene.left);
   const clipped = (time) => Math.min(scene.right, Math.max(scene.left, time));
-  const box = ({ start, end, lane }, colour) => ({ left: clipped(start), right: clipped(end), top: lane - HALF_BAR, bottom: lane + HALF_BAR, colour });
+  const box = ({ start, end, lane }, colour) => ({
+    left: clipped(start),
+    right: clipped(end),
+    top: lane - HALF_BAR,
+    bottom: lane + HALF_BAR,
+    colour,
+  });
 
   function label(bar, ink, bold = false, prefix = "") {
     const [start, end] = [clipped(bar.start), clipped(bar.end)];
@@ -42,7 +61,14 @@ export function timelinePanel(context) {
       if (!percent) return;
       if (percent === percents[column - 1]) return (boxes.at(-1).right = time(column + 1));
       const floor = lane + HALF_BAR;
-      boxes.push({ left: time(column), right: time(column + 1), top: floor - (height * percent) / 100, bottom: floor, colour, edge: height > 0 ? colour : null });
+      boxes.push({
+        left: time(column),
+        right: time(column + 1),
+        top: floor - (height * percent) / 100,
+        bottom: floor,
+        colour,
+        edge: height > 0 ? colour : null,
+      });
     });
     return boxes;
   }
@@ -56,19 +82,43 @@ export function timelinePanel(context) {
     figure.colourAxes(dim);
     figure.range("x", scene.left, scene.right);
     figure.range("y", Math.max(scene.lanes.length, 1) - 0.4, -0.5);
-    const rastered = (name, height, colour) => scene.rasters.flatMap((raster) => skyline(raster.lane, raster[name], height, colour ?? context.pipe(raster.pipe)[0]));
-    const underline = (part) => ({ ...box(part, ink), top: part.lane + HALF_BAR, bottom: part.lane + HALF_BAR + UNDERLINE, edge: null });
+    const rastered = (name, height, colour) =>
+      scene.rasters.flatMap((raster) =>
+        skyline(raster.lane, raster[name], height, colour ?? context.pipe(raster.pipe)[0]),
+      );
+    const underline = (part) => ({
+      ...box(part, ink),
+      top: part.lane + HALF_BAR,
+      bottom: part.lane + HALF_BAR + UNDERLINE,
+      edge: null,
+    });
     figure.fill("work", [
       ...scene.bars.filter(works).map((bar) => ({ ...box(bar, colour(bar)), edge: edge(bar) })),
       ...rastered("busy", 2 * HALF_BAR),
       ...rastered("critical", -UNDERLINE, ink),
       ...scene.critical.map(underline),
     ]);
-    figure.fill("waits", [...scene.bars.filter((bar) => !works(bar)).map((bar) => box(bar, colour(bar))), ...rastered("occupied", 2 * HALF_BAR, dim)]);
-    const labelled = (bars, inkOf) => bars.map((bar) => ({ ...label(bar, inkOf(bar)), paper })).filter((row) => row.text);
-    figure.fill("labels", labelled(scene.bars.filter(works), (bar) => context.pipe(bar.pipe)[1]));
-    figure.fill("wait labels", labelled(scene.bars.filter((bar) => !works(bar)), () => dim));
-    figure.fill("releases", scene.arrows.map((release) => arrow(release, ink)));
+    figure.fill("waits", [
+      ...scene.bars.filter((bar) => !works(bar)).map((bar) => box(bar, colour(bar))),
+      ...rastered("occupied", 2 * HALF_BAR, dim),
+    ]);
+    const labelled = (bars, inkOf) =>
+      bars.map((bar) => ({ ...label(bar, inkOf(bar)), paper })).filter((row) => row.text);
+    figure.fill(
+      "labels",
+      labelled(scene.bars.filter(works), (bar) => context.pipe(bar.pipe)[1]),
+    );
+    figure.fill(
+      "wait labels",
+      labelled(
+        scene.bars.filter((bar) => !works(bar)),
+        () => dim,
+      ),
+    );
+    figure.fill(
+      "releases",
+      scene.arrows.map((release) => arrow(release, ink)),
+    );
     drawCursor();
   }
 
@@ -82,10 +132,17 @@ export function timelinePanel(context) {
       const outline = blamed ? context.setup.fault : waits ? context.pipe(bar.pipe)[0] : ink;
       const fill = waits ? highlight : bar.kind === "work" ? context.pipe(bar.pipe)[0] : null;
       boxes.push({ ...box(bar, outline), fill });
-      if (fill || blamed) labels.push(label(bar, waits || !fill ? ink : context.pipe(bar.pipe)[1], true, blamed ? "! " : ""));
+      if (fill || blamed)
+        labels.push(label(bar, waits || !fill ? ink : context.pipe(bar.pipe)[1], true, blamed ? "! " : ""));
     }
     const arrows = cursor.arrows.filter(({ end }) => clipped(end) === end).map((release) => arrow(release, ink));
-    const future = { left: clipped(cursor.now), right: scene.right, top: -0.5, bottom: scene.lanes.length - 0.44, colour: paper };
+    const future = {
+      left: clipped(cursor.now),
+      right: scene.right,
+      top: -0.5,
+      bottom: scene.lanes.length - 0.44,
+      colour: paper,
+    };
     drawOver(overlay, figure, { boxes, labels, arrows, future, ink });
   }
 
@@ -93,16 +150,24 @@ export function timelinePanel(context) {
     const point = figure?.point(event);
     if (!point) return null;
     const slack = 2 / pixelsPerCycle();
-    const near = scene.bars.filter((bar) => bar.lane === Math.round(point[1]) && bar.start - slack <= point[0] && point[0] <= bar.end + slack);
+    const near = scene.bars.filter(
+      (bar) => bar.lane === Math.round(point[1]) && bar.start - slack <= point[0] && point[0] <= bar.end + slack,
+    );
     return near.find((bar) => bar.kind === "work") ?? near[0] ?? columnAt(...point);
   }
 
   function columnAt(time, lane) {
     const raster = scene.rasters.find((raster) => raster.lane === Math.round(lane));
     if (!raster) return null;
-    const at = Math.min(raster.rows.length - 1, Math.floor(((time - scene.left) / (scene.right - scene.left)) * raster.rows.length));
+    const at = Math.min(
+      raster.rows.length - 1,
+      Math.floor(((time - scene.left) / (scene.right - scene.left)) * raster.rows.length),
+    );
     const [busy, stalled] = [raster.busy[at], raster.occupied[at] - raster.busy[at]];
-    return { row: raster.rows[at], tip: `${raster.pipe} is ${busy}% busy and ${stalled}% stalled here; zoom in to see its instructions` };
+    return {
+      row: raster.rows[at],
+      tip: `${raster.pipe} is ${busy}% busy and ${stalled}% stalled here; zoom in to see its instructions`,
+    };
   }
 
   plot.addEventListener("pointermove", (event) => (readout.textContent = barAt(event)?.tip ?? ""));
@@ -111,7 +176,8 @@ export function timelinePanel(context) {
 
   function paintScene(data) {
     [scene, cursor] = [data.bars, data.cursor];
-    const name = ({ pipe, job, mine }) => make("span", mine ? "" : "npuviz-other", chip(context, pipe), make("span", "npuviz-dim", job));
+    const name = ({ pipe, job, mine }) =>
+      make("span", mine ? "" : "npuviz-other", chip(context, pipe), make("span", "npuviz-dim", job));
     names.replaceChildren(...scene.lanes.map(name));
     key.style.display = scene.path ? "" : "none";
     drawScene();
@@ -128,6 +194,9 @@ export function timelinePanel(context) {
     figure.onResize(drawScene);
     drawScene();
   });
-  const painters = [[["bars", "theme"], paintScene], [["bars", "cursor"], paintCursor]];
+  const painters = [
+    [["bars", "theme"], paintScene],
+    [["bars", "cursor"], paintCursor],
+  ];
   return { element, painters, ready, remove: () => figure?.remove() };
 }

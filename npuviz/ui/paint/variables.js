@@ -10,19 +10,30 @@ export function variablesPane(showLine) {
   function draw() {
     const chosen = frames.find((frame) => frame.function === picked);
     const call = (frame) =>
-      button(frame === chosen ? "npuviz-on" : "", `${frame.function}:${frame.at[1]}`, `${frame.where}. Click for this call's line and variables.`, () => {
-        picked = frame === chosen ? null : frame.function;
-        showLine(frame.at);
-        draw();
-      });
-    calls.replaceChildren(make("b", "", "Variables"), ...frames.flatMap((frame, depth) => [depth ? "‹" : "in", call(frame)]));
+      button(
+        frame === chosen ? "npuviz-on" : "",
+        `${frame.function}:${frame.at[1]}`,
+        `${frame.where}. Click for this call's line and variables.`,
+        () => {
+          picked = frame === chosen ? null : frame.function;
+          showLine(frame.at);
+          draw();
+        },
+      );
+    calls.replaceChildren(
+      make("b", "", "Variables"),
+      ...frames.flatMap((frame, depth) => [depth ? "‹" : "in", call(frame)]),
+    );
     const seen = new Set();
     const variable = (frame, [name, value]) => {
       const isNew = before.has(key(frame, name)) && before.get(key(frame, name)) !== value;
       return seen.has(name) || !seen.add(name) ? [] : [JSON.stringify([frame.function, name, value, isNew])];
     };
-    const items = (chosen ? [chosen] : frames).flatMap((frame) => frame.locals.flatMap((local) => variable(frame, local)));
-    if (!items.length) return list.replaceChildren(make("span", "npuviz-dim", frames.length ? "none" : "No step is done yet."));
+    const items = (chosen ? [chosen] : frames).flatMap((frame) =>
+      frame.locals.flatMap((local) => variable(frame, local)),
+    );
+    if (!items.length)
+      return list.replaceChildren(make("span", "npuviz-dim", frames.length ? "none" : "No step is done yet."));
     // Most variables stay as they were from step to step, and so do their elements.
     items.forEach((item, at) => {
       if (list.children[at]?.shows === item) return;

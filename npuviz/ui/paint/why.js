@@ -13,7 +13,12 @@ export function whyPanel(context) {
     if (typeof link === "string") return make("p", "npuviz-dim", link);
     const item = button("", "", link.tip, () => context.act("link", link.number));
     const op = link.pipe ? chip(context, link.pipe, link.op) : make("i", "", link.op);
-    item.append(make("b", "", link.subject), make("span", "", op), make("span", "npuviz-link", link.where), make("span", "npuviz-dim", link.cause));
+    item.append(
+      make("b", "", link.subject),
+      make("span", "", op),
+      make("span", "npuviz-link", link.where),
+      make("span", "npuviz-dim", link.cause),
+    );
     rows.push([link.pipe && link.position, item]);
     return item;
   }
@@ -23,9 +28,18 @@ export function whyPanel(context) {
     rows = [];
     watch.hidden = !asked;
     title.replaceChildren(...(asked ? [make("b", "", asked), ` ${about}`] : []));
-    list.replaceChildren(...(asked ? links.map(row) : [make("p", "npuviz-dim", "Click a value in the heat map, or name an element.")]));
+    list.replaceChildren(
+      ...(asked ? links.map(row) : [make("p", "npuviz-dim", "Click a value in the heat map, or name an element.")]),
+    );
   }
 
-  const mark = ({ status }) => rows.forEach(([position, item]) => item.classList.toggle("npuviz-on", position === status.position));
-  return { element, painters: [[["chain"], paint], [["chain", "status"], mark]] };
+  const mark = ({ status }) =>
+    rows.forEach(([position, item]) => item.classList.toggle("npuviz-on", position === status.position));
+  return {
+    element,
+    painters: [
+      [["chain"], paint],
+      [["chain", "status"], mark],
+    ],
+  };
 }

@@ -26,13 +26,18 @@ const model = {
 function build(heading) {
   controls = toolbar((action, value) => act(action, value), heading);
   const root = make("div", state.setup.offline ? "npuviz npuviz-offline" : "npuviz", controls.element);
-  const keys = "Keys: ← → step, Space plays, ↑ ↓ change core, W next blocked wait, E findings. A click on a line's number sets a breakpoint.";
-  const limits = state.setup.offline ? " Tracing a value, watchpoints and reading bytes as another type need the saved run, and `npuviz view`." : "";
+  const keys =
+    "Keys: ← → step, Space plays, ↑ ↓ change core, W next blocked wait, E findings. A click on a line's number sets a breakpoint.";
+  const limits = state.setup.offline
+    ? " Tracing a value, watchpoints and reading bytes as another type need the saved run, and `npuviz view`."
+    : "";
   main.replaceChildren(
     make("h1", "", heading.name, make("small", "", heading.about)),
     heading.holds ? make("p", "npuviz-holds", `This page holds ${heading.holds}.`) : "",
     root,
-    heading.printed ? make("details", "", make("summary", "", "What the kernel printed"), make("pre", "", heading.printed)) : "",
+    heading.printed
+      ? make("details", "", make("summary", "", "What the kernel printed"), make("pre", "", heading.printed))
+      : "",
     make("footer", "", ...prose(keys + limits)),
   );
   boardModule.render({ model, el: root });
@@ -50,7 +55,8 @@ function deliver({ heading, pieces, toolbar: data }) {
 
 // The board follows JupyterLab's theme by these two attributes.
 const dark = matchMedia("(prefers-color-scheme: dark)");
-const followTheme = () => Object.assign(document.body.dataset, { jpThemeLight: !dark.matches, jpThemeName: dark.matches });
+const followTheme = () =>
+  Object.assign(document.body.dataset, { jpThemeLight: !dark.matches, jpThemeName: dark.matches });
 dark.addEventListener("change", followTheme);
 followTheme();
 

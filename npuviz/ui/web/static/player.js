@@ -4,7 +4,12 @@ import { pointList } from "./points.js";
 
 const KEEP_PLAYING = new Set(["tick", "play", "tile", "zoom", "core", "tab", "subject", "gutter"]);
 const NEEDS = { value: "Tracing a value", window: "Zooming into values" };
-const NOUNS = { breakpoint: "breakpoint", wait: "blocked wait on this core", finding: "finding", nan: "NaN or infinity" };
+const NOUNS = {
+  breakpoint: "breakpoint",
+  wait: "blocked wait on this core",
+  finding: "finding",
+  nan: "NaN or infinity",
+};
 
 export function player({ index, tracks, line, piece }, deliver) {
   let { finding, tab } = index.opens;
@@ -59,14 +64,22 @@ export function player({ index, tracks, line, piece }, deliver) {
     breakpoint: () => everyFrame.map((one) => [one, stops.hit(one, frame.core)?.text]).filter(([, text]) => text),
     wait: () => tracks.get(frame.core).wait.map((at) => [exactly(frame.core, at), "a blocked wait"]),
     nan: () => [...tracks].flatMap(([core, { nan }]) => nan.map(([at, reason]) => [exactly(core, at), reason])),
-    finding: () => index.finding.map((place, number) => [exactly(...place), `${findings[number].title}: ${findings[number].message}`, number]),
+    finding: () =>
+      index.finding.map((place, number) => [
+        exactly(...place),
+        `${findings[number].title}: ${findings[number].message}`,
+        number,
+      ]),
   };
 
   function nextStop(kind, direction) {
-    const all = searches[kind]().filter(([one]) => one).sort(([a], [b]) => a.position - b.position);
+    const all = searches[kind]()
+      .filter(([one]) => one)
+      .sort(([a], [b]) => a.position - b.position);
     if (direction < 0) all.reverse();
     // Several findings may share a position.
-    const here = kind === "finding" ? all.findIndex(([one, , number]) => number === finding && one.position === position) : -1;
+    const here =
+      kind === "finding" ? all.findIndex(([one, , number]) => number === finding && one.position === position) : -1;
     const isLast = kind === "finding" && finding === null && direction > 0 && position === index.steps;
     return here >= 0 ? all[here + 1] : all.find(([one]) => direction * one.position > direction * position - isLast);
   }
@@ -75,7 +88,8 @@ export function player({ index, tracks, line, piece }, deliver) {
   const actions = {
     ...stops.actions,
     move: (by) => move(after(by, pipe)),
-    "move on pipe": (by) => move(after(by, pipe || frames().findLast((one) => one.at <= frame.at && one.step)?.step.pipe)),
+    "move on pipe": (by) =>
+      move(after(by, pipe || frames().findLast((one) => one.at <= frame.at && one.step)?.step.pipe)),
     tick() {
       const [to, stop] = [after(1, pipe), stops.points.length && nextStop("breakpoint", 1)];
       const isStopped = stop && stop[0].position <= to.position;
@@ -96,7 +110,8 @@ export function player({ index, tracks, line, piece }, deliver) {
       const cores = [...tracks.keys()];
       toCore(cores.at((cores.indexOf(frame.core) + by) % cores.length));
     },
-    row: (row) => go(row < index.steps ? everyFrame.find((one) => one.position === row + 1 && one.step) : frames().at(-1)),
+    row: (row) =>
+      go(row < index.steps ? everyFrame.find((one) => one.position === row + 1 && one.step) : frames().at(-1)),
     link: (number) => go(index.link[number][1] ? exactly(...index.link[number]) : frames()[0]),
     culprit: (number) => go(exactly(...index.culprit[number])),
     finding: showFinding,
@@ -106,10 +121,13 @@ export function player({ index, tracks, line, piece }, deliver) {
       const edge = kind === "breakpoint" && frames().at(direction > 0 ? -1 : 0);
       if (to || edge) go(to || edge);
       finding = number ?? finding;
-      notice = to ? `Stopped at ${reason}` : `No ${direction > 0 ? "later" : "earlier"} ${NOUNS[kind]}${index.holds ? " in this page" : ""}`;
+      notice = to
+        ? `Stopped at ${reason}`
+        : `No ${direction > 0 ? "later" : "earlier"} ${NOUNS[kind]}${index.holds ? " in this page" : ""}`;
     },
     tile: (key) => ([picked, subject] = [picked === key && !subject ? null : key, ""]),
-    subject: (name) => (Object.hasOwn(index.arrays, name) || !name ? (subject = name) : needsPython("Showing this array")),
+    subject: (name) =>
+      Object.hasOwn(index.arrays, name) || !name ? (subject = name) : needsPython("Showing this array"),
     tab: (name) => (tab = name),
     zoom(by) {
       const levels = Object.keys(line(frame.zooms)).map(Number);
@@ -126,8 +144,13 @@ export function player({ index, tracks, line, piece }, deliver) {
   // For each piece: its line in the reel, and what this player's own state changes in it.
   function wanted() {
     const [zooms, tiles] = [line(frame.zooms), line(frame.tiles)];
-    const numbers = { ...frame.pieces, ...(zooms[zoom] ?? zooms[Math.min(...Object.keys(zooms))]), ...frame.findings[finding] };
-    const isPicked = picked !== null && constant("slots").groups.some((group) => group.slots.some(({ key }) => key === picked));
+    const numbers = {
+      ...frame.pieces,
+      ...(zooms[zoom] ?? zooms[Math.min(...Object.keys(zooms))]),
+      ...frame.findings[finding],
+    };
+    const isPicked =
+      picked !== null && constant("slots").groups.some((group) => group.slots.some(({ key }) => key === picked));
     numbers.tile = subject ? index.arrays[subject] : isPicked ? tiles[picked] : numbers.tile;
     const { titles } = constant("tabs");
     if (!constant("chain").question) delete titles.why;
@@ -159,7 +182,8 @@ export function player({ index, tracks, line, piece }, deliver) {
   }
 
   return (action, value) => {
-    if (action === "open") return show({ heading: { ...index.heading, holds: index.holds }, pieces: { setup: index.setup } });
+    if (action === "open")
+      return show({ heading: { ...index.heading, holds: index.holds }, pieces: { setup: index.setup } });
     if (action === "tick" && !(playing && value === serial)) return;
     [error, playing] = ["", playing && KEEP_PLAYING.has(action)];
     try {

@@ -5,7 +5,8 @@ export function pointList(index, files) {
 
   function lineOf(file, line) {
     const found = index.lines[file]?.find((other) => other >= line);
-    if (found === undefined) throw new RangeError(`this run issues nothing at or below line ${line} of ${files[file]?.name}`);
+    if (found === undefined)
+      throw new RangeError(`this run issues nothing at or below line ${line} of ${files[file]?.name}`);
     return [file, found];
   }
 
@@ -18,13 +19,15 @@ export function pointList(index, files) {
   function typedLine(text) {
     const [, name, line] = text.match(/^(?:(.+):)?(\d+)$/) ?? [];
     const file = name ? files.findIndex((one) => one.name === name) : 0;
-    if (!line || file < 0) throw new RangeError(`"${text}" is not a line, or file:line, of ${files.map((one) => one.name).join(", ")}`);
+    if (!line || file < 0)
+      throw new RangeError(`"${text}" is not a line, or file:line, of ${files.map((one) => one.name).join(", ")}`);
     return lineOf(file, Number(line));
   }
 
   function typedCore(text) {
     if (text === "focus" || !text) return text || null;
-    if (!/^\d+$/.test(text) || text >= index.cores) throw new RangeError(`core must be a whole number from 0 to ${index.cores - 1}, not "${text}"`);
+    if (!/^\d+$/.test(text) || text >= index.cores)
+      throw new RangeError(`core must be a whole number from 0 to ${index.cores - 1}, not "${text}"`);
     return Number(text);
   }
 
@@ -36,18 +39,21 @@ export function pointList(index, files) {
       else add(at, "", "focus");
     },
     break({ line, op, core }) {
-      if (!line.trim() && !op && !core.trim()) throw new RangeError("a breakpoint needs a line, an instruction or a core");
+      if (!line.trim() && !op && !core.trim())
+        throw new RangeError("a breakpoint needs a line, an instruction or a core");
       add(line.trim() ? typedLine(line.trim()) : null, op, typedCore(core.trim()));
     },
     enable: ([number, enabled]) => (points[number].enabled = enabled),
     remove: (number) => points.splice(number, 1),
   };
 
-  const stopsAt = ({ step, core }, inFocus) => (point) =>
-    point.enabled &&
-    (point.core === null || core === (point.core === "focus" ? inFocus : point.core)) &&
-    (!point.op || point.op === step.op) &&
-    (point.at[0] === null || step.lines.some((line) => `${line}` === `${point.at}`));
+  const stopsAt =
+    ({ step, core }, inFocus) =>
+    (point) =>
+      point.enabled &&
+      (point.core === null || core === (point.core === "focus" ? inFocus : point.core)) &&
+      (!point.op || point.op === step.op) &&
+      (point.at[0] === null || step.lines.some((line) => `${line}` === `${point.at}`));
 
   return { points, actions, hit: (frame, inFocus) => frame.step && points.find(stopsAt(frame, inFocus)) };
 }

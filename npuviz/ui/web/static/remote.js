@@ -8,7 +8,10 @@ export function remote(deliver, fail) {
     isBusy = true;
     try {
       while (queue.length) {
-        const response = await fetch(location.pathname, { method: "POST", body: JSON.stringify({ ...queue.shift(), since }) });
+        const response = await fetch(location.pathname, {
+          method: "POST",
+          body: JSON.stringify({ ...queue.shift(), since }),
+        });
         const answer = await response.json();
         since = answer.version;
         deliver(answer);

@@ -8,11 +8,25 @@ export function toolbar(act, { verdict, is_fault: isFault }) {
   slider.addEventListener("input", () => act("count", slider.valueAsNumber));
   const done = Object.assign(make("span", "npuviz-count"), { title: "Instructions that this core has completed" });
   const until = menu("What to run to: a breakpoint (C), a blocked wait (W), a finding (F), or a NaN or infinity (N)");
-  until.show([["breakpoint", "break"], ["wait", "wait"], ["finding", "finding"], ["nan", "NaN"]], "wait");
-  const run = (label, title, direction) => button("", label, title, () => act("until", [until.element.value, direction]));
+  until.show(
+    [
+      ["breakpoint", "break"],
+      ["wait", "wait"],
+      ["finding", "finding"],
+      ["nan", "NaN"],
+    ],
+    "wait",
+  );
+  const run = (label, title, direction) =>
+    button("", label, title, () => act("until", [until.element.value, direction]));
   const pipe = menu("Move by one pipe's instructions only", (value) => act("pipe", value));
   const core = menu("The core in focus (Up, Down)", (value) => act("core", Number(value)));
-  const findings = button(isFault ? "npuviz-fault" : "", `${isFault ? "! " : ""}${verdict || "0 errors"}`, "Show the findings (E)", () => act("findings"));
+  const findings = button(
+    isFault ? "npuviz-fault" : "",
+    `${isFault ? "! " : ""}${verdict || "0 errors"}`,
+    "Show the findings (E)",
+    () => act("findings"),
+  );
   findings.disabled = !verdict;
   const element = make(
     "div",
@@ -32,7 +46,8 @@ export function toolbar(act, { verdict, is_fault: isFault }) {
     findings,
   );
   let [points, isDragged] = [0, false];
-  for (const type of ["pointerdown", "pointerup", "pointercancel"]) slider.addEventListener(type, () => (isDragged = type === "pointerdown"));
+  for (const type of ["pointerdown", "pointerup", "pointercancel"])
+    slider.addEventListener(type, () => (isDragged = type === "pointerdown"));
 
   function show(data, { status, breakpoints }) {
     play.textContent = status.playing ? "Pause" : "Play";
