@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: lab test lint bench
+.PHONY: lab test quick lint lint-js bench
 
 lab: .venv/.has-npuviz
 	$(BIN)/npuviz lab notebooks $(ARGS)
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+
+quick: .venv/.has-dev-tools
+	$(BIN)/pytest -n 2 -m "not slow and not browser" $(ARGS)
 
 bench: .venv/.has-dev-tools
 	@PYTHONPATH=tests $(BIN)/python -m benchmarks $(ARGS)
@@ -17,6 +20,10 @@ lint: .venv/.has-dev-tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# This alone needs Node.js. ARGS=--write formats the files.
+lint-js:
+	npx --yes @biomejs/biome@2.6.11 check --error-on-warnings $(ARGS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("npuviz needs Python 3.11 or later: try make PYTHON=python3.11")'

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from npuviz.api.limits import OUT_OF_MEMORY, MemoryLimit, SpinLimit
 from npuviz.api.progress import Progress
-from npuviz.api.run import Run
+from npuviz.api.run import Run, record_of
 from npuviz.api.witness import Witness
 from npuviz.engine.checkpoints import HISTORY_BYTES, Checkpoints
 from npuviz.engine.schedule import Schedule
@@ -32,7 +32,7 @@ class Interrupted(KeyboardInterrupt):
 
     def __init__(self, run: Run) -> None:
         super().__init__(
-            f"the launch was interrupted after {run._record.steps:,} steps; the kernel can be launched again, "
+            f"the launch was interrupted after {record_of(run).steps:,} steps; the kernel can be launched again, "
             "and this exception's `run` (in a notebook, `sys.last_value.run`) holds those steps"
         )
         self.run = run

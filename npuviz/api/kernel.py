@@ -141,6 +141,11 @@ class Kernel:
         return whole_number(f"the block_dim that `{program.name}` launches with", own, highest, lowest=1)
 
 
+def program_of(kernel: Kernel) -> Program:
+    """For npuviz's own packages: what lies behind a kernel, which users are not offered."""
+    return kernel._program  # noqa: SLF001
+
+
 def _schedule(name: object, seed: object) -> Schedule:
     if not isinstance(name, str) or name not in ("estimated", "random"):
         raise ArgumentError(f'schedule must be "estimated" or "random", not {name!r}')

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
-from npuviz.api.profile import Comparison, Profile, side_by_side
-from npuviz.debugger.views import totals
+from npuviz.api.profile import Profile, SideBySide, side_by_side
+from npuviz.debugger.debugger import Debugger
+from npuviz.debugger.focus import CheckedRecord
+from npuviz.debugger.views import msprof_summary
 from npuviz.formats.msprof import clock, datasets, reading, timeline
 from npuviz.formats.msprof.capture import Capture
 from npuviz.query import usage
-from npuviz.query.focus import Focus
 from npuviz.record.finding import Findings
 from npuviz.record.steps import Record
 from npuviz.targets import A2A3
@@ -24,7 +25,7 @@ from npuviz.util.files import as_path
 from npuviz.util.numbers import real_number
 
 if TYPE_CHECKING:
-    from npuviz.ui.jupyter.debugger import Debugger
+    from npuviz.ui.jupyter.panel import Panel
 
 
 class LoadedProfile:
@@ -108,19 +109,19 @@ class LoadedProfile:
             )
         return self._profile
 
-    def beside(self, other: object) -> Comparison:
+    def beside(self, other: object) -> SideBySide:
         """Display this and a run, or another profile, side by side."""
         return side_by_side(self, other)
 
-    def panel(self) -> "Debugger":
+    def panel(self) -> "Panel":
         """Give the debugger's controls and timeline, to step and zoom through the instructions."""
-        from npuviz.ui.jupyter.debugger import Debugger  # loads Bokeh and Jupyter
+        from npuviz.ui.jupyter.panel import Panel  # loads Bokeh and Jupyter
 
         if not self._steps:
             raise ArgumentError(f"{self._launch.name} has no timeline to step through")
-        focus = Focus(self._record)
-        focus.core, focus.findings = int(self._record.core.min()), Findings(())
-        return Debugger(focus, "pipes")
+        debugger = Debugger(self._record, Findings(()))
+        debugger.show(debugger.focus.at(core=int(self._record.core.min())))
+        return Panel(debugger, "pipes")
 
     @cached_property
     def _record(self) -> Record:
@@ -136,19 +137,22 @@ class LoadedProfile:
             cores["stall"] = xr.full_like(cores["stall"], nan)
         if self._capture.clock_mhz:  # a file of our own, whose time starts with the launch
             cores.attrs["launch_cycles"] = int(self._record.start.min())
-        return Profile(cores, self._record)
+        return Profile(cores, CheckedRecord(self._record))
 
-    def _summary(self) -> totals.Summary:
+    def _summary(self) -> msprof_summary.Summary:
         sizes = {name: getattr(self._capture, name) for name in ("instructions", "lines", "counters")}
         held = {"timeline": len(self._steps), "marks": len(self._capture.events) - len(self._steps)}
         held |= {name: len(rows) for name, rows in sizes.items()}
-        return totals.Summary(self._launch, self._capture, held, self.notes, has_profile=self._profile is not None)
+        return msprof_summary.Summary(
+            self._launch, self._capture, held, self.notes, has_profile=self._profile is not None
+        )
 
     def __repr__(self) -> str:
-        return "\n\n".join([*([repr(self._profile)] if self._profile else []), totals.text(self._summary())])
+        return "\n\n".join([*([repr(self._profile)] if self._profile else []), msprof_summary.text(self._summary())])
 
     def _repr_html_(self) -> str:
-        return (self._profile._repr_html_() if self._profile else "") + totals.html(self._summary())
+        profile = self._profile._repr_html_() if self._profile else ""
+        return profile + msprof_summary.html(self._summary())
 
 
 def load_profile(path: str | os.PathLike[str], *, clock_mhz: float | None = None) -> LoadedProfile:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from npuviz.debugger.focus import CheckedRecord, Focus
 from npuviz.debugger.views import bottleneck, report
 from npuviz.isa.dtypes import Array
 from npuviz.query import critical, labelled, usage
-from npuviz.query.focus import Focus
 from npuviz.query.spans import Spans
 from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError
@@ -22,17 +22,14 @@ class Profile:
     Times are in cycles, and each Dataset's `unit` says whether they are estimated or measured.
     """
 
-    def __init__(self, cores: xr.Dataset, record: Record | None = None) -> None:
-        self._cores = cores
-        self._focus = Focus(record) if record else None
+    def __init__(self, cores: xr.Dataset, cache: CheckedRecord | None = None) -> None:
+        self._cores, self._cache = cores, cache
 
     @classmethod
     def of(cls, record: Record) -> "Profile":
         """For use inside npuviz; call `Run.profile`."""
-        focus = Focus(record)
-        profile = cls(usage.by_core(record, focus.derived(Spans)))
-        profile._focus = focus
-        return profile
+        cache = CheckedRecord(record)
+        return cls(usage.by_core(record, cache.derived(Spans)), cache)
 
     @property
     def cycles(self) -> int:
@@ -77,13 +74,13 @@ class Profile:
         """One sentence on what sets the time."""
         return bottleneck.sentence(self._cores, self._spans, self._path)
 
-    def beside(self, other: object) -> "Comparison":
+    def beside(self, other: object) -> "SideBySide":
         """Display this and another run or profile side by side."""
         return side_by_side(self, other)
 
     @property
     def _spans(self) -> Spans | None:
-        return self._focus.derived(Spans) if self._focus else None
+        return self._cache.derived(Spans) if self._cache else None
 
     @cached_property
     def _path(self) -> Array:
@@ -96,10 +93,11 @@ class Profile:
     def _lines(self) -> xr.Dataset | None:
         return usage.by_line(self._spans, self._path) if self._spans else None
 
-    def _side(self, title: str | None = None) -> report.Side:
-        if self._focus and self._spans and self._focus.record.steps:
-            self._focus.core = int(self._focus.record.core[critical.last_step(self._spans)])
-        return report.Side(title or self._cores.attrs["name"], self._cores, self.bottleneck, self._lines, self._focus)
+    def _side(self) -> report.Side:
+        focus = Focus(self._cache) if self._cache else None
+        if focus and self._spans and focus.record.steps:
+            focus = focus.at(core=int(focus.record.core[critical.last_step(self._spans)]))
+        return report.Side(str(self._cores.attrs["name"]), self._cores, self.bottleneck, self._lines, focus)
 
     def __repr__(self) -> str:
         return report.text([self._side()])
@@ -111,11 +109,11 @@ class Profile:
         return report.picture([self._side()])
 
 
-class Comparison:
+class SideBySide:
     """What `side_by_side` gives, to be displayed or printed."""
 
-    def __init__(self, profiles: Mapping[str, Profile]) -> None:
-        self._sides = [profile._side(title) for title, profile in profiles.items()]
+    def __init__(self, sides: list[report.Side]) -> None:
+        self._sides = sides
 
     def __repr__(self) -> str:
         return report.text(self._sides)
@@ -127,28 +125,28 @@ class Comparison:
         return report.picture(self._sides)
 
 
-def _profile(run: Any) -> Profile:
+def _side_of(run: Any) -> report.Side:
     profile = run.profile() if callable(getattr(run, "profile", None)) else run
     if not isinstance(profile, Profile):
         raise ArgumentError(f"only runs and profiles can stand side by side, not {type(run).__name__}")
-    return profile
+    return profile._side()  # noqa: SLF001 (users are not offered it)
 
 
-def side_by_side(*runs: object) -> Comparison:
+def side_by_side(*runs: object) -> SideBySide:
     """Display the profiles of two or more runs together, on one time scale.
 
     Args:
         runs: runs, profiles or loaded msprof files; or one dict of them, by title.
     """
     if len(runs) == 1 and isinstance(runs[0], Mapping):
-        profiles = {str(title): _profile(run) for title, run in runs[0].items()}
+        sides = [_side_of(run)._replace(title=str(title)) for title, run in runs[0].items()]
     else:
-        found = [_profile(run) for run in runs]
-        names = [str(profile._cores.attrs["name"]) for profile in found]
-        profiles = {
-            name if names.count(name) == 1 else f"{name} ({number})": profile
-            for number, (name, profile) in enumerate(zip(names, found, strict=True), 1)
-        }
-    if len(profiles) < 2:
+        sides = [_side_of(run) for run in runs]
+        titles = [side.title for side in sides]
+        sides = [
+            side if titles.count(side.title) == 1 else side._replace(title=f"{side.title} ({number})")
+            for number, side in enumerate(sides, 1)
+        ]
+    if len(sides) < 2:
         raise ArgumentError("side_by_side takes two or more runs, or one dict of them by title")
-    return Comparison(profiles)
+    return SideBySide(sides)

@@ -3,18 +3,25 @@
 import os
 import weakref
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 from numpy.typing import DTypeLike
 
+from npuviz.api.breakpoints import Breakpoint, Stop
+from npuviz.api.comparison import Comparison
 from npuviz.api.profile import Profile
-from npuviz.debugger.views import answers, static
+from npuviz.api.provenance import Provenance
+from npuviz.debugger import breakpoints, stops
+from npuviz.debugger.commands.questions import ShowWrongStore
+from npuviz.debugger.debugger import Debugger
+from npuviz.debugger.focus import Focus, StopPoint
+from npuviz.debugger.views import still
 from npuviz.formats import saved
 from npuviz.formats.msprof import export
 from npuviz.formats.msprof.channels import Channels
-from npuviz.query import breakpoints, changes, comparison, labelled, printed, provenance, regions, stack, stops
-from npuviz.query.focus import Focus
+from npuviz.query import changes, comparison, labelled, printed, provenance, regions, stack
 from npuviz.query.occupancy import held
 from npuviz.query.tiles import TileIndex
 from npuviz.query.waits import Wait, waits
@@ -24,7 +31,7 @@ from npuviz.util.errors import ArgumentError
 from npuviz.util.numbers import whole_number
 
 if TYPE_CHECKING:
-    from npuviz.ui.jupyter.debugger import Debugger
+    from npuviz.ui.jupyter.panel import Panel
 
 
 class Run:
@@ -34,11 +41,15 @@ class Run:
     `position`. Step numbers, estimated times and the values that a race produces may change between versions.
     """
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, findings: Findings | None = None) -> None:
         self._record = record
-        self._focus = Focus(record)
-        self._focus.owner = weakref.ref(self)
-        self._panels: dict[str, Debugger] = {}
+        self._debugger = Debugger(record, findings, weakref.ref(self))
+        self._breakpoints: dict[StopPoint, Breakpoint] = {}
+        self._panels: dict[str, Panel] = {}
+
+    @property
+    def _focus(self) -> Focus:
+        return self._debugger.focus
 
     @property
     def core_type(self) -> str:
@@ -86,19 +97,22 @@ class Run:
 
     @core.setter
     def core(self, core: int) -> None:
-        self._focus.go(core=self._focus.checked_core(core))
+        self._debugger.show(self._on(core))
+
+    def _on(self, core: int | None) -> Focus:
+        return self._focus.at(core=self._focus.checked_core(core))
 
     def step(self, *, core: int | None = None, pipe: str | None = None) -> None:
         """Complete one more instruction of the core in focus, or of `core`, which takes the focus; or of one pipe."""
-        self._focus.move(1, core, pipe)
+        self._debugger.show(self._on(core).stepped(1, pipe))
 
     def back(self, *, core: int | None = None, pipe: str | None = None) -> None:
         """Undo one instruction of the core in focus, or of `core`, which takes the focus; or of one pipe."""
-        self._focus.move(-1, core, pipe)
+        self._debugger.show(self._on(core).stepped(-1, pipe))
 
     def seek(self, position: int) -> None:
         """Go to where this many steps are done."""
-        self._focus.go(whole_number("the position", position, self._record.steps))
+        self._debugger.show(self._focus.at(whole_number("the position", position, self._record.steps)))
 
     def break_at(
         self,
@@ -108,7 +122,7 @@ class Run:
         op: str | None = None,
         core: int | str | None = None,
         when: "str | Callable[[Run], object] | None" = None,
-    ) -> breakpoints.Breakpoint:
+    ) -> Breakpoint:
         """Add a breakpoint on the instructions that meet all that is given.
 
         Args:
@@ -119,11 +133,9 @@ class Run:
             when: a function of the run, which stands just after the instruction; or a Python expression in the
                 kernel's variables and `run`, `np`, `core`, `step`, `op` and `pipe`.
         """
-        return breakpoints.break_at(self._focus, line, file, op, core, when)
+        return self._added(breakpoints.breakpoint_at(self._focus, line, file, op, core, when))
 
-    def watch(
-        self, name: str, index: object = None, *, core: int | None = None, on: str = "write"
-    ) -> breakpoints.Breakpoint:
+    def watch(self, name: str, index: object = None, *, core: int | None = None, on: str = "write") -> Breakpoint:
         """Add a breakpoint on the bytes of an array, a tile or a buffer such as "UB".
 
         Args:
@@ -132,20 +144,35 @@ class Run:
             core: for an array, stop only at this core's accesses.
             on: "write", "read", or "change" for a write that leaves other values.
         """
-        return breakpoints.watch(self._focus, name, index, core, on)
+        part = regions.select(self._focus.region(name, core), index)
+        return self._added(breakpoints.watchpoint_on(self._focus, part, on, core))
+
+    def _added(self, point: StopPoint) -> Breakpoint:
+        self._debugger.show(breakpoints.added(self._focus, point))
+        return self._breakpoint(point)
+
+    def _breakpoint(self, point: StopPoint) -> Breakpoint:
+        return self._breakpoints.setdefault(point, Breakpoint(self._debugger, point))
 
     @property
-    def breakpoints(self) -> "tuple[breakpoints.Breakpoint, ...]":
+    def breakpoints(self) -> tuple[Breakpoint, ...]:
         """The breakpoints and watchpoints, whether set here or in the debugger."""
-        return tuple(self._focus.breakpoints)
+        return tuple(map(self._breakpoint, self._focus.breakpoints))
 
-    def resume(self, until: str = "breakpoint") -> stops.Stop | None:
+    def resume(self, until: str = "breakpoint") -> Stop | None:
         """Run on to the next "breakpoint", blocked "wait", "finding", or "nan" (or infinity). None if there is none."""
-        return stops.run_until(self._focus, until, 1)
+        return self._run_until(until, stops.FORWARDS)
 
-    def reverse(self, until: str = "breakpoint") -> stops.Stop | None:
+    def reverse(self, until: str = "breakpoint") -> Stop | None:
         """Like `resume`, backwards."""
-        return stops.run_until(self._focus, until, -1)
+        return self._run_until(until, stops.BACKWARDS)
+
+    def _run_until(self, until: str, direction: int) -> Stop | None:
+        halt = next(stops.ahead(self._focus, until, direction), None)
+        self._debugger.show(halt.arrived() if halt else stops.none_ahead(self._focus, until, direction))
+        if halt is None:
+            return None
+        return Stop(self.position, self.core, halt.reason, self._breakpoint(halt.point) if halt.point else None)
 
     @property
     def stack(self) -> "tuple[stack.StackFrame, ...]":
@@ -165,27 +192,32 @@ class Run:
         core: int | None = None,
         position: int | None = None,
         max_links: int = provenance.USUAL_MAX_LINKS,
-    ) -> provenance.Provenance:
+    ) -> Provenance:
         """Follow elements of an array, a tile or a buffer back to the inputs.
 
         An array is taken as it ended, and a tile or a buffer as it is now, unless `position` says when.
         """
-        position = None if position is None else whole_number("the position", position, self._record.steps)
-        chain = provenance.why(self._focus, name, index, core, position, whole_number("max_links", max_links, 2**62))
-        self._focus.provenance, self._focus.tab = chain, "why"
-        self._focus.redraw()
-        return chain
+        region = self._focus.region(name, core)
+        if index is None and region.shape:
+            raise ArgumentError(f"say which element of `{name}`, whose shape is {region.shape}")
+        if position is None:
+            position = provenance.usual_position(self._record, region, self.position)
+        position = whole_number("the position", position, self._record.steps)
+        max_links = whole_number("max_links", max_links, 2**62)
+        chain = provenance.trace(self._focus.cache, regions.select(region, index), position, max_links)
+        self._debugger.show(replace(self._focus, chain=chain, tab="why"))
+        return Provenance(self._debugger, chain)
 
     def compare(
         self, expected: Mapping[str, object], *, rtol: float | None = None, atol: float | None = None
-    ) -> comparison.Comparison:
+    ) -> Comparison:
         """Check outputs as `numpy.isclose` does, with NaN equal to NaN, and go to the store of the first wrong one.
 
         Left out, the tolerances suit the array's type: integers must be exact.
         """
-        result = comparison.compare(self._focus, self.outputs, expected, rtol, atol, answers.comparison_html)
-        result._visit()
-        return result
+        mismatches = comparison.compare(self._focus.cache, self.outputs, expected, rtol, atol)
+        self._debugger.show(ShowWrongStore(0).after(replace(self._focus, mismatches=mismatches, tab="compare")))
+        return Comparison(mismatches)
 
     @property
     def gm(self) -> Mapping[str, xr.DataArray]:
@@ -193,7 +225,7 @@ class Run:
         return self._arrays_at(self.position)
 
     def _arrays_at(self, position: int) -> labelled.Arrays:
-        return labelled.Arrays(self._record.launch, lambda index: self._focus.state(position).array(index).data)
+        return labelled.Arrays(self._record.launch, lambda index: self._focus.cache.state(position).array(index).data)
 
     def memory(self, name: str, dtype: DTypeLike = "uint8") -> xr.DataArray:
         """Read "UB", "L1", "L0A", "L0B" or "L0C" over (core, address). The `written` coord is false for poison."""
@@ -212,40 +244,41 @@ class Run:
         self, name: str, dtype: DTypeLike, start: int = 0, stop: int | None = None, *, core: int | None = None
     ) -> xr.DataArray:
         """Read any bytes of an array, a tile or a buffer as any type. `start` and `stop` count bytes from its own."""
-        return labelled.read(self._focus.state(), regions.find(self._focus, name, core), dtype, start, stop)
+        return labelled.read(self._focus.state(), self._focus.region(name, core), dtype, start, stop)
 
     @property
     def changes(self) -> Mapping[str, xr.Dataset]:
         """What the last instruction of the core in focus wrote, by tile or array: `before`, `after` and `changed`."""
-        return changes.last_changes(self._focus)
+        step = self._focus.last_step()
+        return {} if step is None else changes.changes_by(self._focus.cache, step)
 
     def history(self, name: str, core: int | None = None, *, steps: slice | None = None) -> xr.DataArray:
         """Give a tile over (step, row, col), as each step that wrote to it left it; or only those within `steps`."""
-        return changes.history(self._focus, name, self._focus.checked_core(core), steps)
+        return changes.history(self._focus.cache, name, self._focus.checked_core(core), steps)
 
     def memory_map(self, name: str, core: int | None = None) -> xr.Dataset:
         """List what a core's buffer holds in the whole run: each write, until the last read of its bytes."""
-        region = regions.find(self._focus, name, core)
+        region = self._focus.region(name, core)
         if region.store.memory != name:
             raise ArgumentError(f"`{name}` is in {region.store.memory}; a map is of a whole on-chip buffer")
-        return labelled.memory_map(self._record, held(self._focus, region.store), name, region.core)
+        return labelled.memory_map(self._record, held(self._focus.cache, region.store), name, region.core)
 
     @property
     def waits(self) -> tuple[Wait, ...]:
         """The pipes, on all cores, that are blocked on a flag at `position`."""
         return waits(self._record, self.position)
 
-    def panel(self, name: str) -> "Debugger":
+    def panel(self, name: str) -> "Panel":
         """Give a part of the debugger as a widget, which follows the run as it moves.
 
         The names are "controls", "source", "memory", "timeline", "tiling", "findings", "map", "why", "compare",
         "stops" and "tables"; "all" for the whole debugger; and "chip" for a picture of the chip, with controls.
         """
         from npuviz.ui.jupyter import cells  # loads Jupyter
-        from npuviz.ui.jupyter.debugger import Debugger
+        from npuviz.ui.jupyter.panel import Panel
 
         if not isinstance(name, str) or name not in self._panels or self._panels[name].comm is None:
-            self._panels[name] = Debugger(self._focus, name)
+            self._panels[name] = Panel(self._debugger, name)
         cells.adopt(self._panels[name])
         return self._panels[name]
 
@@ -288,20 +321,30 @@ class Run:
             max_steps: the most steps to record.
             max_bytes: the largest that the page may be.
         """
-        from npuviz.ui.web import offline  # loads Bokeh and Jupyter
+        from npuviz.ui.web import recorded_page  # loads Bokeh
 
-        offline.write(self._focus, path, cores, steps, max_steps, max_bytes)
+        recorded_page.write(self._focus, path, cores, steps, max_steps, max_bytes)
 
     def __repr__(self) -> str:
-        return static.summary(self._focus)
+        return still.summary(self._focus)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        return static.bundle(self._focus)
+        return still.bundle(self._focus)
 
     def _ipython_display_(self) -> None:
         from npuviz.ui.jupyter.display import display
 
+        self._debugger.show(self._focus.opened())
         display(self._focus, lambda: self.panel("all"))
+
+
+def debugger_of(run: Run) -> Debugger:
+    """For npuviz's own packages: what lies behind a run, which users are not offered."""
+    return run._debugger  # noqa: SLF001
+
+
+def record_of(run: Run) -> Record:
+    return debugger_of(run).focus.record
 
 
 def open_run(path: str | os.PathLike[str], *, max_bytes: int = saved.MAX_BYTES) -> Run:
@@ -310,7 +353,5 @@ def open_run(path: str | os.PathLike[str], *, max_bytes: int = saved.MAX_BYTES) 
     A file that would take more than `max_bytes` of memory is refused.
     """
     record, findings = saved.load(path, max_bytes)
-    run = Run(record)
-    run._focus.findings = findings
     printed.show(record)
-    return run
+    return Run(record, findings)

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from npuviz.api.arguments import parse_defines
-from npuviz.api.kernel import Kernel, load
-from npuviz.api.run import Run
+from npuviz.api.kernel import Kernel, load, program_of
+from npuviz.api.run import Run, record_of
 from npuviz.cli import values
 from npuviz.cli.outputs import check_outputs
 from npuviz.isa.base import SEVERITIES, Severity
@@ -72,7 +72,7 @@ def _run(options: argparse.Namespace) -> int:
     check_outputs([options.html, options.save], options.file)
     with redirect_stdout(sys.stderr):  # what the kernel prints must not mix with the report
         kernel = _python_kernel(options) if options.file.suffix.lower() == ".py" else _cpp_kernel(options)
-        positional, named = values.parse([*options.values, *options.extra], kernel._program.parameters)
+        positional, named = values.parse([*options.values, *options.extra], program_of(kernel).parameters)
         run = kernel.launch(
             *positional,
             args=named,
@@ -115,7 +115,7 @@ def _python_kernel(options: argparse.Namespace) -> Kernel:
     if entry not in kernels:
         choice = f"choose one with --entry: {', '.join(kernels)}" if kernels else "mark one with @npuviz.kernel"
         raise EntryError(f"{file} has no {f'kernel `{entry}`' if entry else 'single kernel'}; {choice}")
-    target = kernels[entry]._program.target
+    target = program_of(kernels[entry]).target
     if options.arch is not None and (
         (asked := by_name(options.arch)).name != target.name or asked.chip not in ("", target.chip)
     ):
@@ -126,7 +126,7 @@ def _python_kernel(options: argparse.Namespace) -> Kernel:
 
 
 def _text(run: Run, counts: dict[Severity, int]) -> str:
-    record = run._record
+    record = record_of(run)
     launch = record.launch
     tally = ", ".join(counted(count, severity) for severity, count in counts.items() if count) or "no findings"
     setting = f"{launch.target.chip or launch.target.name}, {launch.core_type}, {counted(len(launch.cores), 'core')}"
@@ -136,13 +136,13 @@ def _text(run: Run, counts: dict[Severity, int]) -> str:
 
 
 def _report(run: Run, counts: dict[Severity, int]) -> dict[str, Any]:
-    launch = run._record.launch
+    launch = record_of(run).launch
     return {
         "kernel": launch.name,
         "arch": launch.target.name,
         "core_type": launch.core_type,
         "block_dim": launch.block_dim,
-        "steps": run._record.steps,
+        "steps": record_of(run).steps,
         "counts": counts,
         "findings": [_fields(finding) for finding in run.findings],
     }

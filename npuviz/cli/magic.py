@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from npuviz.api.arguments import parse_defines
-from npuviz.api.kernel import Kernel, load
+from npuviz.api.kernel import Kernel, load, program_of
 from npuviz.util.errors import ArgumentError, Error
 
 _USAGE = "%%pto [NAME] [--entry ENTRY] [--arch ARCH] [-D NAME=VALUE] [-I FOLDER]"
@@ -50,7 +50,7 @@ def compile_cell(line: str, cell: str) -> tuple[str, Kernel]:
         )
     except Error as error:
         raise type(error)(str(error).replace(str(path.resolve()), "cell").replace(path.name, "the cell")) from None
-    return options.name or kernel._program.name.partition("<")[0].rpartition("::")[2], kernel
+    return options.name or program_of(kernel).name.partition("<")[0].rpartition("::")[2], kernel
 
 
 def register(shell: Any) -> None:
@@ -60,5 +60,5 @@ def register(shell: Any) -> None:
         return kernel
 
     pto.__doc__ = f"Compile the cell as PTO C++, and bind the kernel to NAME, or else to its own name.\n\n{_USAGE}"
-    pto._ipython_magic_no_var_expand = True  # type: ignore[attr-defined]
+    pto._ipython_magic_no_var_expand = True  # type: ignore[attr-defined]  # noqa: SLF001 (IPython's name)
     shell.register_magic_function(pto, "cell")

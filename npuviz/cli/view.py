@@ -8,9 +8,9 @@ from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
-from npuviz.api.run import open_run
+from npuviz.api.run import debugger_of, open_run
 from npuviz.cli.outputs import check_outputs
-from npuviz.debugger.views import static
+from npuviz.debugger.views import still
 from npuviz.formats import saved
 
 
@@ -36,14 +36,15 @@ def _run(options: argparse.Namespace) -> int:
         run = open_run(options.file, max_bytes=options.max_bytes)
     # The file may be a stranger's, and a terminal obeys control characters.
     print(
-        "".join(char if char.isprintable() or char in "\n\t" else "?" for char in static.text(run._focus)), flush=True
+        "".join(char if char.isprintable() or char in "\n\t" else "?" for char in still.text(debugger_of(run).focus)),
+        flush=True,
     )
     if options.html:
         run.to_html(options.html)
         return 0
-    from npuviz.ui.web.server import Server  # loads Bokeh and Jupyter
+    from npuviz.ui.web.server import Server  # loads Bokeh
 
-    with Server(run._focus, options.port) as server, suppress(KeyboardInterrupt):
+    with Server(debugger_of(run), options.port) as server, suppress(KeyboardInterrupt):
         print(f"\nnpuviz: the debugger is at {server.url} until Ctrl-C", flush=True)
         if not options.no_browser:
             threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()  # which may block

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from npuviz.api.run import Run
+from npuviz.api.run import Run, record_of
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
 
@@ -34,7 +34,7 @@ class Touches(NamedTuple):
 
 
 def touches(run: Run, name: str, *, writes: bool) -> Touches:
-    record, output = run._record, run.outputs[name]
+    record, output = record_of(run), run.outputs[name]
     index, unit = list(run.outputs).index(name), output.dtype.itemsize
     found = Touches(np.zeros(output.size, int), np.full(output.size, -1))
     for step, instruction in enumerate(record.instructions[: record.steps]):
@@ -95,7 +95,7 @@ def fits_in(memory: str, size_bytes: int) -> Condition:
     """No instruction touches this buffer beyond its first bytes."""
 
     def fits_in(run: Run) -> Complaint:
-        record = run._record
+        record = record_of(run)
         for step, instruction in enumerate(record.instructions[: record.steps]):
             for access in instruction.accesses:
                 if access.memory == memory and access.high > size_bytes:
@@ -108,7 +108,7 @@ def fits_in(memory: str, size_bytes: int) -> Condition:
 
 def no_full_barrier(run: Run) -> Complaint:
     """`pipe_barrier(PIPE_ALL)` is not used."""
-    record = run._record
+    record = record_of(run)
     for step, instruction in enumerate(record.instructions[: record.steps]):
         if instruction.barrier == "core":
             return f"line {instruction.frame.line} stops every pipe, where a flag would stop only one", step

@@ -6,14 +6,14 @@ from typing import Any, cast
 
 import ipywidgets
 
-from npuviz.api.kernel import Kernel
-from npuviz.api.run import Run
+from npuviz.api.kernel import Kernel, program_of
+from npuviz.api.run import Run, debugger_of, record_of
 from npuviz.debugger.views import findings
 from npuviz.frontends.program import Program, Request
 from npuviz.isa.base import Instruction, Item, Stream
 from npuviz.record.finding import source_line
 from npuviz.targets import Core
-from npuviz.ui.jupyter.debugger import Debugger
+from npuviz.ui.jupyter.panel import Panel
 from npuviz.util.errors import ArgumentError
 
 Line = tuple[str, int]  # a file, and a line of it
@@ -24,7 +24,7 @@ class _Playground(ipywidgets.VBox):  # type: ignore[misc]
         self._launch = launch
         self._status = ipywidgets.Label()
         self.run = self._launched()
-        self._panels = [Debugger(self.run._focus, name) for name in panels]
+        self._panels = [Panel(debugger_of(self.run), name) for name in panels]
         for control in controls:
             control.layout.width = "auto"
             control.observe(self._again, "value")
@@ -35,9 +35,9 @@ class _Playground(ipywidgets.VBox):  # type: ignore[misc]
 
     def _launched(self) -> Run:
         run = self._launch()
-        record = run._record
+        record = record_of(run)
         run.seek(record.steps)
-        tally = ", ".join(findings.tally(run._focus)) or "no findings"
+        tally = ", ".join(findings.tally(debugger_of(run).focus)) or "no findings"
         cycles = record.time_at(record.steps) - record.time_at(0)
         self._status.value = f"{cycles:,} {record.launch.target.costs.unit} from the first instruction on; {tally}."
         return run
@@ -47,7 +47,7 @@ class _Playground(ipywidgets.VBox):  # type: ignore[misc]
         try:
             self.run = self._launched()
             for panel in self._panels:
-                panel.follow(self.run._focus)
+                panel.follow(debugger_of(self.run))
         except Exception as error:
             self._status.value = f"! The panels are out of date. {type(error).__name__}: {error}"
 
@@ -108,7 +108,7 @@ def _line(instruction: Instruction) -> Line | None:
 
 def flag_playground(kernel: Kernel, *values: object, **options: Any) -> Any:
     """Give each line of a kernel that sets or waits for a flag a switch. The arguments are those of `launch`."""
-    record = kernel.launch(*values, **options)._record
+    record = record_of(kernel.launch(*values, **options))
     lines = sorted({line for instruction in record.distinct[0] if (line := _line(instruction))})
     if not lines:
         raise ArgumentError("this kernel sets and waits for no flags")
@@ -121,6 +121,6 @@ def flag_playground(kernel: Kernel, *values: object, **options: Any) -> Any:
 
     def launch() -> Run:
         off = {line for line, switch in switches.items() if not switch.value}
-        return Kernel(cast(Program, _WithoutLines(kernel._program, off))).launch(*values, **options)
+        return Kernel(cast(Program, _WithoutLines(program_of(kernel), off))).launch(*values, **options)
 
     return _Playground(launch, list(switches.values()), ["timeline", "findings"]).add_class("npuviz-switches")

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from npuviz.api.kernel import Kernel
-from npuviz.api.run import Run
+from npuviz.api.run import Run, debugger_of, record_of
 from npuviz.course.conditions import Condition, element_name, touches
-from npuviz.debugger.views.static import prose
+from npuviz.debugger.commands.moves import GoToEnd, GoToStep
+from npuviz.debugger.commands.questions import ShowFinding
+from npuviz.debugger.views.still import prose
 from npuviz.ui.jupyter.display import announce
 from npuviz.util.errors import ArgumentError
 
@@ -125,11 +127,9 @@ class Puzzle:
         if not failure:
             return Verdict("", "right on fresh inputs and in several legal orders, with no error or warning.", run)
         if failure.finding is not None:
-            run._focus.show_finding(failure.finding)
-        elif failure.step is not None:
-            run._focus.go(failure.step + 1, int(run._record.core[failure.step]))
+            debugger_of(run).apply(ShowFinding(failure.finding))
         else:
-            run.seek(run._record.steps)
+            debugger_of(run).apply(GoToEnd() if failure.step is None else GoToStep(failure.step))
         return Verdict(failure.reason, failure.message, run)
 
     def _wrong_value(self, run: Run, expected: Mapping[str, ArrayLike]) -> _Failure | None:
@@ -142,7 +142,7 @@ class Puzzle:
             first = int(wrong[0])
             step = int(touches(run, name, writes=True).last_step[first])
             cause = (
-                f"Line {run._record.instructions[step].frame.line} stored it." if step >= 0 else "Nothing stored it."
+                f"Line {record_of(run).instructions[step].frame.line} stored it." if step >= 0 else "Nothing stored it."
             )
             message = (
                 f"`{element_name(run, name, first)}` is {got.flat[first]:g}, but should be {wanted.flat[first]:g} "

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ import xarray as xr
 from npuviz.isa.dtypes import BF16, F16, Array, DType, is_float, is_numeric
 from npuviz.isa.operands import GM
 from npuviz.query import labelled, regions
-from npuviz.query.focus import Focus, Lens
+from npuviz.query.cache import RecordCache
 from npuviz.query.touches import Store, Touches
 from npuviz.record.launch import GlobalArray
 from npuviz.util.errors import ArgumentError
@@ -37,68 +37,33 @@ class Culprit(NamedTuple):
     line: int
 
 
-@dataclass(eq=False, repr=False)
-class Comparison(Mapping[str, xr.Dataset]):
-    """By array name: `wrong`, `actual`, `expected`, and for wrong elements the `core` and `step` of their store."""
+@dataclass(frozen=True, eq=False)
+class Mismatches:
+    """The outcome of comparing some arrays."""
 
-    _focus: Focus
-    _arrays: dict[str, xr.Dataset]
+    arrays: Mapping[str, xr.Dataset]
     stores: tuple[Culprit, ...]  # in the order of their first wrong elements
-    _draw: Callable[["Comparison"], str]
 
-    @property
-    def ok(self) -> bool:
-        return not self.stores
+    def sentences(self) -> list[str]:
+        return [self._sentence(name, data) for name, data in self.arrays.items()]
 
-    def __bool__(self) -> bool:
-        return self.ok
+    def _sentence(self, name: str, data: xr.Dataset) -> str:
+        wrong, mine = data["wrong"].values, [store for store in self.stores if store.array == name]
+        limits = f"(rtol {data.attrs['rtol']:g}, atol {data.attrs['atol']:g})"
+        if not mine:
+            return f"`{name}`: all {wrong.size:,} match {limits}."
+        first = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
+        actual, expected = (labelled.number_text(data[key].values[first]) for key in ("actual", "expected"))
+        text = f"`{name}`: {wrong.sum():,} of {wrong.size:,} are wrong {limits}. "
+        text += f"The first is `{regions.spelled(name, first)}` = {actual}, not {expected}."
+        if cores := sorted({store.core for store in mine if store.core is not None}):
+            tiles = Counter(f"`{store.tile}`" for store in mine if store.tile)
+            text += f" Written by core{'s' * (len(cores) > 1)} {_some(cores)}"
+            text += f" from {_some(list(tiles))}." if tiles else "."
+        unwritten = sum(store.count for store in mine if store.step is None)
+        return text + f" Nothing wrote {unwritten:,} of them." * bool(unwritten)
 
-    def __getitem__(self, name: str) -> xr.Dataset:
-        return self._arrays[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._arrays)
-
-    def __len__(self) -> int:
-        return len(self._arrays)
-
-    def _visit(self, number: int = 0) -> None:
-        """Go to one of the stores, with the map of its array's wrong elements on show."""
-        focus = self._focus
-        focus.comparison, focus.tab = self, "compare"
-        if self.ok:
-            focus.redraw()
-            return
-        store = self.stores[number]
-        focus.lens, focus.finding = Lens(store.array), None
-        focus.go(None if store.step is None else store.step + 1, store.core)
-
-    def _sentences(self) -> Iterator[str]:
-        for name, data in self._arrays.items():
-            wrong, mine = data["wrong"].values, [store for store in self.stores if store.array == name]
-            limits = f"(rtol {data.attrs['rtol']:g}, atol {data.attrs['atol']:g})"
-            if not mine:
-                yield f"`{name}`: all {wrong.size:,} match {limits}."
-                continue
-            first = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
-            actual, expected = (labelled.number_text(data[key].values[first]) for key in ("actual", "expected"))
-            text = f"`{name}`: {wrong.sum():,} of {wrong.size:,} are wrong {limits}. "
-            text += f"The first is `{regions.spelled(name, first)}` = {actual}, not {expected}."
-            if cores := sorted({store.core for store in mine if store.core is not None}):
-                tiles = Counter(f"`{store.tile}`" for store in mine if store.tile)
-                text += f" Written by core{'s' * (len(cores) > 1)} {_some(cores)}"
-                text += f" from {_some(list(tiles))}." if tiles else "."
-            unwritten = sum(store.count for store in mine if store.step is None)
-            yield text + f" Nothing wrote {unwritten:,} of them." * bool(unwritten)
-
-    def _repr_html_(self) -> str:
-        return self._draw(self)
-
-    def __repr__(self) -> str:
-        lines = [*self._sentences(), *(f"  {line}" for line in self._first_stores())]
-        return "\n".join(lines)
-
-    def _first_stores(self) -> list[str]:
+    def first_stores(self) -> list[str]:
         more = len(self.stores) - _MAX_PRINTED
         return [*map(describe, self.stores[:_MAX_PRINTED])] + [f"... and {more:,} more in `stores`"] * (more > 0)
 
@@ -116,13 +81,8 @@ def _some(items: list[Any]) -> str:
 
 
 def compare(
-    focus: Focus,
-    outputs: Mapping[str, xr.DataArray],
-    expected: object,
-    rtol: object,
-    atol: object,
-    draw: Callable[[Comparison], str],
-) -> Comparison:
+    cache: RecordCache, outputs: Mapping[str, xr.DataArray], expected: object, rtol: object, atol: object
+) -> Mismatches:
     if not isinstance(expected, Mapping) or not expected:
         raise ArgumentError('give the expected arrays by parameter name, as in compare({"z": x + y})')
     for option, value in (("rtol", rtol), ("atol", atol)):
@@ -133,15 +93,15 @@ def compare(
     for name, given in expected.items():
         if name not in names:
             raise ArgumentError(f"no array argument is named {name!r}; they are: {', '.join(names) or 'none'}")
-        array, actual = focus.record.launch.arrays[names.index(name)], outputs[name]
+        array, actual = cache.record.launch.arrays[names.index(name)], outputs[name]
         wanted, limits = _expected(actual, given), _tolerances(array.dtype, rtol, atol)
         wrong = _wrong(actual.values, wanted, **limits)
-        step, culprits = _blame(focus, array, names.index(name), wrong)
-        core = np.r_[focus.record.core, -1].astype(np.int32)[step]
+        step, culprits = _blame(cache, array, names.index(name), wrong)
+        core = np.r_[cache.record.core, -1].astype(np.int32)[step]
         columns = {"wrong": wrong, "actual": actual.values, "expected": wanted, "core": core, "step": step}
         arrays[name] = xr.Dataset({key: labelled.like(array, data) for key, data in columns.items()}, attrs=limits)
         stores += culprits
-    return Comparison(focus, arrays, tuple(stores), draw)
+    return Mismatches(arrays, tuple(stores))
 
 
 def _expected(actual: xr.DataArray, given: Any) -> Array:
@@ -174,14 +134,14 @@ def _wrong(actual: Array, expected: Array, rtol: float, atol: float) -> Array:
         return np.asarray(~np.isclose(actual.astype(wide), expected.astype(wide), rtol, atol, equal_nan=True))
 
 
-def _blame(focus: Focus, array: GlobalArray, number: int, wrong: Array) -> tuple[Array, list[Culprit]]:
+def _blame(cache: RecordCache, array: GlobalArray, number: int, wrong: Array) -> tuple[Array, list[Culprit]]:
     """Give the step that last wrote each wrong element, and those steps."""
-    record, store, size = focus.record, Store(GM, number), array.dtype.itemsize
+    record, store, size = cache.record, Store(GM, number), array.dtype.itemsize
     flat, steps = wrong.ravel(), np.full(wrong.size, -1, np.int64)
     if not flat.any():
         return steps, []
     runs = np.flatnonzero(np.diff(np.r_[False, flat, False])).reshape(-1, 2) * size
-    for step, place in focus.derived(Touches).near(store, runs, writes=True):
+    for step, place in cache.derived(Touches).near(store, runs, writes=True):
         access = record.instructions[step].accesses[place]
         if len(access.pattern.runs) == 1:
             steps[max(0, access.low // size) : -(-access.high // size)] = step

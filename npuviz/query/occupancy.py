@@ -7,7 +7,7 @@ import numpy as np
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 from npuviz.isa.runs import spread
-from npuviz.query.focus import Focus
+from npuviz.query.cache import RecordCache
 from npuviz.query.touches import READ, Store, Touches, byte_runs
 from npuviz.record.steps import Record
 
@@ -22,10 +22,10 @@ def high_water(record: Record) -> dict[str, int]:
     return marks
 
 
-def used_memories(focus: Focus) -> list[str]:
-    """List the buffers that the core in focus has and that the kernel uses."""
-    launch, used = focus.record.launch, focus.derived(high_water)
-    return [name for name in launch.target.kinds[launch.cores[focus.core].kind].memories if name in used]
+def used_memories(cache: RecordCache, core: int) -> list[str]:
+    """List the buffers that a core has and that the kernel uses."""
+    launch, used = cache.record.launch, cache.derived(high_water)
+    return [name for name in launch.target.kinds[launch.cores[core].kind].memories if name in used]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +47,8 @@ def name_of(access: Access) -> str:
     return access.tile.name if access.tile else f"{access.memory} {access.low:#06x}"
 
 
-def held(focus: Focus, store: Store) -> Occupancy:
-    return focus.derived(_occupancy, focus.derived(Touches), store)
+def held(cache: RecordCache, store: Store) -> Occupancy:
+    return cache.derived(_occupancy, cache.derived(Touches), store)
 
 
 def _occupancy(record: Record, touches: Touches, store: Store) -> Occupancy:

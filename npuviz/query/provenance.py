@@ -1,10 +1,9 @@
 """Where a value came from: the writes that made it, followed back to the inputs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from heapq import heappop, heappush
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -12,22 +11,20 @@ import xarray as xr
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 from npuviz.query import labelled, regions
+from npuviz.query.cache import RecordCache
 from npuviz.query.dependence import reaches, used_by
-from npuviz.query.focus import Focus
 from npuviz.query.touches import Store, Touches, elements_in, store_of
-from npuviz.util.errors import ArgumentError
+from npuviz.record.steps import Record
 from npuviz.util.paths import short_name
 
 INPUT, NEVER_WRITTEN = "input", "never written"
 USUAL_MAX_LINKS = 5000
-_MAX_PRINTED = 40
 
 
-@dataclass(eq=False, repr=False)
-class Link:
+@dataclass(eq=False)
+class ChainLink:
     """Some elements, and the instruction that wrote them. Where none did, `op` is "input" or "never written"."""
 
-    _focus: Focus
     op: str
     step: int | None = None
     core: int | None = None
@@ -35,129 +32,107 @@ class Link:
     line: int = 0
     name: str = ""
     index: regions.Index = ()
-    sources: tuple["Link", ...] = ()
-    _element: Access | None = None  # if it is just one
-    _note: str = ""
-
-    @cached_property
-    def value(self) -> Any:
-        """The value as it was written, if this is one element; else None."""
-        if self._element is None or not self._focus.record.has_values:
-            return None
-        state = self._focus.state(0 if self.step is None else self.step + 1)
-        return state.peek(self.core or 0, self._element).ravel()[0]
-
-    def go(self) -> None:
-        """Move the run to just after this step, on its core; for an input, to the start."""
-        self._focus.go(0 if self.step is None else self.step + 1, self.core)
+    sources: tuple["ChainLink", ...] = ()
+    element: Access | None = None  # if it is just one
+    note: str = ""  # why it has no sources
 
     @property
-    def _label(self) -> str:
+    def position(self) -> int:
+        """Where to look at it: just after its step, or for an input, at the start."""
+        return 0 if self.step is None else self.step + 1
+
+    @property
+    def label(self) -> str:
         return regions.spelled(self.name, self.index)
 
     @property
-    def _subject(self) -> str:
-        return self._label if self.value is None else f"{self._label} = {labelled.number_text(self.value)}"
-
-    @property
-    def _cause(self) -> str:
-        labels = list(dict.fromkeys(source._label for source in self.sources))
+    def cause(self) -> str:
+        labels = list(dict.fromkeys(source.label for source in self.sources))
         more = f" and {len(labels) - 4} more" if len(labels) > 4 else ""
-        return f"from {', '.join(labels[:4])}{more}" if labels else self._note
-
-    def __repr__(self) -> str:
-        if self.step is None:
-            return f"{self._subject}: {self.op}"
-        where = f"{short_name(self.file)}:{self.line}, core {self.core}, step {self.step}"
-        return f"{self._subject}: {self.op} ({where}) {self._cause}".rstrip()
+        return f"from {', '.join(labels[:4])}{more}" if labels else self.note
 
 
-@dataclass(eq=False, repr=False)
-class Provenance(Sequence[Link]):
+@dataclass(eq=False)
+class Chain:
     """The links that led to a value, the latest first and the inputs last."""
 
-    _focus: Focus
-    _question: str
-    _asked: tuple[regions.Region, Array]  # and its bytes
-    _links: list[Link] = field(default_factory=list)
-    _input_runs: dict[int, list[Array]] = field(default_factory=dict)
+    cache: RecordCache
+    asked: regions.Part
+    links: list[ChainLink] = field(default_factory=list)
+    input_runs: dict[int, list[Array]] = field(default_factory=dict)  # by array
     complete: bool = True  # false where `max_links` cut it short
+    _values: dict[ChainLink, Any] = field(default_factory=dict)
 
-    @property
-    def inputs(self) -> Mapping[str, xr.DataArray]:
-        """For each array that the value comes from, a mask of those elements."""
+    def value(self, link: ChainLink) -> Any:
+        """Give the value as it was written, if the link is one element; else None."""
+        if link not in self._values and link.element and self.cache.record.has_values:
+            self._values[link] = self.cache.state(link.position).peek(link.core or 0, link.element).ravel()[0]
+        return self._values.get(link)
+
+    def subject(self, link: ChainLink) -> str:
+        value = self.value(link)
+        return link.label if value is None else f"{link.label} = {labelled.number_text(value)}"
+
+    def line_for(self, link: ChainLink) -> str:
+        if link.step is None:
+            return f"{self.subject(link)}: {link.op}"
+        where = f"{short_name(link.file)}:{link.line}, core {link.core}, step {link.step}"
+        return f"{self.subject(link)}: {link.op} ({where}) {link.cause}".rstrip()
+
+    def input_masks(self) -> dict[str, xr.DataArray]:
         masks = {}
-        for number, pieces in sorted(self._input_runs.items()):
-            array = self._focus.record.launch.arrays[number]
+        for number, pieces in sorted(self.input_runs.items()):
+            array = self.cache.record.launch.arrays[number]
             mask, size = np.zeros(array.data.size // array.dtype.itemsize, bool), array.dtype.itemsize
             for start, stop in np.maximum(np.concatenate(pieces), 0).tolist():
                 mask[start // size : -(-stop // size)] = True
             masks[array.name] = labelled.like(array, mask)
         return masks
 
-    @overload
-    def __getitem__(self, index: int) -> Link: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Link]: ...
-    def __getitem__(self, index: int | slice) -> Link | Sequence[Link]:
-        return self._links[index]
-
-    def __len__(self) -> int:
-        return len(self._links)
-
-    def _shown(self, most: int) -> Iterator[tuple[int, Link] | str]:
+    def shown(self, most: int) -> Iterator[tuple[int, ChainLink] | str]:
         """Number the links, with a remark in place of the middle of a long chain."""
-        hidden = range(most * 3 // 4, len(self) - most // 4) if len(self) > most else range(0)
-        shown = [(number, link) for number, link in enumerate(self._links) if number not in hidden]
+        count = len(self.links)
+        left_out = range(most * 3 // 4, count - most // 4) if count > most else range(0)
+        shown = [(number, link) for number, link in enumerate(self.links) if number not in left_out]
         for _, link in reversed(shown):
-            link.value  # noqa: B018 (replaying forwards is the cheap way to get them)
+            self.value(link)  # replaying forwards is the cheap way to get them
         for number, link in shown:
-            if hidden and number == hidden.stop:
-                yield f"... {len(hidden):,} more links"
+            if left_out and number == left_out.stop:
+                yield f"... {len(left_out):,} more links"
             yield number, link
         if not self.complete:
             yield "The chain goes on: raise `max_links` to follow it further."
 
-    def __repr__(self) -> str:
-        return "\n".join(item if isinstance(item, str) else repr(item[1]) for item in self._shown(_MAX_PRINTED))
+
+def usual_position(record: Record, region: regions.Region, now: int) -> int:
+    """An array is asked about as it ended, and a tile or a buffer as it is now."""
+    return record.steps if region.store.memory == GM else now
 
 
-def why(focus: Focus, name: str, index: object, core: int | None, position: int | None, max_links: int) -> Provenance:
-    region = regions.find(focus, name, core)
-    if index is None and region.shape:
-        raise ArgumentError(f"say which element of `{name}`, whose shape is {region.shape}")
-    label, runs = regions.select(region, index)
-    return trace(focus, label, region, runs, usual_position(focus, region) if position is None else position, max_links)
-
-
-def usual_position(focus: Focus, region: regions.Region) -> int:
-    return focus.record.steps if region.store.memory == GM else focus.position
-
-
-def trace(focus: Focus, label: str, region: regions.Region, runs: Array, position: int, max_links: int) -> Provenance:
-    walk = _Walk(Provenance(focus, label, (region, runs)))
-    walk.writers(region.store, region.access, runs, position)
+def trace(cache: RecordCache, part: regions.Part, position: int, max_links: int = USUAL_MAX_LINKS) -> Chain:
+    walk = _Walk(Chain(cache, part))
+    walk.writers(part.region.store, part.region.access, part.runs, position)
     return walk.finished(max_links)
 
 
 class _Walk:
     """Visits writes from the latest back, so that each is visited once, with all that later ones want of it."""
 
-    def __init__(self, chain: Provenance) -> None:
-        self._chain, self._focus, self._record = chain, chain._focus, chain._focus.record
-        self._touches = chain._focus.derived(Touches)
+    def __init__(self, chain: Chain) -> None:
+        self._chain, self._record = chain, chain.cache.record
+        self._touches = chain.cache.derived(Touches)
         self._heap: list[tuple[int, int]] = []
-        self._wanted: dict[tuple[int, int], tuple[Link, Array]] = {}
-        self._ends: dict[tuple[Store, bytes], Link] = {}
+        self._wanted: dict[tuple[int, int], tuple[ChainLink, Array]] = {}
+        self._ends: dict[tuple[Store, bytes], ChainLink] = {}
 
-    def writers(self, store: Store, read: Access, runs: Array, position: int) -> list[Link]:
+    def writers(self, store: Store, read: Access, runs: Array, position: int) -> list[ChainLink]:
         found, rest = self._touches.last_writers(store, runs, position)
         links = []
         for step, place, part in found:
             instruction = self._record.instructions[step]
             mask = elements_in(instruction.accesses[place], part)
             if (step, place) not in self._wanted:
-                link = Link(self._focus, instruction.op, step, int(self._record.core[step]), *instruction.frame[:2])
+                link = ChainLink(instruction.op, step, int(self._record.core[step]), *instruction.frame[:2])
                 self._wanted[step, place] = link, mask
                 heappush(self._heap, (-step, place))
             link, wanted = self._wanted[step, place]
@@ -165,26 +140,26 @@ class _Walk:
             links.append(link)
         return [*links, self._end(store, read, rest)] if len(rest) else links
 
-    def _end(self, store: Store, read: Access, runs: Array) -> Link:
+    def _end(self, store: Store, read: Access, runs: Array) -> ChainLink:
         key = store, runs.tobytes()
         if key not in self._ends:
             name, index = regions.locate(self._record, store, read.tile, runs)
             is_input = store.memory == GM and name != GM
-            link = self._ends[key] = Link(self._focus, INPUT if is_input else NEVER_WRITTEN, name=name, index=index)
+            link = self._ends[key] = ChainLink(INPUT if is_input else NEVER_WRITTEN, name=name, index=index)
             if is_input:
-                self._chain._input_runs.setdefault(store.number, []).append(runs)
+                self._chain.input_runs.setdefault(store.number, []).append(runs)
                 dtype = self._record.launch.arrays[store.number].dtype
                 if all(isinstance(part, int) for part in index):
                     address = max(0, int(runs[0, 0])) // dtype.itemsize * dtype.itemsize
-                    link._element = regions.dense(store, address, dtype, 1, 1)
+                    link.element = regions.dense(store, address, dtype, 1, 1)
             elif store.memory == GM:
                 link.op = "outside every array"
             else:
                 link.core = store.number
         return self._ends[key]
 
-    def finished(self, max_links: int) -> Provenance:
-        links = self._chain._links
+    def finished(self, max_links: int) -> Chain:
+        links = self._chain.links
         while self._heap:
             step, place = -self._heap[0][0], heappop(self._heap)[1]
             link, mask = self._wanted.pop((step, place))
@@ -197,18 +172,18 @@ class _Walk:
         links += sorted(self._ends.values(), key=lambda link: (link.name, [_first(part) for part in link.index]))
         return self._chain
 
-    def _name(self, link: Link, access: Access, mask: Array) -> None:
+    def _name(self, link: ChainLink, access: Access, mask: Array) -> None:
         store, runs = store_of(self._record, link.core or 0, access), regions.element_runs(access, mask)
         link.name, link.index = regions.locate(self._record, store, access.tile, runs)
         if np.count_nonzero(mask) == 1:
             single = regions.dense(store, int(runs[0, 0]), access.pattern.dtype, 1, 1)
-            link._element = single._replace(peer=access.peer)
+            link.element = single._replace(peer=access.peer)
 
-    def _follow(self, link: Link, step: int, place: int, mask: Array) -> None:
+    def _follow(self, link: ChainLink, step: int, place: int, mask: Array) -> None:
         instruction = self._record.instructions[step]
         write = place - len(instruction.reads)
         if write >= len(instruction.writes):
-            link._note = "leaves these bytes unspecified"
+            link.note = "leaves these bytes unspecified"
             return
         known = reaches(instruction)
         for read, access in enumerate(instruction.reads):
@@ -217,7 +192,7 @@ class _Walk:
                 link.sources += (*self.writers(store, access, regions.element_runs(access, used), step),)
         link.sources = tuple(dict.fromkeys(link.sources))
         is_scalar = instruction.pipe == self._record.launch.target.issue_pipe
-        link._note = "from scalar code, which is not traced" if is_scalar else "from no tile or array"
+        link.note = "from scalar code, which is not traced" if is_scalar else "from no tile or array"
 
 
 def _first(part: int | slice) -> int:

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from npuviz.isa.dtypes import BY_CPP_NAME, U8, Array, DType
 from npuviz.isa.operands import GM, Access, Tile, round_up
 from npuviz.isa.pattern import merge_runs, pattern
-from npuviz.query.focus import Focus
+from npuviz.query.cache import RecordCache
 from npuviz.query.tiles import TileIndex, valid_access
 from npuviz.query.touches import Store, overlap
 from npuviz.record.steps import Record
@@ -30,6 +30,14 @@ class Region(NamedTuple):
     def core(self) -> int:
         """The core to read it through."""
         return 0 if self.store.memory == GM else self.store.number
+
+
+class Part(NamedTuple):
+    """Some elements of a region."""
+
+    region: Region
+    label: str  # as the user would write it: "z[3, 7]"
+    runs: Array  # its bytes, as [start, stop) rows
 
 
 def dense(store: Store, address: int, dtype: DType, rows: int, cols: int) -> Access:
@@ -73,25 +81,25 @@ def size_bytes(region: Region) -> int:
     return (as_stored(region.access.tile) if region.access.tile else region.access).pattern.size_bytes
 
 
-def find(focus: Focus, name: object, core: int | None = None) -> Region:
-    """Look up an array, or else a core's buffer or one of its tiles as it is bound now."""
-    launch, core = focus.record.launch, focus.checked_core(core)
+def find(cache: RecordCache, name: object, core: int, position: int) -> Region:
+    """Look up an array, or else a core's buffer or one of its tiles as it is bound at a position."""
+    launch = cache.record.launch
     arrays = [array.name for array in launch.arrays]
     memories = launch.target.kinds[launch.cores[core].kind].memories
     if not isinstance(name, str):
         raise ArgumentError(f"give the name of an array, a tile or a buffer as a string, not {type(name).__name__}")
     if name in arrays:
-        return of_array(focus.record, arrays.index(name))
+        return of_array(cache.record, arrays.index(name))
     if name in memories:
         store, size_bytes = Store(name, core), launch.target.memories[name].size_bytes
         return Region(name, store, dense(store, 0, U8, 1, size_bytes), (size_bytes,))
-    tiles = focus.derived(TileIndex, core)
+    tiles = cache.derived(TileIndex, core)
     if not tiles.keys_named(name):
         raise ArgumentError(
             f"nothing on core {core} is named {name!r}. Arrays: {', '.join(arrays) or 'none'}. "
             f"Buffers: {', '.join(memories)}. Tiles: {tiles.names()}"
         )
-    return of_tile(core, tiles.find(name, focus.position))
+    return of_tile(core, tiles.find(name, position))
 
 
 def element_type(dtype: DTypeLike) -> DType:
@@ -132,18 +140,18 @@ def _along(region: Region, part: object, size: int) -> range:
     return chosen if isinstance(chosen, range) else range(chosen, chosen + 1)
 
 
-def select(region: Region, index: object) -> tuple[str, Array]:
-    """Give a name for part of a region, and its bytes as runs."""
+def select(region: Region, index: object) -> Part:
     ranges, access = checked_index(region, index), region.access
     parts = tuple(part[0] if len(part) == 1 else slice(part.start, part.stop, part.step) for part in ranges)
     label = region.name if index is None else spelled(region.name, parts)
     if access.tile:
-        return label, element_runs(access, np.ix_(*ranges))
+        return Part(region, label, element_runs(access, np.ix_(*ranges)))
     strides = [prod(region.shape[axis + 1 :]) for axis in range(len(ranges))]
     first = sum(min(part[0], part[-1]) * stride for part, stride in zip(ranges, strides, strict=True))
     steps = tuple(abs(part.step) * stride for part, stride in zip(ranges, strides, strict=True))
     dtype = access.pattern.dtype
-    return label, pattern(dtype, tuple(map(len, ranges)), steps).runs + access.address + first * dtype.itemsize
+    runs = pattern(dtype, tuple(map(len, ranges)), steps).runs + access.address + first * dtype.itemsize
+    return Part(region, label, runs)
 
 
 def element_runs(access: Access, chosen: Any) -> Array:
@@ -151,19 +159,18 @@ def element_runs(access: Access, chosen: Any) -> Array:
     return merge_runs(np.stack([starts, starts + access.pattern.dtype.itemsize], axis=1))
 
 
-def parsed(focus: Focus, text: str) -> tuple[Region, str, Array]:
-    """Take what a user typed, such as `z[3, 7]`, `xs[0]` or `UB[0x100:0x200]`. Give it, its name and its bytes."""
+def parsed(cache: RecordCache, text: str, core: int, position: int) -> Part:
+    """Take what a user typed, such as `z[3, 7]`, `xs[0]` or `UB[0x100:0x200]`."""
     text, index = text.strip(), None
     match = re.fullmatch(r"(.+?)\s*\[([^\[\]]*)\]", text)
-    if match and not focus.derived(TileIndex, focus.core).keys_named(text):
+    if match and not cache.derived(TileIndex, core).keys_named(text):
         try:
             parts = [[int(end, 0) if end.strip() else None for end in part.split(":")] for part in match[2].split(",")]
             indices = tuple(part[0] if len(part) == 1 else slice(*part) for part in parts)
         except (ValueError, TypeError):
             raise ArgumentError(f"[{match[2]}] is not an index of integers and slices") from None
         text, index = match[1], indices[0] if len(indices) == 1 else indices
-    region = find(focus, text)
-    return region, *select(region, index)
+    return select(find(cache, text, core, position), index)
 
 
 def spelled(name: str, index: Index) -> str:

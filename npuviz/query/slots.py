@@ -32,8 +32,8 @@ class Slot:
     writers: list[Instruction] = field(default_factory=list)  # their forms, in order of first use
     readers: list[Instruction] = field(default_factory=list)
     group: "list[Slot]" = field(default_factory=list)  # those that share its role, itself among them
-    _written: list[Array] = field(default_factory=list)
-    _read: list[Array] = field(default_factory=list)
+    write_parts: list[Array] = field(default_factory=list)  # rows, one array for each form
+    read_parts: list[Array] = field(default_factory=list)
 
     @cached_property
     def place(self) -> Place:
@@ -41,14 +41,14 @@ class Slot:
 
     @cached_property
     def write_rows(self) -> Array:
-        return np.unique(np.concatenate([np.zeros(0, np.int64), *self._written]))
+        return np.unique(np.concatenate([np.zeros(0, np.int64), *self.write_parts]))
 
     @cached_property
     def read_rows(self) -> Array:
-        return np.unique(np.concatenate([np.zeros(0, np.int64), *self._read]))
+        return np.unique(np.concatenate([np.zeros(0, np.int64), *self.read_parts]))
 
     @property
-    def turn(self) -> str:
+    def label(self) -> str:
         """Name its place in its group: "ping", "pong", "slot 2"; nothing if it has no partner."""
         if len(self.group) < 2:
             return ""
@@ -68,11 +68,11 @@ class Slots:
             for access in instruction.reads:
                 if slot := self._add(access):
                     slot.readers.append(instruction)
-                    slot._read.append(used_at)
+                    slot.read_parts.append(used_at)
             for access in instruction.writes + instruction.clobbers:
                 if slot := self._add(access):
                     slot.writers.append(instruction)
-                    slot._written.append(used_at)
+                    slot.write_parts.append(used_at)
         for key in variables.variables:  # tiles that were given an address and never used
             tile = variables.at(key, 0)
             self.by_place.setdefault(place_of(tile), Slot(tile))

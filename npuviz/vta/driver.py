@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from npuviz.api.run import Run
+from npuviz.api.run import Run, record_of
 from npuviz.checks.advice import flag_name
 from npuviz.engine.blocked_pipes import blocked, head, lacking
+from npuviz.engine.history import History
 from npuviz.isa.base import Problem, Remark, Stack
 from npuviz.isa.dtypes import I8
-from npuviz.query.focus import Focus
 from npuviz.record.finding import Findings
 from npuviz.record.garbage import NEVER_WRITTEN
 from npuviz.record.launch import GlobalArray, Table
@@ -149,7 +149,7 @@ class Device:
             self.write_register(*register, value)
         if self._poll(polls):
             return 0
-        self._remark(*_time_out(self.last_run._record, polls, self._poll_cycles))
+        self._remark(*_time_out(record_of(self.last_run), polls, self._poll_cycles))
         return 1
 
     @property
@@ -173,7 +173,7 @@ class Device:
         if self._is_starting:
             self._start()
         self._polls += times
-        done = _finish_time(self._run._record) if self._run and times else None
+        done = _finish_time(record_of(self._run)) if self._run and times else None
         return done is not None and done <= self._polls * self._poll_cycles
 
     def _start(self) -> None:
@@ -191,25 +191,27 @@ class Device:
             data.flags.writeable = False
             arrays[buffer.phy_addr] = GlobalArray(hex(buffer.phy_addr), data, I8, data.shape)
         bases = {memory: self._values[register] for memory, register in BASES.items()}
-        leftovers = _leftovers(self._run._record, self._leftovers, self._encoding.srams) if self._run else Leftovers()
+        leftovers = (
+            _leftovers(record_of(self._run), self._leftovers, self._encoding.srams) if self._run else Leftovers()
+        )
         machine = Machine(self._encoding, {address: array.data for address, array in arrays.items()}, bases, leftovers)
         program = VtaProgram("stream", operations, machine)
         host.check(program.instructions, self._buffers)
         host.check_stream(program.instructions[-len(operations) :], self._buffers, holder, part)
         rows = tuple(tuple(map(str, _row(*write))) for write in self._writes[self._first_write :])
         run = run_program(program, arrays, Table("Register writes", _COLUMNS, rows))
-        record = run._record
+        record = record_of(run)
         host.commit(record.instructions[: record.steps], self._buffers, record.final_arrays or ())
         self._run, self._leftovers = run, leftovers
         self._is_starting, self._polls, self._first_write = False, 0, len(self._writes)
 
     def _remark(self, problem: Problem, stack: Stack) -> None:
-        record = self.last_run._record
+        record = record_of(self.last_run)
         if all(item.remark.problem != problem for item in record.remarks):
             self._run = Run(replace(record, remarks=[*record.remarks, CoreRemark(0, 0, Remark(problem, stack))]))
 
     def _read_stale(self, buffer: Allocation) -> None:
-        record, name = self.last_run._record, hex(buffer.phy_addr)
+        record, name = record_of(self.last_run), hex(buffer.phy_addr)
         stores = (
             instruction.stack
             for instruction in record.instructions
@@ -260,7 +262,7 @@ def _leftovers(record: Record, before: Leftovers, srams: Mapping[str, Sram]) -> 
     """Give what a run leaves in the SRAMs and the token queues. A device that hung is taken to have been reset."""
     if record.steps < len(record.instructions):
         return Leftovers()
-    state, kept = Focus(record).state(record.steps), {}
+    state, kept = History(record).at(record.steps), {}
     for name, sram in srams.items():
         buffer = state.on_chip(0, name)
         data, marks = (part[: sram.size_bytes].reshape(sram.depth, -1) for part in (buffer.contents(), buffer.marks))

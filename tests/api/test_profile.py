@@ -1,6 +1,7 @@
 """Profiles, against sums over the public timeline and against what a change to the chip does."""
 
 import json
+from dataclasses import replace
 from itertools import pairwise
 from xml.etree import ElementTree
 
@@ -149,8 +150,8 @@ def test_a_long_timeline_is_a_raster_of_bounded_size():
     run = add(1, 2**24, 1)
     focus, profile = run._focus, run.profile()
     lowest, highest = timeline.zoom_range(focus)
-    for focus.zoom in range(highest, lowest - 1, -1):
-        scene = timeline.bars(focus, timeline.window(focus))
+    for zoom in range(highest, lowest - 1, -1):
+        scene = timeline.bars(focus, timeline.window(replace(focus, zoom=zoom)))
         assert len(json.dumps(scene)) < 200_000
     assert not scene["bars"]
     for raster in scene["rasters"]:

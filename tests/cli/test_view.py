@@ -80,11 +80,11 @@ def test_view_serves_whoever_has_the_address_until_interrupted(capsys):
         try:
             url = next(found[0] for line in view.stdout if (found := re.search(r"http://127\.0\.0\.1:\S+", line)))
             assert fetch(url).startswith(b"<!DOCTYPE html>")
-            move = {"action": "move", "value": 1, "since": -1}
+            move = {"action": "Step", "arguments": [1], "since": -1}
             assert fetch(url[:-1]) == fetch(url.rpartition("/")[0], move) == 404 and fetch(url, []) == 400
-            assert json.loads(fetch(url, move))["toolbar"]["done"] == 1
-            condition = {"line": "", "op": "TEXP", "core": "", "when": "False"}
-            answer = json.loads(fetch(url, {"action": "break", "value": condition, "since": -1}))
+            assert json.loads(fetch(url, move))["pieces"]["toolbar"]["done"] == 1
+            condition = ["", "TEXP", "", "False"]
+            answer = json.loads(fetch(url, {"action": "AddBreakpoint", "arguments": condition, "since": -1}))
             assert "only in a notebook" in answer["pieces"]["status"]["error"]
         finally:
             view.send_signal(signal.SIGINT)

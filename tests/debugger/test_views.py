@@ -2,6 +2,7 @@
 
 import base64
 import json
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,6 +13,7 @@ from support import KERNELS, hand_over
 
 import npuviz
 from npuviz import examples, pto
+from npuviz.debugger.screen import Screen
 from npuviz.debugger.views import memory, sentence, source, tiling, timeline, values
 from npuviz.pto import PIPE_MTE2, PIPE_MTE3, PIPE_V
 from npuviz.query.coverage import NOBODY, SEVERAL, coverages
@@ -157,7 +159,7 @@ def test_a_gap_of_one_element_shows_among_thousands_of_tiles():
     (array,) = tiling.maps(focus)["arrays"]
     (cell,) = np.flatnonzero(np.array(array["flags"]) & 1)
     assert len(array["flags"]) <= 720 and array["xs"][cell] <= 1234 * 8 + 7 < array["xs"][cell + 1]
-    focus.zoom = timeline.zoom_range(focus)[0]
+    focus = replace(focus, zoom=timeline.zoom_range(focus)[0])
     assert len(timeline.bars(focus, timeline.window(focus))["bars"]) < 10
 
 
@@ -195,14 +197,13 @@ def odd(x, sort):
 @pytest.mark.parametrize("options", [{"block_dim": 2}, {"core_type": "mix"}, {"max_steps": 2}])
 def test_every_panel_draws_every_step_of_odd_runs(sort, options):
     run = odd.launch(np.arange(-1, 15, dtype="float32"), sort, **options)
-    debugger = run.panel("all")
-    actions = [("finding", index) for index in range(len(run.findings))] + [("start", None)]
-    actions += [("move", 1)] * 7 + [("next core", 1), ("wait", -1), ("zoom", 1), ("move on pipe", -1), ("end", None)]
-    for action, value in actions:
-        debugger._receive(None, {"action": action, "value": value}, [])
-        state = debugger._board.get_state()
-        assert (state["status"]["error"], state["status"]["position"]) == ("", run.position)
-        json.dumps({name: value for name, value in state.items() if name != "layout"}, allow_nan=False)
+    screen = Screen(run._debugger, "all")
+    commands = [("ShowFinding", index) for index in range(len(run.findings))] + [("GoToStart",), *[("Step", 1)] * 7]
+    commands += [("NextCore", 1), ("RunUntil", "wait", -1), ("ZoomTimeline", 1), ("StepOnPipe", -1), ("GoToEnd",)]
+    for name, *arguments in commands:
+        screen.receive(name, arguments)
+        pieces = json.loads(json.dumps(screen.changes(), allow_nan=False))
+        assert (pieces["status"]["error"], pieces["status"]["position"]) == ("", run.position)
     still = run._repr_mimebundle_()
     assert "<script>" not in still["text/html"]
     assert not ElementTree.fromstring(still["image/svg+xml"]).findall(".//{*}script")

@@ -12,9 +12,9 @@ from support.hammer import hammer
 
 import npuviz
 from npuviz import pto
+from npuviz.debugger.commands.looks import ReadAs, ShowAsStored, ShowChanges, ShowValuesOf, ZoomValues
+from npuviz.debugger.commands.questions import TracePoint
 from npuviz.debugger.views import highlight, lifetimes, values
-from npuviz.query.focus import Lens
-from npuviz.ui.jupyter import actions
 
 LANGUAGES = pytest.mark.parametrize("language", ["c++", "python"])
 
@@ -148,16 +148,16 @@ def test_a_large_array_is_rasterised_for_its_zoom(shape, rng):
     row, col = divmod(x.size * 2 // 3, shape[-1])
     x.reshape(-1, shape[-1])[row, col] = np.nan
     run = npuviz.kernel(lambda x: None).launch(x)
-    actions.act(run._focus, "subject", "x")
+    run._debugger.apply(ShowValuesOf("x"))
     data, cells = shown(run)
     assert len(json.dumps(data)) < 150_000 and data["sampled"] == (x.size > 2**20)
     assert data["sampled"] or np.argwhere(np.isnan(cells)).tolist() == [
         [row // data["grid"].down, col // data["grid"].across]
     ]
-    actions.act(run._focus, "window", [row, row + 1, col, col + 9])
+    run._debugger.apply(ZoomValues([row, row + 1, col, col + 9]))
     np.testing.assert_array_equal(shown(run)[1][0], x.reshape(-1, shape[-1])[row, col : col + 9])
-    actions.act(run._focus, "value", [row, col])
-    assert run._focus.provenance[0].index == np.unravel_index(x.size * 2 // 3, shape)
+    run._debugger.apply(TracePoint(row, col))
+    assert run._focus.chain.links[0].index == np.unravel_index(x.size * 2 // 3, shape)
 
 
 def test_the_heat_map_through_each_lens(rng):
@@ -165,13 +165,15 @@ def test_the_heat_map_through_each_lens(rng):
     run = gemm(a, a.T)
     run.seek(steps_where(run, op="TLOAD", core=0)[0] + 1)
     np.testing.assert_array_equal(shown(run)[1], a)
-    run._focus.lens = Lens(as_stored=True, changes=True)
+    run._debugger.apply(ShowAsStored(True))
+    run._debugger.apply(ShowChanges(True))
     data, cells = shown(run)
     np.testing.assert_array_equal(cells[1], a[16:32, :16].ravel())
     assert data["origin"] == "TLOAD changed 8,192 of 8,192 in aL1[0]" and set(base64.b64decode(data["flags"])) == {1}
-    actions.act(run._focus, "value", [1, 17])
-    assert run._focus.provenance[-1].index == (17, 1)
-    run._focus.lens = Lens("L1", "uint32_t")
+    run._debugger.apply(TracePoint(1, 17))
+    assert run._focus.chain.links[-1].index == (17, 1)
+    run._debugger.apply(ShowValuesOf("L1"))
+    run._debugger.apply(ReadAs("uint32_t"))
     assert shown(run)[1].tobytes()[: a.nbytes] == run.tile("aL1[0]", order="memory").values.tobytes()
 
 
@@ -222,6 +224,6 @@ def test_every_pane_works_on_odd_arrays_and_wild_addresses(array, rng):
 
 def test_the_bytes_of_an_array_of_structs_go_by_their_addresses():
     run = npuviz.kernel(lambda x: None).launch(np.zeros(2, "i2,f4"))
-    actions.act(run._focus, "subject", "x")
+    run._debugger.apply(ShowValuesOf("x"))
     data, cells = shown(run)
     assert (cells.size, data["address"], data["shape"]) == (12, 0, None)

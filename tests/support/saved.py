@@ -12,7 +12,6 @@ import npuviz
 from npuviz import examples
 from npuviz.isa.pattern import Pattern
 from npuviz.query.dependence import reaches
-from npuviz.ui.jupyter.board import _PIECES
 
 
 def pingpong(tiles=4, cores=2, **options):
@@ -44,7 +43,7 @@ def described(instruction):
 
 def pictures(run):
     """Give all that the debugger shows at the run's position."""
-    return {name: json.dumps(piece[1](run._focus)) for panel in _PIECES.values() for name, piece in panel.items()}
+    return {name: json.dumps(piece) for name, piece in run._debugger.frame().items()}
 
 
 def assert_same(run, opened, stops=6):

@@ -52,7 +52,7 @@ def recorded(browser, run, folder, **options):
 
 @contextmanager
 def served(browser, run):
-    with Server(run._focus, 0) as server:
+    with Server(run._debugger, 0) as server:
         threading.Thread(target=server.serve_forever).start()
         try:
             with visiting(browser, server.url) as page:

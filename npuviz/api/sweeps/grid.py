@@ -14,7 +14,7 @@ import numpy as np
 import xarray as xr
 
 from npuviz import targets
-from npuviz.api.kernel import Kernel, load
+from npuviz.api.kernel import Kernel, load, program_of
 from npuviz.api.progress import open_bar
 from npuviz.api.sweeps import results, workers
 from npuviz.api.sweeps.point import Job, Outcome, wanted
@@ -163,7 +163,7 @@ def _checked_kernel(kernel: Any, has_defines: bool, load_options: dict[str, Any]
         raise ArgumentError(f"sweep takes a kernel, a C++ file or a function that makes a kernel, not {kernel!r:.60}")
     if load_options:
         raise ArgumentError(f"`{next(iter(load_options))}` is an option only where the kernel is given as a file")
-    if has_defines and isinstance(kernel, Kernel) and not hasattr(kernel._program, "redefined"):
+    if has_defines and isinstance(kernel, Kernel) and not hasattr(program_of(kernel), "redefined"):
         raise ArgumentError(
             "a Python kernel has no defines; put the values in `sizes` and pass them to it as arguments, "
             "or give a function that takes them and makes the kernel"

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import Any
 
-from npuviz.api.kernel import Kernel, load
-from npuviz.api.run import Run
+from npuviz.api.kernel import Kernel, load, program_of
+from npuviz.api.run import Run, record_of
 from npuviz.query.occupancy import high_water
 from npuviz.util.errors import ArgumentError
 
@@ -85,7 +85,7 @@ def _kernel(job: Job, point: Mapping[str, Any]) -> Kernel:
     if isinstance(job.kernel, str | os.PathLike):
         return load(job.kernel, defines=defines, **job.load_options)
     if isinstance(job.kernel, Kernel):
-        program: Any = job.kernel._program
+        program: Any = program_of(job.kernel)
         return Kernel(program.redefined(defines)) if defines else job.kernel
     if not isinstance(made := _call(job.kernel, point), Kernel):
         raise ArgumentError(f"the function given for the kernel must return a kernel, not {type(made).__name__}")
@@ -95,14 +95,14 @@ def _kernel(job: Job, point: Mapping[str, Any]) -> Kernel:
 def _expected(job: Job, kernel: Kernel, point: Mapping[str, Any], positional: Any, named: Mapping[str, Any]) -> Any:
     if not callable(job.expected):
         return job.expected
-    names = (parameter.name for parameter in kernel._program.parameters)
+    names = (parameter.name for parameter in program_of(kernel).parameters)
     values = {**point, **dict(zip(names, positional, strict=False)), **named}
     has_own_names = wanted(job.expected, values)[1]
     return job.expected(*positional, **named) if has_own_names else _call(job.expected, values)
 
 
 def _measure(run: Run, outcome: Outcome) -> None:
-    record, findings = run._record, run.findings
+    record, findings = record_of(run), run.findings
     outcome.findings = Counter(finding.kind for finding in findings)
     outcome.errors = sum(finding.severity == "error" for finding in findings)
     outcome.warnings = sum(finding.severity == "warning" for finding in findings)

@@ -1,7 +1,7 @@
 """A picture of the chip: its buffers with their sizes, and the pipes between them."""
 
+from npuviz.debugger.focus import Focus
 from npuviz.debugger.views.pipes import Data, activities
-from npuviz.query.focus import Focus
 
 _MAX_CORES = 144
 

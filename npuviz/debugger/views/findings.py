@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from npuviz.debugger.focus import Focus
 from npuviz.debugger.views.pipes import Data
-from npuviz.query.focus import Focus
 from npuviz.record.finding import cores_text
 from npuviz.util.paths import short_name
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from npuviz.debugger.focus import Focus
 from npuviz.debugger.views.pipes import Data
 from npuviz.isa.dtypes import F32, Array, DType, cpp_name, is_numeric
 from npuviz.isa.operands import GM, Tile
 from npuviz.query import changes, labelled, regions
-from npuviz.query.focus import Focus
 from npuviz.query.tiles import valid_access
 from npuviz.query.touches import READ, Store, Touches
 from npuviz.record.steps import Record
@@ -138,10 +138,10 @@ def _largest(values: Array, written: Array, down: int, across: int) -> tuple[Arr
 
 
 def _wrong(focus: Focus, region: regions.Region) -> Array | None:
-    comparison = focus.comparison
-    if comparison is None or region.store.memory != GM or region.name not in comparison or focus.lens.dtype:
+    compared = focus.mismatches.arrays if focus.mismatches else {}
+    if region.store.memory != GM or region.name not in compared or focus.lens.dtype:
         return None
-    return np.asarray(comparison[region.name]["wrong"].values.reshape(region.access.pattern.shape))
+    return np.asarray(compared[region.name]["wrong"].values.reshape(region.access.pattern.shape))
 
 
 def heat_map(focus: Focus, region: regions.Region) -> Data:
@@ -156,7 +156,7 @@ def heat_map(focus: Focus, region: regions.Region) -> Data:
     changed = None
     if lens.changes and (step := focus.last_step()) is not None:
         (before, was_written), (after, is_written) = (
-            labelled.values(focus.state(at), region.core, access, part) for at in (step, step + 1)
+            labelled.values(focus.cache.state(at), region.core, access, part) for at in (step, step + 1)
         )
         changed = changes.differs(before, after) | (was_written != is_written)
     values, written = labelled.values(focus.state(), region.core, access, part)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from npuviz.debugger.focus import Focus
 from npuviz.debugger.views import timeline
 from npuviz.debugger.views.pipes import Data
 from npuviz.isa.dtypes import Array
 from npuviz.isa.pattern import merge_runs
 from npuviz.query.dependence import summed
-from npuviz.query.focus import Focus
 from npuviz.query.occupancy import Occupancy, held, name_of, used_memories
 from npuviz.query.touches import Store, overlap
 from npuviz.record.steps import Record
@@ -62,7 +62,7 @@ def _frame(record: Record, holdings: Occupancy) -> tuple[Array, list[Data]]:
 
 
 def _memory(focus: Focus, name: str, window: tuple[float, float]) -> Data:
-    record, holdings = focus.record, held(focus, Store(name, focus.core))
+    record, holdings = focus.record, held(focus.cache, Store(name, focus.core))
     ys, bands = focus.derived(_frame, holdings)
     shown = np.flatnonzero((holdings.end >= window[0]) & (holdings.start <= window[1]))
     data: Data = {
@@ -98,4 +98,5 @@ def _memory(focus: Focus, name: str, window: tuple[float, float]) -> Data:
 def picture(focus: Focus) -> Data:
     window = timeline.window(focus)
     unit = focus.record.launch.target.costs.unit
-    return {"window": window, "unit": unit, "memories": [_memory(focus, name, window) for name in used_memories(focus)]}
+    memories = [_memory(focus, name, window) for name in used_memories(focus.cache, focus.core)]
+    return {"window": window, "unit": unit, "memories": memories}

@@ -6,11 +6,11 @@ from os.path import commonprefix
 
 import numpy as np
 
+from npuviz.debugger.focus import Focus
 from npuviz.debugger.views import heat
 from npuviz.debugger.views.pipes import Activity, Data, activities, part_name
 from npuviz.isa.base import Instruction
 from npuviz.isa.operands import GM, Access, Tile
-from npuviz.query.focus import Focus
 from npuviz.query.slots import Slot, Slots
 from npuviz.record.steps import Record
 
@@ -66,15 +66,15 @@ def layout(focus: Focus) -> Data:
             "memory": group[0].tile.memory,
             "from": _arrays(record, [item for slot in group for item in slot.writers if not item.atomic], False),
             "to": _arrays(record, [item for slot in group for item in slot.readers], True),
-            "slots": [{"key": _key(slot), "turn": slot.turn, "address": f"{slot.place[1]:#06x}"} for slot in group],
+            "slots": [{"key": _key(slot), "label": slot.label, "address": f"{slot.place[1]:#06x}"} for slot in group],
         }
         for group in sorted(
             _shown(slots),
             key=lambda group: order.index(group[0].tile.memory) if group[0].tile.memory in order else len(order),
         )
     ]
-    hidden = len(slots.by_place) - sum(map(len, _shown(slots)))
-    return {"memories": memories, "groups": groups, "hidden": hidden}
+    not_shown = len(slots.by_place) - sum(map(len, _shown(slots)))
+    return {"memories": memories, "groups": groups, "not_shown": not_shown}
 
 
 def _latest(rows: np.ndarray, position: int) -> int:

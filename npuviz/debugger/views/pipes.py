@@ -2,10 +2,10 @@
 
 from typing import Any, NamedTuple, TypeAlias
 
+from npuviz.debugger.focus import Focus
 from npuviz.engine.blocked_pipes import blocked, head
 from npuviz.isa.base import Instruction, Stack
 from npuviz.isa.operands import Access
-from npuviz.query.focus import Focus
 from npuviz.record.launch import Launch
 from npuviz.record.steps import Record
 

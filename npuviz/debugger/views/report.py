@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from npuviz.debugger.focus import Focus
 from npuviz.debugger.views import bottleneck, palette, svg, timeline
-from npuviz.debugger.views.static import prose
+from npuviz.debugger.views.still import prose
 from npuviz.query import usage
-from npuviz.query.focus import Focus
 from npuviz.targets.words import ASCEND, Words
 from npuviz.util.phrases import counted
 

@@ -1,10 +1,10 @@
 """One sentence that says what is happening now."""
 
 from npuviz.checks.advice import flag_name
+from npuviz.debugger.focus import Focus
 from npuviz.debugger.views.pipes import Activity, activities, core_role, is_stuck, shown_line
 from npuviz.engine.blocked_pipes import lacking
 from npuviz.isa.base import Instruction
-from npuviz.query.focus import Focus
 from npuviz.targets import Target
 
 Part = tuple[str, str]  # text, and the pipe that it names, if any

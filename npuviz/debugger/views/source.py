@@ -1,10 +1,10 @@
 """The source, with each pipe's line and the waits marked."""
 
+from npuviz.debugger.focus import Focus
 from npuviz.debugger.views import highlight
 from npuviz.debugger.views.pipes import Data, activities, is_stuck, shown_stack
 from npuviz.engine.blocked_pipes import lacking
 from npuviz.isa.base import Stack
-from npuviz.query.focus import Focus
 from npuviz.record.steps import Record
 from npuviz.util.paths import short_name
 

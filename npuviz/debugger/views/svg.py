@@ -61,8 +61,8 @@ def pipes(scene: Data, top: float, words: Words, lane_height: int = LANE) -> Ite
             yield text(
                 x + width / 2, y + tall / 2 + 4, f"! {label}" if bar["kind"] == "stuck" else label, "middle", ink
             )
-    for stretch in scene["critical"]:
-        x, y, width = placed(stretch)
+    for span in scene["critical"]:
+        x, y, width = placed(span)
         yield box(x, y + tall, width, 3, "#000")
 
 

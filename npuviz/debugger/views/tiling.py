@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from npuviz.debugger.focus import Focus
 from npuviz.debugger.views.pipes import Data, activities, core_role
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
 from npuviz.query.coverage import NOBODY, SEVERAL, Coverage, coverages, rectangles
-from npuviz.query.focus import Focus
 from npuviz.record.launch import GlobalArray
 from npuviz.util.phrases import counted
 

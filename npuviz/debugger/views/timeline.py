@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from npuviz.checks.advice import flag_name
+from npuviz.debugger.focus import Focus
 from npuviz.debugger.views.memory import group_name
 from npuviz.debugger.views.pipes import Data, activities, core_role, is_stuck, part_name, shown_line
 from npuviz.engine.blocked_pipes import lacking
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
 from npuviz.query import critical
-from npuviz.query.focus import Focus
 from npuviz.query.slots import Slots
 from npuviz.query.spans import Cover, Spans
 from npuviz.record.steps import Record
@@ -67,9 +67,9 @@ def _labels(focus: Focus, row: int) -> list[str]:
     slot = next((slot for access in instruction.writes + instruction.reads if (slot := slots.of(access))), None)
     if slot is None:
         return [instruction.op]
-    name = f"{group_name(slot.group)} {slot.turn}".strip() if slot.turn else slot.tile.name
-    turns = [f"{name[0]} {slot.turn}", slot.turn, slot.turn[-1] if len(slot.group) > 2 else slot.turn]
-    short = turns if slot.turn else [name.partition("[")[0]]
+    name = f"{group_name(slot.group)} {slot.label}".strip() if slot.label else slot.tile.name
+    labels = [f"{name[0]} {slot.label}", slot.label, slot.label[-1] if len(slot.group) > 2 else slot.label]
+    short = labels if slot.label else [name.partition("[")[0]]
     return [f"{instruction.op} {name}", name, *short]
 
 
@@ -149,7 +149,7 @@ def _percents(cover: Cover | None, edges: Array) -> list[int]:
     return percents
 
 
-def _stretches(cover: Cover, lane: int, left: float, right: float) -> Iterator[Data]:
+def _critical_spans(cover: Cover, lane: int, left: float, right: float) -> Iterator[Data]:
     first, stop = np.searchsorted(cover.times, (left, right)).tolist()
     for start, end in cover.times[first - first % 2 : stop + stop % 2].reshape(-1, 2).tolist():
         yield {"lane": lane, "start": start, "end": end}
@@ -190,7 +190,7 @@ def bars(focus: Focus, span: tuple[float, float]) -> Data:
             scene["rasters"].append({"lane": number, "pipe": pipe, **raster})
             rows = rows[-1:][rows[-1:] >= record.steps]
         elif path:
-            scene["critical"] += _stretches(path, number, left, right)
+            scene["critical"] += _critical_spans(path, number, left, right)
         for row in rows.tolist():
             scene["bars"] += _bars_of(focus, row, number, right)
             releaser = int(spans.releaser[row]) if row < record.steps else -1

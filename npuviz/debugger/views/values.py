@@ -4,13 +4,13 @@ from math import prod
 
 import numpy as np
 
+from npuviz.debugger.focus import Focus
 from npuviz.debugger.views import heat, memory
 from npuviz.debugger.views.pipes import Data
 from npuviz.engine.history import NO_VALUES
-from npuviz.isa.dtypes import BY_CPP_NAME, I4, U8, Array, is_numeric
+from npuviz.isa.dtypes import BY_CPP_NAME, I4, U8, is_numeric
 from npuviz.isa.operands import GM, round_up
 from npuviz.query import changes, regions
-from npuviz.query.focus import Focus
 from npuviz.query.occupancy import high_water, used_memories
 from npuviz.query.regions import Region
 
@@ -20,7 +20,7 @@ _LINE_BYTES = 256  # to a row of the picture of a whole buffer
 def choices(focus: Focus) -> Data:
     """List what there is to look at on the core in focus, besides its tiles."""
     return {
-        "subjects": [*(array.name for array in focus.record.launch.arrays), *used_memories(focus)],
+        "subjects": [*(array.name for array in focus.record.launch.arrays), *used_memories(focus.cache, focus.core)],
         "dtypes": [name for name, dtype in BY_CPP_NAME.items() if dtype != I4 and dtype.kind != "b"],
     }
 
@@ -29,7 +29,7 @@ def shown(focus: Focus) -> tuple[Region, str] | None:
     """Give what is on show, with one element to each point of the picture, and where its contents came from."""
     lens, origin = focus.lens, ""
     if lens.subject in choices(focus)["subjects"]:
-        region = regions.find(focus, lens.subject)
+        region = focus.region(lens.subject)
     elif selected := memory.selected(focus):
         region, origin = regions.of_tile(focus.core, selected[0]), selected[1]
     else:
@@ -48,8 +48,8 @@ def shown(focus: Focus) -> tuple[Region, str] | None:
     return region._replace(access=access), origin
 
 
-def element(focus: Focus, row: int, col: int) -> tuple[Region, str, Array] | None:
-    """Give the region on show, and the name and the bytes of one point of its picture."""
+def element(focus: Focus, row: int, col: int) -> regions.Part | None:
+    """Give one point of the picture on show."""
     if not (found := shown(focus)):
         return None
     region = found[0]
@@ -59,7 +59,7 @@ def element(focus: Focus, row: int, col: int) -> tuple[Region, str, Array] | Non
     size = access.pattern.dtype.itemsize
     start = access.address + (access.pattern.offsets()[row, col] if access.tile else (row * cols + col) * size)
     runs = np.array([[start, start + size]], np.int64)
-    return region, regions.spelled(*regions.locate(focus.record, region.store, access.tile, runs)), runs
+    return regions.Part(region, regions.spelled(*regions.locate(focus.record, region.store, access.tile, runs)), runs)
 
 
 def _last_change(focus: Focus) -> str:
@@ -68,7 +68,7 @@ def _last_change(focus: Focus) -> str:
         return "no step is done yet"
     parts = [
         f"{int(data['changed'].sum()):,} of {data['changed'].size:,} in {name}"
-        for name, data in changes.last_changes(focus).items()
+        for name, data in changes.changes_by(focus.cache, step).items()
     ]
     return f"{focus.record.instructions[step].op} changed {', '.join(parts) or 'nothing'}"
 

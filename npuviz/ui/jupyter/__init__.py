@@ -1,1 +1,1 @@
-"""ipywidgets and Bokeh, which paint what the views return."""
+"""The debugger in a notebook, as ipywidgets."""

@@ -5,8 +5,8 @@ from typing import Any
 
 import IPython
 
-from npuviz.debugger.views import palette, static
-from npuviz.query.focus import Focus
+from npuviz.debugger.focus import Focus
+from npuviz.debugger.views import palette, still
 
 
 def display(focus: Focus, debugger: Callable[[], object]) -> None:
@@ -15,8 +15,7 @@ def display(focus: Focus, debugger: Callable[[], object]) -> None:
     One output with both would not do: JupyterLab shows no fallback for a widget whose kernel has gone.
     """
     ipython: Any = IPython
-    focus.open()
-    ipython.display.display(static.bundle(focus), raw=True)
+    ipython.display.display(still.bundle(focus), raw=True)
     if hasattr(ipython.get_ipython(), "kernel"):
         ipython.display.display(debugger())
 
@@ -27,5 +26,5 @@ def announce(text: str, *, good: bool) -> None:
     style = (
         f"border-left: 5px solid {palette.PIPES['V'] if good else palette.FAULT}; padding: 4px 10px; font-size: 14px"
     )
-    html = f'<div class="npuviz-verdict" style="{style}">{"✓" if good else "!"} {static.prose(text)}</div>'
+    html = f'<div class="npuviz-verdict" style="{style}">{"✓" if good else "!"} {still.prose(text)}</div>'
     ipython.display.display({"text/plain": text, "text/html": html}, raw=True)

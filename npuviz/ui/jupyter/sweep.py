@@ -15,8 +15,9 @@ from bokeh.models.annotations.legends import Legend, LegendItem
 from bokeh.plotting import figure
 
 from npuviz.debugger.views import palette, report, sweep
-from npuviz.ui.jupyter import cells, figures
-from npuviz.ui.jupyter.board import STATIC, script
+from npuviz.ui import paint
+from npuviz.ui.jupyter import cells
+from npuviz.ui.paint import figures
 
 _COLOURS = ("#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#E69F00", "#999999")
 _MARKERS = ("circle", "square", "triangle", "diamond", "inverted_triangle", "star", "hex")
@@ -80,8 +81,8 @@ def _figure(chart: sweep.Chart) -> Any:
 
 
 class _Drawing(anywidget.AnyWidget):
-    _esm = script(["dom", "bridge", "sweep"])
-    _css = (STATIC / "sweep.css").read_text("utf-8")
+    _esm = paint.script(["dom", "bridge", "sweep"])
+    _css = (paint.FOLDER / "sweep.css").read_text("utf-8")
     item = traitlets.Dict().tag(sync=True)
 
     def __init__(self, plot: Any) -> None:

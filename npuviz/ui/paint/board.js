@@ -49,16 +49,17 @@ function readTheme(element) {
 function render({ model, el }) {
   const setup = model.get("setup");
   const board = make("div", setup.panels.length > 2 ? "npuviz-board npuviz-whole" : "npuviz-board npuviz-alone");
-  const act = (action, value) => model.send({ action, value });
+  let seen; // the serial of the frame on show
+  // A command goes by the name of its class in debugger/commands/, with its fields in order.
+  const act = (action, ...fields) => model.send({ action, arguments: fields, seen });
   let theme = readTheme(board);
   // Each look at the layout after a change lays the page out again. So painters pass their looks to `measure`, which
   // runs them all together, and then the changes that they return.
   const looks = [];
-  const lookNow = () =>
-    looks
-      .splice(0)
-      .map((look) => look())
-      .forEach((change) => change?.());
+  function lookNow() {
+    const changes = looks.splice(0).map((look) => look());
+    for (const change of changes) change?.();
+  }
   const measure = (look) => looks.push(look) === 1 && queueMicrotask(lookNow);
   const context = {
     model,
@@ -100,7 +101,10 @@ function render({ model, el }) {
     if (stop.signal.aborted) return;
     const status = model.get("status");
     error.textContent = status.error ? `! ${status.error}` : "";
-    if (dirty.has("theme")) board.style.setProperty("--highlight", (theme = readTheme(board)).highlight);
+    if (dirty.has("theme")) {
+      theme = readTheme(board);
+      board.style.setProperty("--highlight", theme.highlight);
+    }
     const data = Object.fromEntries(traits.map((name) => [name, model.get(name)]));
     try {
       for (const [names, painter] of painters) if (names.some((name) => dirty.has(name))) painter(data);
@@ -110,11 +114,11 @@ function render({ model, el }) {
     }
     dirty.clear();
     board.dataset.position = status.position;
+    seen = status.serial;
     // Only once it is on the screen: each message makes JupyterLab redraw its own toolbars.
-    requestAnimationFrame(() => setTimeout(() => stop.signal.aborted || act("painted", status.frame), 20));
+    requestAnimationFrame(() => setTimeout(() => stop.signal.aborted || act("painted"), 20));
     clearTimeout(timer);
-    if (status.playing)
-      timer = setTimeout(() => act("tick", status.frame), status.dwell ? DWELL_MILLISECONDS : BRIEF_MILLISECONDS);
+    if (status.playing) timer = setTimeout(() => act("Tick"), status.dwell ? DWELL_MILLISECONDS : BRIEF_MILLISECONDS);
   }
 
   function invalidate(...names) {
@@ -133,7 +137,9 @@ function render({ model, el }) {
   });
   sizes.observe(board);
   // JupyterLab names a theme on the body, and its style sheet may arrive a little later.
-  const themes = new MutationObserver(() => [0, 500].forEach((delay) => setTimeout(() => invalidate("theme"), delay)));
+  const themes = new MutationObserver(() => {
+    for (const delay of [0, 500]) setTimeout(() => invalidate("theme"), delay);
+  });
   themes.observe(document.body, { attributeFilter: ["data-jp-theme-name", "class"] });
   Promise.all(panels.map((panel) => panel.ready)).then(() => (board.dataset.ready = true), fail);
   invalidate();

@@ -14,8 +14,9 @@ async function importBokeh(gzipped) {
 }
 
 function loadBokeh(model, version) {
-  const loads = (globalThis[Symbol.for("npuviz.bokeh")] ??= {});
-  const load = (loads[version] ??= Promise.withResolvers());
+  const key = Symbol.for(`npuviz.bokeh ${version}`);
+  globalThis[key] ??= Promise.withResolvers();
+  const load = globalThis[key];
   // Every view asks until one is answered: the first to ask may belong to a kernel that is busy or gone.
   if (!load.answered) {
     const receive = (message, buffers) => {

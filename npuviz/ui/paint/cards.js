@@ -37,7 +37,7 @@ function makeCard(context, slot, memory) {
   const contents = make("span", "npuviz-contents", card.canvas, card.wipe);
   card.element = make("button", "npuviz-card", make("span", "npuviz-card-head", card.name, card.state), contents);
   card.element.title = `${memory} ${slot.address}. Click to keep its values on show.`;
-  card.element.addEventListener("click", () => context.act("tile", slot.key));
+  card.element.addEventListener("click", () => context.act("PickTile", slot.key));
   return card;
 }
 
@@ -79,7 +79,7 @@ export function cardsPanel(context) {
       null,
     );
     grid.style.setProperty("--across", Math.min(3, Math.max(...rows.map((row) => row.slots.length), 1)));
-    const turns = deepest?.slots.slice(0, 3).map((slot) => slot.turn) ?? [];
+    const turns = deepest?.slots.slice(0, 3).map((slot) => slot.label) ?? [];
     const hasTurns = deepest && deepest.slots.length <= 3;
     doings = hasTurns ? turns.map((turn) => [turn, make("span")]) : [];
     const heading = make(
@@ -107,7 +107,7 @@ export function cardsPanel(context) {
       const [from, to] = [end(row.from), end(row.to)];
       ends.push(from, to);
       for (const slot of row.slots)
-        cards.set(slot.key, { ...makeCard(context, slot, row.memory), from, to, turn: slot.turn });
+        cards.set(slot.key, { ...makeCard(context, slot, row.memory), from, to, turn: slot.label });
       grid.append(
         make(
           "div",
@@ -119,8 +119,8 @@ export function cardsPanel(context) {
       );
     }
     if (!rows.length) grid.replaceChildren(make("p", "npuviz-dim", "This core uses no tiles."));
-    if (slots.hidden)
-      grid.append(make("p", "npuviz-dim", `and ${count(slots.hidden)} more tiles: see run.tile and run.memory`));
+    if (slots.not_shown)
+      grid.append(make("p", "npuviz-dim", `and ${count(slots.not_shown)} more tiles: see run.tile and run.memory`));
     grid.dataset.rows = rows.length;
   }
 
@@ -130,7 +130,9 @@ export function cardsPanel(context) {
     card.element.className = `npuviz-card npuviz-${user?.state ?? rest} ${selected}`;
     if (card.name.textContent !== name) card.name.textContent = name;
     const doing = JSON.stringify([rest, users.map((one) => [one.pipe, one.verb])]);
-    if (card.doing !== (card.doing = doing))
+    const isNew = card.doing !== doing;
+    card.doing = doing;
+    if (isNew)
       card.state.replaceChildren(
         ...(user
           ? users.map((one) => chip(context, one.pipe, one.pipe.length > 4 ? one.verb : `${one.pipe} ${one.verb}`))

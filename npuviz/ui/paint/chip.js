@@ -44,7 +44,7 @@ function coreGrid(context, kind, { frame, count }, { cores, core: focused }) {
     const className = !core ? "npuviz-unused" : core.core === focused ? "npuviz-here" : "npuviz-used";
     const square = svg("rect", { x, y, width: 10, height: 9, class: className });
     if (core?.pipe) square.style.fill = context.pipe(core.pipe)[0];
-    if (core) square.addEventListener("click", () => context.act("core", core.core));
+    if (core) square.addEventListener("click", () => context.act("GoToCore", core.core));
     return square;
   });
   return svg(
@@ -63,9 +63,8 @@ export function chipPanel(context) {
     const colourOf = (pipe) => pipe && context.pipe(pipe)[0];
     const inGlobal = Object.values(lights).find((kind) => kind.memories.GM)?.memories.GM;
     sheet.replaceChildren(block(GLOBAL_MEMORY, diagram.global, "global memory", colourOf(inGlobal), "npuviz-buffer"));
-    diagram.arrays
-      .slice(0, 6)
-      .forEach((name, index) => sheet.append(words(46, 160 + 13 * index, name.slice(0, 11), "npuviz-title")));
+    for (const [index, name] of diagram.arrays.slice(0, 6).entries())
+      sheet.append(words(46, 160 + 13 * index, name.slice(0, 11), "npuviz-title"));
     for (const [kind, layout] of Object.entries(diagram.kinds)) {
       const [now, [x, y, width, height]] = [lights[kind], layout.frame];
       const heading =

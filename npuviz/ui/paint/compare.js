@@ -14,7 +14,7 @@ function wrongMap(context, { name, shape, rows, cols, cores }) {
         1,
       );
   });
-  canvas.addEventListener("click", () => context.act("subject", name));
+  canvas.addEventListener("click", () => context.act("ShowValuesOf", name));
   return make(
     "div",
     rows > 1 ? "npuviz-wrong npuviz-tall" : "npuviz-wrong",
@@ -40,7 +40,7 @@ export function comparePanel(context) {
       swatch,
       core === null
         ? `! ${text}`
-        : button("npuviz-link", text, "Go to this store", () => context.act("culprit", number)),
+        : button("npuviz-link", text, "Go to this store", () => context.act("ShowWrongStore", number)),
     );
   }
 

@@ -65,8 +65,9 @@ export function menu(title, onChange = () => {}) {
   element.addEventListener("change", () => onChange(element.value));
   let shown = "";
   function show(options, value) {
-    if (shown !== (shown = JSON.stringify(options)))
-      element.replaceChildren(...options.map(([key, label]) => new Option(label, key)));
+    const wanted = JSON.stringify(options);
+    if (wanted !== shown) element.replaceChildren(...options.map(([key, label]) => new Option(label, key)));
+    shown = wanted;
     element.value = value;
   }
   return { element, show };

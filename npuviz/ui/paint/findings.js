@@ -5,14 +5,14 @@ export function findingsPanel(context) {
   const element = make("div", "npuviz-findings");
 
   function entry(finding, index, isOpen) {
-    const head = button("npuviz-finding-head", "", "Go to this finding", () => context.act("finding", index));
+    const head = button("npuviz-finding-head", "", "Go to this finding", () => context.act("ShowFinding", index));
     const title =
       finding.severity === "error" ? make("b", "npuviz-alarm", `! ${finding.title}`) : make("b", "", finding.title);
     head.append(title, " ", ...prose(finding.message));
     const item = make("div", isOpen ? "npuviz-finding npuviz-open" : "npuviz-finding", head);
     if (!isOpen) return item;
     for (const { where, label, step } of finding.spans) {
-      const go = () => (step === null ? context.act("finding", index) : context.act("row", step));
+      const go = () => (step === null ? context.act("ShowFinding", index) : context.act("GoToStep", step));
       item.append(
         make("div", "", button("npuviz-link", `line ${where.split(":").at(-1)}`, where, go), " ", ...prose(label)),
       );
@@ -24,7 +24,7 @@ export function findingsPanel(context) {
 
   function paint({ findings: { open, tally, findings } }) {
     const close =
-      open !== null && button("npuviz-small", "×", "Close the finding (E)", () => context.act("finding", null));
+      open !== null && button("npuviz-small", "×", "Close the finding (E)", () => context.act("ShowFinding", null));
     const list = make(
       "div",
       "npuviz-scroll",

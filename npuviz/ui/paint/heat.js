@@ -145,10 +145,10 @@ export function heatPanel(context) {
   }
 
   function click([row, col]) {
-    if (down * across === 1) return context.act("value", [row, col]);
+    if (down * across === 1) return context.act("TracePoint", row, col);
     const around = (at, start, stop, size) =>
       size === 1 ? [start, stop] : [Math.max(start, at - 8 * size), Math.min(stop, at + 8 * size)];
-    context.act("window", [...around(row, top, bottom, down), ...around(col, left, right, across)]);
+    context.act("ZoomValues", [...around(row, top, bottom, down), ...around(col, left, right, across)]);
   }
 
   let press = null;
@@ -172,7 +172,7 @@ export function heatPanel(context) {
         Math.min(press.from[axis], press.to[axis]),
         Math.max(press.from[axis], press.to[axis]) + 1,
       ];
-      if (press && isDrag(event)) context.act("window", [...span(0), ...span(1)]);
+      if (press && isDrag(event)) context.act("ZoomValues", [...span(0), ...span(1)]);
       else if (press && type === "pointerup") click(press.from);
       [press, pointer, band.style.cssText] = [null, type === "pointerup" ? event : null, ""];
       if (tile) describe();

@@ -1,22 +1,22 @@
 // Keys, which work while the focus is anywhere in the debugger.
 
 function actionFor({ key, shiftKey }) {
-  const move = shiftKey ? "move on pipe" : "move";
+  const move = shiftKey ? "StepOnPipe" : "Step";
   const until = { c: "breakpoint", w: "wait", f: "finding", n: "nan" }[key.toLowerCase()];
-  if (until) return ["until", [until, shiftKey ? -1 : 1]];
+  if (until) return ["RunUntil", until, shiftKey ? -1 : 1];
   return {
     ArrowRight: [move, 1],
     ArrowLeft: [move, -1],
-    ArrowDown: ["next core", 1],
-    ArrowUp: ["next core", -1],
-    " ": ["play"],
-    Home: ["start"],
-    End: ["end"],
-    e: ["findings"],
-    E: ["findings"],
-    "+": ["zoom", 1],
-    "=": ["zoom", 1],
-    "-": ["zoom", -1],
+    ArrowDown: ["NextCore", 1],
+    ArrowUp: ["NextCore", -1],
+    " ": ["Play"],
+    Home: ["GoToStart"],
+    End: ["GoToEnd"],
+    e: ["ToggleFindings"],
+    E: ["ToggleFindings"],
+    "+": ["ZoomTimeline", 1],
+    "=": ["ZoomTimeline", 1],
+    "-": ["ZoomTimeline", -1],
   }[key];
 }
 

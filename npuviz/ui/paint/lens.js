@@ -2,17 +2,17 @@
 import { button, make, menu } from "./dom.js";
 
 export function lensBar(context, toggleSize) {
-  const subject = menu("What to show", (value) => context.act("subject", value));
-  const dtype = menu("Read these bytes as another type", (value) => context.act("lens", { dtype: value || null }));
+  const subject = menu("What to show", (value) => context.act("ShowValuesOf", value));
+  const dtype = menu("Read these bytes as another type", (value) => context.act("ReadAs", value));
   const about = make("span", "npuviz-dim npuviz-readout");
   let lens = {};
-  const toggle = (name, label, title) =>
-    button("npuviz-small", label, title, () => context.act("lens", { [name]: !lens[name] }));
+  const toggle = (name, command, label, title) =>
+    button("npuviz-small", label, title, () => context.act(command, !lens[name]));
   const toggles = {
-    as_stored: toggle("as_stored", "raw", "Show the tile as it lies in memory"),
-    changes: toggle("changes", "Δ", "Pick out what the last step changed"),
+    as_stored: toggle("as_stored", "ShowAsStored", "raw", "Show the tile as it lies in memory"),
+    changes: toggle("changes", "ShowChanges", "Δ", "Pick out what the last step changed"),
   };
-  const whole = button("npuviz-small", "−", "Zoom out to the whole", () => context.act("window", null));
+  const whole = button("npuviz-small", "−", "Zoom out to the whole", () => context.act("ZoomValues", null));
   const size = button("npuviz-small", "↕", "Make this larger, or smaller", toggleSize);
   subject.element.classList.add("npuviz-subject");
   const element = make(

@@ -18,7 +18,7 @@ export function mapPanel(context) {
   const [canvas, cursor] = [make("canvas"), make("i", "npuviz-cursor")];
   const stage = make("div", "npuviz-map-stage", canvas, cursor);
   const zoom = (by, label) =>
-    button("npuviz-small", label, `Zoom ${by > 0 ? "in (+)" : "out (-)"}`, () => context.act("zoom", by));
+    button("npuviz-small", label, `Zoom ${by > 0 ? "in (+)" : "out (-)"}`, () => context.act("ZoomTimeline", by));
   const header = make("header", "", names, summary, make("span", "npuviz-readout"), zoom(-1, "−"), zoom(1, "+"));
   const element = make("section", "npuviz-pane npuviz-lifetimes", header, stage, make("footer", "", readout));
   let data, memory, chosen;
@@ -92,11 +92,17 @@ export function mapPanel(context) {
   function draw() {
     memory = data.memories.find((one) => one.name === chosen) ?? data.memories[0];
     const choice = ({ name }) =>
-      button(name === memory.name ? "npuviz-on" : "", name, `Map ${name}`, () => ((chosen = name), draw()));
+      button(name === memory.name ? "npuviz-on" : "", name, `Map ${name}`, () => {
+        chosen = name;
+        draw();
+      });
     names.replaceChildren(...data.memories.map(choice));
     readout.textContent = legend();
     [canvas.width, canvas.height] = [stage.clientWidth * devicePixelRatio, stage.clientHeight * devicePixelRatio];
-    if (!memory) return void (summary.textContent = "This core uses no buffer.");
+    if (!memory) {
+      summary.textContent = "This core uses no buffer.";
+      return;
+    }
     const { high_water: highest, capacity, peak, aliased } = memory;
     summary.textContent = `At most ${sizeText(peak)} are live at once. ${aliased ? `${aliased} tiles share bytes.` : "No tiles share bytes."}`;
     const [pen, { ink, dim }] = [canvas.getContext("2d"), context.theme()];
@@ -141,11 +147,15 @@ export function mapPanel(context) {
       ? `${box.name}, ${box.bytes.map(hex).join(" to ")}: written by ${box.by}; ${life}`
       : legend();
   });
-  canvas.addEventListener("click", (event) => boxAt(event) && context.act("row", boxAt(event).step));
+  canvas.addEventListener("click", (event) => boxAt(event) && context.act("GoToStep", boxAt(event).step));
 
-  const paint = ({ lifetimes }) => (data = lifetimes).memories && draw();
-  const moveCursor = ({ now }) =>
-    data.memories && (cursor.style.left = `${Math.max(MAP_LEFT, Math.min(x(now.time), x(data.window[1])))}px`);
+  function paint({ lifetimes }) {
+    data = lifetimes;
+    if (data.memories) draw();
+  }
+  function moveCursor({ now }) {
+    if (data.memories) cursor.style.left = `${Math.max(MAP_LEFT, Math.min(x(now.time), x(data.window[1])))}px`;
+  }
   return {
     element,
     painters: [

@@ -43,9 +43,8 @@ export function sourcePanel(context) {
     shown = files.selectedIndex = index;
     const { text, spans } = latest.listing.files[index] ?? {};
     const fragment = document.createDocumentFragment();
-    (text || "(no source is available)")
-      .split("\n")
-      .forEach((line, at) => fragment.append(codeLine(line, spans?.[at] ?? [], at + 1)));
+    const texts = (text || "(no source is available)").split("\n");
+    for (const [at, line] of texts.entries()) fragment.append(codeLine(line, spans?.[at] ?? [], at + 1));
     // A tab or a wide character takes more than one column.
     const columns = (row) => row.textContent.replace(/\t/g, "        ").replace(/[^ -~]/g, "  ").length;
     lines.style.setProperty(
@@ -160,7 +159,7 @@ export function sourcePanel(context) {
   scroller.addEventListener("scroll", () => context.measure(noteHidden));
   lines.addEventListener("click", ({ target }) => {
     const row = target.closest(".npuviz-gutter, .npuviz-number")?.parentElement;
-    if (row) context.act("gutter", [shown, Number(row.children[1].textContent)]);
+    if (row) context.act("ToggleBreakpoint", shown, Number(row.children[1].textContent));
   });
   files.addEventListener("change", () => paintMarks(false));
   const paintListing = (data) => {

@@ -16,9 +16,8 @@ export function stopsPanel(context) {
     ],
     "write",
   );
-  const addBreak = () =>
-    context.act("break", { line: line.value, op: op.element.value, core: core.value, when: when.value });
-  const addWatch = () => context.act("watch", { what: what.value, on: on.element.value });
+  const addBreak = () => context.act("AddBreakpoint", line.value, op.element.value, core.value, when.value);
+  const addWatch = () => context.act("AddWatchpoint", what.value, on.element.value);
   const list = make("div", "npuviz-scroll");
   const element = make(
     "section",
@@ -40,11 +39,11 @@ export function stopsPanel(context) {
 
   function row({ text, enabled }, number) {
     const box = Object.assign(make("input"), { type: "checkbox", checked: enabled });
-    box.addEventListener("change", () => context.act("enable", [number, box.checked]));
+    box.addEventListener("change", () => context.act("SwitchBreakpoint", number, box.checked));
     return make(
       "div",
       "npuviz-point",
-      button("npuviz-small", "×", `Remove: ${text}`, () => context.act("remove", number)),
+      button("npuviz-small", "×", `Remove: ${text}`, () => context.act("RemoveBreakpoint", number)),
       make("label", "", box, text),
     );
   }

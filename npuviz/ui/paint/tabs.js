@@ -8,7 +8,7 @@ export function tabsPanel(context) {
 
   function paint({ tabs: { titles, open, notice: words } }) {
     const tab = ([name, title]) => {
-      const item = button(name === open ? "npuviz-on" : "", title, "", () => context.act("tab", name));
+      const item = button(name === open ? "npuviz-on" : "", title, "", () => context.act("OpenTab", name));
       return Object.assign(item, { role: "tab", ariaSelected: name === open });
     };
     list.replaceChildren(...Object.entries(titles).map(tab));

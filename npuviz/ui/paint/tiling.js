@@ -32,8 +32,12 @@ function stripes(pen, [x, y, width, height], colour, crossed) {
   pen.clip();
   pen.beginPath();
   for (let at = x - height - ((x + y) % 6); at < x + width; at += 6) {
-    pen.moveTo(at, y + height), pen.lineTo(at + height, y);
-    if (crossed) pen.moveTo(at, y), pen.lineTo(at + height, y + height);
+    pen.moveTo(at, y + height);
+    pen.lineTo(at + height, y);
+    if (crossed) {
+      pen.moveTo(at, y);
+      pen.lineTo(at + height, y + height);
+    }
   }
   Object.assign(pen, { strokeStyle: colour, lineWidth: 1 }).stroke();
   pen.restore();
@@ -150,7 +154,7 @@ export function tilingPanel(context) {
     canvas.addEventListener("pointerleave", () => readout.replaceChildren(...verdict));
     canvas.addEventListener(
       "click",
-      (event) => cellAt(item, event).owner >= 0 && context.act("core", cellAt(item, event).owner),
+      (event) => cellAt(item, event).owner >= 0 && context.act("GoToCore", cellAt(item, event).owner),
     );
     const name = make(
       "span",
@@ -176,7 +180,7 @@ export function tilingPanel(context) {
     readout.title = readout.textContent;
     const coreChip = ({ core, tip }) => {
       const element = button(core === maps.core ? "npuviz-focused" : "", count(core), tip, () =>
-        context.act("core", core),
+        context.act("GoToCore", core),
       );
       element.style.setProperty("--core", coreColour(core));
       return element;
@@ -186,23 +190,20 @@ export function tilingPanel(context) {
   }
 
   function paint({ progress }) {
-    drawn.forEach((item, index) =>
+    for (const [index, item] of drawn.entries())
       context.measure(() => {
-        const [size, moving] = [
-          [item.canvas.clientWidth, item.canvas.clientHeight],
-          progress.moving.filter((one) => one.array === index),
-        ];
-        const key = JSON.stringify([
-          size,
-          moving,
-          context.theme(),
-          item.array.step.map((step) => +(step < progress.position)),
-        ]);
-        if (key !== item.key)
-          return () => ((item.key = key), drawArray(item, size, context, progress.position, moving));
-      }),
-    );
-    progress.done.forEach((share, index) => chips.children[index].style.setProperty("--done", `${100 * share}%`));
+        const size = [item.canvas.clientWidth, item.canvas.clientHeight];
+        const moving = progress.moving.filter((one) => one.array === index);
+        const done = item.array.step.map((step) => +(step < progress.position));
+        const key = JSON.stringify([size, moving, context.theme(), done]);
+        if (key === item.key) return null;
+        return () => {
+          item.key = key;
+          drawArray(item, size, context, progress.position, moving);
+        };
+      });
+    for (const [index, share] of progress.done.entries())
+      chips.children[index].style.setProperty("--done", `${100 * share}%`);
   }
 
   return {

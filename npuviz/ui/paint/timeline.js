@@ -9,7 +9,7 @@ const ruler = document.createElement("canvas").getContext("2d");
 
 export function timelinePanel(context) {
   const [unit, readout] = [make("span", "npuviz-dim"), make("span", "npuviz-readout")];
-  const zoom = (label, title, by) => button("npuviz-small", label, title, () => context.act("zoom", by));
+  const zoom = (label, title, by) => button("npuviz-small", label, title, () => context.act("ZoomTimeline", by));
   const key = make("span", "npuviz-dim", "▂ critical path");
   key.title = "The work that this block's end had to wait for: only a change there can make it sooner";
   const header = make(
@@ -59,7 +59,10 @@ export function timelinePanel(context) {
     const boxes = [];
     percents.forEach((percent, column) => {
       if (!percent) return;
-      if (percent === percents[column - 1]) return (boxes.at(-1).right = time(column + 1));
+      if (percent === percents[column - 1]) {
+        boxes.at(-1).right = time(column + 1);
+        return;
+      }
       const floor = lane + HALF_BAR;
       boxes.push({
         left: time(column),
@@ -172,7 +175,7 @@ export function timelinePanel(context) {
 
   plot.addEventListener("pointermove", (event) => (readout.textContent = barAt(event)?.tip ?? ""));
   plot.addEventListener("pointerleave", () => (readout.textContent = ""));
-  plot.addEventListener("click", (event) => barAt(event) && context.act("row", barAt(event).row));
+  plot.addEventListener("click", (event) => barAt(event) && context.act("GoToStep", barAt(event).row));
 
   function paintScene(data) {
     [scene, cursor] = [data.bars, data.cursor];

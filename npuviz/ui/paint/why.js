@@ -3,15 +3,15 @@ import { button, chip, field, form, make } from "./dom.js";
 
 export function whyPanel(context) {
   const question = field("An element, such as z[3, 7]", "z[3, 7]", 16);
-  const ask = form("Ask", () => context.act("why", question.value), question);
+  const ask = form("Ask", () => context.act("TraceNamed", question.value), question);
   const [title, list] = [make("span", "npuviz-readout"), make("div", "npuviz-scroll npuviz-links")];
-  const watch = button("npuviz-small", "Watch", "Stop at each write to this", () => context.act("watch answer"));
+  const watch = button("npuviz-small", "Watch", "Stop at each write to this", () => context.act("WatchTraced"));
   const element = make("section", "npuviz-pane npuviz-why", make("header", "", title, watch, ask), list);
   let rows = [];
 
   function row(link) {
     if (typeof link === "string") return make("p", "npuviz-dim", link);
-    const item = button("", "", link.tip, () => context.act("link", link.number));
+    const item = button("", "", link.tip, () => context.act("FollowLink", link.number));
     const op = link.pipe ? chip(context, link.pipe, link.op) : make("i", "", link.op);
     item.append(
       make("b", "", link.subject),
@@ -33,8 +33,10 @@ export function whyPanel(context) {
     );
   }
 
-  const mark = ({ status }) =>
-    rows.forEach(([position, item]) => item.classList.toggle("npuviz-on", position === status.position));
+  function mark({ status }) {
+    for (const [position, item] of rows) item.classList.toggle("npuviz-on", position === status.position);
+  }
+
   return {
     element,
     painters: [

@@ -5,8 +5,8 @@ from itertools import chain, groupby
 
 import numpy as np
 
+from npuviz.debugger.focus import Focus
 from npuviz.isa.dtypes import Array
-from npuviz.query.focus import Focus
 from npuviz.util.errors import ArgumentError
 from npuviz.util.numbers import whole_number
 from npuviz.util.phrases import counted
@@ -37,7 +37,7 @@ def chosen_steps(focus: Focus, steps: object) -> range:
     return window
 
 
-def stretches(focus: Focus, cores: list[int] | None, window: range, most: int) -> Iterator[tuple[int, Array]]:
+def wanted_steps(focus: Focus, cores: list[int] | None, window: range, most: int) -> Iterator[tuple[int, Array]]:
     """Give cores with their steps, the most wanted first. Only the first is cut short, around the position."""
     blamed = (site.core for finding in focus.findings for site in finding.sites)
     order = chain([focus.core], cores) if cores else chain([focus.core], blamed, range(len(focus.record.launch.cores)))

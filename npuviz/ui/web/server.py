@@ -10,68 +10,50 @@ from typing import Any
 
 import numpy as np
 
-from npuviz.debugger.views.pipes import Data, busy_pipes, core_label
-from npuviz.query.focus import Focus
-from npuviz.ui.jupyter.board import _PIECES
-from npuviz.ui.jupyter.debugger import Debugger
-from npuviz.ui.web import shell
+from npuviz.debugger.commands.breakpoints import AddBreakpoint
+from npuviz.debugger.debugger import Debugger
+from npuviz.debugger.screen import Screen
+from npuviz.debugger.views.pipes import Data
+from npuviz.ui import paint
+from npuviz.ui.web import html
 from npuviz.util.errors import ArgumentError
 
 _MAX_REQUEST_BYTES = 1 << 16
-_MAX_LISTED_CORES = 256
 
 
 class Server(ThreadingHTTPServer):
-    """Drives the notebook's own debugger, and tells each page what has changed since it last asked."""
+    """Passes commands to the debugger, and tells each page what has changed since it last asked."""
 
-    def __init__(self, focus: Focus, port: int) -> None:
+    def __init__(self, debugger: Debugger, port: int) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
             raise ArgumentError(f"cannot listen on port {port}: {error}") from None
-        focus.open()
+        debugger.show(debugger.focus.opened())
         self.path = f"/{secrets.token_urlsafe(24)}"
         self.url = f"http://127.0.0.1:{self.server_port}{self.path}"
-        self.page = shell.page(focus, None)
-        self._focus, self._debugger = focus, Debugger(focus, "all")
+        self.page = html.page(debugger.focus.record.launch.name, None)
+        self._screen = Screen(debugger, "all")
         self._lock = threading.Lock()
         self._version = 0
-        self._changed_at = dict.fromkeys(["setup", "status", *(name for one in _PIECES.values() for name in one)], 0)
-        self._debugger._board.observe(self._note, list(self._changed_at))
+        # Each piece as it is now, with the version at which it last changed.
+        self._pieces = {"setup": (0, paint.setup(debugger.focus, self._screen.panes))}
 
     def handle_error(self, *details: Any) -> None:
         if not isinstance(sys.exception(), ConnectionError):  # a tab that was closed
             super().handle_error(*details)
 
-    def _note(self, change: Data) -> None:
-        self._changed_at[change["name"]] = self._version
-
-    def answer(self, action: str, value: Any, since: int) -> Data:
+    def answer(self, action: str, arguments: list[Any], seen: int | None, since: int) -> Data:
         with self._lock:
-            self._version += 1
-            board = self._debugger._board
-            if action == "break" and isinstance(value, dict) and value.get("when"):
+            if action == AddBreakpoint.__name__ and any(arguments[3:]):
                 # A condition is Python, and nothing that comes over a socket is run.
-                board.status = {**board.status, "error": "a breakpoint can have a condition only in a notebook"}
-            elif action not in ("open", "painted", "bokeh"):
-                self._debugger._receive(None, {"action": action, "value": value}, None)
-            pieces = {name: getattr(board, name) for name, version in self._changed_at.items() if version > since}
-            heading = {"heading": shell.heading(self._focus)} if action == "open" else {}
-            return {"version": self._version, "pieces": pieces, "toolbar": self._toolbar(), **heading}
-
-    def _toolbar(self) -> Data:
-        focus = self._focus
-        done, total, first = focus.done(), len(focus.steps(focus.core)), focus.core - _MAX_LISTED_CORES // 2
-        cores = range(len(focus.record.launch.cores))[max(0, first) :][:_MAX_LISTED_CORES]
-        return {
-            "done": done,
-            "total": total,
-            "slider": (done, total),
-            "core": focus.core,
-            "cores": [(core, core_label(focus, core)) for core in cores],
-            "pipe": self._debugger._pipe or "",
-            "pipes": busy_pipes(focus, focus.core),
-        }
+                self._screen.refuse("a breakpoint can have a condition only in a notebook")
+            elif action != "open":
+                self._screen.receive(action, arguments, seen)
+            self._version += 1
+            self._pieces |= {name: (self._version, data) for name, data in self._screen.changes().items()}
+            pieces = {name: data for name, (version, data) in self._pieces.items() if version > since}
+            return {"version": self._version, "pieces": pieces}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -89,11 +71,11 @@ class _Handler(BaseHTTPRequestHandler):
             if not 0 <= (size_bytes := int(self.headers["Content-Length"])) <= _MAX_REQUEST_BYTES:
                 raise ValueError
             request = json.loads(self.rfile.read(size_bytes))
-            action, value, since = str(request["action"]), request.get("value"), int(request["since"])
+            asked = str(request["action"]), list(request["arguments"]), request.get("seen"), int(request["since"])
         except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
             self.send_error(HTTPStatus.BAD_REQUEST)
             return
-        answer = self.server.answer(action, value, since)
+        answer = self.server.answer(*asked)
         self._reply("application/json", json.dumps(answer, default=np.generic.item).encode())
 
     def _is_ours(self) -> bool:

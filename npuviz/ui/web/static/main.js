@@ -1,30 +1,33 @@
 // Shows the board outside a notebook, by standing in for the widget's model.
 import { bytesOf, make, prose } from "../../paint/dom.js";
 import { player } from "./player.js";
-import { readReel } from "./reel.js";
+import { readRecording } from "./recording.js";
 import { remote } from "./remote.js";
 import { toolbar } from "./toolbar.js";
 
 const main = document.querySelector("main");
 const embedded = (id) => bytesOf(document.getElementById(id).textContent);
 const [state, listeners] = [{}, new Map()];
-const emit = (event, ...details) => [...(listeners.get(event) ?? [])].forEach((listener) => listener(...details));
+function emit(event, ...details) {
+  for (const listener of [...(listeners.get(event) ?? [])]) listener(...details);
+}
 const trouble = make("p", "npuviz-error");
 const fail = (words) => main.prepend(trouble) ?? trouble.replaceChildren("! ", ...prose(words));
-let act, controls;
+let carry, controls;
+const act = (action, ...fields) => carry({ action, arguments: fields });
 
 const model = {
   get: (name) => state[name] ?? {},
   on: (event, listener) => listeners.set(event, (listeners.get(event) ?? new Set()).add(listener)),
   off: (event, listener) => listeners.get(event)?.delete(listener),
-  send({ action, value }) {
-    if (action === "bokeh") emit("msg:custom", { action }, [embedded("bokeh")]);
-    else if (action !== "painted") act(action, value);
+  send(message) {
+    if (message.action === "bokeh") emit("msg:custom", message, [embedded("bokeh")]);
+    else if (message.action !== "painted") carry(message);
   },
 };
 
 function build(heading) {
-  controls = toolbar((action, value) => act(action, value), heading);
+  controls = toolbar(act, heading);
   const root = make("div", state.setup.offline ? "npuviz npuviz-offline" : "npuviz", controls.element);
   const keys =
     "Keys: ← → step, Space plays, ↑ ↓ change core, W next blocked wait, E findings. A click on a line's number sets a breakpoint.";
@@ -45,11 +48,11 @@ function build(heading) {
   root.focus({ preventScroll: true });
 }
 
-function deliver({ heading, pieces, toolbar: data }) {
+function deliver(pieces) {
   Object.assign(state, pieces);
   trouble.remove();
-  if (!controls) build(heading);
-  controls.show(data, state);
+  if (!controls) build(state.heading);
+  controls.show(state.toolbar);
   for (const name of Object.keys(pieces)) emit(`change:${name}`);
 }
 
@@ -62,8 +65,8 @@ followTheme();
 
 try {
   main.replaceChildren();
-  const reel = embedded("reel");
-  act = reel.length ? player(await readReel(reel), deliver) : remote(deliver, fail);
+  const recording = embedded("recording");
+  carry = recording.length ? player(await readRecording(recording), deliver) : remote(deliver, fail);
   act("open");
 } catch (problem) {
   fail(`This page is damaged, or the browser is too old for it (${problem.message})`);

@@ -1,196 +1,154 @@
-// Stands in for Python: takes the board's actions, and answers them from a reel.
-import { count } from "../../paint/dom.js";
-import { pointList } from "./points.js";
+// Answers the board's commands from a recording. Where each move leads was asked of the debugger when the page was
+// made (see moves.py), so this only looks it up, and remembers what the reader has picked.
+import { breakpointList } from "./breakpoints.js";
 
-const KEEP_PLAYING = new Set(["tick", "play", "tile", "zoom", "core", "tab", "subject", "gutter"]);
-const NEEDS = { value: "Tracing a value", window: "Zooming into values" };
-const NOUNS = {
-  breakpoint: "breakpoint",
-  wait: "blocked wait on this core",
-  finding: "finding",
-  nan: "NaN or infinity",
-};
+const NEEDS_PYTHON = { TracePoint: "Tracing a value", ZoomValues: "Zooming into values" };
 
 export function player({ index, tracks, line, piece }, deliver) {
-  let { finding, tab } = index.opens;
-  let [pipe, playing, notice, error, picked, subject, zoom, serial] = ["", false, "", "", null, "", 0, 0];
-  const exactly = (core, position) => tracks.get(core)?.frames.find((one) => one.position === position);
-  let frame = exactly(index.opens.core, index.opens.position);
-  // The position that was asked for. Another core's frame may lie a little before it, at that core's last step.
-  let position = frame.position;
-  const frames = () => tracks.get(frame.core).frames;
-  const steps = () => frames().filter((one) => one.step || !one.at);
-  const constant = (name) => piece(frame.pieces[name]);
-  const stops = pointList(index, constant("listing").files);
-  const { findings } = constant("findings");
-  const everyFrame = [...tracks.values()].flatMap((track) => track.frames).sort((a, b) => a.position - b.position);
+  const now = { ...index.opens, pipe: "", tile: null, subject: "", zoom: 0, error: "", serial: 0 };
+  const frameAt = ({ core, position }) => tracks.get(core)?.find((one) => one.position === position);
+  let frame = frameAt(now);
+  const recorded = (name) => piece(frame.pieces[name]);
+  const sliderStops = () => tracks.get(now.core).filter((one, at) => one.step || !at);
+  const everyFrame = [...tracks.values()].flat().sort((a, b) => a.position - b.position);
+  const breakpoints = breakpointList(index, recorded("listing").files);
+  const set = (changes) => Object.assign(now, changes);
+  const needsPython = (what) => set({ notice: `${what} needs Python: ask for the saved run, and use \`npuviz view\`` });
 
-  function go(to, words = "") {
-    if (!to) return void (notice = "This page does not hold that step");
-    [frame, position, notice] = [to, to.position, words];
-    if (!tracks.get(frame.core).pipes.includes(pipe)) pipe = "";
+  function go(outcome) {
+    if (!frameAt(outcome)) return set({ notice: "This page does not hold that step" });
+    frame = frameAt(set({ notice: "", ...outcome }));
+    if (!recorded("toolbar").pipes.includes(now.pipe)) now.pipe = "";
   }
 
-  function after(by, on) {
-    const isStop = (one) => one.step && (!on || one.step.pipe === on);
-    if (by > 0) return frames().find((one) => one.at > frame.at && isStop(one)) ?? frames().at(-1);
-    const done = frames().filter((one) => one.at <= frame.at && isStop(one));
-    return done.at(!on && done.at(-1)?.count < frame.count ? -1 : -2) ?? frames()[0];
+  const placeOf = (one) => ({ core: one?.core, position: one?.position });
+
+  function outcomeOf(...command) {
+    const { pipes, usual, findings } = line(frame.moves);
+    const key = command.join(" ");
+    return pipes[now.pipe][key] ?? (findings[now.finding] ?? usual)[key] ?? index.jumps[key];
   }
 
-  function move(to) {
-    const between = frames().slice(Math.min(frame.at, to.at) + 1, Math.max(frame.at, to.at) + 1);
-    const skipped = Math.abs(to.count - frame.count) - between.filter((one) => one.step).length;
-    go(to, skipped > 0 ? `Skipped ${count(skipped)} instructions that this page does not hold` : "");
+  function nextBreakpoint(direction) {
+    const isAhead = (one) => direction * one.position > direction * now.position && breakpoints.hit(one, now.core);
+    const found = direction > 0 ? everyFrame.find(isAhead) : everyFrame.findLast(isAhead);
+    return (
+      found && { ...placeOf(found), notice: `Stopped at ${breakpoints.hit(found, now.core).text}`, playing: false }
+    );
   }
 
-  function toCore(core) {
-    if (!tracks.has(core)) return void (notice = `This page does not hold core ${core}`);
-    const [wanted, all] = [position, tracks.get(core).frames];
-    const to = all.findLast((one) => one.position <= wanted) ?? all[0];
-    const next = all[to.at + 1];
-    const isExact = to.position === wanted || (to.position < wanted && next?.count === to.count + Boolean(next?.step));
-    go(to, isExact ? "" : "This is the nearest of that core's steps that this page holds");
-    position = wanted;
+  // A core has frames only just after its own steps. `now.position` is kept, so that going round the cores comes back.
+  function goToCore(core) {
+    if (!tracks.has(core)) return set({ notice: `This page does not hold core ${core}` });
+    const [{ position }, frames] = [now, tracks.get(core)];
+    const at = Math.max(
+      0,
+      frames.findLastIndex((one) => one.position <= position),
+    );
+    const [before, after] = [frames[at], frames[at + 1]];
+    const done = (one) => piece(one.pieces.toolbar).done;
+    const isLastStep = before.position < position && after && done(after) === done(before) + Boolean(after.step);
+    const isExact = before.position === position || isLastStep;
+    go({ ...placeOf(before), notice: isExact ? "" : "This is the nearest of that core's steps that this page holds" });
+    set({ position });
   }
 
   function showFinding(number) {
-    finding = number;
-    if (number !== null) go(exactly(...index.finding[number]));
+    set({ finding: number });
+    if (number !== null) go(outcomeOf("ShowFinding", number));
   }
 
-  // Each search lists its stops in order, as a frame and a reason.
-  const searches = {
-    breakpoint: () => everyFrame.map((one) => [one, stops.hit(one, frame.core)?.text]).filter(([, text]) => text),
-    wait: () => tracks.get(frame.core).wait.map((at) => [exactly(frame.core, at), "a blocked wait"]),
-    nan: () => [...tracks].flatMap(([core, { nan }]) => nan.map(([at, reason]) => [exactly(core, at), reason])),
-    finding: () =>
-      index.finding.map((place, number) => [
-        exactly(...place),
-        `${findings[number].title}: ${findings[number].message}`,
-        number,
-      ]),
-  };
-
-  function nextStop(kind, direction) {
-    const all = searches[kind]()
-      .filter(([one]) => one)
-      .sort(([a], [b]) => a.position - b.position);
-    if (direction < 0) all.reverse();
-    // Several findings may share a position.
-    const here =
-      kind === "finding" ? all.findIndex(([one, , number]) => number === finding && one.position === position) : -1;
-    const isLast = kind === "finding" && finding === null && direction > 0 && position === index.steps;
-    return here >= 0 ? all[here + 1] : all.find(([one]) => direction * one.position > direction * position - isLast);
-  }
-
-  const isAtEnd = () => !frames().some((one) => one.at > frame.at && one.step && (!pipe || one.step.pipe === pipe));
-  const actions = {
-    ...stops.actions,
-    move: (by) => move(after(by, pipe)),
-    "move on pipe": (by) =>
-      move(after(by, pipe || frames().findLast((one) => one.at <= frame.at && one.step)?.step.pipe)),
-    tick() {
-      const [to, stop] = [after(1, pipe), stops.points.length && nextStop("breakpoint", 1)];
-      const isStopped = stop && stop[0].position <= to.position;
-      playing = !isStopped && !isAtEnd();
-      if (isStopped) go(stop[0], `Stopped at ${stop[1]}`);
-      else move(to);
+  // The commands that depend on what the reader has picked, or on which steps the page holds.
+  const commands = {
+    ...breakpoints.commands,
+    Play: () => (now.playing ? set({ playing: false }) : go(outcomeOf("Play"))),
+    Tick() {
+      const [stepped, stop] = [outcomeOf("Tick"), breakpoints.points.length && nextBreakpoint(1)];
+      go(stop && stop.position <= stepped.position ? stop : stepped);
     },
-    play() {
-      playing = !playing;
-      if (playing && isAtEnd()) go(frames()[0]);
-    },
-    start: () => go(frames()[0]),
-    end: () => go(frames().at(-1)),
-    count: (at) => go(steps()[at]),
-    pipe: (name) => (pipe = name),
-    core: toCore,
-    "next core"(by) {
+    RunUntil: (until, direction) =>
+      go((until === "breakpoint" && nextBreakpoint(direction)) || outcomeOf("RunUntil", until, direction)),
+    GoToCount: (at) => go(placeOf(sliderStops()[at])),
+    GoToStep: (step) =>
+      go(
+        step < index.steps
+          ? placeOf(everyFrame.find((one) => one.position === step + 1 && one.step))
+          : outcomeOf("GoToEnd"),
+      ),
+    GoToCore: goToCore,
+    NextCore(by) {
       const cores = [...tracks.keys()];
-      toCore(cores.at((cores.indexOf(frame.core) + by) % cores.length));
+      goToCore(cores.at((cores.indexOf(now.core) + by) % cores.length));
     },
-    row: (row) =>
-      go(row < index.steps ? everyFrame.find((one) => one.position === row + 1 && one.step) : frames().at(-1)),
-    link: (number) => go(index.link[number][1] ? exactly(...index.link[number]) : frames()[0]),
-    culprit: (number) => go(exactly(...index.culprit[number])),
-    finding: showFinding,
-    findings: () => showFinding(finding === null && findings.length ? 0 : null),
-    until([kind, direction]) {
-      const [to, reason, number] = nextStop(kind, direction) ?? [];
-      const edge = kind === "breakpoint" && frames().at(direction > 0 ? -1 : 0);
-      if (to || edge) go(to || edge);
-      finding = number ?? finding;
-      notice = to
-        ? `Stopped at ${reason}`
-        : `No ${direction > 0 ? "later" : "earlier"} ${NOUNS[kind]}${index.holds ? " in this page" : ""}`;
-    },
-    tile: (key) => ([picked, subject] = [picked === key && !subject ? null : key, ""]),
-    subject: (name) =>
-      Object.hasOwn(index.arrays, name) || !name ? (subject = name) : needsPython("Showing this array"),
-    tab: (name) => (tab = name),
-    zoom(by) {
+    ShowFinding: showFinding,
+    ToggleFindings: () => showFinding(now.finding === null && index.heading.has_findings ? 0 : null),
+    ChoosePipe: (pipe) => set({ pipe }),
+    OpenTab: (tab) => set({ tab }),
+    PickTile: (key) => set({ tile: now.tile === key && !now.subject ? null : key, subject: "" }),
+    ShowValuesOf: (subject) =>
+      !subject || Object.hasOwn(index.arrays, subject) ? set({ subject }) : needsPython("Showing this array"),
+    ZoomTimeline(by) {
       const levels = Object.keys(line(frame.zooms)).map(Number);
-      zoom = Math.max(zoom, Math.min(...levels));
-      if (levels.includes(zoom + by)) zoom += by;
+      const zoom = Math.max(now.zoom, Math.min(...levels)) + by;
+      if (levels.includes(zoom)) set({ zoom });
       else if (by > 0) needsPython("Zooming in further");
     },
   };
 
-  function needsPython(what) {
-    notice = `${what} needs Python: ask for the saved run, and use \`npuviz view\``;
-  }
-
-  // For each piece: its line in the reel, and what this player's own state changes in it.
+  // For each piece: its line in the recording, and what the reader's picks change in it.
   function wanted() {
-    const [zooms, tiles] = [line(frame.zooms), line(frame.tiles)];
-    const numbers = {
-      ...frame.pieces,
-      ...(zooms[zoom] ?? zooms[Math.min(...Object.keys(zooms))]),
-      ...frame.findings[finding],
-    };
-    const isPicked =
-      picked !== null && constant("slots").groups.some((group) => group.slots.some(({ key }) => key === picked));
-    numbers.tile = subject ? index.arrays[subject] : isPicked ? tiles[picked] : numbers.tile;
-    const { titles } = constant("tabs");
-    if (!constant("chain").question) delete titles.why;
-    if (stops.points.length) titles.stops += ` (${stops.points.length})`;
+    const { finding, subject, tile, notice, playing, pipe } = now;
+    const { points } = breakpoints;
+    const zooms = line(frame.zooms);
+    const zoomed = zooms[now.zoom] ?? zooms[Math.min(...Object.keys(zooms))];
+    const numbers = { ...frame.pieces, ...zoomed, ...frame.findings[finding] };
+    const isPicked = recorded("slots").groups.some((group) => group.slots.some(({ key }) => key === tile));
+    if (subject) numbers.tile = index.arrays[subject];
+    else if (isPicked) numbers.tile = line(frame.tiles)[tile];
+    const { titles } = recorded("tabs");
+    if (!recorded("chain").question) delete titles.why;
+    if (points.length) titles.stops += ` (${points.length})`;
+    const slider = [sliderStops().findLastIndex((one) => one.position <= frame.position), sliderStops().length - 1];
     const own = {
+      toolbar: { slider, playing, pipe, cores: index.cores, breakpoints: points.length },
       findings: { open: finding },
-      tabs: { titles, open: tab in titles ? tab : "pipes", notice },
-      breakpoints: { points: stops.points },
+      tabs: { titles, open: now.tab in titles ? now.tab : "pipes", notice },
+      breakpoints: { points },
       choices: { subjects: Object.keys(index.arrays), dtypes: [] },
-      cards: subject ? { selected: null } : isPicked ? { selected: picked, pinned: true } : {},
+      cards: subject ? { selected: null } : isPicked ? { selected: tile, pinned: true } : {},
       tile: numbers.tile === undefined ? { missing: "This page does not hold this tile's values at this step." } : {},
     };
     return Object.entries(numbers).map(([name, number]) => [name, JSON.stringify([number ?? null, own[name]])]);
   }
 
   const sent = new Map();
-  function show(first = {}) {
-    const status = { frame: ++serial, playing, dwell: frame.step?.works ?? true, error, position: frame.position };
-    const pieces = { ...first.pieces, status };
+  function show(pieces = {}) {
+    now.serial += 1;
+    pieces.status = {
+      serial: now.serial,
+      playing: now.playing,
+      error: now.error,
+      dwell: frame.dwell,
+      position: frame.position,
+    };
     for (const [name, key] of wanted().filter(([name, key]) => sent.get(name) !== key)) {
       const [number, own] = JSON.parse(key);
       pieces[name] = { ...(number === null ? {} : piece(number)), ...own };
       sent.set(name, key);
     }
-    const { total, pipes } = tracks.get(frame.core);
-    const slider = [steps().findLastIndex((one) => one.at <= frame.at), steps().length - 1];
-    const cores = [...tracks].map(([core, { label }]) => [core, label]);
-    deliver({ ...first, pieces, toolbar: { done: frame.count, total, slider, core: frame.core, cores, pipe, pipes } });
+    deliver(pieces);
   }
 
-  return (action, value) => {
-    if (action === "open")
-      return show({ heading: { ...index.heading, holds: index.holds }, pieces: { setup: index.setup } });
-    if (action === "tick" && !(playing && value === serial)) return;
-    [error, playing] = ["", playing && KEEP_PLAYING.has(action)];
+  return ({ action, arguments: fields, seen }) => {
+    if (action === "open") return show({ heading: index.heading, setup: index.setup });
+    if (action === "Tick" && !(now.playing && seen === now.serial)) return;
+    set({ error: "", playing: now.playing && index.keep_playing.includes(action) });
     try {
-      if (Object.hasOwn(actions, action)) actions[action](value);
-      else needsPython(NEEDS[action] ?? "That");
+      if (Object.hasOwn(commands, action)) commands[action](...fields);
+      else if (outcomeOf(action, ...fields)) go(outcomeOf(action, ...fields));
+      else needsPython(NEEDS_PYTHON[action] ?? "That");
     } catch (problem) {
-      [error, playing] = [problem.message, false];
+      set({ error: problem.message, playing: false });
     }
     show();
   };

@@ -1,4 +1,4 @@
-// Passes the board's actions to the server that the page came from, one at a time.
+// Passes the board's commands to the server that the page came from, one at a time.
 
 export function remote(deliver, fail) {
   const queue = [];
@@ -14,7 +14,7 @@ export function remote(deliver, fail) {
         });
         const answer = await response.json();
         since = answer.version;
-        deliver(answer);
+        deliver(answer.pieces);
       }
     } catch (problem) {
       queue.length = 0;
@@ -23,10 +23,10 @@ export function remote(deliver, fail) {
     isBusy = false;
   }
 
-  return (action, value) => {
+  return (message) => {
     // Of a drag's positions, only the latest matters.
-    if (action === "count" && queue.at(-1)?.action === action) queue.pop();
-    queue.push({ action, value });
+    if (message.action === "GoToCount" && queue.at(-1)?.action === "GoToCount") queue.pop();
+    queue.push(message);
     if (!isBusy) drain();
   };
 }

@@ -1,6 +1,6 @@
-// A recorded page's breakpoints: on a line, an instruction or a core.
+// A recorded page's breakpoints: on a line, an instruction or a core. A reader can set more than could be recorded.
 
-export function pointList(index, files) {
+export function breakpointList(index, files) {
   const points = [];
 
   function lineOf(file, line) {
@@ -26,25 +26,27 @@ export function pointList(index, files) {
 
   function typedCore(text) {
     if (text === "focus" || !text) return text || null;
-    if (!/^\d+$/.test(text) || text >= index.cores)
-      throw new RangeError(`core must be a whole number from 0 to ${index.cores - 1}, not "${text}"`);
+    if (!/^\d+$/.test(text) || text >= index.heading.cores)
+      throw new RangeError(`core must be a whole number from 0 to ${index.heading.cores - 1}, not "${text}"`);
     return Number(text);
   }
 
-  const actions = {
-    gutter([file, line]) {
+  const commands = {
+    ToggleBreakpoint(file, line) {
       const at = lineOf(file, line);
       const others = points.filter((point) => `${point.at}` !== `${at}`);
       if (others.length < points.length) points.splice(0, Infinity, ...others);
       else add(at, "", "focus");
     },
-    break({ line, op, core }) {
+    AddBreakpoint(line, op, core) {
       if (!line.trim() && !op && !core.trim())
         throw new RangeError("a breakpoint needs a line, an instruction or a core");
       add(line.trim() ? typedLine(line.trim()) : null, op, typedCore(core.trim()));
     },
-    enable: ([number, enabled]) => (points[number].enabled = enabled),
-    remove: (number) => points.splice(number, 1),
+    SwitchBreakpoint(number, enabled) {
+      points[number].enabled = enabled;
+    },
+    RemoveBreakpoint: (number) => points.splice(number, 1),
   };
 
   const stopsAt =
@@ -55,5 +57,5 @@ export function pointList(index, files) {
       (!point.op || point.op === step.op) &&
       (point.at[0] === null || step.lines.some((line) => `${line}` === `${point.at}`));
 
-  return { points, actions, hit: (frame, inFocus) => frame.step && points.find(stopsAt(frame, inFocus)) };
+  return { points, commands, hit: (frame, inFocus) => frame.step && points.find(stopsAt(frame, inFocus)) };
 }

@@ -8,26 +8,27 @@ from typing import Any
 
 import numpy as np
 
+from npuviz.debugger.focus import Focus
 from npuviz.isa.dtypes import Array
 from npuviz.query import stack
-from npuviz.query.focus import Focus
+from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError
 
 
-def condition(focus: Focus, when: object, steps: Array) -> Callable[[int], bool]:
+def condition(focus: Focus, when: object, steps: Array) -> Callable[[Focus, int], bool]:
     """Give a test to make at these steps."""
     if not isinstance(when, str) and not callable(when):
         raise ArgumentError(f'`when` must be a function of the run or an expression such as "i == 2", not {when!r}')
-    holds = _expression(focus, when, steps) if isinstance(when, str) else lambda _: when(focus.owner())
+    holds = _expression(focus.record, when, steps) if isinstance(when, str) else lambda run, _: when(run)
 
-    def test(step: int) -> bool:
-        core = int(focus.record.core[step])
+    def test(focus: Focus, step: int) -> bool:
+        there = focus.at_step(step)
         try:
-            with focus.visiting(step + 1, core):
-                return bool(holds(step))
+            with focus.run_at(there) as run:
+                return bool(holds(run, step))
         except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise ArgumentError(f"the breakpoint's condition failed at step {step}, on core {core}: {cause}") from error
+            where, cause = f"at step {step}, on core {there.core}", f"{type(error).__name__}: {error}"
+            raise ArgumentError(f"the breakpoint's condition failed {where}: {cause}") from error
 
     return test
 
@@ -41,28 +42,28 @@ class _Members(dict[str | int, Any]):
         return self[name]
 
 
-def _scope(focus: Focus, step: int) -> dict[Any, Any]:
-    instruction, core = focus.record.instructions[step], int(focus.record.core[step])
+def _scope(record: Record, run: object, step: int) -> dict[Any, Any]:
+    instruction, core = record.instructions[step], int(record.core[step])
     scope: dict[Any, Any] = {}
-    for name, value in stack.visible(stack.stack(focus.record, step)).items():
+    for name, value in stack.visible(stack.stack(record, step)).items():
         *path, last = (int(part) if part.isdigit() else part for part in re.findall(r"\w+", name) or [name])
         holder: Any = scope
         for part in path:
             holder = holder.setdefault(part, _Members()) if isinstance(holder, dict) else None
         if isinstance(holder, dict):
             holder[last] = value
-    ours = {"run": focus.owner(), "np": np, "core": core, "step": step, "op": instruction.op, "pipe": instruction.pipe}
+    ours = {"run": run, "np": np, "core": core, "step": step, "op": instruction.op, "pipe": instruction.pipe}
     return ours | scope
 
 
-def _expression(focus: Focus, text: str, steps: Array) -> Callable[[int], object]:
+def _expression(record: Record, text: str, steps: Array) -> Callable[[object, int], object]:
     try:
         code = compile(text.strip(), "<condition>", "eval")
     except (SyntaxError, ValueError) as error:
         raise ArgumentError(f"the condition {text!r} is not a Python expression: {error}") from None
     # A misspelt name would otherwise be out of scope everywhere, and the breakpoint would never stop.
     unknown, seen = _free_names(text), set[str]()
-    forms, index = focus.record.forms
+    forms, index = record.forms
     firsts = steps[np.unique(index[steps], return_index=True)[1]].tolist()
     samples = [
         *{forms[index[step]].stack: step for step in firsts}.values(),
@@ -71,13 +72,13 @@ def _expression(focus: Focus, text: str, steps: Array) -> Callable[[int], object
     for step in samples:
         if unknown <= seen:
             break
-        seen |= set(_scope(focus, step))
+        seen |= set(_scope(record, None, step))
     if missing := sorted(unknown - seen) if samples else ():
         raise ArgumentError(f"the condition uses `{missing[0]}`, which is not among: {', '.join(sorted(seen))}")
 
-    def holds(step: int) -> object:
+    def holds(run: object, step: int) -> object:
         try:
-            return eval(code, _scope(focus, step))
+            return eval(code, _scope(record, run, step))
         except NameError:  # out of scope at this instruction
             return False
 

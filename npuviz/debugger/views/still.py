@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from html import escape
 
+from npuviz.debugger.focus import Focus
 from npuviz.debugger.views import findings, palette, sentence, svg, tiling, timeline
 from npuviz.debugger.views.pipes import Data
-from npuviz.query.focus import Focus
 from npuviz.util.phrases import counted
 
 _MAX_FINDINGS, _MAX_ARRAYS = 5, 6

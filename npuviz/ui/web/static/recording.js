@@ -1,6 +1,6 @@
-// Reads what reel.py recorded.
+// Reads what recording.py recorded.
 
-export async function readReel(gzipped) {
+export async function readRecording(gzipped) {
   const stream = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream("gzip"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   const starts = [0];
@@ -9,11 +9,11 @@ export async function readReel(gzipped) {
   const line = (number) => JSON.parse(decoder.decode(bytes.subarray(starts[number], starts[number + 1])));
   const index = line(starts.length - 1);
 
-  // Each core's frames are in order of position.
-  const tracks = new Map(Object.entries(index.tracks).map(([core, track]) => [Number(core), { ...track, frames: [] }]));
-  for (const frame of index.frames.map(line)) {
-    const { frames } = tracks.get(frame.core);
-    frames.push({ ...frame, at: frames.length, step: frame.step === undefined ? null : line(frame.step) });
+  // Each core's frames, in order of position.
+  const tracks = new Map(index.cores.map(([core]) => [core, []]));
+  for (const [number, moves] of index.frames) {
+    const frame = line(number);
+    tracks.get(frame.core).push({ ...frame, moves, step: frame.step === undefined ? null : line(frame.step) });
   }
 
   function piece(number) {

@@ -1,4 +1,4 @@
-"""What a loaded profile holds beyond its pipes' times: its costliest instructions and lines, and its notes."""
+"""What a profile from msprof holds beyond its pipes' times: its costliest instructions and lines, and its notes."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,7 +6,7 @@ from html import escape
 from typing import NamedTuple
 
 from npuviz.debugger.views import report
-from npuviz.debugger.views.static import prose
+from npuviz.debugger.views.still import prose
 from npuviz.formats.msprof.capture import Capture
 from npuviz.record.launch import Launch
 from npuviz.util.paths import short_name
@@ -59,4 +59,4 @@ def text(summary: Summary) -> str:
 def html(summary: Summary) -> str:
     sentences = "".join(f"<div>{prose(sentence)}</div>" for sentence in _sentences(summary))
     tables = "".join(f"<pre>{escape(chr(10).join(report.aligned(table, 2)))}</pre><br>" for table in _tables(summary))
-    return f'<div class="npuviz-loaded" style="font-size:12px">{sentences}{tables}</div>'
+    return f'<div class="npuviz-msprof" style="font-size:12px">{sentences}{tables}</div>'
