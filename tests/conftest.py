@@ -41,6 +41,19 @@ def load_cpp(tmp_path):
     return load
 
 
+@pytest.fixture
+def load_ascendc(tmp_path):
+    """Load Ascend C text. Its first line is line 1, and its header and namespace are already in use."""
+
+    def load(body, entry=None, **options):
+        path = tmp_path / "kernel.cpp"
+        head = '#include "kernel_operator.h"\nusing namespace AscendC;\n#line 1\n'
+        path.write_text(head + textwrap.dedent(body).lstrip("\n"))
+        return npuviz.load(path, entry, **options)
+
+    return load
+
+
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     if CHROMIUM is None:

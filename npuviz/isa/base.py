@@ -79,6 +79,19 @@ class Problem:
     severity: Severity = "error"
 
 
+class SlotChange(NamedTuple):
+    """One of a queue's buffers takes its next state."""
+
+    buffer: Tile
+    state: str  # one of SLOT_STATES
+
+
+# How a step came to be issued. It was "written" as an instruction or through a pointer; it is a "call" of Ascend C's;
+# it is "inside" such a call, as a queue's flag is; it is one of "ours" inside a high-level call, where the vendor's
+# own steps may differ; or the "compiler" added it. Only the first two are the user's to change.
+Origin: TypeAlias = Literal["written", "call", "inside", "ours", "compiler"]
+ORIGINS: tuple[Origin, ...] = ("written", "call", "inside", "ours", "compiler")
+
 Compute: TypeAlias = Callable[..., Array | Sequence[Array]]
 
 
@@ -122,6 +135,8 @@ class Instruction:
     stack: Stack = ()
     shared_bytes: int = 0  # what it moves over the bandwidth that cores share, which can make it outlast `cycles`
     opaque: bool = False  # it does work whose operands are not known, as in a profile
+    origin: Origin = "written"
+    slot: SlotChange | None = None
     # What it was moved from, if anything. The two differ only in their addresses in global memory.
     form: "Instruction | None" = field(default=None, init=False, repr=False)
 

@@ -32,6 +32,7 @@ TENSOR_LAYOUTS = (
     "NC1HWC0 GNC1HWC0 NCHW GNCHW NHWC NDC1HWC0 NCDHW FRACTAL_Z FRACTAL_Z_S16S8 FRACTAL_Z_3D MAX"
 ).split()
 ACROSS_CORES = {("L0C", "UB"), ("UB", "L1")}  # the moves, from and to, that reach another core of the block
+SLOT_STATES = ("", "free", "allocated", "queued", "dequeued")  # of a queue's buffer, in the order that it takes them
 CUSTOM_PAD = 1 << 32  # a PadValue of this plus an element's bits stands for that element
 
 
@@ -101,6 +102,7 @@ class Tile(NamedTuple):
     dynamic: tuple[bool, bool] = (False, False)  # whether the valid rows, and the columns, were set at run time
     conv: Conv | None = None
     packing: tuple[int, int] | None = None  # where an instruction has its own idea of `stored`
+    is_allocation: bool = False  # it is a buffer of Ascend C's, as one row, and its tensors must stay inside it
 
     @property
     def valid(self) -> tuple[int, int]:
@@ -197,3 +199,33 @@ class Tensor(NamedTuple):
         self, extents: tuple[int, ...], strides: tuple[int, ...], row_axes: int, dtype: DType | None = None
     ) -> Access:
         return Access(GM, *locate(self.pointer), pattern(dtype or self.dtype, extents, strides, row_axes))
+
+
+class OnChip(NamedTuple):
+    """An intrinsic's pointer into one of the core's memories."""
+
+    memory: str
+    address: int
+    dtype: DType
+    buffer: Tile | None = None  # the one that its tensor was taken from, if it has one
+    state: str = ""  # of that buffer in its queue, when the instruction was issued
+
+    @property
+    def name(self) -> str:
+        return self.buffer.name if self.buffer else f"{self.memory} {self.address:#06x}"
+
+    def covering(self, elements: Pattern, offset_bytes: int = 0) -> Access:
+        return Access(self.memory, -1, self.address + offset_bytes, elements, self.buffer)
+
+    def strided(
+        self, extents: tuple[int, ...], strides: tuple[int, ...], row_axes: int, dtype: DType | None = None
+    ) -> Access:
+        return self.covering(pattern(dtype or self.dtype, extents, strides, row_axes))
+
+
+class Mask(NamedTuple):
+    """The vector unit's mask register: a bit for each lane, or in counter mode, in `low`, a number of elements."""
+
+    high: int
+    low: int
+    is_counter: bool

@@ -6,9 +6,9 @@ from enum import IntEnum
 from math import prod
 from typing import Any, TypeAlias, TypeVar
 
-from npuviz.isa.base import NOWHERE, Instruction, Problem, Severity, Stack
+from npuviz.isa.base import NOWHERE, Instruction, Origin, Problem, Severity, Stack
 from npuviz.isa.dtypes import DType, cpp_name, named
-from npuviz.isa.operands import ACROSS_CORES, Tensor, Tile
+from npuviz.isa.operands import ACROSS_CORES, OnChip, Tensor, Tile
 from npuviz.targets import Feature, Target
 from npuviz.targets.families import names_where
 from npuviz.targets.rules import Rules
@@ -22,6 +22,10 @@ class Rejected(Exception):
     """The operands are so wrong that the instruction has no meaning."""
 
 
+class ForOtherCore(Exception):
+    """Ascend C runs one source on both kinds of core, and there a call that is meant for the other does nothing."""
+
+
 @dataclass
 class Call:
     """One use of an instruction: where it runs, and the limits that it has broken so far."""
@@ -30,20 +34,45 @@ class Call:
     target: Target
     kind: str
     pipe: str
+    written_as: str = ""  # the call of Ascend C's that issues it, if any
     problems: list[Problem] = field(default_factory=list)
     unplaced: list[Tile] = field(default_factory=list)  # operands with no address; a builder removes those it ignores
     oversized: dict[Tile, Problem] = field(default_factory=dict)  # operands whose valid regions do not fit in them
 
+    @property
+    def name(self) -> str:
+        """What the user wrote."""
+        return self.written_as or self.op
+
     def require(self, holds: bool, message: str, help: str = "", severity: Severity = "error") -> None:
         """Note a broken limit. The instruction still runs, as it does in a release build."""
         if not holds:
-            self.problems.append(Problem("invalid-instruction", f"`{self.op}` {message}", help, severity))
+            self.problems.append(Problem("invalid-instruction", f"`{self.name}` {message}", help, severity))
 
     def insist(self, holds: bool, message: str, help: str = "") -> None:
         """Like `require`, for a limit without which nothing can be computed."""
         self.require(holds, message, help)
         if not holds:
             raise Rejected
+
+    def field(self, what: str, value: int, bits: int) -> int:
+        """Give what an unsigned field of the instruction keeps of a value. One that does not fit is a finding."""
+        kept = value % (1 << bits)
+        message = f"is given {value:,} as its {what}, which has {bits} bits and so becomes {kept:,}"
+        self.require(kept == value, message, f"keep it from 0 to {(1 << bits) - 1:,}, and use several calls if need be")
+        return kept
+
+    def require_aligned(self, operand: OnChip, alignment_bytes: int = 0) -> None:
+        """By default, to the alignment of its memory."""
+        alignment = alignment_bytes or self.target.memories[operand.memory].alignment_bytes
+        if excess := operand.address % alignment:
+            message = (
+                f"`{self.name}` starts an operand in `{operand.name}` at {operand.memory} {operand.address:#06x}, "
+                f"{excess} bytes past a {alignment}-byte boundary"
+            )
+            elements = max(1, alignment // operand.dtype.itemsize)
+            help = f"start a tensor of {cpp_name(operand.dtype)} at a multiple of {elements} elements"
+            self.problems.append(Problem("misaligned", message, help))
 
     def ignore_valid_region(self, tile: Tile) -> None:
         """Say that the instruction does not look at a tile's valid region, which then need not fit."""
@@ -75,7 +104,7 @@ class Call:
             self.require(False, message, f"it takes {names}")
 
     def unsupported(self, what: str) -> UnsupportedError:
-        return UnsupportedError(f"npuviz does not model {self.op} {what}")
+        return UnsupportedError(f"npuviz does not model {self.name} {what}")
 
 
 Builder: TypeAlias = Callable[..., Instruction | Sequence[Instruction]]
@@ -92,6 +121,7 @@ class Declaration:
     doc: str
     build: Builder
     reaches_across: bool = False  # its destination may lie on another core of the block, as ACROSS_CORES lists
+    is_intrinsic: bool = False  # it takes pointers and the mask register, which only C++ has
 
 
 INSTRUCTIONS: dict[str, Declaration] = {}
@@ -106,8 +136,8 @@ def choices(enumeration: _E) -> _E:
     return enumeration
 
 
-def declare(name: str, pipe: str, doc: str, build: Builder) -> None:
-    INSTRUCTIONS[name] = Declaration(name, pipe, doc, build)
+def declare(name: str, pipe: str, doc: str, build: Builder, *, is_intrinsic: bool = False) -> None:
+    INSTRUCTIONS[name] = Declaration(name, pipe, doc, build, is_intrinsic=is_intrinsic)
 
 
 def instruction(pipe: str, *, reaches_across: bool = False) -> Callable[[_B], _B]:
@@ -121,12 +151,29 @@ def instruction(pipe: str, *, reaches_across: bool = False) -> Callable[[_B], _B
     return register
 
 
+def intrinsic(pipe: str) -> Callable[[_B], _B]:
+    """Like `instruction`, for one of the compiler's intrinsics. Its builder checks the alignment of its operands."""
+
+    def register(build: _B) -> _B:
+        declare(build.__name__, pipe, build.__doc__ or "", build, is_intrinsic=True)
+        return build
+
+    return register
+
+
 def build(
-    op: str, operands: Sequence[Any], options: Mapping[str, Any], target: Target, kind: str, stack: Stack
+    op: str,
+    operands: Sequence[Any],
+    options: Mapping[str, Any],
+    target: Target,
+    kind: str,
+    stack: Stack,
+    written_as: str = "",
+    origin: Origin = "written",
 ) -> Sequence[Instruction]:
     """Turn one call in a kernel into the steps that it issues on a core of this kind."""
     declaration = INSTRUCTIONS[op]
-    call = Call(op, target, kind, declaration.pipe)
+    call = Call(op, target, kind, declaration.pipe, written_as)
     pipes = target.kinds[kind].pipes
     is_guarded = kind == "vector" and op in target.instructions.guarded_l1_forms
     try:
@@ -139,6 +186,8 @@ def build(
                 _check_tile(call, operand, remote=remote and operand is operands[0])
             elif isinstance(operand, Tensor):
                 _check_tensor(call, operand)
+            elif isinstance(operand, OnChip):
+                _check_on_chip(call, operand)
         if call.unplaced:
             operands, options = [*map(_at_zero, operands)], {name: _at_zero(value) for name, value in options.items()}
         built = declaration.build(call, *operands, **options)
@@ -148,14 +197,18 @@ def build(
         steps = [built] if isinstance(built, Instruction) else built
         for step in steps:
             if step.pipe not in pipes:
-                _reject_core(call, f"runs on pipe {step.pipe}")
+                reject_core(call, f"runs on pipe {step.pipe}")
+    except ForOtherCore:
+        return ()
     except Rejected:
-        steps = [Instruction(call.pipe if call.pipe in pipes else target.issue_pipe, 1, f"cannot run {op}")]
+        steps = [Instruction(call.pipe if call.pipe in pipes else target.issue_pipe, 1, f"cannot run {call.name}")]
     except UnsupportedError as error:
         frame = stack[0] if stack else NOWHERE
         raise UnsupportedError(f"{frame.file}:{frame.line}: {error}") from None
     for step in steps:
-        step.op, step.stack = step.op or op, stack
+        step.op, step.stack, step.origin = written_as or step.op or op, stack, origin
+        if origin == "ours":
+            step.phrase += f" (npuviz's own step inside {written_as})"
     if steps:
         steps[0].problems = tuple(dict.fromkeys(call.problems))
     return steps
@@ -166,7 +219,9 @@ WRONG_CORE_HELP = (
 )
 
 
-def _reject_core(call: Call, what: str) -> None:
+def reject_core(call: Call, what: str) -> None:
+    if call.written_as:
+        raise ForOtherCore
     call.insist(False, f"{what}, which a {call.kind} core does not have", WRONG_CORE_HELP)
 
 
@@ -183,7 +238,7 @@ def _check_tile(call: Call, tile: Tile, remote: bool) -> None:
     if tile.memory not in call.target.memories:
         raise call.unsupported(f"on a {tile.memory} tile" + ", which serves the MX formats" * ("Scale" in tile.memory))
     if tile.memory not in call.target.kinds[call.kind].memories and not remote:
-        _reject_core(call, f"uses `{tile.name}` in {tile.memory}")
+        reject_core(call, f"uses `{tile.name}` in {tile.memory}")
     if tile.address is None:
         call.unplaced.append(_at_zero(tile))
     elif tile.address % (alignment := call.target.memories[tile.memory].alignment_bytes):
@@ -202,6 +257,27 @@ def _check_tile(call: Call, tile: Tile, remote: bool) -> None:
         call.oversized[_at_zero(tile)] = call.problems[-1]
 
 
+def _check_on_chip(call: Call, operand: OnChip) -> None:
+    is_unset = operand.address < 0 and not operand.buffer
+    if not is_unset and operand.memory not in call.target.kinds[call.kind].memories:
+        reject_core(call, f"uses `{operand.name}` in {operand.memory}")
+    if is_unset and call.written_as and call.pipe not in call.target.kinds[call.kind].pipes:
+        raise ForOtherCore
+    call.insist(not is_unset, "uses a tensor that has no buffer", "take it from `AllocTensor`, `DeQue` or `Get` first")
+    if call.op != "queue step" and operand.state in _WRONG_STATES:
+        fault, help = _WRONG_STATES[operand.state]
+        call.problems.append(Problem("queue", f"`{call.name}` uses `{operand.name}` {fault}", help))
+
+
+_WRONG_STATES = {
+    "free": ("after its `FreeTensor`", "move the `FreeTensor` after the last use of the tensor"),
+    "queued": (
+        "between its `EnQue` and its `DeQue`",
+        "finish filling it before `EnQue`, and use it only after `DeQue`",
+    ),
+}
+
+
 def _check_tensor(call: Call, tensor: Tensor) -> None:
     call.insist(_is_plausible(tensor.shape), f"uses a tensor of shape {shape_text(tensor.shape)} in `{tensor.name}`")
     call.insist(
@@ -218,5 +294,5 @@ def shape_text(extents: Sequence[int]) -> str:
 
 
 def declarations() -> Iterator[Declaration]:
-    """List the instructions that a kernel can name."""
-    return (declaration for name, declaration in INSTRUCTIONS.items() if " " not in name)
+    """List the instructions that a kernel in any language can name."""
+    return (item for name, item in INSTRUCTIONS.items() if " " not in name and not item.is_intrinsic)

@@ -31,8 +31,8 @@ from npuviz.formats.saved.codecs import (
     tagged,
     whole,
 )
-from npuviz.isa.base import SEVERITIES, Flag, Frame, Gate, Instruction, Problem, Remark, Signal
-from npuviz.isa.operands import LAYOUTS, Access, Conv, Tile
+from npuviz.isa.base import ORIGINS, SEVERITIES, Flag, Frame, Gate, Instruction, Problem, Remark, Signal, SlotChange
+from npuviz.isa.operands import LAYOUTS, SLOT_STATES, Access, Conv, Tile
 from npuviz.isa.pattern import Pattern, listed, pattern
 from npuviz.record.edits import Action, CrossCoreSet, CrossCoreWait, Edit, PipeBarrier, SetFlag, WaitFlag
 from npuviz.record.finding import Span
@@ -172,6 +172,7 @@ TILE = Struct(
     dynamic=Field(row(BOOL, BOOL), (False, False)),
     conv=Field(CONV.codec, None),
     packing=Field(row(INTEGER, INTEGER), None),
+    is_allocation=Field(BOOL, False),
 )
 SHARED_TILE = shared("tiles", TILE.codec)
 ACCESS = Struct(
@@ -189,6 +190,7 @@ _ROUTE = one_of("self", "peers", "siblings", "partners", "partner", "meeting")
 SIGNAL = Struct(Signal, flag=FLAG.codec, route=Field(_ROUTE, "self"), number=Field(INTEGER, 0))
 GATE = Struct(Gate, mask=Codec(lambda mask, _: mask, whole(0, 2**8192).read), raised=BOOL, flips=BOOL)
 PROBLEM = Struct(Problem, kind=TEXT, message=TEXT, help=TEXT, severity=_SEVERITY)
+SLOT_CHANGE = Struct(SlotChange, buffer=SHARED_TILE, state=one_of(*SLOT_STATES[1:]))
 INSTRUCTION = Struct(
     Instruction,
     {"resolve": None},
@@ -211,6 +213,8 @@ INSTRUCTION = Struct(
     shared_bytes=Field(COUNT, 0),
     prints=Field(TEXT, ""),
     problems=Field(many(PROBLEM.codec), ()),
+    origin=Field(one_of(*ORIGINS), "written"),
+    slot=Field(SLOT_CHANGE.codec, None),
 )
 
 FLAG_SETTING = Struct(FlagSetting, core=COUNT, flag=FLAG.codec, setters=many(COUNT))

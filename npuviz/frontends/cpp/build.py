@@ -22,7 +22,7 @@ from npuviz.isa.base import Frame
 from npuviz.targets import Target
 from npuviz.util.errors import EntryError
 
-_TRAITS = ("vector_work", "cube_work", "cross_core_work", "manual_work", "launch")
+_TRAITS = ("tile_work", "vector_work", "cube_work", "cross_core_work", "manual_work", "launch")
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,10 @@ class Unit:
         """Say whether the source tests a macro of this kind of core."""
         unit = self.target.kinds[kind].macros[0].strip("_").rpartition("_")[2]
         return bool(re.search(rf"\b__DAV_\w*{unit}__\b", self.code))
+
+    @cached_property
+    def is_ascendc(self) -> bool:
+        return any(map(dialect.is_ascendc, self.texts.values()))
 
     @property
     def is_auto(self) -> bool:
@@ -120,7 +124,7 @@ def _file_hash(path: Path) -> str:
 
 def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
     tail = (
-        f"auto npuviz_entry = &{entry};\n"
+        f"auto npuviz_entry = &::{entry.strip().removeprefix('::')};\n"  # qualified, so that no intrinsic is its rival
         'extern "C" void npuviz_main(char* npuviz_arguments) { ::npuviz::call(npuviz_entry, npuviz_arguments); }'
     )
     module, other_files = unit.parse(kind, tail)

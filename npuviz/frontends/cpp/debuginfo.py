@@ -20,6 +20,11 @@ _QUALIFIERS = {"DW_TAG_const_type": "const ", "DW_TAG_volatile_type": "volatile 
 REFERENCES = ("DW_TAG_reference_type", "DW_TAG_rvalue_reference_type")
 _FIELDS = ("DW_TAG_member", "DW_TAG_inheritance")
 _MAX_TILES_PER_VARIABLE = 4096
+# The objects that cards and findings call by the user's names: PTO's tiles, and what holds Ascend C's buffers.
+_NAMED_CLASSES = (
+    *(f"_ZTSN3pto{len(name)}{name}I" for name in ("Tile", "ConvTile")),
+    *(f"_ZTSN7AscendC{len(name)}{name}I" for name in ("LocalTensor", "TQueBind", "TBuf", "TBufPool")),
+)
 
 
 def _unescape(text: str) -> str:
@@ -96,7 +101,7 @@ class DebugInfo:
         return self._tiles[type_ref]
 
     def _find_tiles(self, node: Node) -> Iterator[tuple[int, str]]:
-        if node.get("identifier", "").startswith(("_ZTSN3pto4TileI", "_ZTSN3pto8ConvTileI")):
+        if node.get("identifier", "").startswith(_NAMED_CLASSES):
             yield 0, ""
         elif node.get("tag") == "DW_TAG_array_type":
             parts = self.parts(node)

@@ -4,18 +4,20 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from npuviz.frontends.cpp import misuse
 from npuviz.frontends.cpp.build import Build
-from npuviz.frontends.cpp.operands import read_tensor, read_tile, refusal
+from npuviz.frontends.cpp.operands import read_mask, read_on_chip, read_tensor, read_tile, refusal
 from npuviz.frontends.program import SUBBLOCK_NOTE, Request, endless_loop
 from npuviz.frontends.pypto import reads
 from npuviz.isa import catalog, relocation
-from npuviz.isa.base import Binding, Instruction, Item, Problem, Remark, Stack
+from npuviz.isa.base import ORIGINS, Binding, Instruction, Item, Problem, Remark, Stack
 from npuviz.isa.control import scalar
 from npuviz.isa.control.cross_core import NEXT_LAUNCH
 from npuviz.isa.operands import GM, Tensor, locate
 from npuviz.targets import Target
 
-_TILE, _TENSOR, _SIGNED, _UNSIGNED, _REAL, _BYTES, _KEYWORD, _WRITTEN_AS, _FEWER_BLOCKS = range(1, 10)
+_TILE, _TENSOR, _SIGNED, _UNSIGNED, _REAL, _BYTES, _KEYWORD, _ON_CHIP, _MASK = range(1, 10)
+_WRITTEN_AS, _FEWER_BLOCKS, _IN_CALL = range(10, 13)
 _WORD = struct.Struct("<q")
 _NUMBERS = {_SIGNED: _WORD, _UNSIGNED: struct.Struct("<Q"), _REAL: struct.Struct("<d")}
 _MAX_REMEMBERED = 1 << 16
@@ -143,8 +145,12 @@ class Decoder:
 
     def _meaning(self, call: Call) -> Sequence[Item]:
         name, stack, operands, options = call
-        if name == "TASSIGN":
-            return [Binding(operands[0])] if operands[0].memory in self._target.kinds[self._kind].memories else []
+        written_as, origin = options.pop("in call", ("", "written"))
+        if name in ("TASSIGN", "InitBuffer"):
+            tile = operands[0] if name == "TASSIGN" else operands[0].buffer
+            return [Binding(tile)] if tile.memory in self._target.kinds[self._kind].memories else []
+        if name == "misuse":
+            return [misuse.remark(self._build, written_as, stack, *operands)]
         if name == "get_subblockid":
             return (
                 [Remark(SUBBLOCK_NOTE, stack)] if self._request.inferred and self._request.core_type == "vector" else []
@@ -172,7 +178,7 @@ class Decoder:
             return [Remark(_CORRUPT, stack, "core")]
         op, blocks = options.pop("written as", ""), options.pop("fewer blocks", 0)
         peers = blocks * self._request.subblock_count(self._target, self._kind)
-        steps = catalog.build(name, operands, options, self._target, self._kind, stack)
+        steps = catalog.build(name, operands, options, self._target, self._kind, stack, written_as, origin)
         for step in steps:
             step.op = op or step.op
             step.sets = tuple(item._replace(number=peers) if item.route == "peers" else item for item in step.sets)
@@ -203,6 +209,14 @@ class Decoder:
                 value, at = _read_name(record, at)
             elif tag == _FEWER_BLOCKS:
                 keyword, (value,), at = "fewer blocks", _WORD.unpack_from(record, at), at + 8
+            elif tag == _IN_CALL:
+                keyword, (origin,) = "in call", _WORD.unpack_from(record, at)
+                name, at = _read_name(record, at + 8)
+                value = name, ORIGINS[origin]
+            elif tag == _ON_CHIP:
+                value, at = read_on_chip(record, at, call.stack, self._build)
+            elif tag == _MASK:
+                value, at = read_mask(record, at)
             elif tag == _TILE:
                 value, at = read_tile(record, at, call.stack, self._build)
             elif tag == _TENSOR:

@@ -15,6 +15,7 @@ _VENDOR_HEADER = re.compile(
     r"pto/(?:common|npu|comm)/(?:\w+/)*\w+\.h(?:pp)?|common/pto_\w+\.hpp|ccelib/print/print\.h"
     r"|acl/\w+\.h|runtime/rt\w*\.h"
 )
+_ASCENDC_HEADER = re.compile(r"kernel_operator\.h|lib/matmul_intf\.h")
 _CORE_QUALIFIER = re.compile(r"(?<![\w\[\])])\[\s*(?:host\s*,\s*)?aicore\s*(?:,\s*host\s*)?\]")
 # Generated code stands these in for the types that A2A3's compiler lacks. We have them on every chip.
 _BYTE_TYPE = re.compile(r"\btypedef\s+struct\s*\{[^{}]*\}\s*(?:hifloat8|float[48]_e\dm\d(?:x2)?)_t\s*;")
@@ -28,6 +29,11 @@ _NO_OPERATION = re.compile(r'\(\s*"(?:nop)?"\s*(?::\s*:\s*:[^()]*)?\)')
 
 def is_vendor_header(name: str) -> bool:
     return bool(_VENDOR_HEADER.fullmatch(name))
+
+
+def is_ascendc(source: str) -> bool:
+    """Say whether a file includes a header of Ascend C's."""
+    return any(map(_ASCENDC_HEADER.fullmatch, _INCLUDE.findall(source)))
 
 
 def vendor_headers(source: str) -> list[str]:

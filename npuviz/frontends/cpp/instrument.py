@@ -29,17 +29,21 @@ _METADATA = re.compile(r",? ![\w.]+ !\d+")
 _ATTRIBUTE = re.compile(r' #\d+| section "[^"]*"')
 _NOTABLE = frozenset({"call", "load", "store", "br", "sdiv", "udiv", "srem", "urem", "unreachable"})
 # Our headers' tile and tensor classes only ever touch the program's own variables.
-_OWN_NAMESPACES = ("@_ZN3pto", "@_ZNK3pto", "@_ZN6npuviz", "@_ZNK6npuviz")
+_OWN_NAMESPACES = ("@_ZN3pto", "@_ZNK3pto", "@_ZN6npuviz", "@_ZNK6npuviz", "@_ZN7AscendC", "@_ZNK7AscendC")
 _RUNTIME = """
 declare void @npuviz_enter(ptr, i64, i64, i64)
 declare void @npuviz_scalar(ptr, i64, ptr, i64)
 declare void @npuviz_wrote(ptr, i64)
 declare void @npuviz_variable(ptr, i64, ptr, i64, i64)
 declare void @npuviz_leave(ptr)
-declare ptr @npuviz_load(ptr, i64)
-declare ptr @npuviz_store(ptr, i64)
 """
-_LIBRARY = {"memmove": "declare ptr @memmove(ptr, ptr, i64)\n", "memset": "declare ptr @memset(ptr, i32, i64)\n"}
+# The source may have declared these already.
+_LIBRARY = {
+    "memmove": "declare ptr @memmove(ptr, ptr, i64)\n",
+    "memset": "declare ptr @memset(ptr, i32, i64)\n",
+    "npuviz_load": "declare ptr @npuviz_load(ptr, i64)\n",
+    "npuviz_store": "declare ptr @npuviz_store(ptr, i64)\n",
+}
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Reads the tiles and tensors of include/npuviz/fields.hpp out of a record."""
+"""Reads the operands of include/npuviz/fields.hpp and buffers.hpp out of a record."""
 
 import struct
 
@@ -6,11 +6,23 @@ from npuviz.frontends.cpp.build import Build
 from npuviz.frontends.program import Request
 from npuviz.isa.base import NOWHERE, Stack
 from npuviz.isa.dtypes import BY_RECORD_NAME, UNMODELLED, DType
-from npuviz.isa.operands import LAYOUTS, MEMORY_OF_TILE_TYPE, TENSOR_LAYOUTS, Tensor, Tile, conv_tile
+from npuviz.isa.operands import (
+    LAYOUTS,
+    MEMORY_OF_TILE_TYPE,
+    SLOT_STATES,
+    TENSOR_LAYOUTS,
+    Mask,
+    OnChip,
+    Tensor,
+    Tile,
+    conv_tile,
+)
 from npuviz.util.errors import UnsupportedError
 
 _TILE_FIELDS = struct.Struct("<8s24q")  # the runtime adds the variable and the offset in it
 _TENSOR_FIELDS = struct.Struct("<8s12q")
+_ON_CHIP_FIELDS, _MASK_FIELDS = struct.Struct("<8s8q"), struct.Struct("<3Q")
+MEMORIES = ("UB", "L1", "L0A", "L0B", "L0C", "Bias", "Scaling", "GM")
 TILE_TYPES = "Vec Mat Left Right Acc Bias Scaling ScaleLeft ScaleRight Ctrl".split()
 _BLOCK_LAYOUTS, _BOX_LAYOUTS = ("RowMajor", "ColMajor"), ("NoneBox", "RowMajor", "ColMajor")
 
@@ -50,6 +62,35 @@ def read_tensor(record: bytes, at: int, moved_bytes: int, stack: Stack, request:
     name, shape, strides = request.array_name(pointer), tuple(extents[:5]), tuple(extents[5:])
     tensor = Tensor(name, pointer, _dtype(stack, dtype), shape, strides, TENSOR_LAYOUTS[layout])
     return tensor, at + _TENSOR_FIELDS.size
+
+
+def object_name(build: Build, variable: int, offset: int) -> tuple[str, str]:
+    """Give what the user calls a queue, a TBuf or a tensor, and where that is declared; or nothing.
+
+    They are nearly always members of the kernel's one object, whose own name would say nothing.
+    """
+    declared, names = build.variables[variable] if variable >= 0 else ("", dict[str, str]())
+    name = names.get(str(offset), "")
+    root, _, member = name.partition(".")
+    return member if member and "[" not in root else name, declared
+
+
+def read_on_chip(record: bytes, at: int, stack: Stack, build: Build) -> tuple[OnChip, int]:
+    dtype_name, address, place, start, size_bytes, variable, offset, slot, state = _ON_CHIP_FIELDS.unpack_from(
+        record, at
+    )
+    memory, dtype, buffer = MEMORIES[place], _dtype(stack, dtype_name), None
+    if size_bytes >= 0:
+        name, declared = object_name(build, variable, offset)
+        name = f"{name}[{slot}]" if name and slot >= 0 else name or f"{memory}@{start:#06x}"
+        cols = size_bytes // dtype.itemsize
+        buffer = Tile(name, declared, memory, start, dtype, 1, cols, 1, cols, is_allocation=True)
+    return OnChip(memory, address, dtype, buffer, SLOT_STATES[state]), at + _ON_CHIP_FIELDS.size
+
+
+def read_mask(record: bytes, at: int) -> tuple[Mask, int]:
+    high, low, is_counter = _MASK_FIELDS.unpack_from(record, at)
+    return Mask(high, low, bool(is_counter)), at + _MASK_FIELDS.size
 
 
 def _dtype(stack: Stack, name: bytes) -> DType:

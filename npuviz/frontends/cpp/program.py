@@ -96,10 +96,7 @@ class CppProgram:
         traits = {trait for build in builds for trait in build.traits}
         self._is_wrapper = "launch" in traits
         # Tiles with neither addresses nor flags mean something only in auto mode.
-        self._seems_auto = bool(traits & {"vector_work", "cube_work"}) and not traits & {
-            "manual_work",
-            "cross_core_work",
-        }
+        self._seems_auto = "tile_work" in traits and not traits & {"manual_work", "cross_core_work"}
         self.parameters: Sequence[Parameter] = max((build.parameters for build in builds), key=len)
         files = dict.fromkeys([self._unit.path, *(Path(site.file) for build in builds for site in build.sites)])
         self.sources: Mapping[str, str] = {str(file): self._source(file) for file in files}

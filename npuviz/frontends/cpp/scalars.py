@@ -10,7 +10,9 @@ from npuviz.record.variables import MAX_ELEMENTS, MAX_LEAVES
 
 _MAX_HOPS = 3
 _RECORDS = ("DW_TAG_structure_type", "DW_TAG_class_type", "DW_TAG_union_type")
-_OUR_CLASS = re.compile(r"_ZTSN(?:3pto|6npuviz)")
+_OUR_CLASS = re.compile(
+    r"_ZTSN(?:3pto|6npuviz|7AscendC(?:11LocalTensor|12GlobalTensor|4TQue|8TQueBind|4TBuf|8TBufPool|5TPipe))"
+)
 
 
 class Leaf(NamedTuple):

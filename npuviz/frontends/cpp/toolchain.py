@@ -98,13 +98,13 @@ def _language(target: Target) -> list[str]:
     ]
 
 
-def _prelude(target: Target) -> Path:
+def _prelude(target: Target, name: str) -> Path:
     def make(out: Path) -> None:
-        header = HERE / "include/npuviz/prelude.hpp"
+        header = HERE / f"include/npuviz/{name}.hpp"
         _build_our_own("-x", "c++-header", *_language(target), "-Xclang", "-fno-pch-timestamp", header, "-o", out)
 
     with _shared_files:
-        return build_cache.obtain(f"prelude-{build_cache.digest(fingerprint(), chip_macros(target))}.pch", make)
+        return build_cache.obtain(f"{name}-{build_cache.digest(fingerprint(), chip_macros(target))}.pch", make)
 
 
 def _runtime() -> Path:
@@ -128,7 +128,7 @@ def to_ir(
 ) -> tuple[str, list[Path]]:
     """Compile the first of `texts`, followed by `tail`. Give the IR, and the other files of the user's that it read."""
     with limits.paused():
-        prelude = _prelude(target)
+        prelude = _prelude(target, "ascendc_prelude" if any(map(dialect.is_ascendc, texts.values())) else "prelude")
     with tempfile.TemporaryDirectory(prefix="npuviz-") as name:
         scratch = Path(name)
         # The compiler sees our decoded copies under the user's own paths.

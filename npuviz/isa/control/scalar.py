@@ -5,7 +5,7 @@ import numpy as np
 from npuviz.isa import dtypes
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import U8, UNSIGNED
-from npuviz.isa.operands import GM, Access, Tile, locate
+from npuviz.isa.operands import GM, Access, OnChip, Tile, locate
 from npuviz.isa.pattern import pattern
 from npuviz.isa.table import Call, declare, instruction
 
@@ -30,12 +30,24 @@ def _write(call: Call, access: Access, name: str, data: bytes) -> Instruction:
     return Instruction("S", cycles, f"writes {name}", writes=(access,), compute=lambda: values)
 
 
-def _load(call: Call, memory: str, name: str, pointer: int, size_bytes: int) -> Instruction:
-    return _read(call, _bytes_at(call, memory, pointer, size_bytes), name)
+def _place(
+    call: Call, memory: str, name: str, pointer: int, size_bytes: int, tensor: OnChip | None
+) -> tuple[Access, str]:
+    """`tensor` is given where the pointer comes from one of Ascend C's."""
+    if tensor and tensor.buffer and size_bytes == tensor.dtype.itemsize:
+        index = (tensor.address - (tensor.buffer.address or 0)) // size_bytes
+        return tensor.strided((1, 1), (0, 1), 1), f"element {index} of {tensor.name}"
+    return _bytes_at(call, memory, pointer, size_bytes), name
 
 
-def _store(call: Call, memory: str, name: str, pointer: int, data: bytes) -> Instruction:
-    return _write(call, _bytes_at(call, memory, pointer, len(data)), name, data)
+def _load(
+    call: Call, memory: str, name: str, pointer: int, size_bytes: int, tensor: OnChip | None = None
+) -> Instruction:
+    return _read(call, *_place(call, memory, name, pointer, size_bytes, tensor))
+
+
+def _store(call: Call, memory: str, name: str, pointer: int, data: bytes, tensor: OnChip | None = None) -> Instruction:
+    return _write(call, *_place(call, memory, name, pointer, len(data), tensor), data)
 
 
 declare(LOAD, "S", "Read through a pointer.", _load)

@@ -1,7 +1,7 @@
 """Flags and barriers within a core."""
 
 from npuviz.isa.base import Flag, Instruction, Signal
-from npuviz.isa.table import WRONG_CORE_HELP, Call, instruction
+from npuviz.isa.table import Call, instruction, reject_core
 
 # In the order of pipe_t's values.
 PIPES = ("S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL", "MTE4", "MTE5", "V2", "FIX")
@@ -16,8 +16,8 @@ def _flag(call: Call, source_value: int, target_value: int, event: int) -> Flag:
     source, target = pipe_named(call, source_value), pipe_named(call, target_value)
     for pipe in (source, target):
         call.insist(pipe != "ALL", "cannot take PIPE_ALL", "name one pipe, or use `pipe_barrier(PIPE_ALL)`")
-        has_pipe = pipe in call.target.kinds[call.kind].pipes
-        call.insist(has_pipe, f"names pipe {pipe}, which a {call.kind} core does not have", WRONG_CORE_HELP)
+        if pipe not in call.target.kinds[call.kind].pipes:
+            reject_core(call, f"names pipe {pipe}")
     call.require(source != target, f"goes from {source} to itself", f"use `pipe_barrier(PIPE_{source})`")
     ids = call.target.event_ids
     call.require(0 <= event < ids, f"uses event {event}, but a pair of pipes has only events 0 to {ids - 1}")

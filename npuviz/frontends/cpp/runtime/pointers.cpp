@@ -12,6 +12,37 @@ bool is_own(const void* pointer) {
   return address >= LOWEST_OWN_ADDRESS && address < reinterpret_cast<Size>(&__heap_base);
 }
 
+// The references that tensors gave out last. One expression, such as `z(i) = x(i) + y(i)`, holds several at once.
+struct Expected {
+  const char* call;
+  const void* address;
+  npuviz::OnChipFields fields;
+};
+Expected expected[8];
+Word next_expected;
+
+const Expected* expected_at(const void* pointer) {
+  for (Word age = 1; age <= 8; ++age)
+    if (const Expected& one = expected[(next_expected - age) & 7]; one.call && one.address == pointer) return &one;
+  return nullptr;
+}
+
+// An access through a tensor goes by its call's name, and on chip by its buffer's.
+struct Through {
+  explicit Through(const void* pointer) : tensor(expected_at(pointer)) {
+    if (tensor) npuviz_begin_call(tensor->call, npuviz::CALL);
+  }
+  ~Through() {
+    if (tensor) npuviz_end_call();
+  }
+  void put() const {
+    if (!tensor || !tensor->fields.dtype[0]) return;
+    npuviz_keyword("tensor");
+    npuviz_on_chip(&tensor->fields);
+  }
+  const Expected* tensor;
+};
+
 void begin_access(const char* name, const void* pointer, Size size_bytes) {
   const Size address = place(reinterpret_cast<Word>(pointer));
   const bool in_ub = address < LOWEST_OWN_ADDRESS && context.ub_pointers;
@@ -29,10 +60,17 @@ extern "C" {
 
 void npuviz_allow_ub_pointers() { context.ub_pointers = 1; }
 
+void npuviz_expect_access(const char* call, const void* address, const npuviz::OnChipFields* fields) {
+  if (fields) npuviz_allow_ub_pointers();
+  expected[next_expected++ & 7] = {call, address, fields ? *fields : npuviz::OnChipFields{}};
+}
+
 const void* npuviz_load(const void* pointer, Size size_bytes) {
   if (is_own(pointer)) return pointer;
+  const Through through(pointer);
   begin_access("scalar load", pointer, size_bytes);
   npuviz_number(npuviz::UNSIGNED, size_bytes);
+  through.put();
   return npuviz_ask();
 }
 
@@ -42,11 +80,13 @@ void* npuviz_store(void* pointer, Size size_bytes) {
     npuviz_wrote(pointer, size_bytes);
     return pointer;
   }
+  const Through through(pointer);
   begin_access("scalar store", pointer, size_bytes);
   npuviz_number(npuviz::BYTES, size_bytes);
   const Word words = (size_bytes + 7) / 8;
   Word* payload = reserve(words);
   payload[words - 1] = 0;
+  through.put();
   npuviz_end();
   return payload;
 }

@@ -2,6 +2,7 @@
 #include "runtime.hpp"
 
 Word record_count;
+npuviz::MaskRegister npuviz_mask_register;
 
 namespace {
 
@@ -10,6 +11,11 @@ Word records[CAPACITY];
 Word used, record_start;
 bool has_tensor;
 const char* written_as;
+// The outermost call of Ascend C's that the program is in.
+struct {
+  const char* name;
+  Word origin, depth;
+} call;
 alignas(16) char reply[MAX_TRANSFER_BYTES];
 
 void put_text(const char* text, Word words) {
@@ -130,7 +136,25 @@ void npuviz_tile(const npuviz::TileFields* fields, const void* self, const void*
   *reserve(1) = variable ? static_cast<const char*>(origin) - variable->start : 0;
 }
 
+void npuviz_on_chip(const npuviz::OnChipFields* fields) { put_fields(npuviz::ON_CHIP, fields); }
+void npuviz_mask() { put_fields(npuviz::MASK, &npuviz_mask_register); }
+
+void npuviz_name(const void* object, npuviz::Name* name) {
+  if (const Variable* variable = variable_at(object))
+    *name = {variable->id, static_cast<const char*>(object) - variable->start};
+}
+
+void npuviz_begin_call(const char* name, npuviz::Origin origin) {
+  if (!call.depth++) call.name = name, call.origin = origin;
+}
+void npuviz_end_call() { --call.depth; }
+
 void npuviz_end() {
+  if (call.depth) {
+    // What one call issues through another is inside it.
+    npuviz_number(npuviz::IN_CALL, call.depth > 1 && call.origin == npuviz::CALL ? npuviz::INSIDE_CALL : call.origin);
+    put_name(call.name);
+  }
   if (block_num < context.block_num) npuviz_number(npuviz::FEWER_BLOCKS, block_num);
   if (written_as) {
     *reserve(1) = npuviz::WRITTEN_AS;
@@ -147,6 +171,7 @@ const void* npuviz_ask() {
   return reply;
 }
 
+void npuviz_tile_work() {}
 void npuviz_vector_work() {}
 void npuviz_cube_work() {}
 void npuviz_cross_core_work() {}

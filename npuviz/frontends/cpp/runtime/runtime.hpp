@@ -56,7 +56,6 @@ void forget_below(const Frame* frame);
 void copy_marks(void* target, const void* source, Size size_bytes);
 extern "C" void npuviz_wrote(void* pointer, Size size_bytes);
 
-extern "C" const void* npuviz_load(const void* pointer, Size size_bytes);
 Word* reserve(Word words);
 void flush(Purpose purpose = RECORDS);
 Size last_batch();  // its address, then 32 bits of its size

@@ -1,6 +1,7 @@
 // What a kernel's code and the runtime linked to it agree on. decode.py reads the records.
 #pragma once
 
+#include "buffers.hpp"
 #include "fields.hpp"
 
 namespace npuviz {
@@ -8,9 +9,9 @@ namespace npuviz {
 // A record is: its length in words, the offset of its first tensor in its array, and its body. The body is: its name,
 // the depth of the call stack, one site per level, then the operands. That first tensor's pointer leaves the offset
 // out, so that a loop over an array repeats one body. A name ends with a zero, and is padded to whole words.
-// Each operand is one of these tags followed by its fields. The last two tags are not operands: see npuviz_written_as,
-// and a launch that uses fewer blocks than another of its wrapper's.
-enum Tag : Word { TILE = 1, TENSOR, SIGNED, UNSIGNED, REAL, BYTES, KEYWORD, WRITTEN_AS, FEWER_BLOCKS };
+// Each operand is one of these tags followed by its fields. The last three tags are not operands: see npuviz_written_as,
+// a launch that uses fewer blocks than another of its wrapper's, and npuviz_begin_call.
+enum Tag : Word { TILE = 1, TENSOR, SIGNED, UNSIGNED, REAL, BYTES, KEYWORD, ON_CHIP, MASK, WRITTEN_AS, FEWER_BLOCKS, IN_CALL };
 
 }  // namespace npuviz
 
@@ -32,6 +33,9 @@ const void* npuviz_ask();
 // The address that a tile starts with: none, or in auto mode one that the runtime will place.
 npuviz::Word npuviz_new_tile(npuviz::Word type, npuviz::Word size_bytes);
 void npuviz_allow_ub_pointers();
+// Give where to load from, or to store to, in place of a pointer that may lead to global memory or UB.
+const void* npuviz_load(const void* pointer, unsigned long size_bytes);
+void* npuviz_store(void* pointer, unsigned long size_bytes);
 // Names what the kernel wrote, for the records that our headers issue on its behalf. Null ends that.
 void npuviz_written_as(const char* name);
 [[noreturn]] void npuviz_refuse(const char* what);
@@ -51,6 +55,7 @@ void npuviz_upload(void* target, const void* source, unsigned long size_bytes);
 void npuviz_fill(void* target, int value, unsigned long size_bytes);
 
 // These do nothing. Which of them an entry can reach tells what sort of core it is written for.
+void npuviz_tile_work();  // any of PTO's instructions on a tile
 void npuviz_vector_work();
 void npuviz_cube_work();
 void npuviz_cross_core_work();

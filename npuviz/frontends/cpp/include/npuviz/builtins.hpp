@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "abi.hpp"
+#include "cce.hpp"
 #include "numbers.hpp"
 #include "record.hpp"
 #include "scalar.hpp"
@@ -108,10 +109,8 @@ inline void wait_intra_block(pipe_t pipe, int64_t event) {
 }
 inline void set_ffts_base_addr(uint64_t address) { npuviz::ffts_address = address; }
 
-// Tile instructions set the masks and the padding that they need, so these change nothing that we model.
+// Tile instructions set the padding that they need, so this changes nothing that we model.
 inline void set_padding(uint64_t) {}
-inline void set_mask_norm() {}
-inline void set_vector_mask(uint64_t, uint64_t) {}
 
 // These say what an atomic store would add. Turning that on with set_atomic_add is refused.
 inline void set_atomic_none() {}

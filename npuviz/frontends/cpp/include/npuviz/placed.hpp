@@ -35,6 +35,7 @@ struct Placed {
     npuviz_end();
   }
   void npuviz_put() const {
+    npuviz_tile_work();
     if constexpr (Type == pto::TileType::Vec) npuviz_vector_work();
     else npuviz_cube_work();
     describe();

@@ -1,0 +1,9 @@
+// The intrinsics that the vendor's compiler provides with no include. What each does is in npuviz/isa/cce.
+#pragma once
+
+#include "cce/dma.hpp"
+#include "cce/mask.hpp"
+#include "cce/vector.hpp"
+
+// In a namespace of their own, they give way to a kernel that has one of their names.
+using namespace npuviz::intrinsics;

@@ -1,0 +1,3 @@
+"""The compiler's intrinsics, which Ascend C is built on. Importing a module declares its instructions."""
+
+from npuviz.isa.cce import dma, elementwise, queues  # noqa: F401
