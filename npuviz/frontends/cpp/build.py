@@ -5,13 +5,14 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from npuviz.frontends import structs
-from npuviz.frontends.cpp import cache, dialect, pypto_entry, text, toolchain
+from npuviz.frontends.cpp import cache, cores, dialect, host_code, pypto_entry, text, toolchain
 from npuviz.frontends.cpp.compile_limits import CompileLimits, Rejection
 from npuviz.frontends.cpp.instrument import instrument
 from npuviz.frontends.cpp.ir import Module
@@ -53,11 +54,14 @@ class Unit:
     def is_written_for(self, kind: str) -> bool:
         """Say whether the source tests a macro of this kind of core."""
         unit = self.target.kinds[kind].macros[0].strip("_").rpartition("_")[2]
-        return bool(re.search(rf"\b__DAV_\w*{unit}__\b", self.code))
+        return bool(
+            re.search(rf"\b(?:__DAV_\w*{unit}__|SPLIT_CORE_{unit}|ASCEND_IS_\w*AI[CV]|g_coreType)\b", self.code)
+        )
 
     @cached_property
     def is_ascendc(self) -> bool:
-        return any(map(dialect.is_ascendc, self.texts.values()))
+        is_asc_file = self.path.suffix == ".asc" and not re.search(r"\bpto\b", self.code)
+        return is_asc_file or any(map(dialect.is_ascendc, self.texts.values()))
 
     @property
     def is_auto(self) -> bool:
@@ -65,12 +69,22 @@ class Unit:
 
     def parse(self, kind: str, tail: str = "") -> tuple[Module, list[Path]]:
         """Raises UnsupportedError if `tail` names an entry that reaches something which we do not model."""
-        texts = {path: dialect.standard(source, instantiate=not tail) for path, source in self.texts.items()}
+        if not self.is_ascendc:
+            return self._parse(self.texts, kind, tail)
+        if not tail:
+            with suppress(Rejection):  # launches show the wrappers, and the instances of a template kernel
+                return self._parse(host_code.left_out(self.texts, "", keep_launches=True), kind, tail)
+        return self._parse(host_code.left_out(self.texts, " ".join((tail, *self.macros))), kind, tail)
+
+    def _parse(self, sources: Mapping[Path, str], kind: str, tail: str) -> tuple[Module, list[Path]]:
+        texts = {path: dialect.standard(source, instantiate=not tail) for path, source in sources.items()}
         macros = (*self.target.kinds[kind].macros, *dialect.inner_names(self.code), *self.macros)
         unmodelled = UnmodelledCode(self.texts)
         while True:
             try:
-                ir, other_files = toolchain.to_ir(texts, tail, self.target, macros, self.include_dirs, self.limits)
+                ir, other_files = toolchain.to_ir(
+                    texts, tail, self.target, macros, self.include_dirs, self.limits, is_ascendc=self.is_ascendc
+                )
                 break
             except Rejection as rejection:
                 if not unmodelled.cut_out(texts, str(rejection)):
@@ -91,6 +105,7 @@ class Build:
     traits: frozenset[str]  # which of _TRAITS the entry can reach
     is_task: bool  # the entry takes its arguments as pypto_entry.py lays them out
     outside_calls: Mapping[str, str]
+    blocks: Sequence[cores.Block]  # those that the kernels which the entry reaches declare
 
 
 def build(unit: Unit, entry: str, kind: str) -> Build:
@@ -140,6 +155,7 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
         "parameters": [item._replace(dtype=structs.to_json(item.dtype))[:-1] for item in parameters],
         "is_task": is_task,
         "outside_calls": module.outside_calls(reachable),
+        "blocks": cores.declared(module, reachable),
         "sites": list(tables.sites),
         "variables": tables.variables,
         "scalars": tables.scalars,
@@ -160,4 +176,5 @@ def _from_fields(fields: Mapping[str, Any]) -> Build:
         frozenset(fields["traits"]),
         fields["is_task"],
         fields["outside_calls"],
+        [cores.Block(*block) for block in fields["blocks"]],
     )

@@ -13,7 +13,7 @@ from npuviz.isa import catalog, relocation
 from npuviz.isa.base import ORIGINS, Binding, Instruction, Item, Problem, Remark, Stack
 from npuviz.isa.control import scalar
 from npuviz.isa.control.cross_core import NEXT_LAUNCH
-from npuviz.isa.operands import GM, Tensor, locate
+from npuviz.isa.operands import GM, OnChip, Tensor, locate
 from npuviz.targets import Target
 
 _TILE, _TENSOR, _SIGNED, _UNSIGNED, _REAL, _BYTES, _KEYWORD, _ON_CHIP, _MASK = range(1, 10)
@@ -179,10 +179,26 @@ class Decoder:
         op, blocks = options.pop("written as", ""), options.pop("fewer blocks", 0)
         peers = blocks * self._request.subblock_count(self._target, self._kind)
         steps = catalog.build(name, operands, options, self._target, self._kind, stack, written_as, origin)
+        if written_as and not steps and self._request.inferred and self._request.core_type != "mix":
+            return self._dropped(written_as, operands, stack)
         for step in steps:
             step.op = op or step.op
             step.sets = tuple(item._replace(number=peers) if item.route == "peers" else item for item in step.sets)
         return steps
+
+    def _dropped(self, name: str, operands: Sequence[Any], stack: Stack) -> Sequence[Item]:
+        """Warn of a call that is for a kind of core which the launch lacks by our own guess."""
+        own = self._target.kinds[self._kind].memories
+        memories = [item.memory for item in operands if isinstance(item, OnChip) and item.address >= 0]
+        if all(memory in own for memory in memories):
+            return ()
+        problem = Problem(
+            "core-type",
+            f"`{name}` is for the other kind of core, so it does nothing in what npuviz took for a {self._kind} kernel",
+            "mark the kernel `__vector__`, `__cube__` or `__mix__(1, 2)`, or pass `core_type`",
+            "warning",
+        )
+        return [Remark(problem, stack)]
 
     def _next_launch(self, stack: Stack) -> Sequence[Item]:
         core_type, block_dim = self._request.core_type, self._request.block_dim

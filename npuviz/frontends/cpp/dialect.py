@@ -15,7 +15,16 @@ _VENDOR_HEADER = re.compile(
     r"pto/(?:common|npu|comm)/(?:\w+/)*\w+\.h(?:pp)?|common/pto_\w+\.hpp|ccelib/print/print\.h"
     r"|acl/\w+\.h|runtime/rt\w*\.h"
 )
-_ASCENDC_HEADER = re.compile(r"kernel_operator\.h|lib/matmul_intf\.h")
+_ASCENDC_HEADER = re.compile(
+    r"(?:\w+/)*(?:(?:basic|adv|simt|c|tensor|micro)_api/[\w/]+|kernel_operator\w*|kernel_tiling/kernel_tiling)\.h"
+    r"|lib/(?:matmul|matrix)[\w/]*\.h|utils/(?:debug/asc_|std/|base/)\w+\.h|ascendc/host_api/[\w/]+\.h"
+)
+# More of the toolkit's headers, and those of hosts. A file of the user's that has such a name comes first.
+_TOOLKIT_HEADER = re.compile(
+    r"(?:lib|impl|dav_\w+|tiling|register|graph|exe_graph|aclnn|hccl|torch|torch_npu|ATen|c10|pybind11)/[\w/]+\.h"
+    r"|kernel_(?:\w+_intf|struct_\w+|tensor|tpipe|type|common|utils|log|event|macros|reg|base_types)\.h"
+    r"|aclrtlaunch_\w+\.h|cpu_debug_launch\.h|tikicpulib\.h|securec\.h"
+)
 _CORE_QUALIFIER = re.compile(r"(?<![\w\[\])])\[\s*(?:host\s*,\s*)?aicore\s*(?:,\s*host\s*)?\]")
 # Generated code stands these in for the types that A2A3's compiler lacks. We have them on every chip.
 _BYTE_TYPE = re.compile(r"\btypedef\s+struct\s*\{[^{}]*\}\s*(?:hifloat8|float[48]_e\dm\d(?:x2)?)_t\s*;")
@@ -28,12 +37,17 @@ _NO_OPERATION = re.compile(r'\(\s*"(?:nop)?"\s*(?::\s*:\s*:[^()]*)?\)')
 
 
 def is_vendor_header(name: str) -> bool:
-    return bool(_VENDOR_HEADER.fullmatch(name))
+    return bool(_VENDOR_HEADER.fullmatch(name) or _ASCENDC_HEADER.fullmatch(name))
 
 
 def is_ascendc(source: str) -> bool:
     """Say whether a file includes a header of Ascend C's."""
     return any(map(_ASCENDC_HEADER.fullmatch, _INCLUDE.findall(source)))
+
+
+def toolkit_headers(source: str) -> list[str]:
+    """List the includes of an Ascend C program that count as empty, unless the user has them."""
+    return list(filter(_TOOLKIT_HEADER.fullmatch, _INCLUDE.findall(source)))
 
 
 def vendor_headers(source: str) -> list[str]:

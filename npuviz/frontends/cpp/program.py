@@ -26,7 +26,7 @@ from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import MEMORY_OF_TILE_TYPE, array_address
 from npuviz.record.language import Language
 from npuviz.targets import Core, Target
-from npuviz.util.errors import ArgumentError, Error, SourceError
+from npuviz.util.errors import ArgumentError, Error, SourceError, UnsupportedError
 
 PathLike = str | os.PathLike[str]
 
@@ -94,6 +94,9 @@ class CppProgram:
         builds = list(dict.fromkeys(build for build in self._builds.values() if isinstance(build, Build)))
         self._sandboxes = {build: Sandbox(build.wasm, build.outside_calls) for build in builds}
         traits = {trait for build in builds for trait in build.traits}
+        self._blocks = sorted({block for build in builds for block in build.blocks})
+        if len(self._blocks) == 1:
+            self.target = self._blocks[0].on(self.target)
         self._is_wrapper = "launch" in traits
         # Tiles with neither addresses nor flags mean something only in auto mode.
         self._seems_auto = "tile_work" in traits and not traits & {"manual_work", "cross_core_work"}
@@ -123,6 +126,13 @@ class CppProgram:
         return build
 
     def likely_core_type(self) -> str:
+        if len(self._blocks) > 1:
+            raise UnsupportedError(
+                f"npuviz does not model `{self.name}`, which reaches kernels for different types of core; "
+                "load each kernel as the entry, and launch them one by one"
+            )
+        if self._blocks:
+            return self._blocks[0].core_type
         traits = {kind: build.traits for kind, build in self._builds.items() if isinstance(build, Build)}
         if len(traits) == 1:
             return next(iter(traits))
@@ -142,6 +152,7 @@ class CppProgram:
             return host.plan(self.name, iter(lambda: stream.next_batch(b""), None), shared.decoder, arrays)
 
     def streams(self, request: Request) -> Callable[[Core], Stream]:
+        request = replace(request, inferred=request.inferred and not self._blocks)
         kinds = self.target.kinds if request.core_type == "mix" else [request.core_type]
         by_kind = {kind: self._shared_by_kind(self._build(kind), kind, request) for kind in kinds}
         ub_pointers = "__ubuf__" in self._unit.code

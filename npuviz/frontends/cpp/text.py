@@ -15,6 +15,7 @@ _COMMENT_OR_LITERAL = re.compile(
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)', re.MULTILINE)
 # The second byte of some GBK characters is a backslash. Read as Windows-1252, it joins the next line to a comment.
 _SPLIT_CHARACTER = re.compile(r"[\x80-\u2122]\\")
+_DIRECTIVE = re.compile(r"^[ \t]*#(?:.*\\\n)*.*", re.MULTILINE)
 _LAUNCH = re.compile(r"<<<(.*?)>>>(?=[\s\\]*\()", re.DOTALL)
 
 
@@ -79,6 +80,21 @@ def blank(text: str) -> str:
 def code_only(text: str) -> str:
     """Blank out comments and literals, leaving everything else where it is."""
     return _COMMENT_OR_LITERAL.sub(lambda match: blank(match[0]), text)
+
+
+def without_directives(code: str) -> str:
+    return _DIRECTIVE.sub(lambda match: blank(match[0]), code)
+
+
+def emptied(source: str) -> str:
+    """Blank out all but the preprocessor's lines, whose other halves may lie outside."""
+    kept = list(blank(source))
+    for directive in _DIRECTIVE.finditer(code := code_only(source)):
+        has_comment = "/*" in source[directive.start() : directive.end()]  # which may end on a later line
+        kept[directive.start() : directive.end()] = (code if has_comment else source)[
+            directive.start() : directive.end()
+        ]
+    return "".join(kept)
 
 
 def rewrite_launches(text: str) -> str:

@@ -118,6 +118,12 @@ def _runtime() -> Path:
         return build_cache.obtain(f"runtime-{fingerprint()}.o", make)
 
 
+def _make_empty(folder: Path, headers: Sequence[str]) -> None:
+    for header in headers:
+        (folder / header).parent.mkdir(parents=True, exist_ok=True)
+        (folder / header).touch()
+
+
 def to_ir(
     texts: Mapping[Path, str],
     tail: str,
@@ -125,10 +131,13 @@ def to_ir(
     macros: Sequence[str],
     include_dirs: Sequence[Path],
     limits: CompileLimits,
+    *,
+    is_ascendc: bool,
 ) -> tuple[str, list[Path]]:
     """Compile the first of `texts`, followed by `tail`. Give the IR, and the other files of the user's that it read."""
     with limits.paused():
-        prelude = _prelude(target, "ascendc_prelude" if any(map(dialect.is_ascendc, texts.values())) else "prelude")
+        prelude = _prelude(target, "ascendc_prelude" if is_ascendc else "prelude")
+    included = [HERE / "include/ascendc/this_build.hpp"] * is_ascendc + [next(iter(texts))]
     with tempfile.TemporaryDirectory(prefix="npuviz-") as name:
         scratch = Path(name)
         # The compiler sees our decoded copies under the user's own paths.
@@ -142,17 +151,18 @@ def to_ir(
         ]
         listing = {"version": 0, "use-external-names": False, "roots": overlay}
         (scratch / "overlay.json").write_bytes(json.dumps(listing, ensure_ascii=False).encode())
-        for header in {name for text in texts.values() for name in dialect.vendor_headers(text)}:
-            (scratch / "vendor" / header).parent.mkdir(parents=True, exist_ok=True)
-            (scratch / "vendor" / header).touch()
+        for text in texts.values():
+            _make_empty(scratch / "vendor", dialect.vendor_headers(text))
+            _make_empty(scratch / "toolkit", dialect.toolkit_headers(text) if is_ascendc else ())
         (scratch / "unit.cpp").write_bytes(f'#line 1 "{ENTRY_FILE}"\n{tail}\n'.encode())
         _run(
             limits,
             *("clang", "-x", "c++", *_language(target), "-include-pch", str(prelude)),
             *("-ivfsoverlay", "overlay.json", "-fno-crash-diagnostics"),
             *(f"-D{macro}" for macro in macros),
-            *(f"-I{folder}" for folder in ("vendor", *include_dirs, HERE / "include/pypto")),
-            *("-Xclang", "-include", "-Xclang", str(next(iter(texts))), "-MMD", "-MF", "unit.d", "-ferror-limit=50"),
+            *(f"-I{folder}" for folder in ("vendor", *include_dirs, HERE / "include/pypto", "toolkit")),
+            *(word for file in included for word in ("-Xclang", "-include", "-Xclang", str(file))),
+            *("-MMD", "-MF", "unit.d", "-ferror-limit=50"),
             *("-fdebug-compilation-dir=.", "-Xclang", "-disable-llvm-passes"),
             *("-S", "-emit-llvm", "unit.cpp", "-o", "unit.ll"),
             cwd=scratch,

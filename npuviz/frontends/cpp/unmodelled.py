@@ -19,7 +19,6 @@ _UNKNOWN_NAME = re.compile(
 _BEFORE_BLOCK = re.compile(r"(?:[){};:]|\b(?:else|do|const|noexcept|mutable|__VEC_SCOPE__))$")
 _BEFORE_NAMESPACE = re.compile(r"\b(?:namespace(?:\s+[\w:]+)?|extern)$")
 _SIGNATURE = re.compile(r"[^;{}]*?(\w+)\s*\((?:[^;{}()]|\([^;{}()]*\))*\)\s*(?:noexcept\s*)?\{")
-_DIRECTIVE = re.compile(r"^[ \t]*#(?:.*\\\n)*.*", re.MULTILINE)
 _CALL = re.compile(r' *::npuviz::unmodelled<\d+>\("[^"]*"\); *')
 _SYMBOL = re.compile(r"@_ZN6npuviz10unmodelledILi(\d+)E")
 
@@ -61,14 +60,6 @@ def _function_around(code: str, at: int) -> tuple[str, int, int] | None:
     return (signature[1], start, body[2] + 1) if body else None
 
 
-def _emptied(source: str) -> str:
-    """Blank out all but the preprocessor's lines, whose other halves may lie outside."""
-    kept = list(text.blank(source))
-    for directive in _DIRECTIVE.finditer(text.code_only(source)):
-        kept[directive.start() : directive.end()] = source[directive.start() : directive.end()]
-    return "".join(kept)
-
-
 class UnmodelledCode:
     """The parts that have been cut out of one build."""
 
@@ -92,13 +83,13 @@ class UnmodelledCode:
             return source
         *above, own = source.split("\n")[: row + 1]
         at = sum(map(len, above)) + row + len(own.encode()[: column - 1].decode(errors="ignore"))
-        code = _DIRECTIVE.sub(lambda match: text.blank(match[0]), text.code_only(source))
+        code = text.without_directives(text.code_only(source))
         # An earlier cut has taken this place, or moved it; the next round will tell.
         if not code[at : at + 1].strip() or _CALL.search(own):
             return source
         for before, start, end in _braces_around(code, at):
             if _BEFORE_BLOCK.search(before):
-                inside = _emptied(source[start:end])
+                inside = text.emptied(source[start:end])
                 call = f'::npuviz::unmodelled<{len(self._uses)}>("`{use.name}`");'
                 self._uses.append(use)
                 return source[:start] + inside[: at - start] + call + inside[at - start :] + source[end:]
@@ -107,7 +98,7 @@ class UnmodelledCode:
             return source
         name, start, end = function
         self._removed[name] = use
-        return source[:start] + _emptied(source[start:end]) + source[end:]
+        return source[:start] + text.emptied(source[start:end]) + source[end:]
 
     @staticmethod
     def unmarked(compiler_output: str) -> str:

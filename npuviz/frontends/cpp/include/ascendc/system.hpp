@@ -1,23 +1,11 @@
-// The kernel's type, and where in the launch a core is.
+// Where in the launch a core is, and the state that it starts in.
 #pragma once
 
 #include "call.hpp"
+#include "kernel_type.hpp"
 
 #define GM_ADDR uint8_t*
-
-enum KernelMetaType {
-  KERNEL_TYPE_AIV_ONLY, KERNEL_TYPE_AIC_ONLY, KERNEL_TYPE_MIX_AIV_1_0, KERNEL_TYPE_MIX_AIC_1_0,
-  KERNEL_TYPE_MIX_AIC_1_1, KERNEL_TYPE_MIX_AIC_1_2
-};
-
-namespace npuviz {
-template <KernelMetaType Type>
-void task_type() {
-  if constexpr (Type == KERNEL_TYPE_MIX_AIC_1_1) npuviz_refuse("blocks of one cube core and one vector core");
-  if constexpr (Type == KERNEL_TYPE_MIX_AIC_1_2) npuviz_cross_core_work();
-}
-}  // namespace npuviz
-#define KERNEL_TASK_TYPE_DEFAULT(Type) ::npuviz::task_type<Type>()
+#define UB_ADDR uint8_t*
 
 namespace AscendC {
 
@@ -27,6 +15,13 @@ inline int64_t GetBlockNum() { return get_block_num(); }
 inline int64_t GetSubBlockIdx() { return get_subblockid(); }
 inline int64_t GetSubBlockNum() { return get_subblockdim(); }
 inline int64_t GetTaskRation() { return get_subblockdim(); }
+
+inline void InitSocState() {
+  const npuviz::Calling as("InitSocState");
+  set_atomic_none();
+  set_mask_norm();
+  set_vector_mask(-1, -1);
+}
 
 using cce::printf;
 
