@@ -56,8 +56,9 @@ def test_no_bar_in_a_log_or_when_it_is_not_wanted(add, eager_bar, monkeypatch, s
 
 INTERRUPTED_CELL = """
 import signal, npuviz
-from npuviz import progress, pto
-from npuviz.widgets.progress import NotebookBar
+from npuviz import pto
+from npuviz.api import progress
+from npuviz.ui.jupyter.progress import NotebookBar
 progress._DELAY_SECONDS = 0
 show = NotebookBar.show
 NotebookBar.show = lambda *arguments: (show(*arguments), signal.raise_signal(signal.SIGINT))
@@ -72,6 +73,7 @@ endless.launch()
 """
 
 
+@pytest.mark.slow
 def test_a_notebook_shows_a_bar_and_keeps_an_interrupted_run(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     cells = [nbformat.v4.new_code_cell(code) for code in (INTERRUPTED_CELL, "import sys; print(sys.last_value.run)")]
@@ -195,6 +197,7 @@ print(hoarder.launch(np.zeros(8)).findings[0].message)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
+@pytest.mark.slow
 def test_under_a_cap_on_addresses(tmp_path):
     (tmp_path / "capped.py").write_text(UNDER_A_CAP)
     environment = {**os.environ, "PYTHONPATH": str(ROOT), "MALLOC_ARENA_MAX": "1"}

@@ -102,12 +102,14 @@ def test_no_kind_of_failure_loses_another_point():
     assert [bool(fault) for fault in line.faults] == (~results.ok).values.tolist() and line.faults[3] == "wrong values"
 
 
+@pytest.mark.slow
 def test_a_pool_that_breaks_loses_only_the_guilty_point():
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
         results = sweep_copy(["sound", "dies", "also sound"], executor=executor, max_workers=1)
     assert results.ok.values.tolist() == [True, False, True]
 
 
+@pytest.mark.slow
 def test_on_a_dask_cluster(threads):
     distributed = pytest.importorskip("distributed")
     import dask

@@ -4,6 +4,7 @@ import linecache
 from itertools import count, permutations
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import kinds
@@ -168,6 +169,7 @@ def test_two_cores_have_no_miss_and_no_false_alarm(source):
 
 @settings(max_examples=80)
 @given(programs(broken=False, works=4))
+@pytest.mark.slow
 def test_following_the_help_leaves_no_fault(source):
     """A clean program then gives the same bytes under any schedule, and stays clean when its notes are followed."""
     source = follow(source, launch(source, 1).findings)

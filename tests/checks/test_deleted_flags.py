@@ -36,12 +36,14 @@ def delete_and_mend(path, line, kind, folder, size, block_dim):
 
 
 @pytest.mark.parametrize(("line", "kind"), REFERENCE.items())
+@pytest.mark.slow
 def test_reference_kernel(line, kind, tmp_path):
     finding = delete_and_mend(reference_kernel(), line, kind, tmp_path, N, 20)
     assert kind != "race" or set(finding.lines) == ACCESSES[line]
 
 
 @pytest.mark.parametrize(("line", "kind"), OURS.items())
+@pytest.mark.slow
 def test_our_own_kernel(line, kind, tmp_path):
     delete_and_mend(KERNELS / "bench/stream_add.cpp", line, kind, tmp_path, 8192 * 12, 2)
 
@@ -55,12 +57,14 @@ def test_our_own_kernel(line, kind, tmp_path):
         (20, 20480, ["10,240 of the 20,480", "writes 10,240 elements past the end of `z`"]),
     ],
 )
+@pytest.mark.slow
 def test_reference_kernel_with_other_sizes(block_dim, length, expected):
     x = np.ones(length, "float16")
     text = str(npuviz.load(reference_kernel()).launch(x, x, x, length, block_dim=block_dim).findings)
     assert [part for part in expected if part not in text] == []
 
 
+@pytest.mark.slow
 def test_reference_kernel_as_a_mixed_launch_writes_everything_twice(rng):
     x = rng.standard_normal(N).astype("float16")
     (finding,) = npuviz.load(reference_kernel()).launch(x, x, x, N, block_dim=20, core_type="mix").findings

@@ -33,6 +33,7 @@ def assert_right(name, run, args):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_the_fault_is_found_at_its_sites(name):
     case, path = CASES[name], FOLDER / f"{name}.cpp"
     sites = {number for number, text in enumerate(path.read_text().split("\n"), 1) if "@site" in text}
@@ -43,6 +44,7 @@ def test_the_fault_is_found_at_its_sites(name):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_the_twin_is_clean_and_right_under_any_schedule(name):
     for options in ({}, {"schedule": "random", "seed": 1}, {"schedule": "random", "seed": 2}):
         assert_right(name, *launch(FOLDER / f"{name}.cpp", 0, **options))

@@ -21,6 +21,7 @@ def attention(rng):
 
 
 @pytest.mark.parametrize("example", [gemm, attention])
+@pytest.mark.slow
 def test_every_flag_line_is_missed_and_every_race_has_a_witness(example, rng):
     name, output, arguments = example(rng)
     box = flag_playground(npuviz.load(examples.path(name)), *arguments, block_dim=2)

@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from hypothesis import given
 from hypothesis import strategies as st
 
-from npuviz.engine.bandwidth import Traffic
+from npuviz.engine.bandwidth import SharedBandwidth
 from npuviz.isa.base import Instruction
 from npuviz.targets import A2A3
 
@@ -16,7 +16,7 @@ COSTS = replace(A2A3.costs, clock_mhz=1000, memory_gb_per_s=RATE, launch_us=0, c
 
 def by_events(transfers):
     heap, ends = [], {}
-    traffic = Traffic(COSTS, [], heap)
+    traffic = SharedBandwidth(COSTS, [], heap)
     for number, (start, _, _) in enumerate(transfers):
         heappush(heap, (start, number, "start"))
     while traffic.settle() or heap:

@@ -25,6 +25,7 @@ NOTEBOOKS = [
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
+@pytest.mark.slow
 def test_notebook_runs(path, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     book = nbformat.read(path, 4)
@@ -52,6 +53,7 @@ PAGES = [page for page in [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.slow
 def test_the_manuals_examples_run(page, tmp_path):
     (tmp_path / "example.py").write_text(python_in(page) + CALL_THE_TESTS)
     subprocess.run(
@@ -83,6 +85,7 @@ def test_the_readmes_link_to_each_other_and_to_the_same_pages():
     assert chinese - english == {"README.md"}
 
 
+@pytest.mark.slow
 def test_the_manual_builds_strictly(tmp_path):
     subprocess.run([sys.executable, "-m", "mkdocs", "build", "--strict", "-q", "-d", tmp_path], cwd=ROOT, check=True)
     assert (tmp_path / "index.html").is_file()
@@ -119,6 +122,7 @@ assert (run.outputs["z"] == 2).all() and run.panel("all") and copy_notebooks(pat
 """
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_all_that_the_main_job_needs(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:

@@ -9,7 +9,9 @@ from support.lab import ADD, click_at, expect_count
 
 pytestmark = pytest.mark.xdist_group("browser")
 
-DEBUGGED = f"import sys; sys.path.insert(0, {str(ROOT / 'tests')!r})\nimport numpy as np\nfrom debugged import *\n"
+DEBUGGED = (
+    f"import sys; sys.path.insert(0, {str(ROOT / 'tests')!r})\nimport numpy as np\nfrom support.debugged import *\n"
+)
 
 
 def variables(debugger):

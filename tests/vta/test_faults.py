@@ -38,12 +38,14 @@ def check_each_bit(stream, dram, output, expected):
 
 
 @pytest.mark.parametrize("slots", [1, 2, 3])
+@pytest.mark.slow
 def test_clearing_any_bit_gives_one_error_that_names_its_line(slots):
     stream, dram, expected = layer(5, slots)
     assert check_each_bit(stream, dram, "0x3000", expected) == []
 
 
 @pytest.mark.parametrize("name", REAL)
+@pytest.mark.slow
 def test_clearing_each_bit_of_a_real_stream(name):
     path, *rest = real(name)
     stream = vta.decode(path)

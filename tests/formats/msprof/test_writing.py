@@ -75,6 +75,7 @@ def test_a_run_that_hangs_is_written_as_far_as_it_got(tmp_path):
         hang.launch().to_trace(tmp_path / "missing/trace.json")
 
 
+@pytest.mark.browser
 def test_perfetto_takes_every_slice_and_arrow(run, mixed, tmp_path):
     with trace_processor() as perfetto:
         for one in (run, mixed):
