@@ -172,11 +172,12 @@ def load(
     arch: str | targets.Chip = "a2a3",
     defines: Mapping[str, object] | None = None,
     include_dirs: Iterable[str | os.PathLike[str]] | None = None,
+    auto_sync: bool = True,
     max_source_bytes: int = 16 << 20,
     max_compile_seconds: float = 30.0,
     max_compile_bytes: int = 2 << 30,
 ) -> Kernel:
-    """Compile a PTO C++ file, as it is.
+    """Compile a PTO C++ or Ascend C file, as it is. Its includes tell which.
 
     Args:
         path: the source file, with any extension.
@@ -185,6 +186,7 @@ def load(
         arch: "a2a3", "a5", a real chip such as "910B3", or an `npuviz.Chip`.
         defines: macros, as for `-D`.
         include_dirs: folders, as for `-I`.
+        auto_sync: for Ascend C, whether the compiler's automatic sync is on, as `--cce-auto-sync` is by default.
         max_source_bytes: refuse a file that is larger than this, together with the files of yours that it includes.
         max_compile_seconds: give up once the compiler has run this long.
         max_compile_bytes: the same for the memory that compiling takes.
@@ -193,7 +195,10 @@ def load(
     from npuviz.frontends.cpp.program import CppProgram  # loads wasmtime
 
     target, limits = targets.by_name(arch), CompileLimits(max_source_bytes, max_compile_seconds, max_compile_bytes)
-    return Kernel(CppProgram(path, entry, target, {} if defines is None else defines, include_dirs or (), limits))
+    if not isinstance(auto_sync, bool | np.bool_):
+        raise ArgumentError(f"auto_sync must be True or False, not {auto_sync!r:.40}")
+    defines = {} if defines is None else defines
+    return Kernel(CppProgram(path, entry, target, defines, include_dirs or (), limits, bool(auto_sync)))
 
 
 @overload

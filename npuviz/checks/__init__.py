@@ -1,6 +1,6 @@
 """Record in, findings out."""
 
-from npuviz.checks import bounds, contents, deadlock, flags, layout_mismatch, reported, unneeded
+from npuviz.checks import allocations, bounds, contents, deadlock, flags, layout_mismatch, reported, unneeded
 from npuviz.checks.advice import Advisor
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.races import Races
@@ -26,6 +26,7 @@ def _check(record: Record) -> Findings:
         *reported.remarks(record),
         *reported.problems(record),
         *bounds.out_of_bounds(record),
+        *allocations.overruns(record),
         *layout_mismatch.misreads(record),
         *deadlock.deadlocks(record, advisor),
         *races.findings,
@@ -38,6 +39,7 @@ def _check(record: Record) -> Findings:
     findings += contents.unwritten(record, analysis.footprints)
     is_sound = not any(item.severity == "error" or item.kind == "flag-leak" for item in findings)
     has_sync_statements = advisor.own_advice is None
-    if is_sound and not record.cut_short and has_sync_statements:
-        findings += unneeded.notes(analysis, advisor)
+    if is_sound and not record.cut_short:
+        findings += allocations.overwritten(analysis.programs)
+        findings += unneeded.notes(analysis, advisor) if has_sync_statements else ()
     return Findings(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)))

@@ -95,7 +95,7 @@ class Advisor:
     def fresh(self, source: str, target: str) -> Flag | None:
         """Give a flag between these pipes that the launch never used, if there is one."""
         chip, taken = self.record.launch.target, self._taken[source, target]
-        ids = range(chip.counter_ids if source == OTHER_CORES else chip.event_ids)
+        ids = range(chip.counter_ids if source == OTHER_CORES else chip.event_ids - self._language.reserved_events)
         event = next((event for event in ids if event not in taken), None)
         if event is None:
             return None
@@ -104,6 +104,7 @@ class Advisor:
 
     def hand_over(self, source: str, target: str, *, and_back: bool = False) -> list[Statement]:
         """Make `target` wait for `source`: with a new flag, or with a barrier if every event is in use."""
+        and_back = and_back and not self._language.sets_may_alternate
         flags = [self.fresh(source, target), *([self.fresh(target, source)] if and_back else [])]
         if not all(flags):
             return [PipeBarrier()]

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from npuviz.isa.base import Flag, Gate, Stack
+from npuviz.isa.base import USERS_ORIGINS, Flag, Gate, Stack
 from npuviz.isa.dtypes import Array
 from npuviz.record.steps import Record
 
@@ -39,6 +39,7 @@ class Source(NamedTuple):
     works: bool  # it touches memory
     acquires: bool  # it waits for another core
     releases: bool  # it signals another core
+    is_users: bool  # it is the user's to change, as a queue's flag or the compiler's barrier is not
 
 
 # An instruction's position in the program, that of the issuing pipe's last instruction before it, and its role.
@@ -133,7 +134,8 @@ class Programs:
             sets = tuple(signal.flag for signal in example.sets if signal.flag not in crossing)
             role = Role(self.pipes.index(example.pipe), waits, sets, example.barrier, example.gate)
             crosses = len(waits) < len(example.waits), len(sets) < len(example.sets)
-            sources.append(Source(example.stack, example.op, role, bool(example.accesses), *crosses))
+            is_users = example.origin in USERS_ORIGINS
+            sources.append(Source(example.stack, example.op, role, bool(example.accesses), *crosses, is_users))
         return sources, np.array(index, np.int64)
 
     def _distinct(self) -> Iterator[Program]:

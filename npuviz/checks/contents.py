@@ -49,7 +49,7 @@ def _exposed(record: Record, exposures: Sequence[Exposure]) -> Finding:
     spans = [span_of(record, origin, label)]
     if step != origin:
         spans.append(span_of(record, step, f"{outlet.pipe} {fate}"))
-    help = record.launch.target.words.uninitialized_help
+    help = record.launch.language.uninitialized_help or record.launch.target.words.uninitialized_help
     cores = record.core[[item.step for item in exposures]].tolist()
     return make(record, "uninitialized", "warning", message, help, spans, cores)
 

@@ -9,7 +9,7 @@ import numpy as np
 from npuviz.checks.advice import Advice, Advisor, flag_name, wait_for
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.causes import NewFlag
-from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag
+from npuviz.isa.base import INNER_EVENT, OTHER_CORES, USERS_ORIGINS, Flag
 from npuviz.isa.dtypes import Array
 from npuviz.record.finding import Finding, make, span_of
 from npuviz.record.steps import FlagSetting, Record
@@ -49,6 +49,8 @@ def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[NewFlag]) ->
     # including what the vendor's own compiler generates, relies on that not happening.
     alternates = (capacity == 1) & (record.issued[pairs.wait[np.maximum(older, 0)]] < record.issued[pairs.setter])
     alternates[full[has_surplus]] = False
+    if record.launch.language.sets_may_alternate:
+        full, line = full[~alternates[full]], line[~alternates[full]]
     full, line = (values[np.argsort(alternates[full], kind="stable")] for values in (full, line))  # the worst first
     for pair in full[np.unique(queue[full] << 32 | line, return_index=True)[1]].tolist():
         groups[pairs.flags[pairs.flag[pair]][:2], record.instructions[pairs.setter[pair]].stack].append(pair)
@@ -133,7 +135,11 @@ def leaks(record: Record, advisor: Advisor, fixes: Sequence[NewFlag]) -> Iterato
     stuck = record.unfinished_cores | set(record.core[record.steps :].tolist())
     left: dict[tuple[int, Flag], list[FlagSetting]] = defaultdict(list)
     for setting in record.untaken_sets:
-        if setting.core not in stuck and setting.flag.event != INNER_EVENT:
+        # A queue's flag is left set only by a misuse of the queue, which has a finding of its own.
+        is_users = (
+            setting.flag.event != INNER_EVENT and record.instructions[setting.setters[-1]].origin in USERS_ORIGINS
+        )
+        if is_users and setting.core not in stuck:
             left[setting.core, setting.flag].append(setting)
     groups = defaultdict(list)
     for (_, flag), settings in left.items():

@@ -227,13 +227,15 @@ class Races:
 
     def _two_writers(self, cause: Cause, alike: bool) -> Finding:
         first, second = cause.example
-        cores = self._record.launch.cores
+        cores, language = self._record.launch.cores, self._record.launch.language
         both = f"cores {min(first.core, second.core)} and {max(first.core, second.core)}"
         name = self._advisor.name(first.access)
         if cores[first.core][:2] == cores[second.core][:2]:
-            help = "the vector cores of a block share `get_block_idx()`: split the work by `get_subblockid()`"
+            help = language.subblocks_help
         else:
             help = "check each core's offset and length against block_dim; to sum across cores, use an atomic add"
+        shared_bytes = int(np.diff(shared_runs(self._record.launch, first.access, second.access)).max())
+        help = language.shared_tail_help(first.instruction.op, shared_bytes) or help
         if alike:
             message = f"{both} both write the same elements of {name}, with the same values"
             return self._finding(cause, "warning", message, Advice(help), " too")

@@ -53,10 +53,11 @@ def _without_names(problem: Problem) -> Problem:
 
 
 def remarks(record: Record) -> Iterator[Finding]:
-    """Report traps, limits and notes."""
+    """Report traps, limits and misused queues once for each line, and the rest once for each kind."""
     groups: dict[tuple[Stack, str], list[CoreRemark]] = defaultdict(list)
     for item in record.remarks:
-        groups[item.remark.stack if item.remark.halts else (), item.remark.problem.kind].append(item)
+        problem, stack, halts = item.remark
+        groups[stack if halts or problem.kind == "queue" else (), problem.kind].append(item)
     for items in groups.values():
         core, _, (problem, stack, _) = items[0]
         cores = [item.core for item in items]

@@ -95,7 +95,7 @@ class _Trials:
         shapes = defaultdict(set)
         for source in self._sources:
             _, waits, sets, barrier, _ = source.role
-            alone = not (source.works or source.acquires or source.releases)
+            alone = source.is_users and not (source.works or source.acquires or source.releases)
             alone &= len(waits) + len(sets) + bool(barrier) == 1 and all(f.event != INNER_EVENT for f in waits + sets)
             shapes[source.op].add((bool(waits), bool(sets)) if alone else None)
         lines: dict[object, list[int]] = defaultdict(list)

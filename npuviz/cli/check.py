@@ -44,7 +44,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
         allow_abbrev=False,
     )
     option = parser.add_argument
-    option("file", type=Path, metavar="FILE", help="PTO C++, or a .py file that defines an @npuviz.kernel")
+    option("file", type=Path, metavar="FILE", help="PTO C++, Ascend C, or a .py file that defines an @npuviz.kernel")
     option("values", nargs="*", default=[], metavar="ARG", help="the kernel's arguments; see below")
     option("--entry", metavar="NAME", help="the kernel, template instance or host wrapper, if the file has several")
     option("--arch", help=f"one of {', '.join(CHIPS)}; default: a2a3")
@@ -52,6 +52,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     option("--core-type", choices=("vector", "cube", "mix"), help="default: inferred")
     option("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro")
     option("-I", dest="include_dirs", action="append", default=[], metavar="DIR", help="search a folder for headers")
+    option("--no-auto-sync", action="store_true", help="for Ascend C: as built with --cce-auto-sync=off")
     option("--max-steps", type=int, metavar="N", help="stop the launch after this many instructions")
     option("--max-scalar-seconds", type=float, metavar="S", help="stop scalar code that runs this long by itself")
     option("--strict", action="store_true", help="exit with 1 on warnings too")
@@ -94,13 +95,14 @@ def _run(options: argparse.Namespace) -> int:
 def _cpp_kernel(options: argparse.Namespace) -> Kernel:
     defines = parse_defines(options.defines)
     arch = "a2a3" if options.arch is None else options.arch
-    return load(options.file, options.entry, arch=arch, defines=defines, include_dirs=options.include_dirs)
+    folders, auto_sync = options.include_dirs, not options.no_auto_sync
+    return load(options.file, options.entry, arch=arch, defines=defines, include_dirs=folders, auto_sync=auto_sync)
 
 
 def _python_kernel(options: argparse.Namespace) -> Kernel:
     file = options.file
-    if options.defines or options.include_dirs:
-        raise ArgumentError("-D and -I are for C++ kernels")
+    if options.defines or options.include_dirs or options.no_auto_sync:
+        raise ArgumentError("-D, -I and --no-auto-sync are for C++ kernels")
     if not file.is_file():
         raise SourceError(f"there is no file {file}")
     sys.path.insert(0, str(file.resolve().parent))  # as `python FILE` does, so that it finds its neighbours

@@ -91,6 +91,7 @@ class SlotChange(NamedTuple):
 # own steps may differ; or the "compiler" added it. Only the first two are the user's to change.
 Origin: TypeAlias = Literal["written", "call", "inside", "ours", "compiler"]
 ORIGINS: tuple[Origin, ...] = ("written", "call", "inside", "ours", "compiler")
+USERS_ORIGINS = ORIGINS[:2]
 
 Compute: TypeAlias = Callable[..., Array | Sequence[Array]]
 

@@ -265,16 +265,14 @@ def _check_on_chip(call: Call, operand: OnChip) -> None:
         raise ForOtherCore
     call.insist(not is_unset, "uses a tensor that has no buffer", "take it from `AllocTensor`, `DeQue` or `Get` first")
     if call.op != "queue step" and operand.state in _WRONG_STATES:
-        fault, help = _WRONG_STATES[operand.state]
-        call.problems.append(Problem("queue", f"`{call.name}` uses `{operand.name}` {fault}", help))
+        fault, help, severity = _WRONG_STATES[operand.state]
+        call.problems.append(Problem("queue", f"`{call.name}` uses `{operand.name}` {fault}", help, severity))
 
 
-_WRONG_STATES = {
-    "free": ("after its `FreeTensor`", "move the `FreeTensor` after the last use of the tensor"),
-    "queued": (
-        "between its `EnQue` and its `DeQue`",
-        "finish filling it before `EnQue`, and use it only after `DeQue`",
-    ),
+# A tensor that is used while it is queued is often still ordered by other flags. If it is not, that is a race.
+_WRONG_STATES: dict[str, tuple[str, str, Severity]] = {
+    "free": ("after its `FreeTensor`", "move the `FreeTensor` after the last use of the tensor", "error"),
+    "queued": ("between its `EnQue` and its `DeQue`", "fill it before `EnQue`, and use it after `DeQue`", "warning"),
 }
 
 

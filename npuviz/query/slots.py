@@ -4,6 +4,7 @@ Buffers of one shape share a role if the same kind of instruction fills them fro
 that for all of them, or their contents go on to the same use, or they are elements of one array. No name is special.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -21,6 +22,8 @@ Place = tuple[str, int, str, int, int]  # memory, address, dtype, rows, cols
 
 
 def place_of(tile: Tile) -> Place:
+    if tile.is_allocation:  # it is one buffer, whatever type it is read as
+        return tile.memory, tile.address or 0, "bytes", 1, tile.size_bytes
     return tile.memory, tile.address or 0, tile.dtype.name, tile.rows, tile.cols
 
 
@@ -76,7 +79,17 @@ class Slots:
         for key in variables.variables:  # tiles that were given an address and never used
             tile = variables.at(key, 0)
             self.by_place.setdefault(place_of(tile), Slot(tile))
+        self._states = _queue_states(record, core)
         self.groups = self._grouped()
+
+    def queue_state(self, slot: Slot, position: int) -> str:
+        """Give "free", "allocated", "queued" or "dequeued" for a queue's buffer, and nothing for any other."""
+        steps, states = self._states.get(slot.place, ((), ()))
+        done = bisect_left(steps, position)
+        return states[done - 1] if done else "free" if states or self._is_unused_in_queue(slot) else ""
+
+    def _is_unused_in_queue(self, slot: Slot) -> bool:
+        return any(other.place in self._states for other in slot.group)
 
     def _add(self, access: Access) -> Slot | None:
         tile = own_tile(access)
@@ -103,6 +116,8 @@ class Slots:
 
     def _roles(self, slot: Slot) -> list[Hashable]:
         shape = (slot.tile.memory, *slot.place[2:])
+        if _is_element(slot):
+            return [(slot.tile.declared, slot.tile.name.rpartition("[")[0])]
         if not slot.writers:
             # Declared together with a buffer that is used: this core's share was too small to reach it.
             return [(shape, slot.tile.declared, slot.tile.name.partition("[")[0])]
@@ -125,9 +140,29 @@ class Slots:
 
     def _fits(self, slot: Slot, group: list[Slot]) -> bool:
         """Buffers that overlap, that one instruction uses together or that different arrays fill do not take turns."""
+        if _is_element(slot):
+            return True
         partners = {self.of(access) for use in slot.writers[:8] + slot.readers[:8] for access in use.accesses}
         same_source = not slot.writers or _filled_by(slot) == _filled_by(group[0])
         return same_source and not any(other in partners or slot.overlaps(other) for other in group[-16:])
+
+
+def _is_element(slot: Slot) -> bool:
+    """Say whether it is one of a queue's buffers, or of an array of Ascend C's, which leaves no doubt of its role."""
+    return slot.tile.is_allocation and slot.tile.name.endswith("]")
+
+
+def _queue_states(record: Record, core: int) -> dict[Place, tuple[list[int], list[str]]]:
+    """For each of a queue's buffers: the steps at which it changes state, and the states that they leave it in."""
+    forms, index = record.forms
+    steps = record.steps_of(core)
+    found: dict[Place, tuple[list[int], list[str]]] = defaultdict(lambda: ([], []))
+    places = [form.slot and place_of(form.slot.buffer) for form in forms]
+    for step, number in zip(steps.tolist(), index[steps].tolist(), strict=True) if any(places) else ():
+        if (change := forms[number].slot) and (place := places[number]):
+            found[place][0].append(step)
+            found[place][1].append(change.state)
+    return dict(found)
 
 
 def _filled_by(slot: Slot) -> list[tuple[str, list[int]]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from npuviz.record.edits import CrossCoreSet, CrossCoreWait, Event, PipeBarrier, SetFlag, Statement, WaitFlag
 
-_FFTS_MODES = {"peers": 0, "siblings": 1, "partners": 2}
+FFTS_MODES = {"peers": 0, "siblings": 1, "partners": 2}
 
 
 class Lines(NamedTuple):
@@ -34,16 +34,28 @@ class Outline(NamedTuple):
 class Language:
     """Each launch names one. This one spells the chip's intrinsics and knows no syntax, so it places no edit."""
 
+    # The highest event ids may be the compiler's, and are then never advised.
+    reserved_events = 0
+    # Whether a flag may be set again as soon as its wait has been issued, and not only once that has completed.
+    sets_may_alternate = False
+    # Help that differs between languages. Where the last is empty, the chip has words for it.
+    subblocks_help = "the vector cores of a block share `get_block_idx()`: split the work by `get_subblockid()`"
+    uninitialized_help = ""
+
+    def shared_tail_help(self, op: str, shared_bytes: int) -> str:
+        """Explain it, if the way that `op` works is why two cores' stores have this many bytes in common."""
+        return ""
+
     def spell(self, statement: Statement) -> str:
         match statement:
             case SetFlag(source, target, event):
-                return f"set_flag(PIPE_{source}, PIPE_{target}, {_event_id(event)});"
+                return f"set_flag(PIPE_{source}, PIPE_{target}, {event_id(event)});"
             case WaitFlag(source, target, event):
-                return f"wait_flag(PIPE_{source}, PIPE_{target}, {_event_id(event)});"
+                return f"wait_flag(PIPE_{source}, PIPE_{target}, {event_id(event)});"
             case PipeBarrier(pipe):
                 return f"pipe_barrier(PIPE_{pipe});"
             case CrossCoreSet(pipe, route, event):
-                return f"ffts_cross_core_sync(PIPE_{pipe}, getFFTSMsg({_FFTS_MODES[route]}, {event}));"
+                return f"ffts_cross_core_sync(PIPE_{pipe}, getFFTSMsg({FFTS_MODES[route]}, {event}));"
             case CrossCoreWait(event):
                 return f"wait_flag_dev({event});"
 
@@ -56,5 +68,5 @@ class Language:
         return Outline()
 
 
-def _event_id(event: Event) -> str:
+def event_id(event: Event) -> str:
     return event if isinstance(event, str) else f"EVENT_ID{event}"

@@ -127,6 +127,7 @@ def _card(focus: Focus, slots: Slots, slot: Slot, now: list[Activity]) -> Data:
         "picture": picture,
         "users": users,
         "rest": rest,
+        "in_queue": slots.queue_state(slot, position),
         "fill": _latest(slot.write_rows, position),
     }
 

@@ -56,6 +56,13 @@ def shown_line(focus: Focus, instruction: Instruction) -> int:
     return next((frame.line for frame in shown_stack(focus, instruction)), 0)
 
 
+def awaited_call(instruction: Instruction) -> str:
+    """For a queue's wait, name the call that releases it: a `DeQue` waits for an `EnQue`, the rest for `FreeTensor`."""
+    if not (instruction.slot and instruction.waits):
+        return ""
+    return "EnQue" if instruction.slot.state == "dequeued" else "FreeTensor"
+
+
 def is_stuck(focus: Focus, activity: Activity) -> bool:
     """Say whether this is a wait that never ends, in a run that was not merely cut short."""
     return activity.is_blocked and activity.row >= focus.record.steps and not focus.record.cut_short

@@ -2,7 +2,7 @@
 
 from npuviz.checks.advice import flag_name
 from npuviz.debugger.focus import Focus
-from npuviz.debugger.views.pipes import Activity, activities, core_role, is_stuck, shown_line
+from npuviz.debugger.views.pipes import Activity, activities, awaited_call, core_role, is_stuck, shown_line
 from npuviz.engine.blocked_pipes import lacking
 from npuviz.isa.base import Instruction
 from npuviz.targets import Target
@@ -31,12 +31,18 @@ def _clause(focus: Focus, activity: Activity) -> list[Part]:
             at = _at(focus, record.instructions[activity.setter])
             release = f"whose {verb}{at} never runs" if is_stuck(focus, activity) else f"to be {participle}{who}{at}"
         text = f" waits for {flag_name(chip, lacking(record, activity.row))} ({release})"
+        if instruction.slot and activity.setter is not None and not is_stuck(focus, activity):
+            text = f" waits for the {awaited_call(instruction)} of {instruction.slot.buffer.name}{at}"
     else:
         text = " waits for the other pipes" if instruction.barrier == "core" else f" {instruction.phrase}"
     return [(instruction.pipe, instruction.pipe), (text, "")]
 
 
 def _deed(chip: Target, done: Instruction) -> str:
+    if done.slot:
+        return f"finished the {done.op} of {done.slot.buffer.name}"
+    if done.origin == "compiler":
+        return "passed sync that the compiler added"
     if done.works or not (done.waits or done.sets):
         return f"finished {done.op}"
     if done.waits:

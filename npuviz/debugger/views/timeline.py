@@ -7,7 +7,7 @@ import numpy as np
 from npuviz.checks.advice import flag_name
 from npuviz.debugger.focus import Focus
 from npuviz.debugger.views.memory import group_name
-from npuviz.debugger.views.pipes import Data, activities, core_role, is_stuck, part_name, shown_line
+from npuviz.debugger.views.pipes import Data, activities, awaited_call, core_role, is_stuck, part_name, shown_line
 from npuviz.engine.blocked_pipes import lacking
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
@@ -79,6 +79,10 @@ def _waiting(focus: Focus, row: int) -> tuple[str, list[str], str]:
     instruction, target = record.instructions[row], record.launch.target
     if instruction.waits:
         flag = lacking(record, row)
+        if instruction.slot:
+            call = awaited_call(instruction)
+            doing = f"waits for the {call} of {instruction.slot.buffer.name}"
+            return flag.source, [doing, f"waits for {call}", call], doing
         name = (flag.source if flag.target else "flag") + (f" #{flag.event}" if target.event_ids > 1 else "")
         return flag.source, [f"waits for {name}", f"waits {name}", name], f"waits for {flag_name(target, flag)}"
     if instruction.gate:

@@ -214,7 +214,7 @@ INSTRUCTION = Struct(
     prints=Field(TEXT, ""),
     problems=Field(many(PROBLEM.codec), ()),
     origin=Field(one_of(*ORIGINS), "written"),
-    slot=Field(SLOT_CHANGE.codec, None),
+    slot=Field(optional(SLOT_CHANGE.codec), None),
 )
 
 FLAG_SETTING = Struct(FlagSetting, core=COUNT, flag=FLAG.codec, setters=many(COUNT))

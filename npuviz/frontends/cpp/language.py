@@ -1,10 +1,12 @@
-"""Where a C++ file has room for a sync statement."""
+"""How PTO C++ and Ascend C spell sync statements, and where a C++ file has room for one."""
 
 import re
 from collections.abc import Iterator
 
 from npuviz.frontends.cpp.text import code_only
-from npuviz.record.language import Language, Lines, Outline, PlainLines
+from npuviz.isa.operands import BLOCK_BYTES
+from npuviz.record.edits import CrossCoreSet, CrossCoreWait, PipeBarrier, SetFlag, Statement, WaitFlag
+from npuviz.record.language import FFTS_MODES, Language, Lines, Outline, PlainLines, event_id
 
 _LOOP = re.compile(r"(for|while|do)\b")
 _CONTROL = re.compile(r"\b(if|else|for|while|do|switch|case|default|return|break|continue|goto)\b")
@@ -27,6 +29,43 @@ class Cpp(Language):
             elif code.endswith(";") and not _CONTROL.search(code):
                 plain.append(PlainLines(lines, code.count(";")))
         return Outline(plain, loops)
+
+
+class AscendC(Cpp):
+    """Its spellings are qualified, so that they compile with or without `using namespace AscendC`."""
+
+    reserved_events = 2
+    sets_may_alternate = True  # the vendor's own queues rely on it in every loop
+    subblocks_help = "`GetBlockIdx()` counts the vector cores of a mixed launch one by one: split the work by it"
+    uninitialized_help = (
+        "check that the counts of the calls that fill the tensor cover what is used. `DataCopy` rounds down to "
+        "32 bytes, and a repeat count has 8 bits"
+    )
+
+    def spell(self, statement: Statement) -> str:
+        match statement:
+            case SetFlag(source, target, event):
+                return f"AscendC::SetFlag<AscendC::HardEvent::{source}_{target}>({event_id(event)});"
+            case WaitFlag(source, target, event):
+                return f"AscendC::WaitFlag<AscendC::HardEvent::{source}_{target}>({event_id(event)});"
+            case PipeBarrier(pipe):
+                return f"AscendC::PipeBarrier<PIPE_{pipe}>();"
+            case CrossCoreSet(pipe, route, event):
+                return f"AscendC::CrossCoreSetFlag<{FFTS_MODES[route]}, PIPE_{pipe}>({event});"
+            case CrossCoreWait(event):
+                return f"AscendC::CrossCoreWaitFlag({event});"
+
+    def event_in(self, line: str, op: str) -> str:
+        calls = re.findall(rf"\b{re.escape(op)}\s*<[^<>]*>\s*\(((?:[^()]|\([^()]*\))*)\)", line)
+        return calls[0].strip() if len(calls) == 1 else super().event_in(line, op)
+
+    def shared_tail_help(self, op: str, shared_bytes: int) -> str:
+        if op != "DataCopy" or shared_bytes >= BLOCK_BYTES:
+            return ""
+        return (
+            "`DataCopy` stores whole 32-byte blocks, so the tail of one core's part overwrites the start of the next: "
+            "store the exact number of bytes with `DataCopyPad`"
+        )
 
 
 def _pieces(source: str) -> Iterator[tuple[Lines, str]]:

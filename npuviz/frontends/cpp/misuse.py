@@ -88,7 +88,7 @@ class _Misuse:
     def freed_while_queued(self, *operands: Any) -> Remark:
         (held,) = self._held(operands)
         message = f"`FreeTensor` frees {held.name}, which is still in its queue since {held.since}"
-        return Remark(Problem("queue", message, f"call `{held.queue}.DeQue` before its tensor is used"), self._stack)
+        return self._halting(message, f"free a tensor after `{held.queue}.DeQue` and its last use, not before")
 
     def another_queues(self, *operands: Any) -> Remark:
         (held,) = self._held(operands)

@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from npuviz.frontends.autosync import AutoSync
+from npuviz.frontends.compiler_sync import CompilerSync
 from npuviz.frontends.cpp import entries, host, pypto_entry, text
 from npuviz.frontends.cpp.build import Build, Unit
 from npuviz.frontends.cpp.compile_limits import CompileLimits
 from npuviz.frontends.cpp.decode import Decoder
 from npuviz.frontends.cpp.guest import MAX_ARGUMENT_BYTES, Arguments, Context, Sandbox
-from npuviz.frontends.cpp.language import Cpp
+from npuviz.frontends.cpp.language import AscendC, Cpp
 from npuviz.frontends.cpp.operands import TILE_TYPES
 from npuviz.frontends.cpp.replay import Replayer
 from npuviz.frontends.cpp.stream import CppStream, SharedByKind
@@ -63,27 +64,29 @@ class CppProgram:
         defines: Mapping[str, object],
         include_dirs: PathLike | Iterable[PathLike],
         limits: CompileLimits,
+        auto_sync: bool = True,
     ) -> None:
         given = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
         folders = tuple(_path(folder, "each of include_dirs") for folder in given)
         for folder in folders:
             if not folder.is_dir():
                 raise SourceError(f"include_dirs names {folder}, which is not a folder")
-        self.__setstate__((Unit.read(_path(path, "the source"), target, _macros(defines), folders, limits), entry))
+        unit = Unit.read(_path(path, "the source"), target, _macros(defines), folders, limits)
+        self.__setstate__((unit, entry, auto_sync))
 
-    def __getstate__(self) -> tuple[Unit, str | None]:
+    def __getstate__(self) -> tuple[Unit, str | None, bool]:
         """Travel to another process as source text, to be compiled there."""
-        return self._unit, self._entry
+        return self._unit, self._entry, self._auto_sync
 
     def redefined(self, defines: Mapping[str, object]) -> "CppProgram":
         """Compile the same text with these macros added, or in place of those of the same name."""
         macros = {macro.partition("=")[0]: macro for macro in (*self._unit.macros, *_macros(defines))}
         program = CppProgram.__new__(CppProgram)
-        program.__setstate__((replace(self._unit, macros=tuple(macros.values())), self._entry))
+        program.__setstate__((replace(self._unit, macros=tuple(macros.values())), self._entry, self._auto_sync))
         return program
 
-    def __setstate__(self, state: tuple[Unit, str | None]) -> None:
-        unit, entry = state
+    def __setstate__(self, state: tuple[Unit, str | None, bool]) -> None:
+        unit, entry, self._auto_sync = state
         self._unit = replace(unit, limits=replace(unit.limits))  # none of it spent
         self._entry, self.target = entry, unit.target
         if entry is None and pypto_entry.is_defined(self._unit.code):
@@ -100,6 +103,8 @@ class CppProgram:
         self._is_wrapper = "launch" in traits
         # Tiles with neither addresses nor flags mean something only in auto mode.
         self._seems_auto = "tile_work" in traits and not traits & {"manual_work", "cross_core_work"}
+        if self._unit.is_ascendc and "tile_work" not in traits:
+            self.language = AscendC()
         self.parameters: Sequence[Parameter] = max((build.parameters for build in builds), key=len)
         files = dict.fromkeys([self._unit.path, *(Path(site.file) for build in builds for site in build.sites)])
         self.sources: Mapping[str, str] = {str(file): self._source(file) for file in files}
@@ -181,6 +186,8 @@ class CppProgram:
             request.variables.sources[core] = stream.variables()
             if context.is_auto:
                 return AutoSync(stream, self.target, stream.replay_inputs.added, inferred=not self._unit.is_auto)
+            if self._auto_sync and self._unit.is_ascendc and core.kind == "vector":
+                return CompilerSync(stream, self.target, stream.replay_inputs.added)
             return stream
 
         return open_stream

@@ -31,10 +31,11 @@ function makeCard(context, slot, memory) {
   const card = {
     name: make("span", "npuviz-name"),
     state: make("span", "npuviz-state"),
+    inQueue: make("span", "npuviz-in-queue"),
     canvas: make("canvas"),
     wipe: make("i", "npuviz-wipe"),
   };
-  const contents = make("span", "npuviz-contents", card.canvas, card.wipe);
+  const contents = make("span", "npuviz-contents", card.canvas, card.wipe, card.inQueue);
   card.element = make("button", "npuviz-card", make("span", "npuviz-card-head", card.name, card.state), contents);
   card.element.title = `${memory} ${slot.address}. Click to keep its values on show.`;
   card.element.addEventListener("click", () => context.act("PickTile", slot.key));
@@ -124,7 +125,7 @@ export function cardsPanel(context) {
     grid.dataset.rows = rows.length;
   }
 
-  function paintCard(key, card, { name, picture, users, rest, fill }, frame) {
+  function paintCard(key, card, { name, picture, users, rest, fill, in_queue: inQueue }, frame) {
     const user = users.find((one) => one.state === "write") ?? users[0];
     const selected = key === frame.selected ? (frame.pinned ? "npuviz-pinned" : "npuviz-selected") : "";
     card.element.className = `npuviz-card npuviz-${user?.state ?? rest} ${selected}`;
@@ -136,8 +137,9 @@ export function cardsPanel(context) {
       card.state.replaceChildren(
         ...(user
           ? users.map((one) => chip(context, one.pipe, one.pipe.length > 4 ? one.verb : `${one.pipe} ${one.verb}`))
-          : [rest]),
+          : [inQueue ? "" : rest]),
       );
+    if (card.inQueue.textContent !== inQueue) card.inQueue.textContent = inQueue;
     card.wipe.style.width = user?.state === "write" ? `${Math.max(4, 100 * user.progress)}%` : "0";
     if (user) tint(card.element, context, user.pipe);
     ticks.get(key)?.style.setProperty("background", user ? context.pipe(user.pipe)[0] : "");

@@ -37,6 +37,12 @@ void require_buffers(const void* owner, const Queue* queue) {
   halt();
 }
 
+[[noreturn]] void halt_showing(const char* kind, const void* owner, const Slot& slot) {
+  begin_fault(kind, owner);
+  put_slot_and_site(slot);
+  halt();
+}
+
 void report(const char* kind, const void* owner, const Slot& slot) {
   begin_fault(kind, owner);
   put_slot_and_site(slot);
@@ -104,11 +110,7 @@ Slot* npuviz_alloc_tensor(const void* owner, Queue* queue, const char* dtype) {
 
 void npuviz_enque(const void* owner, Queue* queue, Slot* slot, const Route* route, const char* dtype) {
   require_queues_tensor(owner, queue, slot);
-  if (slot->state == npuviz::FREE || slot->state == npuviz::QUEUED) {
-    begin_fault("cannot enqueue", owner);
-    put_slot_and_site(*slot);
-    halt();
-  }
+  if (slot->state == npuviz::FREE || slot->state == npuviz::QUEUED) halt_showing("cannot enqueue", owner, *slot);
   if (queue->depth && queue->queued == queue->depth) halt_showing_slots("too shallow", owner, queue);
   slot->queued_route = route ? *route : queue->forward;
   slot->queued_event = npuviz_event(slot->queued_route.source, slot->queued_route.target, true);
@@ -130,7 +132,7 @@ Slot* npuviz_deque(const void* owner, Queue* queue, Slot* in_place, const char* 
 void npuviz_free_tensor(const void* owner, Queue* queue, Slot* slot, const char* dtype) {
   require_queues_tensor(owner, queue, slot);
   if (slot->state == npuviz::FREE) return report("freed twice", owner, *slot);
-  if (slot->state == npuviz::QUEUED) report("freed while queued", owner, *slot);
+  if (slot->state == npuviz::QUEUED) halt_showing("freed while queued", owner, *slot);
   const Route route = reversed(queue->forward);
   slot->freed_event = npuviz_event(route.source, route.target, true);
   slot->freed_route = route;

@@ -44,7 +44,10 @@ struct LocalPlace {
   }
   void describe(OnChipFields& fields, const char* dtype) const {
     named();
-    fields = {.address = address, .buffer = buffer, .state = slot ? slot->state : NO_STATE};
+    // After a `Reset`, the slot may stand for another buffer.
+    const bool has_state = slot && slot->buffer.start == buffer.start && slot->buffer.name.offset == buffer.name.offset &&
+                           slot->buffer.name.variable == buffer.name.variable;
+    fields = {.address = address, .buffer = buffer, .state = has_state ? slot->state : NO_STATE};
     __builtin_memcpy(fields.dtype, dtype, sizeof fields.dtype);
   }
   void put(const char* dtype) const {
