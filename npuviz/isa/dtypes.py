@@ -65,3 +65,7 @@ def scalar(value: float, dtype: DType) -> Array:
         if is_float(dtype):
             return np.array(value, np.float64).astype(dtype)
         return np.array(int(value) % 2**64 if np.isfinite(float(value)) else 0, np.uint64).astype(dtype)
+
+
+def number_text(value: Array) -> str:
+    return f"{float(value):g}" if is_float(value.dtype) else str(value)

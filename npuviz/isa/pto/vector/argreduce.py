@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from npuviz.isa.arithmetic import Function
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import I32, U32, Array
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
 from npuviz.isa.pto.vector import scalar_handover
-from npuviz.isa.pto.vector.arithmetic import Function
 from npuviz.isa.pto.vector.common import (
     REPEAT_BYTES,
     WORDS,

@@ -5,12 +5,12 @@ from enum import IntEnum
 import numpy as np
 
 from npuviz.isa import dtypes
+from npuviz.isa.arithmetic import Function
 from npuviz.isa.base import Instruction, worst_in_place
-from npuviz.isa.dtypes import F16, I16, I32, U8, U16, Array
+from npuviz.isa.dtypes import F16, I16, I32, U8, U16, Array, number_text
 from npuviz.isa.operands import Access, Tile, round_up
 from npuviz.isa.pto import inner_flags
 from npuviz.isa.pto.vector import scalar_handover
-from npuviz.isa.pto.vector.arithmetic import Function
 from npuviz.isa.pto.vector.common import (
     Steps,
     check_row_major,
@@ -21,7 +21,6 @@ from npuviz.isa.pto.vector.common import (
     scratch,
     step,
 )
-from npuviz.isa.pto.vector.elementwise import number_text
 from npuviz.isa.table import Call, choices, instruction
 
 

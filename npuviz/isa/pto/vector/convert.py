@@ -22,7 +22,7 @@ from npuviz.isa.dtypes import (
 )
 from npuviz.isa.operands import Tile
 from npuviz.isa.pto.vector.common import check_valid, choice, rows_of, scratch, step
-from npuviz.isa.pto.vector.rounding import RoundMode, convert, to_whole
+from npuviz.isa.rounding import RoundMode, convert, to_whole
 from npuviz.isa.table import Call, choices, instruction
 
 _WRAPPING = {(F16, U8), (F16, I8), (F16, I16), (F32, I16), (I32, I16), (I64, I32)}  # unless asked to saturate

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from npuviz.isa import dtypes, float16_sums
+from npuviz.isa import arithmetic, dtypes, float16_sums
+from npuviz.isa.arithmetic import Function, bitwise, divide, in_float32, shifted
 from npuviz.isa.base import Instruction
-from npuviz.isa.dtypes import is_float
+from npuviz.isa.dtypes import is_float, number_text
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile
 from npuviz.isa.pto import inner_flags
-from npuviz.isa.pto.vector import arithmetic, scalar_handover
-from npuviz.isa.pto.vector.arithmetic import Function, bitwise, divide, in_float32, shifted
+from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import (
     LONGS,
     Steps,
@@ -79,10 +79,6 @@ def elementwise(
         clobbers=clobbers,
         barrier=barrier,
     )
-
-
-def number_text(value: dtypes.Array) -> str:
-    return f"{float(value):g}" if is_float(value.dtype) else str(value)
 
 
 def _binary(name: str, function: Function, doc: str, phrase: str) -> None:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from npuviz.isa import arithmetic
+from npuviz.isa.arithmetic import Function
 from npuviz.isa.base import Compute, Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, reserved_scratch, round_up
-from npuviz.isa.pto.vector import arithmetic, scalar_handover
-from npuviz.isa.pto.vector.arithmetic import Function
+from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import (
     Steps,
     check_row_major,

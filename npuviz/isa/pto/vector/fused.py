@@ -3,10 +3,10 @@
 import numpy as np
 
 from npuviz.isa import dtypes
+from npuviz.isa.arithmetic import Function, relu
 from npuviz.isa.base import Instruction
-from npuviz.isa.dtypes import F16, F32, I8, I16, I32, Array, DType, cpp_name
+from npuviz.isa.dtypes import F16, F32, I8, I16, I32, Array, DType, cpp_name, number_text
 from npuviz.isa.operands import Tile
-from npuviz.isa.pto.vector.arithmetic import Function, relu
 from npuviz.isa.pto.vector.common import (
     FLOATS,
     check_row_major,
@@ -15,8 +15,8 @@ from npuviz.isa.pto.vector.common import (
     scratch_rows,
     step,
 )
-from npuviz.isa.pto.vector.elementwise import check_extents, elementwise, number_text
-from npuviz.isa.pto.vector.rounding import RoundMode, convert
+from npuviz.isa.pto.vector.elementwise import check_extents, elementwise
+from npuviz.isa.rounding import RoundMode, convert
 from npuviz.isa.table import Call, declare, instruction
 
 _NARROWER: dict[DType, DType] = {F32: F16, F16: I8, I16: I8}

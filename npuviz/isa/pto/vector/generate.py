@@ -4,12 +4,11 @@ import numpy as np
 
 from npuviz.isa import dtypes
 from npuviz.isa.base import Instruction
-from npuviz.isa.dtypes import I32, U32, U64, Array
+from npuviz.isa.dtypes import I32, U32, U64, Array, number_text
 from npuviz.isa.operands import Tile
 from npuviz.isa.pto import inner_flags
 from npuviz.isa.pto.matrix.fill import fill_mat
 from npuviz.isa.pto.vector.common import WORDS, check_tiles, scratch, step
-from npuviz.isa.pto.vector.elementwise import number_text
 from npuviz.isa.table import Call, instruction
 
 _LOW_WORD = 0xFFFFFFFF

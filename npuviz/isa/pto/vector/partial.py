@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from npuviz.isa.arithmetic import Function
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import F32, I32, U32, Array
 from npuviz.isa.operands import Access, Tile
-from npuviz.isa.pto.vector.arithmetic import Function
 from npuviz.isa.pto.vector.common import (
     FLOATS,
     WORDS,

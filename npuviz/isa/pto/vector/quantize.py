@@ -21,7 +21,7 @@ from npuviz.isa.pto.vector.common import (
     step,
     worst_of_row,
 )
-from npuviz.isa.pto.vector.rounding import RoundMode, convert
+from npuviz.isa.rounding import RoundMode, convert
 from npuviz.isa.table import Call, choices, instruction
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from npuviz.isa.base import Compute, Instruction
-from npuviz.isa.dtypes import Array
+from npuviz.isa.dtypes import Array, number_text
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
 from npuviz.isa.pto import inner_flags
 from npuviz.isa.pto.matrix.fill import fill_pad_mat
@@ -24,7 +24,6 @@ from npuviz.isa.pto.vector.common import (
     scratch,
     step,
 )
-from npuviz.isa.pto.vector.elementwise import number_text
 from npuviz.isa.table import Call, declare, instruction, shape_text
 
 

@@ -1,11 +1,9 @@
-"""Sorting, largest first. A sorted list is of 8-byte entries: a float or half score, then its 32-bit index."""
-
-from collections.abc import Sequence
+"""TSORT32 and TMRGSORT. isa/sorting.py says what a sorted list is."""
 
 import numpy as np
 
 from npuviz.isa.base import Instruction, worst_of_all
-from npuviz.isa.dtypes import F32, I32, U16, U32, U64, UNSIGNED, Array, DType
+from npuviz.isa.dtypes import I32, U16, U32, U64, Array
 from npuviz.isa.operands import Access, Tile, round_up
 from npuviz.isa.pto import inner_flags
 from npuviz.isa.pto.vector.common import (
@@ -20,21 +18,10 @@ from npuviz.isa.pto.vector.common import (
     scratch,
     step,
 )
+from npuviz.isa.sorting import ENTRY_BYTES, GROUP, descending, entries_of, merged, taken, worst_of_group
 from npuviz.isa.table import Call, declare, instruction
 
-_GROUP = 32
-_ENTRY_BYTES = 8
 COUNTS = "TMRGSORT counts"
-
-
-def _descending(scores: Array) -> Array:
-    """Give the order of each row: equal scores keep their places, and NaN comes last."""
-    return np.argsort(-scores.astype(F32), axis=-1, kind="stable")
-
-
-def _worst_of_group(marks: Array, size: int) -> Array:
-    cols = marks.shape[1]
-    return np.maximum.reduceat(marks, np.arange(0, cols, size), axis=1).repeat(size, axis=1)[:, :cols]
 
 
 @instruction(pipe="V")
@@ -44,27 +31,27 @@ def TSORT32(call: Call, dst: Tile, src: Tile, idx: Tile, tmp: Tile | None = None
     check_tiles(call, FLOATS, dst, src)
     check_row_major(call, idx)
     insist_dtype(call, idx, (U32, I32))
-    rows, tail = dst.valid_rows, src.valid_cols % _GROUP
+    rows, tail = dst.valid_rows, src.valid_cols % GROUP
     call.require(not tail or bool(tmp), f"leaves out the last {tail} elements of `{src.name}`", "give it a tmp tile")
     cols = src.valid_cols - (0 if tmp else tail)
     row_bytes = dst.cols * dst.dtype.itemsize
     call.insist(
-        cols * _ENTRY_BYTES <= row_bytes,
+        cols * ENTRY_BYTES <= row_bytes,
         f"makes {cols} entries of 8 bytes for each row, but a row of `{dst.name}` has {row_bytes} bytes",
         "the destination needs twice the source's columns for float, and four times for half",
     )
 
     # A short group is made up with NaN scores, which follow the others as far as the destination has room.
-    width = min(round_up(cols, _GROUP), row_bytes // _ENTRY_BYTES)
+    width = min(round_up(cols, GROUP), row_bytes // ENTRY_BYTES)
 
     def whole_groups(values: Array, filler: float) -> Array:
-        return np.pad(values, ((0, 0), (0, -cols % _GROUP)), constant_values=filler)
+        return np.pad(values, ((0, 0), (0, -cols % GROUP)), constant_values=filler)
 
     def compute(scores: Array, indices: Array) -> Array:
         scores, indices = whole_groups(scores, np.nan), whole_groups(indices, 0)
-        order = _descending(scores.reshape(rows, -1, _GROUP)).reshape(rows, -1)[:, :width]
-        entries = scores.view(UNSIGNED[scores.itemsize]).astype(U64) | indices.view(U32).astype(U64) << 32
-        return np.take_along_axis(entries, order + np.arange(width) // _GROUP * _GROUP, axis=1)
+        order = descending(scores.reshape(rows, -1, GROUP)).reshape(rows, -1)[:, :width]
+        entries = entries_of(scores, indices)
+        return np.take_along_axis(entries, order + np.arange(width) // GROUP * GROUP, axis=1)
 
     return step(
         call,
@@ -72,34 +59,16 @@ def TSORT32(call: Call, dst: Tile, src: Tile, idx: Tile, tmp: Tile | None = None
         [src.region(rows, cols), idx.region(1 if idx.valid_rows == 1 else rows, cols)],
         [rows_of(dst, U64, rows, width)],
         compute,
-        lambda scores, indices: _worst_of_group(whole_groups(np.maximum(scores, indices), 0), _GROUP)[:, :width],
-        clobbers=scratch(call, tmp, min(round_up(cols, _GROUP) * src.dtype.itemsize, tmp.size_bytes))
+        lambda scores, indices: worst_of_group(whole_groups(np.maximum(scores, indices), 0), GROUP)[:, :width],
+        clobbers=scratch(call, tmp, min(round_up(cols, GROUP) * src.dtype.itemsize, tmp.size_bytes))
         if tmp and tail
         else (),
         barrier=True,
     )
 
 
-def _merge_order(lists: Sequence[Array], dtype: DType) -> Array:
-    """Give the order in which a merge takes the entries. Those out of order follow the entry before them."""
-    scores = [entries.astype(UNSIGNED[dtype.itemsize]).view(dtype).astype(F32) for entries in lists]
-    return _descending(np.hstack([np.minimum.accumulate(score, axis=1) for score in scores]))
-
-
-def _merged(lists: Sequence[Array], dtype: DType) -> Array:
-    return np.take_along_axis(np.hstack(lists), _merge_order(lists, dtype), axis=1)
-
-
-def _taken(lists: Sequence[Array], dtype: DType) -> Array:
-    """Count the entries that each list gives before one of them runs out."""
-    lengths = np.array([entries.size for entries in lists])
-    origin = np.arange(len(lists)).repeat(lengths)[_merge_order(lists, dtype)[0]]
-    stop = min((np.flatnonzero(origin == number)[-1] for number in np.flatnonzero(lengths)), default=-1)
-    return np.bincount(origin[: stop + 1], minlength=4)
-
-
 def _list_in(tile: Tile) -> Access:
-    return run_of(tile, U64, tile.valid_cols * tile.dtype.itemsize // _ENTRY_BYTES)
+    return run_of(tile, U64, tile.valid_cols * tile.dtype.itemsize // ENTRY_BYTES)
 
 
 @instruction(pipe="V")
@@ -129,11 +98,11 @@ def TMRGSORT(
     phrase = f"merges {', '.join(tile.name for tile in sources)} into {tmp.name}"
 
     def merge(call: Call, *values: Array) -> Instruction:
-        count = int(_taken(values, dst.dtype).sum()) if values else total
+        count = int(taken(values, dst.dtype).sum()) if values else total
         out = run_of(tmp, U64, count)
-        return step(call, phrase, lists, [out], lambda *x: _merged(x, dst.dtype)[:, :count], worst_of_all)
+        return step(call, phrase, lists, [out], lambda *x: merged(x, dst.dtype)[:, :count], worst_of_all)
 
-    work = deferred(call, phrase, lists, total * _ENTRY_BYTES, merge) if exhausted else merge(call)
+    work = deferred(call, phrase, lists, total * ENTRY_BYTES, merge) if exhausted else merge(call)
     out = _list_in(dst)
     cycles = call.target.costs.vector_cycles("TMOV", "", 1, out.pattern.size_bytes)
     copy = step(
@@ -165,14 +134,14 @@ def _merge_within(call: Call, dst: Tile, src: Tile, block_length: int) -> Instru
         "warning",
     )
     call.require(groups <= 255, f"can merge 255 groups of four lists at most, not {groups}")
-    entries = 4 * (block_length * src.dtype.itemsize // _ENTRY_BYTES)
+    entries = 4 * (block_length * src.dtype.itemsize // ENTRY_BYTES)
     return step(
         call,
         f"merges each four lists of {block_length} in {src.name} into {dst.name}",
         [run_of(src, U64, groups * entries)],
         [run_of(dst, U64, groups * entries)],
-        lambda x: _merged(np.hsplit(x.reshape(groups, entries), 4), src.dtype).reshape(1, -1),
-        lambda marks: _worst_of_group(marks, entries),
+        lambda x: merged(np.hsplit(x.reshape(groups, entries), 4), src.dtype).reshape(1, -1),
+        lambda marks: worst_of_group(marks, entries),
     )
 
 
@@ -184,7 +153,7 @@ def _counts(call: Call, *sources: Tile) -> Steps:
         call.target.costs.scalar_access_cycles,
         "reads how many entries each list gives",
         reads=tuple(map(_list_in, sources)),
-        compute=lambda *lists: _taken(lists, sources[0].dtype).astype(U16),
+        compute=lambda *lists: taken(lists, sources[0].dtype).astype(U16),
         replies=True,
     )
     return [inner_flags.changed(part, op=call.op) for part in inner_flags.relay(call, "V", work)]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support.vector import BOTH, Case, blank, column, make_test, numbers
 
-from npuviz.isa.pto.vector.rounding import RoundMode, convert
+from npuviz.isa.rounding import RoundMode, convert
 
 A2A3, A5 = ("a2a3",), ("a5",)
 ties = np.array([[-2.5, -1.5, -0.5, 0.5, 1.5, 2.5, 2.7, -2.7]], np.float32)
