@@ -14,7 +14,7 @@ AddrReg ConvTile CreatePredicate Event FIFOType GetScaleAddr GridPipe MaskReg Re
 SET_IMG2COL_RPT SET_QUANT_SCALAR SET_QUANT_VECTOR TADDC TADDSC TALLOC TBROADCAST TFREE TGEMV_MX TGET TGET_ASYNC
 TGET_SCALE_ADDR TMATMUL_MX TMPipe TNOTIFY TPOP TPREFETCH_ASYNC TPUSH TPUT TPUT_ASYNC TPipe TREDUCE TSUBC TSUBSC TSYNC
 TTEST TWAIT UnalignReg __VEC_SCOPE__ async_invoke atomicAdd dim3 get_cmpmask get_ctrl mad mad_mx mem_bar
-set_atomic_add set_atomic_max set_atomic_min set_cmpmask set_ctrl set_deqscale set_mask_count set_st_atomic_cfg
+set_cmpmask set_ctrl set_deqscale set_mask_count set_st_atomic_cfg
 st_atomic threadIdx vector_dup
 """.split())  # fmt: skip
 # The families of the compiler's raw intrinsics and register types, and of the host's calls.

@@ -77,6 +77,7 @@ _VECTOR = {
 }
 
 _TO_GM = _measured(145, 11.39, 22.11, 37.91, 57.84, 86.85, 108.39, 110.66)
+_TO_L1 = _measured(170, 9.93, 17.86, 29.33, 57.98, 93.19, 147.37, 176.28, 232.51)
 # The means of the rates with and without a change of layout, which differ by an eighth at most.
 _FROM_L0C = _measured(75, 19.7, 39.6, 80.4, 154.9, 201.3, 199.3, 196.54, 196.84)
 _TO_L0B = _steady(2, 128)
@@ -96,7 +97,7 @@ COSTS = Costs(
     transfers={
         "GM->UB": _measured(210, 7.93, 15.91, 28.87, 57.4, 91.61, 113.37, 147.13, 178.84),
         "UB->GM": _TO_GM,
-        "GM->L1": _measured(170, 9.93, 17.86, 29.33, 57.98, 93.19, 147.37, 176.28, 232.51),
+        "GM->L1": _TO_L1,
         "GM->L1.converting": _measured(780, 8.79, 17.45, 34.59, 70.1, 133.35, 191.21, first_kib=4),
         "L0C->GM": _FROM_L0C,
         "L1->L0A": _steady(2, 256),
@@ -110,6 +111,8 @@ COSTS = Costs(
         "L0C->L1": _FROM_L0C,
         "L0C->UB": _FROM_L0C,
         "L1->UB": _TO_L0B,
+        "GM->L0A": _TO_L1,
+        "GM->L0B": _TO_L1,
     },
     launch_us=1.0,
     cold_start_us=9.0,

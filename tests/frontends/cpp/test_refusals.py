@@ -10,7 +10,7 @@ MIXED = """
         if constexpr (Raw) {
     #if 1
             int lengths[] = {1, 2};
-            copy_gm_to_ubuf((__ubuf__ int*)0, out, 0, lengths[0], 1, 0, 0);
+            copy_gm_to_ubuf_align_v2((__ubuf__ int*)0, out, 0, lengths[0], 1, 0, 0);
     #endif
         } else {
             *out = 7;
@@ -31,7 +31,7 @@ def test_only_an_entry_that_reaches_it_is_refused(load_cpp):
 
 
 @pytest.mark.parametrize(
-    ("entry", "name"), [("raw", "copy_gm_to_ubuf"), ("remote", "comm::TNOTIFY"), ("in_registers", "RegTensor")]
+    ("entry", "name"), [("raw", "copy_gm_to_ubuf_align_v2"), ("remote", "comm::TNOTIFY"), ("in_registers", "RegTensor")]
 )
 def test_the_refusal_gives_name_and_line(tmp_path, entry, name):
     path = tmp_path / "mixed.cpp"

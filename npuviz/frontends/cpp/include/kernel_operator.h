@@ -5,6 +5,8 @@
 
 #include "ascendc/pipe.hpp"
 
+#include "ascendc/atomics.hpp"
 #include "ascendc/data_copy.hpp"
+#include "ascendc/data_copy_pad.hpp"
 
 #include "ascendc/vector.hpp"

@@ -1,7 +1,7 @@
 """Pairs a tensor with a Vec or Mat tile of the same layout, burst by burst, for loads and stores alike."""
 
+from npuviz.isa.copying import block_elements, insist_plausible
 from npuviz.isa.operands import Access, Tensor, Tile
-from npuviz.isa.pto.matrix.copying import block_elements, insist_plausible
 from npuviz.isa.table import Call, shape_text
 
 

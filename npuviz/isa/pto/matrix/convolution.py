@@ -6,9 +6,9 @@ from math import prod
 import numpy as np
 
 from npuviz.isa.base import Instruction
+from npuviz.isa.copying import block_elements, copy, insist_plausible
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Tensor, Tile
-from npuviz.isa.pto.matrix.copying import block_elements, copy, insist_plausible
 from npuviz.isa.table import Call, shape_text
 from npuviz.targets import Feature
 

@@ -10,9 +10,9 @@ from functools import partial
 import numpy as np
 
 from npuviz.isa.base import Instruction, worst_in_place
+from npuviz.isa.copying import block_elements
 from npuviz.isa.dtypes import BF16, F8_E4M3, F8_E5M2, F16, F32, I8, I32, Array, cpp_name
 from npuviz.isa.operands import Tile, round_up
-from npuviz.isa.pto.matrix.copying import block_elements
 from npuviz.isa.pto.matrix.from_l1 import as_cube_sees, as_vector
 from npuviz.isa.pto.matrix.unit_flags import add_gate
 from npuviz.isa.table import Call, instruction

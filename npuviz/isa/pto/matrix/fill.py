@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from npuviz.isa import dtypes
 from npuviz.isa.base import Instruction
+from npuviz.isa.copying import block_elements
 from npuviz.isa.operands import GM, Access, Tile, round_up
-from npuviz.isa.pto.matrix.copying import block_elements
 from npuviz.isa.table import Call
 
 _ROW_ALIGNED_PADDING = 3  # a CompactMode

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from npuviz.isa.base import Instruction
+from npuviz.isa.copying import copy
 from npuviz.isa.dtypes import F8_E4M3, F16, F32, I8, I16, I32, U8, U64, Array, DType, cpp_name, named
 from npuviz.isa.operands import GM, Access, Tile
-from npuviz.isa.pto.matrix.copying import copy
 from npuviz.isa.pto.matrix.unit_flags import add_gate
 from npuviz.isa.table import Call, choices
 

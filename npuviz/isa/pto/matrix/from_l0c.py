@@ -6,10 +6,11 @@ from enum import IntEnum
 import numpy as np
 
 from npuviz.isa.base import Compute, Instruction
+from npuviz.isa.copying import block_elements
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Access, Tile, round_up
-from npuviz.isa.pto.matrix.copying import block_elements, require_inside
 from npuviz.isa.pto.matrix.fixpipe import Fixup, fix
+from npuviz.isa.pto.matrix.limits import require_inside
 from npuviz.isa.table import Call, choices, shape_text
 from npuviz.targets import Feature
 

@@ -1,10 +1,11 @@
 """Moves from a Mat tile to the cube's own buffers: Left, Right, Bias and Scaling."""
 
 from npuviz.isa.base import Instruction
+from npuviz.isa.copying import block_elements, copy
 from npuviz.isa.dtypes import cpp_name
 from npuviz.isa.operands import Tile, round_up
 from npuviz.isa.pto.matrix.convolution import filter_matrix
-from npuviz.isa.pto.matrix.copying import block_elements, copy, insist_same_type, require_aligned, require_inside
+from npuviz.isa.pto.matrix.limits import insist_same_type, require_aligned, require_inside
 from npuviz.isa.table import Call
 
 _BOX_BYTES = 512

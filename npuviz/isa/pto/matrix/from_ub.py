@@ -1,16 +1,10 @@
 """Moves from a Vec tile: to another on V, or on some chips to a Mat tile of the block's cube core on MTE3."""
 
 from npuviz.isa.base import Instruction
+from npuviz.isa.copying import block_elements, copy
 from npuviz.isa.operands import Access, Tile, reserved_scratch, round_up
 from npuviz.isa.pto.inner_flags import as_scalar, relay
-from npuviz.isa.pto.matrix.copying import (
-    block_elements,
-    copy,
-    insist_same_size,
-    insist_same_type,
-    require_aligned,
-    require_inside,
-)
+from npuviz.isa.pto.matrix.limits import insist_same_size, insist_same_type, require_aligned, require_inside
 from npuviz.isa.table import Call
 from npuviz.targets import Feature
 

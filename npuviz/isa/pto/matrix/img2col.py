@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from npuviz.isa.base import Instruction
+from npuviz.isa.copying import block_elements, insist_plausible
 from npuviz.isa.dtypes import UNSIGNED, Array
 from npuviz.isa.operands import Tile, round_up
 from npuviz.isa.pto.matrix.convolution import conv_shape
-from npuviz.isa.pto.matrix.copying import block_elements, insist_plausible, insist_same_type
 from npuviz.isa.pto.matrix.from_l1 import as_cube_sees
+from npuviz.isa.pto.matrix.limits import insist_same_type
 from npuviz.isa.table import Call, instruction
 from npuviz.targets.families import names_where
 

@@ -5,11 +5,12 @@ from math import prod
 import numpy as np
 
 from npuviz.isa.base import Instruction
+from npuviz.isa.copying import block_elements, copy, insist_plausible
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access, Tensor, Tile, round_up
 from npuviz.isa.pto.matrix import bursts
 from npuviz.isa.pto.matrix.convolution import load_convolution
-from npuviz.isa.pto.matrix.copying import block_elements, copy, insist_plausible, insist_same_size
+from npuviz.isa.pto.matrix.limits import insist_same_size
 from npuviz.isa.table import Call, instruction, shape_text
 from npuviz.targets import Feature
 

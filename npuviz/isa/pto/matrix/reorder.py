@@ -3,11 +3,12 @@
 from math import prod
 
 from npuviz.isa.base import Instruction
+from npuviz.isa.copying import block_elements, copy, insist_plausible
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Access, Tile, round_up
 from npuviz.isa.pto.inner_flags import as_scalar, relay
 from npuviz.isa.pto.matrix.convolution import zero_padded
-from npuviz.isa.pto.matrix.copying import block_elements, copy, insist_plausible, insist_same_size
+from npuviz.isa.pto.matrix.limits import insist_same_size
 from npuviz.isa.table import Call, shape_text
 from npuviz.targets import Feature
 

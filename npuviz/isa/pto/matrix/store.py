@@ -1,21 +1,19 @@
 """Stores to global memory."""
 
-from dataclasses import replace
 from enum import IntEnum
 from math import prod
 
-import numpy as np
-
-from npuviz.isa.base import Instruction, worst_in_place
-from npuviz.isa.dtypes import BF16, F16, F32, I8, I16, I32, cpp_name
+from npuviz.isa.atomics import store_as
+from npuviz.isa.base import Instruction
+from npuviz.isa.copying import block_elements, copy
+from npuviz.isa.dtypes import F32, I32, cpp_name
 from npuviz.isa.operands import Access, Tensor, Tile
 from npuviz.isa.pto.matrix import bursts
-from npuviz.isa.pto.matrix.copying import block_elements, copy, insist_same_size
 from npuviz.isa.pto.matrix.fixpipe import Fixup, fix
+from npuviz.isa.pto.matrix.limits import insist_same_size
 from npuviz.isa.table import Call, choices, instruction, shape_text
 from npuviz.targets import Feature
 
-_ATOMIC_DTYPES = (F16, BF16, F32, I8, I16, I32)
 _MAX_ACC_COLS = 4095
 
 
@@ -46,7 +44,7 @@ def TSTORE(
         dst = dst._replace(layout=src.layout)
     src = src._replace(dtype=dst.dtype) if atomic else src
     target, source = bursts.pair(call, src, dst)
-    return _finished(call, copy(call, source, target, f"stores {src.name} to {dst.name}"), dst, src, atomic)
+    return store_as(call, copy(call, source, target, f"stores {src.name} to {dst.name}"), atomic, src.name, dst.name)
 
 
 @instruction(pipe="FIX")
@@ -73,7 +71,7 @@ def _store_result(call: Call, dst: Tensor, src: Tile, fixup: Fixup, atomic: int)
     )
     target = _result_in(call, dst, src)
     store = fix(call, src.region(*target.pattern.shape), target, fixup, f"stores {src.name} to {dst.name}")
-    return _finished(call, store, dst, src, atomic)
+    return store_as(call, store, atomic, src.name, dst.name)
 
 
 def _result_in(call: Call, dst: Tensor, src: Tile) -> Access:
@@ -110,23 +108,3 @@ def _result_in(call: Call, dst: Tensor, src: Tile) -> Access:
 
 def _channel_block(tensor: Tensor) -> int:
     return 16 if tensor.dtype == I32 else block_elements(tensor)
-
-
-def _finished(call: Call, store: Instruction, dst: Tensor, src: Tile, atomic: int) -> Instruction:
-    if not atomic:
-        return store
-    call.require(
-        dst.dtype in _ATOMIC_DTYPES,
-        f"cannot add {cpp_name(dst.dtype)} atomically",
-        f"it takes {', '.join(map(cpp_name, _ATOMIC_DTYPES))}",
-    )
-    convert = store.compute
-    assert convert
-    return replace(
-        store,
-        phrase=f"adds {src.name} to {dst.name}",
-        reads=(*store.reads, *store.writes),
-        compute=lambda *values: values[-1] + np.asarray(convert(*values[:-1])).astype(dst.dtype),
-        flow=worst_in_place,
-        atomic=True,
-    )

@@ -112,15 +112,6 @@ inline void set_ffts_base_addr(uint64_t address) { npuviz::ffts_address = addres
 // Tile instructions set the padding that they need, so this changes nothing that we model.
 inline void set_padding(uint64_t) {}
 
-// These say what an atomic store would add. Turning that on with set_atomic_add is refused.
-inline void set_atomic_none() {}
-inline void set_atomic_f32() {}
-inline void set_atomic_f16() {}
-inline void set_atomic_bf16() {}
-inline void set_atomic_s32() {}
-inline void set_atomic_s16() {}
-inline void set_atomic_s8() {}
-
 // Scalar stores reach global memory at once in this model, so there is no cache to flush.
 inline void dcci(const volatile void*, uint64_t, uint64_t = 0) {}
 inline void dsb(mem_dsb_t) {}

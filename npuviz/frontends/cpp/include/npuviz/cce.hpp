@@ -1,7 +1,9 @@
 // The intrinsics that the vendor's compiler provides with no include. What each does is in npuviz/isa/cce.
 #pragma once
 
+#include "cce/atomics.hpp"
 #include "cce/dma.hpp"
+#include "cce/fill.hpp"
 #include "cce/mask.hpp"
 #include "cce/vector.hpp"
 

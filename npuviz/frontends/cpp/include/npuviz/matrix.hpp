@@ -5,6 +5,5 @@
 #include "matrix/cube.hpp"
 #include "matrix/fixpipe.hpp"
 #include "matrix/move.hpp"
-#include "matrix/raw.hpp"
 #include "matrix/transfer.hpp"
 #include "matrix/view.hpp"

@@ -41,6 +41,15 @@ namespace npuviz {
 template <typename T>
 constexpr bool is_real = std::is_floating_point_v<T> || std::is_same_v<T, half> || std::is_same_v<T, bfloat16_t>;
 
+template <typename T>
+constexpr uint32_t bits_of(T value) {
+  if constexpr (sizeof(T) == 1) return __builtin_bit_cast(uint8_t, value);
+  else if constexpr (sizeof(T) == 2) return __builtin_bit_cast(uint16_t, value);
+  else if constexpr (sizeof(T) == 4) return __builtin_bit_cast(uint32_t, value);
+  else if constexpr (std::is_integral_v<T>) return value;
+  else return bits_of(static_cast<float>(value));
+}
+
 // Writes the name that isa/dtypes.py knows T by, or nothing if T is not an element type.
 template <typename T>
 constexpr void name_dtype(char (&name)[8]) {

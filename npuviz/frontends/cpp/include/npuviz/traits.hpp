@@ -5,21 +5,13 @@
 #include <type_traits>
 
 #include "enums.hpp"
+#include "numbers.hpp"
 
 namespace npuviz {
 
 template <typename T>
 constexpr bool has_layout(pto::BLayout blocks, pto::SLayout box) {
   return T::BFractal == blocks && T::SFractal == box;
-}
-
-template <typename T>
-constexpr uint32_t bits_of(T value) {
-  if constexpr (sizeof(T) == 1) return __builtin_bit_cast(uint8_t, value);
-  else if constexpr (sizeof(T) == 2) return __builtin_bit_cast(uint16_t, value);
-  else if constexpr (sizeof(T) == 4) return __builtin_bit_cast(uint32_t, value);
-  else if constexpr (std::is_integral_v<T>) return value;
-  else return bits_of(static_cast<float>(value));
 }
 
 }  // namespace npuviz

@@ -1,12 +1,12 @@
-"""The few compiler intrinsics that we model: plain copies that move bytes where PTO's instructions cannot."""
+"""The intrinsics that Python kernels have too, and which therefore take on-chip addresses as numbers."""
 
 import numpy as np
 
 from npuviz.isa.base import Instruction, Problem
+from npuviz.isa.copying import copy, insist_plausible
 from npuviz.isa.dtypes import U8, U32
 from npuviz.isa.operands import BLOCK_BYTES, GM, Access, Tensor
 from npuviz.isa.pattern import pattern
-from npuviz.isa.pto.matrix.copying import copy, insist_plausible
 from npuviz.isa.table import WRONG_CORE_HELP, Call, instruction
 
 
