@@ -67,6 +67,8 @@ def _labels(focus: Focus, row: int) -> list[str]:
     slot = next((slot for access in instruction.writes + instruction.reads if (slot := slots.of(access))), None)
     if slot is None:
         return [instruction.op]
+    if slot.tile.is_allocation:  # queues' names tend to begin alike, so an initial would say nothing
+        return [f"{instruction.op} {slot.tile.name}", slot.tile.name, slot.label or instruction.op]
     name = f"{group_name(slot.group)} {slot.label}".strip() if slot.label else slot.tile.name
     labels = [f"{name[0]} {slot.label}", slot.label, slot.label[-1] if len(slot.group) > 2 else slot.label]
     short = labels if slot.label else [name.partition("[")[0]]
