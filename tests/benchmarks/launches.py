@@ -7,8 +7,10 @@ from pathlib import Path
 
 from benchmarks import workloads
 from benchmarks.measuring import Row, fastest
-from npuviz import targets
+from npuviz import examples, targets
 from npuviz.frontends.cpp import toolchain
+
+_ASCENDC_AND_PTO = ("queue_add.cpp", "pingpong_add.cpp")  # the same tiles, and about as many lines
 
 
 def _scaling(name, usual, baseline, target, larger_name, larger, growth):
@@ -31,21 +33,30 @@ def stream_add():
     return _scaling(name, usual, "NumPy float16 `x + y`", 4, "Ten times the work", larger, 10)
 
 
+def _after_an_edit(source, folder, workload):
+    edited = Path(folder, source.name)
+
+    def edit_to_result():
+        edited.write_text(f"{source.read_text()}\nlong edited = {time.time_ns()};\n")
+        workload(edited).whole()
+
+    edit_to_result()
+    return edit_to_result
+
+
 def edit():
     name, source, _ = workloads.reference_source()
     with tempfile.TemporaryDirectory() as folder:
-        edited, empty = Path(folder, "kernel.cpp"), Path(folder, "empty.cpp")
+        empty = Path(folder, "empty.cpp")
         empty.write_text("#include <algorithm>\n")
-
-        def edit_to_result():
-            edited.write_text(f"{source.read_text()}\nlong edited = {time.time_ns()};\n")
-            workloads.reference(edited).whole()
 
         def compile_empty():
             flags = toolchain._language(targets.by_name("a2a3"))
             command = [toolchain.zig_folder() / "zig", "clang", "-x", "c++", *flags, "-c", empty, "-o", f"{empty}.o"]
             subprocess.run(command, check=True)
 
-        edit_to_result()
-        seconds, baseline = fastest(edit_to_result, compile_empty)
-    yield Row(f"Edit to result, {name}", seconds, "compiling `<algorithm>`", baseline, 1)
+        seconds, baseline = fastest(_after_an_edit(source, folder, workloads.reference), compile_empty)
+        yield Row(f"Edit to result, {name}", seconds, "compiling `<algorithm>`", baseline, 1)
+        adds = (_after_an_edit(examples.path(name), folder, workloads.example_add) for name in _ASCENDC_AND_PTO)
+        seconds, baseline = fastest(*adds)
+        yield Row("Edit to result, `queue_add.cpp` (Ascend C)", seconds, "`pingpong_add.cpp` (PTO)", baseline, 1.5)

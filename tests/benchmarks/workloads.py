@@ -61,6 +61,10 @@ def small_tiles(cores=CORES):
     return _add(npuviz.load(examples.path("pingpong_add.cpp"), defines={"TILE": 64}), 64 * 83_340, "zs[0]", cores)
 
 
+def example_add(path):
+    return _add(npuviz.load(path), CORES * 4 * 4096, "")
+
+
 def reference_source():
     """Give a name for it, its path and its entry. The vendor's kernel is not ours to ship, so ours can stand in."""
     try:
