@@ -15,6 +15,7 @@ nav:
   - How to:
       - debugger.md
       - investigating.md
+      - ascendc.md
       - cpp-kernels.md
       - real-programs.md
       - python-kernels.md
@@ -33,12 +34,14 @@ nav:
       - findings/deadlock.md
       - findings/flag-overflow.md
       - findings/flag-leak.md
+      - findings/queue.md
       - findings/out-of-bounds.md
       - findings/misaligned.md
       - findings/invalid-instruction.md
       - findings/layout-mismatch.md
       - findings/uninitialized.md
       - findings/unwritten.md
+      - findings/overwritten.md
       - findings/unneeded-sync.md
       - findings/empty-kernel.md
       - findings/core-type.md

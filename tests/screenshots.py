@@ -17,7 +17,7 @@ from npuviz import examples
 rng = np.random.default_rng(0)
 x, y = rng.standard_normal((2, 20 * 4 * 4096)).astype("float16")
 a, b = rng.standard_normal((2, 768, 768)).astype("float16")
-add, gemm = (npuviz.load(examples.path(name)) for name in ("pingpong_add", "double_buffered_gemm"))
+add, queues, gemm = (npuviz.load(examples.path(name)) for name in ("pingpong_add", "queue_add", "double_buffered_gemm"))
 def after(run, steps):
     for _ in range(steps):
         run.step(core=3)
@@ -25,6 +25,7 @@ def after(run, steps):
 """
 OVERVIEWS = {
     "debugger": ("Light", "after(add.launch(x, y, x * 0, x.size, block_dim=20), 35)"),
+    "queues": ("Light", "after(queues.launch(x, y, x * 0, x.size, block_dim=20), 31)"),
     "gemm": ("Dark", "after(gemm.launch(a, b, a.astype('f4'), 768, 768, 768, block_dim=12), 219)"),
 }
 
