@@ -2,7 +2,7 @@
 
 import re
 
-from npuviz.isa import cce, control  # noqa: F401
+from npuviz.isa import ascendc, cce, control  # noqa: F401
 from npuviz.isa.pto import matrix, vector  # noqa: F401
 from npuviz.isa.table import CHOICES, INSTRUCTIONS, build, declarations
 

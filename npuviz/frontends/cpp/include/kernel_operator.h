@@ -10,3 +10,5 @@
 #include "ascendc/data_copy_pad.hpp"
 
 #include "ascendc/vector.hpp"
+
+#include "ascendc/high_level.hpp"

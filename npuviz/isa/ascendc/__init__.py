@@ -1,0 +1,15 @@
+"""Ascend C's high-level calls, each as a step or two of our own. Importing a module declares its calls."""
+
+from npuviz.isa.ascendc import (  # noqa: F401
+    elementwise,
+    filters,
+    norm_gradients,
+    norms,
+    quantize,
+    rearrange,
+    reduce,
+    sequences,
+    softmax,
+    sort,
+    welford,
+)

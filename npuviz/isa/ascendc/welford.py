@@ -1,0 +1,70 @@
+"""Welford's running mean and variance, kept lane by lane and then combined."""
+
+import numpy as np
+
+from npuviz.isa.ascendc.library import LibraryCall, Room, Steps, accurately, library_call, per_block
+from npuviz.isa.base import worst_in_place, worst_of_all
+from npuviz.isa.dtypes import F32, Array
+from npuviz.isa.operands import OnChip
+from npuviz.targets.costs import REPEAT_BYTES
+
+
+def _room(count: int) -> Room:
+    return Room(2 * REPEAT_BYTES, 2 * count * F32.itemsize, "warning")
+
+
+@library_call
+def WelfordUpdate(job: LibraryCall, length: int, count: int, weight: float, *tensors: OnChip) -> Steps:
+    means, squares, old_means, old_squares, src = tensors
+    job.takes(src)
+    job.takes(means, (F32,))
+    job.needs_within("`abComputeLength`", count, "`abLength`", length)
+
+    def formula(x: Array, old_mean: Array, old_square: Array) -> list[Array]:
+        mean = old_mean + (x - old_mean) * weight
+        return [mean, old_square + (x - old_mean) * (x - mean)]
+
+    return job.steps(
+        f"takes {src.name} into the running means in {means.name} and squares in {squares.name}",
+        [job.row(operand, count) for operand in (src, old_means, old_squares)],
+        [job.row(means, count), job.row(squares, count)],
+        accurately(formula),
+        lambda x, mean, square: [np.maximum(x, mean), worst_in_place(x, mean, square)],
+        passes=6,
+        room=_room(count),
+    )
+
+
+@library_call
+def WelfordFinalize(
+    job: LibraryCall,
+    rounds: int,
+    length: int,
+    head_count: int,
+    head_length: int,
+    tail_count: int,
+    tail_length: int,
+    per_lane: float,
+    per_element: float,
+    *tensors: OnChip,
+) -> Steps:
+    """How many elements each lane has seen is in a last tensor, or else in the head's and the tail's counts."""
+    mean_out, variance_out, means, squares, *counts = tensors
+    job.needs_whole_blocks("`abLength`", length, F32)
+    reads = [job.row(operand, length) for operand in (means, squares, *counts)]
+    is_even = not counts and not (tail_count and tail_length)
+    is_first = np.arange(per_block(F32)) == 0  # the rest of each result's block is zeroed
+
+    def formula(mean: Array, square: Array, *given: Array) -> list[Array]:
+        ragged = np.where(np.arange(length) < head_length, head_count, tail_count)
+        seen = given[0] if given else rounds if is_even else ragged
+        overall = mean.sum() * per_lane if is_even else (mean * seen).sum() * per_element
+        variance = (square + seen * (mean - overall) ** 2).sum() * per_element
+        return [np.where(is_first, overall, 0), np.where(is_first, variance, 0)]
+
+    def flow(mean: Array, square: Array, *given: Array) -> list[Array]:
+        return [worst_of_all(mean, *given) * is_first, worst_of_all(mean, square, *given) * is_first]
+
+    phrase = f"combines the lanes of {means.name} and {squares.name} into {mean_out.name} and {variance_out.name}"
+    writes = [job.row(mean_out, per_block(F32)), job.row(variance_out, per_block(F32))]
+    return job.steps(phrase, reads, writes, accurately(formula), flow, passes=10, room=_room(length))
