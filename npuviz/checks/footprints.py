@@ -9,7 +9,7 @@ from npuviz.checks.clocks import ISSUER, Programs
 from npuviz.engine.state import peer_of
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
-from npuviz.isa.operands import GM, Access
+from npuviz.isa.operands import GM, REGISTERS, Access
 from npuviz.isa.pattern import merge_runs
 from npuviz.isa.runs import runs_of, spread
 from npuviz.record.launch import Launch
@@ -56,7 +56,8 @@ class Footprints:
         )
         overtakes = np.array([pipe in record.launch.target.unordered_pipes for pipe in programs.pipes])
         # It may still be at work when its pipe's next instruction starts.
-        self.overlaps_next = overtakes[self.pipe] & (chains == 0)
+        in_order = np.array([access.memory == REGISTERS for access in self.accesses], bool)
+        self.overlaps_next = overtakes[self.pipe] & (chains == 0) & ~in_order
 
         sizes, steps = np.array(counts, np.int64), index[: record.steps]
         self.use_row, places = spread((np.cumsum(sizes) - sizes)[steps], sizes[steps])

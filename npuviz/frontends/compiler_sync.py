@@ -8,6 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 
 from npuviz.isa.base import Flag, Instruction, Item, Signal, Stack, Stream
+from npuviz.isa.operands import REGISTERS
 from npuviz.targets import Target
 
 _OP = "auto sync"
@@ -92,6 +93,8 @@ class CompilerSync:
             done = max(done, self._follows["S"][source])
         if done == self._issued[source]:
             return False
+        if source == pipe:
+            reads, writes = ([span for span in spans if span[0] != REGISTERS] for spans in (reads, writes))
         return self._writes[source].has_later(reads + writes, done) or self._reads[source].has_later(writes, done)
 
     def _pass_waits(self, instruction: Instruction) -> None:

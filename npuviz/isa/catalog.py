@@ -13,19 +13,17 @@ _KNOWN = frozenset("""
 AddrReg ConvTile CreatePredicate Event FIFOType GetScaleAddr GridPipe MaskReg RegTensor SETFMATRIX SET_IMG2COL_PADDING
 SET_IMG2COL_RPT SET_QUANT_SCALAR SET_QUANT_VECTOR TADDC TADDSC TALLOC TBROADCAST TFREE TGEMV_MX TGET TGET_ASYNC
 TGET_SCALE_ADDR TMATMUL_MX TMPipe TNOTIFY TPOP TPREFETCH_ASYNC TPUSH TPUT TPUT_ASYNC TPipe TREDUCE TSUBC TSUBSC TSYNC
-TTEST TWAIT UnalignReg __VEC_SCOPE__ async_invoke atomicAdd dim3 get_cmpmask get_ctrl mad mad_mx mem_bar
-set_cmpmask set_ctrl set_deqscale set_mask_count set_st_atomic_cfg
-st_atomic threadIdx vector_dup
+TTEST TWAIT UnalignReg __VEC_SCOPE__ async_invoke atomicAdd dim3 get_ctrl mad mad_mx mem_bar
+set_ctrl set_st_atomic_cfg
+st_atomic threadIdx
 """.split())  # fmt: skip
 # The families of the compiler's raw intrinsics and register types, and of the host's calls.
 _RAW = re.compile(
-    r"""(?:pto_)?(?:copy|load|img2col)\w*_(?:gm|ubuf|cbuf|cc|ca|cb)(?:_\w+)? | vconv_\w+ | vcmpvs?_\w+
-    | set_\w+_(?:para|val|pre|rpt|reg_sb) | set_(?:fpc|fmatrix|loop)\w* | get_(?:rsvd_cnt|acc_val|max_min_cnt)
+    r"""(?:pto_)?(?:copy|load|img2col)\w*_(?:gm|ubuf|cbuf|cc|ca|cb)(?:_\w+)? | vconv_\w+
+    | set_\w+_(?:para|val|pre|rpt|reg_sb) | set_(?:fpc|fmatrix|loop)\w*
     | aclrt[A-Z]\w+ | aclInit | aclFinalize | rt[A-Z]\w+ | Hccl\w+
     | vector_(?:[usf]\d+|bf16|bool|align|address) | p(?:lt|set|ge)_b\d+
-    | v(?:abs|add|adds|and|axpy|bitsort|br|brcb|cadd|cgadd|cgmax|cgmin|ci|cmax|cmin|copy|cpadd|cvt|div|dup|exp|gather
-        |gatherb|lds|ln|lrelu|max|maxs|min|mins|mla|mrgsort4|mul|muls|not|or|rec|reducev2|relu|rsqrt|sel|shl|shr|sqrt
-        |sts|sub|transpose)""",
+    | v(?:br|ci|cvt|dup|lds|sts)""",
     re.VERBOSE,
 )
 

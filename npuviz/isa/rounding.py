@@ -5,7 +5,7 @@ from enum import IntEnum
 import ml_dtypes
 import numpy as np
 
-from npuviz.isa.dtypes import I32, I64, Array, DType, is_float
+from npuviz.isa.dtypes import I4, I8, I32, I64, U8, Array, DType, is_float
 from npuviz.isa.table import choices
 
 
@@ -70,3 +70,14 @@ def _to_float(x: Array, dtype: DType, mode: RoundMode, saturate: bool) -> Array:
     inwards = {RoundMode.CAST_FLOOR: exact > 0, RoundMode.CAST_CEIL: exact < 0}.get(mode, mode >= RoundMode.CAST_TRUNC)
     clamped = saturate | (inwards & np.isfinite(exact))
     return np.asarray(np.where(clamped, np.clip(rounded, -largest, largest), rounded)).astype(dtype)
+
+
+def packed_nibbles(x: Array, mode: RoundMode) -> Array:
+    """Convert each row to int4b_t, two to a byte and the first in the low bits."""
+    bits = convert(x, I4, mode, saturate=True).astype(I8).view(U8) & 15
+    return np.asarray(bits[:, ::2] | bits[:, 1::2] << 4)
+
+
+def unpacked_nibbles(packed: Array) -> Array:
+    rows, pairs = packed.shape
+    return np.stack([(packed << 4).view(I8) >> 4, packed.view(I8) >> 4], axis=-1).reshape(rows, 2 * pairs)

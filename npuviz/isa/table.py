@@ -97,7 +97,7 @@ class Call:
         """List the element types that the chip takes for this instruction, or for one of its operands or forms."""
         return named(self.target.instructions.dtypes[f"{self.op}.{part}" if part else self.op])
 
-    def require_dtype(self, tile: Tile, allowed: Collection[DType]) -> None:
+    def require_dtype(self, tile: Tile | OnChip, allowed: Collection[DType]) -> None:
         if tile.dtype not in allowed:
             names = ", ".join(map(cpp_name, allowed))
             message = f"cannot work on {cpp_name(tile.dtype)}, the type of `{tile.name}`, on {self.target.name}"

@@ -16,6 +16,7 @@ class Feature(Enum):
     LOAD_SPLITTING_CHANNELS = auto()  # from plain channels to groups of C0, such as NHWC to NC1HWC0
     TRANSPOSE_JOINING_CHANNELS = auto()  # TTRANS from groups of C0 to plain channels
     TRANSPOSE_TO_3D_FILTER = auto()
+    VECTOR_REPEATS = auto()  # vector intrinsics that work on UB, with a mask register, repeats and strides
     FP8_PRODUCTS = auto()
     CROSS_CORE_WAIT_ON_PIPE = auto()  # `wait_flag_dev` that blocks only one pipe
 

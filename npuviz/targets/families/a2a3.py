@@ -56,6 +56,23 @@ _DTYPES = {
     "TGATHER.indices": "int32_t uint32_t",
     "MSCATTER.Add": "float half bfloat16_t int32_t int16_t int8_t",
     **each("MSCATTER.Max MSCATTER.Min", ""),
+    # The vector intrinsics, and the steps of Ascend C's that stand for several of them.
+    **each("vadd vsub vmul vmax vmin vadds vmuls vmaxs vmins", ARITHMETIC),
+    **each("vdiv vexp vln vabs vrec vsqrt vrsqrt vlrelu vmla vmadd vmaddrelu vaxpy vsel", FLOATS),
+    **each("vcadd vcmax vcmin vcgadd vcgmax vcgmin vcpadd vbitsort vmrgsort4", FLOATS),
+    **each("vcmp_lt vcmp_gt vcmp_eq vcmp_le vcmp_ge vcmp_ne", FLOATS),
+    **each("vrelu vcmpv_lt vcmpv_gt vcmpv_eq vcmpv_le vcmpv_ge vcmpv_ne", f"{FLOATS} int32_t"),
+    **each("vcmpvs_lt vcmpvs_gt vcmpvs_eq vcmpvs_le vcmpvs_ge vcmpvs_ne", f"{FLOATS} int32_t"),
+    **each("vaddrelu vsubrelu", f"{FLOATS} int16_t"),
+    **each("vand vor vshl vshr", WORDS),
+    **each("vcopy vector_dup vbrcb vgather vreducev2", f"{FLOATS} bfloat16_t {WORDS}"),
+    **each("scatter_vnchwconv_b8 scatter_vnchwconv_b16 scatter_vnchwconv_b32", f"{FLOATS} {INTEGERS}"),
+    "vnot": "int16_t uint16_t",
+    "vgatherb": "uint16_t uint32_t",
+    "vtranspose": "half int16_t uint16_t",
+    "count up": ARITHMETIC,
+    "transpose channels": f"{FLOATS} {INTEGERS}",
+    **dict.fromkeys(("select by tensor", "reduce in rounds"), FLOATS),
 }
 
 _INSTRUCTIONS = InstructionSet(

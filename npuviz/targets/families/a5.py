@@ -48,7 +48,13 @@ _DTYPES = {
 
 _INSTRUCTIONS = InstructionSet(
     lacks=frozenset(
-        {"copy_cbuf_to_gm", Feature.L1_TO_GM, Feature.TRANSPOSE_JOINING_CHANNELS, Feature.TRANSPOSE_TO_3D_FILTER}
+        {
+            "copy_cbuf_to_gm",
+            Feature.L1_TO_GM,
+            Feature.TRANSPOSE_JOINING_CHANNELS,
+            Feature.TRANSPOSE_TO_3D_FILTER,
+            Feature.VECTOR_REPEATS,
+        }
     ),
     dtypes=_DTYPES,
     conversions={

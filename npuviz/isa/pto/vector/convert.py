@@ -22,7 +22,7 @@ from npuviz.isa.dtypes import (
 )
 from npuviz.isa.operands import Tile
 from npuviz.isa.pto.vector.common import check_valid, choice, rows_of, scratch, step
-from npuviz.isa.rounding import RoundMode, convert, to_whole
+from npuviz.isa.rounding import RoundMode, convert, packed_nibbles, to_whole, unpacked_nibbles
 from npuviz.isa.table import Call, choices, instruction
 
 _WRAPPING = {(F16, U8), (F16, I8), (F16, I16), (F32, I16), (I32, I16), (I64, I32)}  # unless asked to saturate
@@ -87,15 +87,15 @@ def _nibbles(call: Call, phrase: str, dst: Tile, src: Tile, rounding: RoundMode)
     """An int4b_t tile has a byte for each column, but packs two elements into each, the first in the low bits."""
     rows, pairs = dst.valid_rows, dst.valid_cols // 2
 
-    def pack(x: Array) -> Array:
-        bits = convert(x, I4, rounding, saturate=True).astype(I8).view(U8) & 15
-        return np.asarray(bits[:, ::2] | bits[:, 1::2] << 4)
-
-    def unpack(packed: Array) -> Array:
-        return np.stack([(packed << 4).view(I8) >> 4, packed.view(I8) >> 4], axis=-1).reshape(rows, 2 * pairs)
-
     if dst.dtype == I4:
         reads, writes = [src.region(rows, 2 * pairs)], [rows_of(dst, U8, rows, pairs)]
-        return step(call, phrase, reads, writes, pack, lambda marks: np.maximum(marks[:, ::2], marks[:, 1::2]))
+        return step(
+            call,
+            phrase,
+            reads,
+            writes,
+            lambda x: packed_nibbles(x, rounding),
+            lambda marks: np.maximum(marks[:, ::2], marks[:, 1::2]),
+        )
     reads, writes = [rows_of(src, U8, rows, pairs)], [dst.region(rows, 2 * pairs)]
-    return step(call, phrase, reads, writes, unpack, lambda marks: marks.repeat(2, axis=1))
+    return step(call, phrase, reads, writes, unpacked_nibbles, lambda marks: marks.repeat(2, axis=1))

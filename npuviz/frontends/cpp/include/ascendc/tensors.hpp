@@ -129,7 +129,18 @@ class LocalTensor {
   void SetShapeInfo(const ShapeInfo& shapeInfo) { npuviz_shape = shapeInfo; }
   ShapeInfo GetShapeInfo() const { return npuviz_shape; }
 
+  // As in `z = x + y`.
+  template <typename Pending, typename = decltype(&Pending::npuviz_is_pending)>
+  void operator=(const Pending& operation) const {
+    operation.npuviz_into(*this);
+  }
+
   void npuviz_put() const { npuviz_place.put(npuviz::dtype_name<T>.text); }
+  // Gives the bits of an element.
+  npuviz::Word npuviz_describe(npuviz::OnChipFields& fields) const {
+    npuviz_place.describe(fields, npuviz::dtype_name<T>.text);
+    return npuviz::element_bits<T>;
+  }
 
  private:
   static constexpr npuviz::Word bytes_of(npuviz::Word elements) { return elements * npuviz::element_bits<T> / 8; }
