@@ -27,3 +27,14 @@ def test_flash_attention(rng, schedule):
     np.testing.assert_allclose(run.outputs["out"], weights / weights.sum(axis=1, keepdims=True) @ v, atol=2e-3)
     assert run.core_type == "mix"
     assert_clean(run)
+
+
+@pytest.mark.parametrize(("m", "k", "n"), [(256, 384, 384), (129, 150, 203), (1, 1, 1)])
+@pytest.mark.parametrize("schedule", ["estimated", "random"])
+def test_cube_matmul(rng, m, k, n, schedule):
+    a, b = rng.integers(-4, 5, (m, k)).astype("float16"), rng.integers(-4, 5, (k, n)).astype("float16")
+    kernel = npuviz.load(examples.path("cube_matmul.cpp"))
+    run = kernel.launch(a, b, np.zeros((m, n), "float32"), m, k, n, block_dim=2, schedule=schedule)
+    np.testing.assert_array_equal(run.outputs["c"], a.astype("float32") @ b.astype("float32"))
+    assert run.core_type == "cube"
+    assert_clean(run)

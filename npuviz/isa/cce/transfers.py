@@ -7,7 +7,8 @@ from npuviz.isa.atomics import atomic_dtype, store_as
 from npuviz.isa.base import Instruction
 from npuviz.isa.copying import copy
 from npuviz.isa.dtypes import I4, U8, DType, cpp_name
-from npuviz.isa.operands import GM, Access, OnChip, Tensor
+from npuviz.isa.operands import GM, Access, OnChip, Tensor, Tile
+from npuviz.isa.pattern import pattern
 from npuviz.isa.table import Call
 
 Place: TypeAlias = OnChip | Tensor
@@ -66,3 +67,27 @@ def transfer(
 def idle(call: Call) -> Instruction:
     """An instruction with a count or a length of 0 passes through its pipe and does nothing."""
     return Instruction(call.pipe, call.target.costs.sync_cycles, "does nothing, as one of its sizes is 0")
+
+
+def columns(
+    place: Place, dtype: DType, extents: tuple[int, ...], strides: tuple[int, ...], first: int, stop: int
+) -> Access:
+    """Cover a range of the columns of NZ matrices. The axes are: matrix, row, group of columns, and column."""
+    whole = place.strided(extents, strides, 2, dtype)
+    rows, cols = whole.pattern.shape
+    if (first, stop) == (0, cols):
+        return whole
+    return whole._replace(pattern=pattern(dtype, extents, strides, 2, (0, rows, first, stop - first)))
+
+
+def boxed(place: OnChip, dtype: DType, layout: str, stored: tuple[int, int], shape: tuple[int, int]) -> Access:
+    """Cover the first `shape` elements of a matrix of `stored` elements in one of the cube's layouts."""
+    box_bytes = 2 * FRACTAL_BYTES if place.memory == "L0C" else FRACTAL_BYTES
+    tile = Tile("", "", place.memory, place.address, dtype, *stored, *shape, layout, box_bytes)
+    return tile.valid_region()._replace(tile=place.buffer)
+
+
+def insist_known_cube(call: Call) -> None:
+    """Chips whose cube reads another layout give these intrinsics other operands."""
+    if call.rules.left_layout != "ZZ":
+        raise call.unsupported(f"on {call.target.name}")

@@ -93,11 +93,11 @@ def wait_intra_block(call: Call, pipe: int, event: int) -> Instruction:
     return _wait(call, pipe_named(call, pipe), Flag(OTHER_CORES, "", event))
 
 
-def _meeting(call: Call, cores: int) -> list[Instruction]:
+def meeting(call: Call, cores: int) -> list[Instruction]:
     return [_signal(call, "ALL", Signal(_MEETING, "meeting", cores)), _wait(call, "S", _MEETING)]
 
 
-declare(NEXT_LAUNCH, "S", "Wait until every core has finished a wrapper's previous launch.", _meeting)
+declare(NEXT_LAUNCH, "S", "Wait until every core has finished a wrapper's previous launch.", meeting)
 
 
 @instruction(pipe="S")
@@ -117,7 +117,7 @@ def SYNCALL(
         counter = (workspace.strided((1, 1), (0, 1), 1, I32),)
         cycles, phrase = call.target.costs.scalar_access_cycles, f"counts itself in {workspace.name}"
         arrival = Instruction("S", cycles, phrase, counter, counter, compute=lambda count: count + 1, atomic=True)
-        return [*steps, arrival, *_meeting(call, used_cores)]
+        return [*steps, arrival, *meeting(call, used_cores)]
 
     def among_peers(pipe: int, event: int) -> list[Instruction]:
         return [ffts_cross_core_sync(call, pipe, 1 | event << 8), wait_flag_dev(call, event)]

@@ -7,47 +7,19 @@ the other.
 
 from functools import partial
 
-import numpy as np
-
-from npuviz.isa.base import Instruction, worst_in_place
+from npuviz.isa.base import Instruction
 from npuviz.isa.copying import block_elements
-from npuviz.isa.dtypes import BF16, F8_E4M3, F8_E5M2, F16, F32, I8, I32, Array, cpp_name
+from npuviz.isa.dtypes import F8_E4M3, F8_E5M2, F32, cpp_name
 from npuviz.isa.operands import Tile, round_up
+from npuviz.isa.products import ACCUMULATOR_OF, chains, product, product_flow, tf32_product
 from npuviz.isa.pto.matrix.from_l1 import as_cube_sees, as_vector
-from npuviz.isa.pto.matrix.unit_flags import add_gate
 from npuviz.isa.table import Call, instruction
+from npuviz.isa.unit_flags import add_gate
 from npuviz.targets import Feature
 
 _FP8 = {F8_E4M3, F8_E5M2}
-_ACCUMULATOR_OF = {F16: F32, BF16: F32, F32: F32, I8: I32} | dict.fromkeys(_FP8, F32)
+_ACCUMULATOR_OF = ACCUMULATOR_OF | dict.fromkeys(_FP8, F32)
 _MAX_EXTENT = 4095
-_CHAINING_BOXES = 10  # with this many result boxes, a product is finished before the next one needs them
-_TIES_TO_EVEN = 1  # a RoundMode
-
-
-def _product(a: Array, b: Array, total: Array | None = None) -> Array:
-    # NumPy multiplies only float32 and float64 quickly, and float64 holds any sum of int8 products exactly.
-    product: Array
-    if a.dtype == I8:
-        product = (a.astype(np.float64) @ b.astype(np.float64)).astype(np.int32)
-    else:
-        product = a.astype(np.float32) @ b.astype(np.float32)
-    if total is not None:
-        product += total
-    return product
-
-
-def _tf32_product(dropped: int, rounding: int, a: Array, b: Array, total: Array | None = None) -> Array:
-    def shortened(values: Array) -> Array:
-        bits = np.ascontiguousarray(values).view(np.uint32)
-        half = (1 << dropped - 1) - (~bits >> dropped & 1 if rounding == _TIES_TO_EVEN else 0)
-        return np.where(np.isfinite(values), (bits + half >> dropped << dropped).view(F32), values)
-
-    return _product(shortened(a), shortened(b), total)
-
-
-def _flow(a: Array, b: Array, *total: Array) -> Array:
-    return worst_in_place(a.max(axis=1, keepdims=True), b.max(axis=0, keepdims=True), *total)
 
 
 def _check(call: Call, c: Tile, a: Tile, b: Tile, m: int, k: int, n: int) -> None:
@@ -86,13 +58,13 @@ def _multiply(call: Call, c: Tile, a: Tile, b: Tile, addend: Tile | None, phase:
         f"multiplies {a.name} by {b.name} into {c.name}",
         reads=(left, right),
         writes=(out,),
-        compute=_product,
-        flow=_flow,
-        chains=rows * cols >= _CHAINING_BOXES * 16 * 16,
+        compute=product,
+        flow=product_flow,
+        chains=chains(rows, cols),
     )
     add_gate(call, step, out, phase)
     if tf32 and a.dtype == F32:
-        step.compute = partial(_tf32_product, call.rules.tf32_dropped_bits, tf32)
+        step.compute = partial(tf32_product, call.rules.tf32_dropped_bits, tf32)
     if addend is c:
         step.reads, step.phrase = (left, right, out), f"adds {a.name} times {b.name} to {c.name}"
     elif addend:

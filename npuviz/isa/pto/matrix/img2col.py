@@ -12,6 +12,7 @@ from npuviz.isa.pto.matrix.convolution import conv_shape
 from npuviz.isa.pto.matrix.from_l1 import as_cube_sees
 from npuviz.isa.pto.matrix.limits import insist_same_type
 from npuviz.isa.table import Call, instruction
+from npuviz.isa.windows import Window
 from npuviz.targets.families import names_where
 
 
@@ -50,18 +51,16 @@ def TIMG2COL(call: Call, dst: Tile, src: Tile, pos_m: int, pos_k: int, *geometry
     _check(call, dst, src, conv)
     unit = block_elements(dst)
     rows, cols = dst.valid_rows, round_up(dst.valid_cols, unit)
-    out_width = (conv.width + conv.left + conv.right - conv.dilation_w * (conv.filter_w - 1) - 1) // conv.stride_w + 1
-    call.insist(out_width > 0, f"has a filter wider than the padded map, which is {conv.width} wide")
+    window = Window(*conv[:6], *conv[8:14])
+    call.insist(window.out_width > 0, f"has a filter wider than the padded map, which is {conv.width} wide")
     call.insist(
         min(pos_m, pos_k) >= 0 and pos_k % unit == 0, f"starts at ({pos_m}, {pos_k}); k must be a multiple of {unit}"
     )
 
     # A pixel's C0 channels stay together, so index the map by pixels.
-    out_y, out_x = np.divmod(pos_m + np.arange(rows)[:, None], out_width)
     group, tap = np.divmod(np.arange(pos_k, pos_k + cols, unit) // unit, conv.filter_h * conv.filter_w)
-    y = out_y * conv.stride_h + tap // conv.filter_w * conv.dilation_h - conv.top
-    x = out_x * conv.stride_w + tap % conv.filter_w * conv.dilation_w - conv.left
-    inside = (y >= 0) & (y < conv.height) & (x >= 0) & (x < conv.width) & (group * unit < conv.channels)
+    y, x, inside = window.taps(pos_m + np.arange(rows), tap)
+    inside &= group * unit < conv.channels
     groups, ys = np.broadcast_to(group, y.shape)[inside], y[inside]
     (first_group, group_count), (first_y, y_count) = _span(groups), _span(ys)
     pixels = ((groups - first_group) * y_count + ys - first_y) * conv.width + x[inside]

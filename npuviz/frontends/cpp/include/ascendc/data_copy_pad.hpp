@@ -1,4 +1,4 @@
-// DataCopyPad, whose lengths are in bytes. What it does is in isa/cce/padded.py.
+// DataCopyPad, whose lengths are in bytes. What it does is in isa/cce/copies/padded.py.
 #pragma once
 
 #include "copy_params.hpp"

@@ -19,6 +19,8 @@ inline int64_t GetTaskRation() { return get_subblockdim(); }
 inline void InitSocState() {
   const npuviz::Calling as("InitSocState");
   set_atomic_none();
+  set_l1_3d_size(0);
+  set_padding(0);
   set_mask_norm();
   set_vector_mask(-1, -1);
 }

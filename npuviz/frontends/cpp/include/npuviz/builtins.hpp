@@ -109,9 +109,6 @@ inline void wait_intra_block(pipe_t pipe, int64_t event) {
 }
 inline void set_ffts_base_addr(uint64_t address) { npuviz::ffts_address = address; }
 
-// Tile instructions set the padding that they need, so this changes nothing that we model.
-inline void set_padding(uint64_t) {}
-
 // Scalar stores reach global memory at once in this model, so there is no cache to flush.
 inline void dcci(const volatile void*, uint64_t, uint64_t = 0) {}
 inline void dsb(mem_dsb_t) {}

@@ -4,6 +4,9 @@
 #include "cce/atomics.hpp"
 #include "cce/dma.hpp"
 #include "cce/fill.hpp"
+#include "cce/fixpipe.hpp"
+#include "cce/fractals.hpp"
+#include "cce/mad.hpp"
 #include "cce/mask.hpp"
 #include "cce/vector.hpp"
 

@@ -29,6 +29,12 @@ void Keyword<T>::npuviz_put() const {
   put(value);
 }
 
+// Several operands at the cost of one.
+template <int Count>
+void put_all(const Word (&numbers)[Count]) {
+  for (const Word number : numbers) npuviz_number(SIGNED, number);
+}
+
 template <typename... Operands>
 void issue(const char* name, const Operands&... operands) {
   npuviz_begin(name);

@@ -8,7 +8,6 @@
 namespace npuviz {
 
 constexpr int TIES_AWAY = 2;
-inline int tf32_rounding = 0;  // the RoundMode by which the cube shortens float operands, or 0 if it does not
 
 }  // namespace npuviz
 

@@ -1,4 +1,4 @@
-// The intrinsics that copy bursts: those of dma.py, padded.py, layouts.py and addressed.py in isa/cce/.
+// The intrinsics that copy bursts: isa/cce/copies/.
 #pragma once
 
 #include "atomics.hpp"
@@ -9,12 +9,6 @@ namespace npuviz {
 
 // The bits that a padded load pads with, or -1 while they are arbitrary.
 inline Word padding_bits = -1;
-
-// Several operands at the cost of one.
-template <int Count>
-void put_all(const Word (&numbers)[Count]) {
-  for (const Word number : numbers) npuviz_number(SIGNED, number);
-}
 
 }  // namespace npuviz
 

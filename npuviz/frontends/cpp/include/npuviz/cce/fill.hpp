@@ -21,4 +21,20 @@ void create_cbuf_matrix(void* dst, int64_t config, Value value) {
   issue("create_cbuf_matrix", Word(dst), config, fill_pattern(value));
 }
 
+inline void create_cbuf_matrix_bf16(void* dst, int64_t config, bfloat16_t value) {
+  create_cbuf_matrix(dst, config, value);
+}
+
+#define NPUVIZ_FILL_INTRINSIC(Name, Where)                     \
+  template <typename D, typename Value>                        \
+  void Name(D* dst, int64_t config, Value value) {             \
+    npuviz_cube_work();                                        \
+    issue(#Name, in<Where>(dst), config, fill_pattern(value)); \
+  }
+NPUVIZ_FILL_INTRINSIC(create_ca_matrix, L0A)
+NPUVIZ_FILL_INTRINSIC(create_cb_matrix, L0B)
+NPUVIZ_FILL_INTRINSIC(create_ca_matrix_bf16, L0A)
+NPUVIZ_FILL_INTRINSIC(create_cb_matrix_bf16, L0B)
+#undef NPUVIZ_FILL_INTRINSIC
+
 }  // namespace npuviz::intrinsics

@@ -5,12 +5,6 @@
 
 namespace npuviz {
 
-// What the set-up functions last took from a ConvTile. Each core has a set A and a set B.
-struct FeatureMapRegisters {
-  Word height, width, borders[4], pad_bits, repeats = 1, dst_stride, dst_row;
-};
-inline FeatureMapRegisters feature_maps[2]{};
-
 constexpr bool is_manual(pto::SetFmatrixMode mode) { return mode >= pto::SetFmatrixMode::FMATRIX_A_MANUAL; }
 inline FeatureMapRegisters& feature_map(pto::SetFmatrixMode mode) { return feature_maps[int(mode) % 2]; }
 // A chip may have only one padding register and one repeat register.

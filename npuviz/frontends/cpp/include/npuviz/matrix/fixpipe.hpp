@@ -3,18 +3,7 @@
 
 #include "options.hpp"
 
-enum QuantMode_t {
-  NoQuant = 0, F322F16 = 1, VREQ8 = 2, REQ8 = 3, VDEQF16 = 4, DEQF16 = 5, VSHIFTS322S16 = 12, SHIFTS322S16 = 13,
-  F322BF16 = 16, VQF322B8_PRE = 23, QF322B8_PRE = 24, QF322HIF8_PRE = 25, QF322FP8_PRE = 26, QF322F32_PRE = 27,
-  VQF322HIF8_PRE = 28, QF322F16_PRE = 32, VQF322F16_PRE = 33, QF322BF16_PRE = 34, QS322BF16_PRE = 35,
-  VQF322BF16_PRE = 36, VQF322FP8_PRE = 37, VQF322F32_PRE = 38, VQS322BF16_PRE = 39
-};
-
 namespace npuviz {
-
-// The core's quantisation registers: a word, and the address of a Scaling tile.
-inline uint64_t quant_word = 0;
-inline Word quant_words_address = NO_ADDRESS;
 
 template <QuantMode_t Mode, QuantMode_t... Choices>
 constexpr bool is_one_of = ((Mode == Choices) || ...);

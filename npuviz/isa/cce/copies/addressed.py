@@ -1,11 +1,10 @@
 """The intrinsics that Python kernels have too, and which therefore take on-chip addresses as numbers."""
 
-import numpy as np
-
 from npuviz.isa.base import Instruction, Problem
+from npuviz.isa.cce.copies.fill import fill, fill_fields
 from npuviz.isa.copying import copy, insist_plausible
-from npuviz.isa.dtypes import U8, U32
-from npuviz.isa.operands import BLOCK_BYTES, GM, Access, Tensor
+from npuviz.isa.dtypes import U8
+from npuviz.isa.operands import BLOCK_BYTES, Access, OnChip, Tensor
 from npuviz.isa.pattern import pattern
 from npuviz.isa.table import WRONG_CORE_HELP, Call, instruction
 
@@ -77,9 +76,4 @@ def copy_ubuf_to_cbuf(
 def create_cbuf_matrix(call: Call, dst: int, config: int, bits: int) -> Instruction:
     """Fill bursts of L1 with a 32-bit pattern. `config` has their count, length and gap at bits 0, 16 and 32."""
     _insist_kind(call, "cube")
-    target = _blocks(call, "L1", dst, *(config >> shift & 0x7FFF for shift in (0, 16, 32)))
-    cycles = call.target.costs.transfer_cycles(GM, "L1", target.pattern.size_bytes)
-    word = np.array([bits % 2**32], U32).view(U8)
-    return Instruction(
-        "MTE2", cycles, f"fills L1 {dst:#06x}", writes=(target,), compute=lambda: np.resize(word, target.pattern.shape)
-    )
+    return fill(call, OnChip("L1", dst, U8), bits, *fill_fields(config))

@@ -1,16 +1,14 @@
 """Copies that rearrange on the way: from rows (ND) to columns of blocks (NZ) and back, and slices."""
 
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from npuviz.isa.base import Instruction
-from npuviz.isa.cce.transfers import FRACTAL_ROWS, Place, idle, moved_dtype, stride_field, take_path, transfer
+from npuviz.isa.cce.transfers import FRACTAL_ROWS, Place, columns, idle, moved_dtype, stride_field, take_path, transfer
 from npuviz.isa.copying import insist_plausible
 from npuviz.isa.dtypes import F32, DType
 from npuviz.isa.operands import BLOCK_BYTES, GM, Access, OnChip, Tensor
-from npuviz.isa.pattern import pattern
 from npuviz.isa.table import Call, declare, shape_text
 
 _MAX_ROWS = 16384
@@ -49,15 +47,6 @@ def _checked(call: Call, given: _NdToNz) -> _NdToNz:
     return fields
 
 
-def _columns(
-    place: OnChip, dtype: DType, extents: tuple[int, ...], strides: tuple[int, ...], first: int, stop: int
-) -> Access:
-    """Cover a range of the columns of NZ matrices. The axes are: matrix, row, column of blocks, and column."""
-    is_whole = (first, stop) == (0, prod(extents[2:]))
-    window = None if is_whole else (0, prod(extents[:2]), first, stop - first)
-    return place.covering(pattern(dtype, extents, strides, 2, window))
-
-
 def _nd_to_nz(call: Call, dst: OnChip, src: Tensor, *numbers: int) -> Instruction:
     take_path(call, dst, src, [(GM, "L1"), (GM, "UB")])
     given = _NdToNz(*numbers)
@@ -74,9 +63,9 @@ def _nd_to_nz(call: Call, dst: OnChip, src: Tensor, *numbers: int) -> Instructio
     short = -fields.cols % width
     if dst.memory == "UB":
         _warn_of_departures(call, given, width // block, width)
-        step = transfer(call, dst, src, _columns(dst, dtype, extents, strides, 0, fields.cols), source)
+        step = transfer(call, dst, src, columns(dst, dtype, extents, strides, 0, fields.cols), source)
         # The manual promises zeros here, and the vendor's code does not write them.
-        step.clobbers = (_columns(dst, dtype, extents, strides, fields.cols, fields.cols + short),) if short else ()
+        step.clobbers = (columns(dst, dtype, extents, strides, fields.cols, fields.cols + short),) if short else ()
         return step
     # Measured on rows that lie apart. Those that follow each other are taken to load as fast as a plain copy.
     form = "converting" if source.high - source.low > source.pattern.size_bytes else ""
@@ -111,7 +100,7 @@ def _nz_to_nd(call: Call, dst: Tensor, src: OnChip, atomic: int, *numbers: int) 
     extents = *shape[:2], -(-shape[2] // width), width
     src_matrix = stride_field(call, "srcNdMatrixStride", src_matrix, 16, shape[0])
     src_column = stride_field(call, "srcNStride", src_column, 16, extents[2])
-    source = _columns(src, dtype, extents, (src_matrix * width * width, width, src_column * width, 1), 0, shape[2])
+    source = columns(src, dtype, extents, (src_matrix * width * width, width, src_column * width, 1), 0, shape[2])
     dst_matrix = stride_field(call, "dstNdMatrixStride", dst_matrix, 16, shape[0])
     dst_row = stride_field(call, "dstDStride", dst_row, 16, shape[1])
     return transfer(call, dst, src, dst.strided(shape, (dst_matrix, dst_row, 1), 2, dtype), source, atomic)

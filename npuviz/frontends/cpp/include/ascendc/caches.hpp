@@ -1,0 +1,37 @@
+// Calls that change nothing in this model, where scalar stores reach memory at once and a launch runs alone.
+#pragma once
+
+#include "tensors.hpp"
+
+namespace AscendC {
+
+enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum class DcciDst : uint64_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
+
+template <typename T, CacheLine entireType, DcciDst dcciDst = DcciDst::CACHELINE_ALL>
+void DataCacheCleanAndInvalid(const GlobalTensor<T>& dst) {
+  dcci(dst.GetPhyAddr(), uint64_t(entireType), uint64_t(dcciDst));
+}
+
+template <typename T, CacheLine entireType, DcciDst dcciDst>
+void DataCacheCleanAndInvalid(const LocalTensor<T>&) {}
+
+template <typename T>
+void DataCachePreload(const GlobalTensor<uint64_t>&, const T) {}
+
+inline void ICachePreLoad(int64_t) {}
+inline int64_t GetICachePreloadStatus() { return get_icache_prl_st(); }
+
+template <MemDsbT which>
+void DataSyncBarrier() {
+  dsb(mem_dsb_t(which));
+}
+
+// These let one kernel overlap the next when several are fused into one.
+template <pipe_t AIV_PIPE = PIPE_MTE3, pipe_t AIC_PIPE = PIPE_FIX, bool FORCE = false>
+void SetNextTaskStart() {}
+template <bool FORCE = false>
+void WaitPreTaskEnd() {}
+
+}  // namespace AscendC
