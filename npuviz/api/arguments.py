@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import xarray as xr
 
+from npuviz.api import tensor_lists
 from npuviz.frontends import structs
 from npuviz.frontends.program import ArrayArgument, Parameter, Program
 from npuviz.isa import dtypes
@@ -15,6 +16,7 @@ from npuviz.isa.dtypes import BF16, Array, DType
 from npuviz.isa.operands import array_address
 from npuviz.record.launch import GlobalArray
 from npuviz.util.errors import ArgumentError
+from npuviz.util.phrases import listed
 
 _ALWAYS_COPIED_BYTES = 1 << 20
 
@@ -34,17 +36,24 @@ def bind(
     """Give the value that each parameter receives, and the arrays. Without `copies`, large ones are not copied."""
     values: list[object] = []
     arrays: list[GlobalArray] = []
+
+    def added(parameter: Parameter, value: object) -> ArrayArgument:
+        arrays.append(as_array(parameter, value, copies))
+        return ArrayArgument(array_address(len(arrays) - 1), arrays[-1].dtype, arrays[-1].shape)
+
     parameters = _spread(program.parameters, len(positional))
     for parameter, value in zip(parameters, _in_order(program, parameters, positional, named), strict=True):
         if parameter.kind == "pointer" and isinstance(value, Mapping | np.void):
             value = _filled(parameter, value)
+        elif parameter.kind == "pointer" and parameter.dtype is None and _is_list_of_arrays(value):
+            items = [added(parameter._replace(name=f"{parameter.name}[{i}]"), item) for i, item in enumerate(value)]
+            value = tensor_lists.descriptor(parameter.name, items)
         if parameter.kind == "number":
             values.append(_number(parameter, value))
         elif parameter.kind == "struct":
             values.append(_struct(parameter, value))
         elif _is_array(value):
-            arrays.append(as_array(parameter, value, copies))
-            values.append(ArrayArgument(array_address(len(arrays) - 1), arrays[-1].dtype, arrays[-1].shape))
+            values.append(added(parameter, value))
         elif parameter.kind == "any" or value is None:
             values.append(value)
         else:
@@ -100,6 +109,10 @@ def _is_tensor(value: object) -> bool:
 
 def _is_array(value: object) -> bool:
     return isinstance(value, np.ndarray | xr.DataArray) or _is_tensor(value)
+
+
+def _is_list_of_arrays(value: object) -> TypeGuard[Sequence[object]]:
+    return isinstance(value, list | tuple) and bool(value) and all(map(_is_array, value))
 
 
 def _to_numpy(parameter: Parameter, value: Any) -> Array:
@@ -161,9 +174,30 @@ def _filled(parameter: Parameter, value: Any) -> Array:
     """Lay out a dict, or a structured value, as the parameter's struct. With no layout known, keep the bytes."""
     if parameter.dtype is not None and structs.is_struct(parameter.dtype):
         return structs.filled(parameter.dtype, value, parameter.name)
+    if isinstance(value, Mapping) and parameter.dtype is None and parameter.structs:
+        return structs.filled(_struct_with(parameter, value), value, parameter.name)
     if isinstance(value, Mapping):
         raise ArgumentError(f"{_named(parameter)} is not a struct of plain numbers, so it cannot be given as a dict")
     return np.asarray(value)
+
+
+def _struct_with(parameter: Parameter, value: Mapping[str, object]) -> DType:
+    """Tell by a dict's keys which of the kernel's structs it stands for."""
+    matches = {layout: name for name, layout in parameter.structs if set(layout.names or ()) == set(value)}
+    if len(matches) == 1:
+        return next(iter(matches))
+    if matches:
+        raise ArgumentError(
+            f"the dict for {_named(parameter)} fits {listed(f'`{name}`' for name in matches.values())}, "
+            "which lie differently in memory; pass a structured NumPy array with the layout that is meant"
+        )
+    name, layout = max(
+        parameter.structs, key=lambda item: (len(set(item[1].names or ()) & set(value)), "Tiling" in item[0])
+    )
+    raise ArgumentError(
+        f"the dict for {_named(parameter)} has the keys {', '.join(map(str, value))}, and none of the kernel's structs "
+        f"has just those fields; the nearest is `{name}`, with {', '.join(layout.names or ())}"
+    )
 
 
 def _struct(parameter: Parameter, value: object) -> bytes:

@@ -1,4 +1,4 @@
-"""The `%%pto` cell magic: C++ in a cell becomes a kernel."""
+"""The `%%pto` and `%%ascendc` cell magics: C++ in a cell becomes a kernel."""
 
 import argparse
 import keyword
@@ -10,21 +10,24 @@ from npuviz.api.arguments import parse_defines
 from npuviz.api.kernel import Kernel, load, program_of
 from npuviz.util.errors import ArgumentError, Error
 
-_USAGE = "%%pto [NAME] [--entry ENTRY] [--arch ARCH] [-D NAME=VALUE] [-I FOLDER]"
+_USAGE = "[NAME] [--entry ENTRY] [--arch ARCH] [-D NAME=VALUE] [-I FOLDER] [--no-auto-sync]"
+# An `.asc` file is Ascend C even with no include. Otherwise the includes tell the language.
+_FILES = {"pto": "cell.cpp", "ascendc": "cell.asc"}
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise ArgumentError(f"{message}. Usage: {_USAGE}")
+        raise ArgumentError(f"{message}. Usage: %%{self.prog} {_USAGE}")
 
 
-def _options(line: str) -> argparse.Namespace:
-    parser = _Parser(add_help=False)
+def _options(magic: str, line: str) -> argparse.Namespace:
+    parser = _Parser(magic, add_help=False)
     parser.add_argument("name", nargs="?")
     parser.add_argument("--entry")
     parser.add_argument("--arch", default="a2a3")
     parser.add_argument("-D", action="append", default=[], dest="defines")
     parser.add_argument("-I", action="append", default=[], dest="folders")
+    parser.add_argument("--no-auto-sync", action="store_false", dest="auto_sync")
     try:
         words = shlex.split(line)
     except ValueError as error:
@@ -35,18 +38,23 @@ def _options(line: str) -> argparse.Namespace:
     return options
 
 
-def compile_cell(line: str, cell: str) -> tuple[str, Kernel]:
+def compile_cell(line: str, cell: str, magic: str = "pto") -> tuple[str, Kernel]:
     """Give the variable to bind, and the kernel."""
     from npuviz.frontends.cpp import cache
 
-    options = _options(line)
+    options = _options(magic, line)
     # The magic's own line is kept, so that the lines are numbered as the cell's are.
-    text = f"// %%pto {options.name or ''}\n{cell}"
-    path = cache.obtain(f"cell-{cache.digest(text)}/cell.cpp", lambda out: out.write_bytes(text.encode()))
+    text = f"// %%{magic} {options.name or ''}\n{cell}"
+    path = cache.obtain(f"cell-{cache.digest(text)}/{_FILES[magic]}", lambda out: out.write_bytes(text.encode()))
     defines = parse_defines(options.defines)
     try:
         kernel = load(
-            path, options.entry, arch=options.arch, defines=defines, include_dirs=[Path.cwd(), *options.folders]
+            path,
+            options.entry,
+            arch=options.arch,
+            defines=defines,
+            include_dirs=[Path.cwd(), *options.folders],
+            auto_sync=options.auto_sync,
         )
     except Error as error:
         raise type(error)(str(error).replace(str(path.resolve()), "cell").replace(path.name, "the cell")) from None
@@ -54,11 +62,18 @@ def compile_cell(line: str, cell: str) -> tuple[str, Kernel]:
 
 
 def register(shell: Any) -> None:
-    def pto(line: str, cell: str) -> Kernel:
-        name, kernel = compile_cell(line, cell)
+    _register(shell, "pto", "PTO C++")
+    _register(shell, "ascendc", "Ascend C")
+
+
+def _register(shell: Any, magic: str, language: str) -> None:
+    def run(line: str, cell: str) -> Kernel:
+        name, kernel = compile_cell(line, cell, magic)
         shell.user_ns[name] = kernel
         return kernel
 
-    pto.__doc__ = f"Compile the cell as PTO C++, and bind the kernel to NAME, or else to its own name.\n\n{_USAGE}"
-    pto._ipython_magic_no_var_expand = True  # type: ignore[attr-defined]  # noqa: SLF001 (IPython's name)
-    shell.register_magic_function(pto, "cell")
+    run.__doc__ = (
+        f"Compile the cell as {language}, and bind the kernel to NAME, or else to its own name.\n\n%%{magic} {_USAGE}"
+    )
+    run._ipython_magic_no_var_expand = True  # type: ignore[attr-defined]  # noqa: SLF001 (IPython's name)
+    shell.register_magic_function(run, "cell", magic)

@@ -20,6 +20,7 @@ class Parameter(NamedTuple):
     spelling: str = ""  # the type as the user wrote it
     size_bytes: int = 8
     default: object = ...
+    structs: Sequence[tuple[str, DType]] = ()  # by name, those that it may lead to if its dtype is None
 
 
 class ArrayArgument(NamedTuple):

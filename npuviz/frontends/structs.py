@@ -15,12 +15,12 @@ def is_struct(dtype: DType | None) -> bool:
     return dtype is not None and dtype.names is not None
 
 
-def layout(fields: Sequence[Field], size_bytes: int) -> DType:
-    names, formats, offsets = zip(*fields, strict=True)
+def layout(members: Sequence[Field], size_bytes: int) -> DType:
+    names, formats, offsets = zip(*members, strict=True)
     return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": size_bytes})
 
 
-def _fields(dtype: DType) -> list[Field]:
+def fields(dtype: DType) -> list[Field]:
     return [(name, field[0], field[1]) for name, field in (dtype.fields or {}).items()]
 
 
@@ -30,7 +30,7 @@ def to_json(dtype: DType | None) -> Any:
     if dtype.subdtype:
         return {"of": to_json(dtype.base), "shape": dtype.shape}
     if is_struct(dtype):
-        return {"fields": [(name, to_json(part), at) for name, part, at in _fields(dtype)], "size": dtype.itemsize}
+        return {"fields": [(name, to_json(part), at) for name, part, at in fields(dtype)], "size": dtype.itemsize}
     return cpp_name(dtype)
 
 

@@ -19,8 +19,8 @@ st_atomic threadIdx
 """.split())  # fmt: skip
 # The families of the compiler's raw intrinsics and register types, and of the host's calls.
 _RAW = re.compile(
-    r"""(?:pto_)?(?:copy|load|img2col)\w*_(?:gm|ubuf|cbuf|cc|ca|cb)(?:_\w+)? | vconv_\w+
-    | set_\w+_(?:para|val|pre|rpt|reg_sb) | set_(?:fpc|fmatrix|loop)\w*
+    r"""(?:pto_)?(?:copy|load|img2col(?:v2)?)_(?:matrix_)?(?:gm|ubuf|cbuf|cc)_to_(?:gm|[ucf]buf|c[abc]|bt)(?:_\w+)?
+    | vconv_\w+ | set_\w+_(?:para|val|pre|rpt|reg_sb) | set_(?:fpc|fmatrix|loop)\w*
     | aclrt[A-Z]\w+ | aclInit | aclFinalize | rt[A-Z]\w+ | Hccl\w+
     | vector_(?:[usf]\d+|bf16|bool|align|address) | p(?:lt|set|ge)_b\d+
     | v(?:br|ci|cvt|dup|lds|sts)""",

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from npuviz.frontends import structs
-from npuviz.frontends.cpp import cache, cores, dialect, host_code, pypto_entry, text, toolchain
+from npuviz.frontends.cpp import cache, cores, dialect, host_code, operator_project, pypto_entry, text, toolchain
 from npuviz.frontends.cpp.compile_limits import CompileLimits, Rejection
 from npuviz.frontends.cpp.instrument import instrument
 from npuviz.frontends.cpp.ir import Module
@@ -20,9 +20,12 @@ from npuviz.frontends.cpp.scalars import Leaf, Scalars
 from npuviz.frontends.cpp.unmodelled import UnmodelledCode
 from npuviz.frontends.program import Parameter
 from npuviz.isa.base import Frame
+from npuviz.isa.dtypes import DType
 from npuviz.targets import Target
-from npuviz.util.errors import EntryError
+from npuviz.util.errors import EntryError, UnsupportedError
 
+_NO_CPU_ASSERT = "NPUVIZ_NO_CPU_ASSERT"  # see include/ascendc/this_build.hpp
+_ASCENDC_CHIP = "__NPU_ARCH__=2201"  # see include/kernel_operator.h
 _TRAITS = ("tile_work", "vector_work", "cube_work", "cross_core_work", "manual_work", "launch")
 
 
@@ -35,13 +38,15 @@ class Unit:
     macros: tuple[str, ...]
     include_dirs: tuple[Path, ...]
     limits: CompileLimits
+    hosts: Mapping[Path, str]  # the files of its operator project that define its tiling struct
 
     @classmethod
     def read(
         cls, path: Path, target: Target, macros: tuple[str, ...], include_dirs: tuple[Path, ...], limits: CompileLimits
     ) -> "Unit":
         texts = text.read_with_includes(path, include_dirs, toolchain.provides, limits.max_source_bytes)
-        return cls(texts, target, macros, include_dirs, limits)
+        hosts = operator_project.host_files(path, "\n".join(texts.values()), limits.max_source_bytes)
+        return cls(texts, target, macros, include_dirs, limits, hosts)
 
     @property
     def path(self) -> Path:
@@ -67,27 +72,41 @@ class Unit:
     def is_auto(self) -> bool:
         return any(macro.partition("=")[0] == "__PTO_AUTO__" for macro in self.macros)
 
+    @property
+    def _advice(self) -> str:
+        """What a refusal adds."""
+        if self.is_ascendc and _ASCENDC_CHIP not in self.target.macros:
+            return f'npuviz runs Ascend C only for arch="a2a3", and this is compiled for arch="{self.target.name}".'
+        return ""
+
     def parse(self, kind: str, tail: str = "") -> tuple[Module, list[Path]]:
         """Raises UnsupportedError if `tail` names an entry that reaches something which we do not model."""
         if not self.is_ascendc:
             return self._parse(self.texts, kind, tail)
         if not tail:
-            with suppress(Rejection):  # launches show the wrappers, and the instances of a template kernel
+            # Launches show the wrappers, and the instances of a template kernel.
+            with suppress(Rejection, UnsupportedError):
                 return self._parse(host_code.left_out(self.texts, "", keep_launches=True), kind, tail)
         return self._parse(host_code.left_out(self.texts, " ".join((tail, *self.macros))), kind, tail)
 
     def _parse(self, sources: Mapping[Path, str], kind: str, tail: str) -> tuple[Module, list[Path]]:
         texts = {path: dialect.standard(source, instantiate=not tail) for path, source in sources.items()}
-        macros = (*self.target.kinds[kind].macros, *dialect.inner_names(self.code), *self.macros)
-        unmodelled = UnmodelledCode(self.texts)
+        macros = [*self.target.kinds[kind].macros, *dialect.inner_names(self.code), *self.macros]
+        preamble = None
+        if self.is_ascendc:
+            macros += operator_project.macros(self.code, self.macros)
+            preamble = operator_project.preamble(self.texts, self.code, self.hosts, macros)
+        unmodelled = UnmodelledCode(self.texts, is_ascendc=self.is_ascendc, advice=self._advice)
         while True:
             try:
                 ir, other_files = toolchain.to_ir(
-                    texts, tail, self.target, macros, self.include_dirs, self.limits, is_ascendc=self.is_ascendc
+                    texts, tail, self.target, macros, self.include_dirs, self.limits, preamble=preamble
                 )
                 break
             except Rejection as rejection:
-                if not unmodelled.cut_out(texts, str(rejection)):
+                if self.is_ascendc and "ASSERT" in str(rejection) and _NO_CPU_ASSERT not in macros:
+                    macros.append(_NO_CPU_ASSERT)
+                elif not unmodelled.cut_out(texts, str(rejection)):
                     raise Rejection(unmodelled.unmarked(str(rejection))) from None
         module = Module(ir)
         unmodelled.refuse_if_reached(module)
@@ -113,6 +132,7 @@ def build(unit: Unit, entry: str, kind: str) -> Build:
     key = cache.digest(
         toolchain.fingerprint(),
         list(unit.texts.items()),
+        list(unit.hosts.items()),
         toolchain.chip_macros(unit.target),
         unit.macros,
         unit.include_dirs,
@@ -152,7 +172,10 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
         parameters = pypto_entry.parameters(unit.code)
     return {
         "wasm": base64.b64encode(toolchain.to_wasm(ir, unit.limits)).decode(),
-        "parameters": [item._replace(dtype=structs.to_json(item.dtype))[:-1] for item in parameters],
+        "parameters": [
+            (item.name, item.kind, structs.to_json(item.dtype), item.spelling, item.size_bytes) for item in parameters
+        ],
+        "structs": [(name, structs.to_json(layout)) for name, layout in _structs(module, parameters)],
         "is_task": is_task,
         "outside_calls": module.outside_calls(reachable),
         "blocks": cores.declared(module, reachable),
@@ -165,10 +188,24 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
     }
 
 
+def _structs(module: Module, parameters: Sequence[Parameter]) -> list[tuple[str, DType]]:
+    """List the structs that a pointer with no type of its own may lead to: the user's, and the API's tiling data."""
+    if not any(item.kind == "pointer" and item.dtype is None for item in parameters):
+        return []
+    debug = module.debug
+    named = ((debug.node(ref)["name"], ref) for ref in debug.named_structs())
+    wanted = [(name, ref) for name, ref in named if name.endswith("Tiling") or not toolchain.is_ours(debug.file(ref))]
+    return [(name, layout) for name, ref in wanted if (layout := debug.layout(ref)) is not None and layout.names]
+
+
 def _from_fields(fields: Mapping[str, Any]) -> Build:
+    known = tuple((name, structs.from_json(layout)) for name, layout in fields["structs"])
     return Build(
         base64.b64decode(fields["wasm"]),
-        [Parameter(name, sort, structs.from_json(dtype), *rest) for name, sort, dtype, *rest in fields["parameters"]],
+        [
+            Parameter(name, sort, structs.from_json(dtype), spelling, size_bytes, structs=known)
+            for name, sort, dtype, spelling, size_bytes in fields["parameters"]
+        ],
         [Frame(*site) for site in fields["sites"]],
         fields["variables"],
         [Scalars(*scalars) for scalars in fields["scalars"]],

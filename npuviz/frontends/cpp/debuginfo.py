@@ -16,6 +16,7 @@ Node = dict[str, str]
 
 _NODE = re.compile(r"^(!\d+) = (?:distinct )?(.*)$", re.MULTILINE)
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]+)')
+_NAMED_STRUCT = re.compile(r"!DICompositeType\(tag: DW_TAG_(?:structure|class)_type, name: .*, elements: ")
 _QUALIFIERS = {"DW_TAG_const_type": "const ", "DW_TAG_volatile_type": "volatile ", "DW_TAG_restrict_type": ""}
 REFERENCES = ("DW_TAG_reference_type", "DW_TAG_rvalue_reference_type")
 _FIELDS = ("DW_TAG_member", "DW_TAG_inheritance")
@@ -68,6 +69,9 @@ class DebugInfo:
         refs = self.members(node.get("elements", ""))
         parts = (self.node(ref) for ref in refs if self._text.get(ref, "").startswith("!DIDerivedType"))
         return [part for part in parts if part["tag"] in _FIELDS and "Static" not in part.get("flags", "")]
+
+    def named_structs(self) -> list[str]:
+        return [ref for ref, node in self._text.items() if _NAMED_STRUCT.match(node)]
 
     def file(self, ref: str) -> str:
         """Give the file of a function, a block or a variable."""
@@ -149,9 +153,15 @@ class DebugInfo:
         fields = []
         for part in self.fields(node):
             member = self.layout(part["baseType"])
-            if member is None or "name" not in part or "BitField" in part.get("flags", ""):
+            offset = int(part.get("offset", 0)) // 8
+            if member is not None and part["tag"] == "DW_TAG_inheritance":
+                fields += [(name, inherited, offset + at) for name, inherited, at in structs.fields(member)]
+            elif member is None or "name" not in part or "BitField" in part.get("flags", ""):
                 return None
-            fields.append((part["name"], member, int(part.get("offset", 0)) // 8))
+            else:
+                fields.append((part["name"], member, offset))
+        if len({name for name, _, _ in fields}) < len(fields):
+            return None  # a member hides one of its base's
         return structs.layout(fields, self.size_bytes(type_ref)) if fields else None
 
     def parameter(self, name: str, type_ref: str) -> Parameter:

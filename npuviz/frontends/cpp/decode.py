@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from npuviz.frontends.cpp import misuse
+from npuviz.frontends.cpp import misuse, notices
 from npuviz.frontends.cpp.build import Build
 from npuviz.frontends.cpp.operands import read_mask, read_on_chip, read_tensor, read_tile, refusal
 from npuviz.frontends.program import SUBBLOCK_NOTE, Request, endless_loop
@@ -151,6 +151,8 @@ class Decoder:
             return [Binding(tile)] if tile.memory in self._target.kinds[self._kind].memories else []
         if name == "misuse":
             return [misuse.remark(self._build, written_as, stack, *operands)]
+        if name in notices.NAMES:
+            return notices.remarks(self._request, name, operands, stack)
         if name == "get_subblockid":
             return (
                 [Remark(SUBBLOCK_NOTE, stack)] if self._request.inferred and self._request.core_type == "vector" else []

@@ -5,15 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from npuviz.frontends.cpp import toolchain
+from npuviz.frontends.cpp import operator_project, toolchain, vendor_names
+from npuviz.frontends.cpp.build import Unit
 from npuviz.isa.catalog import is_unmodelled
 from npuviz.util.errors import CompileError, Error, SourceError, UnsupportedError
 
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?(error|note): (.*)$", re.MULTILINE)
-_UNKNOWN_NAME = re.compile(
-    r"(?:undeclared identifier|no (?:member|template|type) named|unknown type name|"
-    r"no matching function for call to) '(\w+)'"
-)
 _MAX_OUTPUT_LINES = 30
 
 
@@ -40,7 +37,8 @@ def is_about_entry(output: str) -> bool:
     return bool(diagnostics) and diagnostics[0].file == toolchain.ENTRY_FILE
 
 
-def explain(output: str, texts: Mapping[Path, str], context: str = "") -> Error:
+def explain(output: str, unit: Unit, context: str = "") -> Error:
+    texts = unit.texts
     diagnostics = first_error(output)
     place = next((item for item in diagnostics if not toolchain.is_ours(item.file) and item.file[0] != "<"), None)
     if place is None:
@@ -51,11 +49,58 @@ def explain(output: str, texts: Mapping[Path, str], context: str = "") -> Error:
     if missing := re.fullmatch(r"'(.+)' file not found.*", message):
         advice = "npuviz has no such header" if missing[1].startswith("pto/") else "pass its folder in `include_dirs`"
         return SourceError(f"{where}: cannot find the include file {missing[1]!r}; {advice}{quoted}")
-    if (name := _UNKNOWN_NAME.search(message)) and is_unmodelled(name[1]):
-        return UnsupportedError(f"{where}: npuviz does not model `{name[1]}`{quoted}")
+    if unit.is_ascendc and (needed := _needed_from_build(unit, message)):
+        return CompileError(f"{where}: {needed}{quoted}")
+    if name := vendor_names.lacked(message, is_ascendc=unit.is_ascendc) or _unmatched_intrinsic(message):
+        return UnsupportedError(f"{where}: npuviz does not model `{name}`{quoted}")
+    output = _without_our_lines(output) if unit.is_ascendc else output
     return CompileError(
         f"{where}:{place.column}: {message}{quoted}\n\nThe compiler said{context}:\n{_shortened(output)}"
     )
+
+
+def _unmatched_intrinsic(message: str) -> str:
+    match = re.search(r"no matching function for call to '(\w+)'", message)
+    return match[1] if match and is_unmodelled(match[1]) else ""
+
+
+def _without_our_lines(output: str) -> str:
+    """Keep what the compiler says about our headers, such as why an overload does not fit, but not their lines."""
+    kept, is_ours = [], False
+    for line in output.splitlines():
+        if match := _DIAGNOSTIC.fullmatch(line):
+            is_ours = toolchain.is_ours(match[1])
+            if not is_ours or "candidate" in match[5] or match[4] == "error":
+                kept.append(f"{match[4]}: {match[5]}" if is_ours else line)
+        elif not line.startswith("In file included from") and not is_ours:
+            kept.append(line)
+    return "\n".join(kept)
+
+
+def _needed_from_build(unit: Unit, message: str) -> str:
+    """Say what to pass, if the compiler misses something that the build of an operator project gives."""
+    if "'NPUVIZ_TILING'" in message:
+        return (
+            "`GET_TILING_DATA` needs the kernel's tiling struct, and none is registered for it; keep the file with its "
+            "`BEGIN_TILING_DATA_DEF` in `op_host`, beside `op_kernel`, or name a struct with `REGISTER_TILING_DEFAULT`"
+        )
+    if not re.search(
+        rf"'(?:{operator_project.MISSING}|{operator_project.KEY}|(?:ORIG_)?DTYPE_\w+|FORMAT_\w+)'", message
+    ):
+        return ""
+    wanted: dict[str, object] = dict.fromkeys(operator_project.missing_types(unit.code, unit.macros), "half")
+    stand_ins = [
+        macro for macro in operator_project.macros(unit.code, unit.macros) if operator_project.MISSING in macro
+    ]
+    names = [macro.partition("=")[0] for macro in stand_ins]
+    wanted |= {name: "FORMAT_ND" for name in names if name.startswith("FORMAT_")}
+    keys = operator_project.tiling_keys(unit.code) if operator_project.KEY in names else []
+    if keys:
+        wanted[operator_project.KEY] = int(keys[0]) if keys[0].isdigit() else keys[0]
+    if not wanted:
+        return ""
+    choice = f"; the kernel's tiling keys are {', '.join(keys[:20])}{', ...' * (len(keys) > 20)}" if keys else ""
+    return f"the kernel needs macros from its project's build; pass your own values, as in `defines={wanted}`{choice}"
 
 
 def _quoted_line(output: str, place: Diagnostic, texts: Mapping[Path, str]) -> str:

@@ -23,7 +23,7 @@ _ASCENDC_HEADER = re.compile(
 _TOOLKIT_HEADER = re.compile(
     r"(?:lib|impl|dav_\w+|tiling|register|graph|exe_graph|aclnn|hccl|torch|torch_npu|ATen|c10|pybind11)/[\w/]+\.h"
     r"|kernel_(?:\w+_intf|struct_\w+|tensor|tpipe|type|common|utils|log|event|macros|reg|base_types)\.h"
-    r"|aclrtlaunch_\w+\.h|cpu_debug_launch\.h|tikicpulib\.h|securec\.h"
+    r"|aclrtlaunch_\w+\.h|cpu_debug_launch\.h|tikicpulib\.h|securec\.h|cassert|assert\.h"
 )
 _CORE_QUALIFIER = re.compile(r"(?<![\w\[\])])\[\s*(?:host\s*,\s*)?aicore\s*(?:,\s*host\s*)?\]")
 # Generated code stands these in for the types that A2A3's compiler lacks. We have them on every chip.

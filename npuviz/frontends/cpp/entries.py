@@ -7,7 +7,7 @@ from typing import NamedTuple
 from npuviz.frontends.cpp import diagnostics, text
 from npuviz.frontends.cpp.build import Build, Unit, build
 from npuviz.frontends.cpp.compile_limits import Rejection
-from npuviz.util.errors import CompileError, EntryError, Error
+from npuviz.util.errors import CompileError, EntryError, Error, UnsupportedError
 
 
 class Entries(NamedTuple):
@@ -30,7 +30,7 @@ def _kinds(unit: Unit) -> list[str]:
 
 def _explain(unit: Unit, kind: str, rejection: Rejection) -> Error:
     context = f" (building for a {kind} core)" if len(_kinds(unit)) > 1 else ""
-    return diagnostics.explain(str(rejection), unit.texts, context)
+    return diagnostics.explain(str(rejection), unit, context)
 
 
 def _matters(unit: Unit, kind: str) -> bool:
@@ -106,20 +106,26 @@ def _build_kinds(unit: Unit, entry: str) -> dict[str, Build | Error]:
         raise CompileError(f"the system refused the memory or the thread to compile with: {error}") from None
     pool.shutdown(wait=False)
     builds: dict[str, Build | Error] = {}
-    reason = ""
+    reason, refusals = "", []
     for kind in reversed(kinds):
         try:
             builds[kind] = futures[kind].result()
         except EntryError as error:
             builds[kind] = error
+        except UnsupportedError as error:
+            refusals.append(error)
         except Rejection as rejection:
             if diagnostics.is_about_entry(str(rejection)):
                 reason = diagnostics.first_error(str(rejection))[0].message
                 builds[kind] = EntryError(f"the guards in {unit.path.name} leave `{entry}` out for a {kind} core")
-            elif _matters(unit, kind):
+            elif _matters(unit, kind) and not refusals:
                 raise _explain(unit, kind, rejection) from None
             else:
                 builds[kind] = _explain(unit, kind, rejection)
+    if refusals:
+        # Each kind of core may have its own. A refusal takes two lines, of which the second quotes the source.
+        parts = (part for error in refusals for part in re.split(r"\n(?! *\d+ \|)", str(error)))
+        raise UnsupportedError("\n".join(dict.fromkeys(parts)))
     if not any(isinstance(result, Build) for result in builds.values()):
         entries = find(unit)
         visible = {name.rpartition("::")[2] for name in entries.kernels}

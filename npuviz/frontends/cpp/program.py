@@ -24,7 +24,7 @@ from npuviz.frontends.cpp.stream import CppStream, SharedByKind
 from npuviz.frontends.program import ArrayArgument, HostPlan, Parameter, Request
 from npuviz.isa.base import Stream
 from npuviz.isa.dtypes import Array
-from npuviz.isa.operands import MEMORY_OF_TILE_TYPE, array_address
+from npuviz.isa.operands import MEMORY_OF_TILE_TYPE, array_address, locate
 from npuviz.record.language import Language
 from npuviz.targets import Core, Target
 from npuviz.util.errors import ArgumentError, Error, SourceError, UnsupportedError
@@ -138,6 +138,11 @@ class CppProgram:
             )
         if self._blocks:
             return self._blocks[0].core_type
+        if "ASCENDC_TPL_MIX_AIC_1_1" in self._unit.code:
+            raise UnsupportedError(
+                "npuviz does not model a kernel type chosen with `ASCENDC_TPL_MIX_AIC_1_1`; "
+                "declare it with `KERNEL_TASK_TYPE_DEFAULT`, or pass `core_type` if this instance has another"
+            )
         traits = {kind: build.traits for kind, build in self._builds.items() if isinstance(build, Build)}
         if len(traits) == 1:
             return next(iter(traits))
@@ -213,7 +218,8 @@ class _Slots:
 
 
 def _first_free_array(request: Request) -> int:
-    return array_address(sum(isinstance(value, ArrayArgument) for value in request.values))
+    indices = [locate(value.pointer)[0] for value in request.values if isinstance(value, ArrayArgument)]
+    return array_address(max(indices, default=-1) + 1)
 
 
 def _arguments(build: Build, request: Request, context: Context) -> Arguments:

@@ -24,6 +24,7 @@ from npuviz.util.errors import Error
 
 HERE = Path(__file__).resolve().parent
 ENTRY_FILE = "<entry>"
+PREAMBLE_FILE = "<preamble>"
 _STACK_TOP = 4 << 20
 _WASM = ("--target=wasm64-unknown-unknown",)
 _LIBCXX_SETTINGS = (
@@ -56,7 +57,11 @@ def fingerprint() -> str:
 
 
 def is_ours(file: str) -> bool:
-    return file == ENTRY_FILE or Path(file).is_relative_to(HERE) or Path(file).is_relative_to(zig_folder())
+    return (
+        file in (ENTRY_FILE, PREAMBLE_FILE)
+        or Path(file).is_relative_to(HERE)
+        or Path(file).is_relative_to(zig_folder())
+    )
 
 
 def provides(header: str) -> bool:
@@ -132,12 +137,16 @@ def to_ir(
     include_dirs: Sequence[Path],
     limits: CompileLimits,
     *,
-    is_ascendc: bool,
+    preamble: str | None,
 ) -> tuple[str, list[Path]]:
-    """Compile the first of `texts`, followed by `tail`. Give the IR, and the other files of the user's that it read."""
+    """Compile the first of `texts`, followed by `tail`. Give the IR, and the other files of the user's that it read.
+
+    Ascend C, and only it, has a `preamble`, which comes first.
+    """
+    is_ascendc = preamble is not None
     with limits.paused():
         prelude = _prelude(target, "ascendc_prelude" if is_ascendc else "prelude")
-    included = [HERE / "include/ascendc/this_build.hpp"] * is_ascendc + [next(iter(texts))]
+    included = [HERE / "include/ascendc/this_build.hpp", Path("preamble.hpp")] * is_ascendc + [next(iter(texts))]
     with tempfile.TemporaryDirectory(prefix="npuviz-") as name:
         scratch = Path(name)
         # The compiler sees our decoded copies under the user's own paths.
@@ -154,6 +163,7 @@ def to_ir(
         for text in texts.values():
             _make_empty(scratch / "vendor", dialect.vendor_headers(text))
             _make_empty(scratch / "toolkit", dialect.toolkit_headers(text) if is_ascendc else ())
+        (scratch / "preamble.hpp").write_bytes(f'#line 1 "{PREAMBLE_FILE}"\n{preamble or ""}\n'.encode())
         (scratch / "unit.cpp").write_bytes(f'#line 1 "{ENTRY_FILE}"\n{tail}\n'.encode())
         _run(
             limits,
@@ -162,7 +172,7 @@ def to_ir(
             *(f"-D{macro}" for macro in macros),
             *(f"-I{folder}" for folder in ("vendor", *include_dirs, HERE / "include/pypto", "toolkit")),
             *(word for file in included for word in ("-Xclang", "-include", "-Xclang", str(file))),
-            *("-MMD", "-MF", "unit.d", "-ferror-limit=50"),
+            *("-MMD", "-MF", "unit.d", "-ferror-limit=200"),
             *("-fdebug-compilation-dir=.", "-Xclang", "-disable-llvm-passes"),
             *("-S", "-emit-llvm", "unit.cpp", "-o", "unit.ll"),
             cwd=scratch,

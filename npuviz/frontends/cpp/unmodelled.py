@@ -1,25 +1,21 @@
 """Cuts out the parts of a file that name something we do not model, so that the rest of it still compiles."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from npuviz.frontends.cpp import text
+from npuviz.frontends.cpp import text, vendor_names
 from npuviz.frontends.cpp.ir import Module
-from npuviz.isa.catalog import is_unmodelled
 from npuviz.util.errors import UnsupportedError
 
-_UNKNOWN_NAME = re.compile(
-    r"^(.+?):(\d+):(\d+): error: (?:use of undeclared identifier|no \w+ named|unknown type name) '(\w+)'"
-    r"(?: in namespace '(?:pto::)?(comm|AscendC|cce)')?",  # of which we have little or nothing
-    re.MULTILINE,
-)
+_ERROR = re.compile(r"^(.+?):(\d+):(\d+): error: (.*)", re.MULTILINE)
 # What comes before the brace of a function's body or of a compound statement, and of nothing else.
 _BEFORE_BLOCK = re.compile(r"(?:[){};:]|\b(?:else|do|const|noexcept|mutable|__VEC_SCOPE__))$")
 _BEFORE_NAMESPACE = re.compile(r"\b(?:namespace(?:\s+[\w:]+)?|extern)$")
 _SIGNATURE = re.compile(r"[^;{}]*?(\w+)\s*\((?:[^;{}()]|\([^;{}()]*\))*\)\s*(?:noexcept\s*)?\{")
 _CALL = re.compile(r' *::npuviz::unmodelled<\d+>\("[^"]*"\); *')
+_MAX_SHOWN = 40
 _SYMBOL = re.compile(r"@_ZN6npuviz10unmodelledILi(\d+)E")
 
 
@@ -60,38 +56,56 @@ def _function_around(code: str, at: int) -> tuple[str, int, int] | None:
     return (signature[1], start, body[2] + 1) if body else None
 
 
+class _Cut(NamedTuple):
+    """A block that was emptied, with the rows that it spans."""
+
+    cause: _Use
+    path: Path
+    rows: range
+
+
 class UnmodelledCode:
     """The parts that have been cut out of one build."""
 
-    def __init__(self, originals: Mapping[Path, str]) -> None:
-        self._originals = originals
+    def __init__(self, originals: Mapping[Path, str], *, is_ascendc: bool, advice: str) -> None:
+        self._originals, self._is_ascendc, self._advice = originals, is_ascendc, advice
         self._uses: list[_Use] = []
+        self._cuts: list[_Cut] = []
         self._removed: dict[str, _Use] = {}  # functions whose very signatures name one
 
     def cut_out(self, texts: dict[Path, str], compiler_output: str) -> bool:
-        """Change `texts` so that each such block refuses when it is run. Say whether there was one."""
-        before = dict(texts)
-        for file, line, column, name, namespace in _UNKNOWN_NAME.findall(compiler_output):
-            path = Path(file).resolve()
-            if path in texts and (namespace or is_unmodelled(name) or name in self._removed):
-                use = self._removed.get(name) or _Use(path, int(line), f"{namespace}::{name}".removeprefix("::"))
-                texts[path] = self._cut(texts[path], int(line), int(column), use)
+        """Change `texts` so that each such block refuses when it is run. Say whether there was one.
+
+        Raises UnsupportedError if the first error is such a name, and nothing more can be cut out.
+        """
+        before, is_first_lacked = dict(texts), False
+        for number, (file, line, column, message) in enumerate(_ERROR.findall(compiler_output)):
+            path, name = Path(file).resolve(), vendor_names.lacked(message, is_ascendc=self._is_ascendc)
+            use = _Use(path, int(line), name) if name else self._removed.get(vendor_names.unknown_name(message))
+            if use and path in texts:
+                self._uses.append(use)
+                is_first_lacked |= number == 0
+                texts[path] = self._cut(path, texts[path], int(line), int(column), use)
+        if texts == before and is_first_lacked:
+            raise self._refusal(self._uses)
         return texts != before
 
-    def _cut(self, source: str, line: int, column: int, use: _Use) -> str:
+    def _cut(self, path: Path, source: str, line: int, column: int, use: _Use) -> str:
         if (row := _row(source, line)) is None:
             return source
         *above, own = source.split("\n")[: row + 1]
         at = sum(map(len, above)) + row + len(own.encode()[: column - 1].decode(errors="ignore"))
-        code = text.without_directives(text.code_only(source))
         # An earlier cut has taken this place, or moved it; the next round will tell.
-        if not code[at : at + 1].strip() or _CALL.search(own):
+        if not source[at : at + 1].strip() or _CALL.search(own):
+            return source
+        code = text.without_directives(text.code_only(source))
+        if not code[at : at + 1].strip():
             return source
         for before, start, end in _braces_around(code, at):
             if _BEFORE_BLOCK.search(before):
                 inside = text.emptied(source[start:end])
-                call = f'::npuviz::unmodelled<{len(self._uses)}>("`{use.name}`");'
-                self._uses.append(use)
+                call = f'::npuviz::unmodelled<{len(self._cuts)}>("`{use.name}`");'
+                self._cuts.append(_Cut(use, path, range(code.count("\n", 0, start), code.count("\n", 0, end) + 1)))
                 return source[:start] + inside[: at - start] + call + inside[at - start :] + source[end:]
         # A kernel stays, so that asking for it as the entry gives this error rather than "no such entry".
         if not (function := _function_around(code, at)) or "__global__" in code[function[1] : function[2]]:
@@ -106,8 +120,24 @@ class UnmodelledCode:
         return _CALL.sub(" ... ", compiler_output)
 
     def refuse_if_reached(self, module: Module) -> None:
-        reached = module.reachable(module.entry) if self._uses and module.entry else set()
-        if numbers := [int(match[1]) for symbol in reached if (match := _SYMBOL.match(symbol))]:
-            path, line, name = self._uses[min(numbers)]
+        reached = module.reachable(module.entry) if self._cuts and module.entry else set()
+        if cuts := [self._cuts[int(match[1])] for symbol in reached if (match := _SYMBOL.match(symbol))]:
+            causes = {cut.cause for cut in cuts}
+            raise self._refusal(use for use in self._uses if use in causes or self._lies_in(use, cuts))
+
+    def _lies_in(self, use: _Use, cuts: Iterable[_Cut]) -> bool:
+        row = _row(self._originals[use.path], use.line)
+        return any(cut.path == use.path and row in cut.rows for cut in cuts)
+
+    def _refusal(self, uses: Iterable[_Use]) -> UnsupportedError:
+        """Name each thing once, at its first use."""
+        firsts: dict[str, _Use] = {}
+        for use in uses:
+            firsts.setdefault(use.name, use)
+        parts = []
+        for path, line, name in list(firsts.values())[:_MAX_SHOWN]:
             source = self._originals[path].split("\n")[_row(self._originals[path], line) or 0].strip()
-            raise UnsupportedError(f"{path}:{line}: npuviz does not model `{name}`\n{line:5} | {source}")
+            parts.append(f"{path}:{line}: npuviz does not model `{name}`\n{line:5} | {source}")
+        if rest := list(firsts)[_MAX_SHOWN:]:
+            parts.append(f"Nor does it model {', '.join(f'`{name}`' for name in rest)}.")
+        return UnsupportedError("\n".join(filter(None, [*parts, self._advice])))

@@ -1,4 +1,4 @@
-"""printf and TPRINT."""
+"""printf, TPRINT and DumpTensor."""
 
 import re
 from dataclasses import replace
@@ -9,12 +9,13 @@ import numpy as np
 from npuviz.isa import dtypes
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
-from npuviz.isa.operands import Tensor, Tile
-from npuviz.isa.table import Call, choices, instruction, shape_text
+from npuviz.isa.operands import OnChip, Tensor, Tile
+from npuviz.isa.table import Call, choices, declare, instruction, shape_text
 
 _CONVERSION = re.compile(r"%([-+ #0]*)(\*|\d*)(\.\*|\.\d*|)(hh|h|ll|[lLjzt]|)(.?)", re.DOTALL)
 _BITS = {"hh": 8, "h": 16, "": 32}
 _MAX_WIDTH = 1000
+_MAX_DUMPED = 1 << 20
 
 
 @choices
@@ -80,3 +81,27 @@ def TPRINT(call: Call, src: Tile | Tensor, *, format: int = 0) -> list[Instructi
 
     barrier = Instruction("S", costs.sync_cycles, "passes a barrier on all pipes", barrier="core")
     return [barrier, replace(step, resolve=with_text)]
+
+
+def _dump_tensor(call: Call, src: OnChip | Tensor, label: int, count: int, row_length: int) -> list[Instruction]:
+    call.insist(count <= _MAX_DUMPED, f"is asked for {count:,} elements", f"print at most {_MAX_DUMPED:,} at once")
+    if isinstance(src, OnChip):
+        call.insist(src.memory in ("UB", "L1", "L0C"), f"cannot print `{src.name}`, which is in {src.memory}")
+        call.require_aligned(src, 32)
+    place = src.memory if isinstance(src, OnChip) else "GM"
+    title = f"{call.name}: desc={label}, {count} {dtypes.cpp_name(src.dtype)} of {src.name} in {place}\n"
+    costs = call.target.costs
+    step = Instruction("S", costs.scalar_access_cycles, f"prints {src.name}", (src.strided((1, count), (0, 1), 1),))
+
+    def with_text(values: Array) -> Instruction:
+        numbers = (values.astype(np.float64) if dtypes.is_float(src.dtype) else values).reshape(-1).tolist()
+        cells = [f"{number:g}" if isinstance(number, float) else str(number) for number in numbers]
+        width = row_length or count or 1
+        rows = (", ".join(cells[start : start + width]) for start in range(0, count, width))
+        return replace(step, prints=title + "".join(f"[{row}]\n" for row in rows))
+
+    barrier = Instruction("S", costs.sync_cycles, "passes a barrier on all pipes", barrier="core")
+    return [barrier, replace(step, resolve=with_text)]
+
+
+declare("dump tensor", "S", "Wait for every pipe, then print a tensor's first elements.", _dump_tensor)

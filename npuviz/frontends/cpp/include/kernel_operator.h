@@ -1,7 +1,28 @@
 // npuviz's own implementation of Ascend C for A2A3: the vendor's names and signatures, over the intrinsics of cce.hpp.
 #pragma once
 
+#include "ascendc/assertions.hpp"
+#include "ascendc/launch.hpp"
+
+#if __NPU_ARCH__ != 2201
+
+// Other chips lay out their buffers and compute in other ways. They have only what PTO kernels use.
+namespace AscendC {
+template <pipe_t pipe>
+void PipeBarrier() {
+  pipe_barrier(pipe);
+}
+}  // namespace AscendC
+
+#else
+
+#include "ascendc/debugging.hpp"
+#include "ascendc/limits.hpp"
+#include "ascendc/scalar.hpp"
 #include "ascendc/system.hpp"
+#include "ascendc/tensor_list.hpp"
+#include "ascendc/tiling.hpp"
+#include "ascendc/traits.hpp"
 
 #include "ascendc/pipe.hpp"
 
@@ -19,3 +40,5 @@
 #include "ascendc/vector.hpp"
 
 #include "ascendc/high_level.hpp"
+
+#endif

@@ -3,4 +3,5 @@
 
 #include "prelude.hpp"
 
+#include "../ascendc/unmodelled.hpp"
 #include "../kernel_operator.h"

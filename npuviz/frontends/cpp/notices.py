@@ -1,0 +1,41 @@
+"""What include/ascendc tells of a kernel's assertions and its workspace."""
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+from npuviz.frontends.program import ArrayArgument, Request
+from npuviz.isa.base import Problem, Remark, Stack
+from npuviz.isa.operands import locate
+
+NAMES = ("assertion", "user workspace")
+_SYSTEM_WORKSPACE_BYTES = 16 << 20
+
+
+def remarks(request: Request, name: str, operands: Sequence[Any], stack: Stack) -> list[Remark]:
+    return [_assertion(stack, *operands)] if name == "assertion" else _workspace(request, stack, *operands)
+
+
+def _assertion(stack: Stack, macro: bytes, condition: bytes, stops: int) -> Remark:
+    spelled = condition.decode(errors="replace")
+    message = f"`{macro.decode()}{spelled if macro == b'ASSERT' else f'({spelled})'}` fails"
+    if stops:
+        return Remark(Problem("trap", message), stack, "core")
+    help = "only the vendor's CPU build stops here; a device goes on, and so does this run"
+    return Remark(Problem("trap", message, help, "warning"), stack)
+
+
+def _workspace(request: Request, stack: Stack, pointer: int) -> list[Remark]:
+    """Speak up where an array is large enough to have been made with room for the system's part."""
+    arrays = [value for value in request.values if isinstance(value, ArrayArgument)]
+    array = next((item for item in arrays if locate(item.pointer)[0] == locate(pointer)[0]), None)
+    if array is None or prod(array.shape) * array.dtype.itemsize < _SYSTEM_WORKSPACE_BYTES:
+        return []
+    name = request.array_name(pointer)
+    problem = Problem(
+        "workspace",
+        f"`GetUserWorkspace` gives the start of `{name}` here; on a device, 16 MiB for the system come before it",
+        f"pass only the kernel's own part of the workspace, and look for its data at the start of `{name}`",
+        "note",
+    )
+    return [Remark(problem, stack)]

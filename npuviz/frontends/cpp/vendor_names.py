@@ -1,0 +1,45 @@
+"""Tells a name of the vendor's that we lack from a mistake of the user's, in what the compiler says."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from npuviz.isa.catalog import is_unmodelled
+
+_UNKNOWN = re.compile(
+    r"(?:use of undeclared identifier|no \w+ named|unknown type name) '(\w+)'(?: in (namespace )?'([^']*)')?(.*)"
+)
+# We have nothing of these namespaces, which the headers declare empty.
+_EMPTY_NAMESPACE = re.compile(r"(?:pto::|AscendC::)?(comm|cce|MicroAPI|Reg|Simt|Te)")
+_FAMILY = re.compile(r"asc_\w+")  # the C API and SIMT
+
+
+@cache
+def _ascendc_names() -> frozenset[str]:
+    lines = Path(__file__).with_suffix(".txt").read_text().splitlines()
+    return frozenset(name for line in lines if not line.startswith("#") for name in line.split())
+
+
+def unknown_name(message: str) -> str:
+    """Give the name that an error says is unknown, if it says so."""
+    match = _UNKNOWN.match(message)
+    return match[1] if match else ""
+
+
+def lacked(message: str, *, is_ascendc: bool) -> str:
+    """If an error is about a name of the vendor's, give it as a refusal should spell it."""
+    if not (match := _UNKNOWN.match(message)):
+        return ""
+    name, is_namespace, scope, rest = match[1], bool(match[2]), match[3] or "", match[4]
+    if is_namespace and (empty := _EMPTY_NAMESPACE.fullmatch(scope)):
+        return f"{empty[1]}::{name}"
+    if re.search(rf"did you mean (?:simply )?'(?:\w*::)*{name}'", rest):
+        return ""  # we have it, in a namespace that the user left out
+    names = _ascendc_names() if is_ascendc else frozenset()
+    outermost = re.split(r"\W", scope)[0]  # the compiler may leave the namespace out of a class's name
+    if scope and outermost not in ("AscendC", "pto") and (is_namespace or outermost not in names):
+        return ""
+    if scope and not is_namespace:
+        return f"{scope.partition('<')[0].rpartition('::')[2]}::{name}" if {name, f".{name}"} & names else ""
+    is_vendors = name in names or is_unmodelled(name) or (is_ascendc and _FAMILY.fullmatch(name))
+    return f"{scope}::{name}".removeprefix("::") if is_vendors else ""
