@@ -3,7 +3,7 @@
 import numpy as np
 
 from npuviz.isa.ascendc.library import LibraryCall, Room, Steps, accurately, library_call, per_block
-from npuviz.isa.base import worst_in_place, worst_of_all
+from npuviz.isa.base import worst_of_all
 from npuviz.isa.dtypes import F32, Array
 from npuviz.isa.operands import OnChip
 from npuviz.targets.costs import REPEAT_BYTES
@@ -14,22 +14,35 @@ def _room(count: int) -> Room:
 
 
 @library_call
-def WelfordUpdate(job: LibraryCall, length: int, count: int, weight: float, *tensors: OnChip) -> Steps:
+def WelfordUpdate(
+    job: LibraryCall, length: int, count: int, weight: float, copies_rest: bool, *tensors: OnChip
+) -> Steps:
+    """Only the first `count` lanes take an element. The others may be copied from the earlier means and squares."""
     means, squares, old_means, old_squares, src = tensors
     job.takes(src)
     job.takes(means, (F32,))
     job.needs_within("`abComputeLength`", count, "`abLength`", length)
+    written = length if copies_rest else count
 
-    def formula(x: Array, old_mean: Array, old_square: Array) -> list[Array]:
-        mean = old_mean + (x - old_mean) * weight
-        return [mean, old_square + (x - old_mean) * (x - mean)]
+    def with_rest(new: Array, old: Array) -> Array:
+        return np.hstack([new, old[:, count:]])
+
+    def compute(x: Array, old_mean: Array, old_square: Array) -> list[Array]:
+        """The documented recurrence, in floats."""
+        gap = x - old_mean[:, :count]
+        mean = old_mean[:, :count] + gap * np.float32(weight)
+        return [with_rest(mean, old_mean), with_rest(old_square[:, :count] + gap * (x - mean), old_square)]
+
+    def flow(x: Array, old_mean: Array, old_square: Array) -> list[Array]:
+        mean = np.maximum(x, old_mean[:, :count])
+        return [with_rest(mean, old_mean), with_rest(np.maximum(mean, old_square[:, :count]), old_square)]
 
     return job.steps(
         f"takes {src.name} into the running means in {means.name} and squares in {squares.name}",
-        [job.row(operand, count) for operand in (src, old_means, old_squares)],
-        [job.row(means, count), job.row(squares, count)],
-        accurately(formula),
-        lambda x, mean, square: [np.maximum(x, mean), worst_in_place(x, mean, square)],
+        [job.row(src, count), job.row(old_means, written), job.row(old_squares, written)],
+        [job.row(means, written), job.row(squares, written)],
+        compute,
+        flow,
         passes=6,
         room=_room(count),
     )

@@ -6,6 +6,7 @@ from support.high_level import Bench
 
 bench = Bench("""
 #define TILING {.bLength = 1, .sLength = m, .hLength = n, .originalHLength = k}
+constexpr WelfordUpdateConfig KEEPING{true};
 constexpr LayerNormConfig NO_BETA{.isNoBeta = true};
 """)
 ROWS, WIDTH, EPSILON = 6, 32, 0.125
@@ -117,3 +118,13 @@ def test_welford_gives_the_mean_and_variance_of_all_that_it_saw(data, form, last
     seen = x.ravel()[: counts.sum()]
     result.check("u", [seen.mean()] + [0] * 7)
     result.check("v", [seen.var()] + [0] * 7)
+
+
+keeping = bench.case("WelfordUpdate<half, float, false, KEEPING>(F(u), F(v), F(b), F(c), H(a), tmp, {1, 32, 20, 0.5f})")
+
+
+def test_welford_can_copy_the_lanes_that_take_nothing(data):
+    x, mean, square = data[0][0], data[1], data[2]
+    result, is_taken = keeping(x.astype("f2"), mean, square), np.arange(WIDTH) < 20
+    result.check("u", np.where(is_taken, (x + mean) / 2, mean))
+    result.check("v", square + is_taken * (x - mean) ** 2 / 2)

@@ -1,6 +1,7 @@
 // High-level calls that only move elements: broadcasts, padding and transposes. Two have an older name as well.
 #pragma once
 
+#include "../vector.hpp"
 #include "library.hpp"
 #include "tilings.hpp"
 
@@ -62,8 +63,6 @@ template <typename T>
 void UnPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const UnPadParams& params, const UnPadTiling& tiling) {
   UnPad(dst, src, params, npuviz::free_ub(), tiling);
 }
-
-enum class TransposeType : uint8_t;
 
 #define NPUVIZ_TRANSPOSE_CALL(Name)                                                                                \
   template <typename T>                                                                                            \

@@ -31,8 +31,8 @@ template <typename T, typename U, bool isReuseSource = false, const WelfordUpdat
 void WelfordUpdate(const LocalTensor<U>& mean, const LocalTensor<U>& variance, const LocalTensor<U>& inMean,
                    const LocalTensor<U>& inVariance, const LocalTensor<T>& x, const npuviz::Tmp& tmp,
                    const WelfordUpdateParam& para) {
-  npuviz::library_call("WelfordUpdate", tmp, para.abLength, para.abComputeLength, para.nRec, mean, variance, inMean,
-                       inVariance, x);
+  npuviz::library_call("WelfordUpdate", tmp, para.abLength, para.abComputeLength, para.nRec, config.isInplace, mean,
+                       variance, inMean, inVariance, x);
 }
 template <typename T, typename U, bool isReuseSource = false, const WelfordUpdateConfig& config = WFUPDATE_DEFAULT_CFG>
 void WelfordUpdate(const LocalTensor<U>& mean, const LocalTensor<U>& variance, const LocalTensor<U>& inMean,
