@@ -23,5 +23,5 @@ def test_a_saved_run_opens_whole(kernel, rng, tmp_path):
     x = rng.normal(size=(40, 301)).astype(np.float32)
     run = kernel.launch(x, np.zeros_like(x), 40, 301, block_dim=2)
     run.save(tmp_path / "softmax.npuviz")
-    opened = npuviz.open(tmp_path / "softmax.npuviz")
+    opened = npuviz.open_run(tmp_path / "softmax.npuviz")
     assert not opened.findings and (opened.outputs["y"] == run.outputs["y"]).all()

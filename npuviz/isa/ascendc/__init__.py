@@ -11,5 +11,6 @@ from npuviz.isa.ascendc import (  # noqa: F401
     sequences,
     softmax,
     sort,
+    transpose,
     welford,
 )

@@ -39,7 +39,7 @@ _GELU = _of("GELU")
 _FUNCTIONS = {
     "Ceil": _Function(np.ceil, "rounds {} up", 2, _reals(2, 0)),
     "Floor": _Function(np.floor, "rounds {} down", 2, _reals(2, 0)),
-    "Round": _Function(np.rint, "rounds {}", 2, _reals(2, 0), allows_in_place=True),
+    "Round": _Function(np.rint, "rounds {}", 2, _reals(1, 0), allows_in_place=True),
     "Trunc": _Function(np.trunc, "rounds {} towards zero", 2, _reals(2, 0), allows_in_place=True),
     "Frac": _Function(lambda x: x - np.trunc(x), _of("fraction"), 3, _reals(4, 0)),
     "Sign": _Function(lambda x: (x > 0) * 1.0 - (x < 0), _of("sign"), 8, _reals(3, 3), breaks_in_place=(F16, F32)),

@@ -37,6 +37,7 @@ def LayerNormGrad(job: LibraryCall, b: int, s: int, h: int, original_h: int, eps
 def LayerNormGradBeta(job: LibraryCall, b: int, s: int, h: int, original_h: int, *tensors: OnChip) -> Steps:
     gamma_grad, beta_grad, normalised, grad = tensors
     shape = tiled_shape(job, "LayerNormGradBetaTiling", grad, b, s, h, original_h)
+    least_bytes = (2 if grad.dtype == F32 else 4) * h * F32.itemsize
     return job.steps(
         f"sums the gradients of gamma and beta down {grad.name} into {gamma_grad.name} and {beta_grad.name}",
         [job.matrix(normalised, shape.rows, h), job.matrix(grad, shape.rows, h)],
@@ -44,5 +45,5 @@ def LayerNormGradBeta(job: LibraryCall, b: int, s: int, h: int, original_h: int,
         accurately(lambda unit, dy: [(unit * dy).sum(axis=0), dy.sum(axis=0)]),
         lambda unit, dy: [down(np.maximum(unit, dy)), down(dy)],
         passes=3,
-        room=Room(0, h * F32.itemsize) if grad.dtype == F32 else shape.room(2),
+        room=Room(least_bytes, least_bytes, "warning"),
     )

@@ -65,7 +65,7 @@ def AscendDequant(
         lambda x, *tensors: x.astype(F32) * _values((scale,), tensors)[0].astype(F32),
         worst_in_place,
         passes=3,
-        room=Room(width * F32.itemsize, (rows + 1) * width * F32.itemsize, "warning"),
+        room=Room(cols * F32.itemsize, (rows + 1) * width * F32.itemsize, "warning"),
     )
 
 

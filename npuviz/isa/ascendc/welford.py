@@ -9,10 +9,6 @@ from npuviz.isa.operands import OnChip
 from npuviz.targets.costs import REPEAT_BYTES
 
 
-def _room(count: int) -> Room:
-    return Room(2 * REPEAT_BYTES, 2 * count * F32.itemsize, "warning")
-
-
 @library_call
 def WelfordUpdate(
     job: LibraryCall, length: int, count: int, weight: float, copies_rest: bool, *tensors: OnChip
@@ -44,7 +40,7 @@ def WelfordUpdate(
         compute,
         flow,
         passes=6,
-        room=_room(count),
+        room=Room(REPEAT_BYTES, count * F32.itemsize, "warning"),
     )
 
 
@@ -80,4 +76,5 @@ def WelfordFinalize(
 
     phrase = f"combines the lanes of {means.name} and {squares.name} into {mean_out.name} and {variance_out.name}"
     writes = [job.row(mean_out, per_block(F32)), job.row(variance_out, per_block(F32))]
-    return job.steps(phrase, reads, writes, accurately(formula), flow, passes=10, room=_room(length))
+    room = Room(4 * REPEAT_BYTES, 2 * length * F32.itemsize, "warning")
+    return job.steps(phrase, reads, writes, accurately(formula), flow, passes=10, room=room)

@@ -121,6 +121,31 @@ def test_transposes(rng, kind):
     transposing(source, k=kind).check("u", wanted, np.float16)
 
 
+def there_and_back(packed):
+    return bench.case(f"""
+        static constexpr TransDataConfig there{{DataFormat::NCDHW, DataFormat::{packed}}};
+        static constexpr TransDataConfig back{{DataFormat::{packed}, DataFormat::NCDHW}};
+        const auto plain = MakeLayout(MakeShape(3, 18, 2, 1, 5), MakeStride());
+        const auto other = MakeLayout(MakeShape(), MakeStride());
+        const LocalTensor<uint8_t> large(TPosition::VECCALC, tmp.GetPhyAddr(), 32768);
+        TransData<there>(H(u), H(a), large, TransDataParams{{plain, other}});
+        TransData<back>(H(v), H(u), large, TransDataParams{{other, plain}})""")
+
+
+LAYOUTS = {name: there_and_back(name) for name in ("NDC1HWC0", "FRACTAL_Z_3D")}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_convolutions_layouts_pad_with_zeros(rng, layout):
+    x = rng.normal(size=(3, 18, 2, 16)).astype("f2")
+    wanted = np.zeros((3, 2, 2, 5, 16) if layout == "NDC1HWC0" else (2, 2, 5, 16, 16))
+    for n, c, d, w in np.ndindex(3, 18, 2, 5):
+        wanted[(n, d, c // 16, w, c % 16) if layout == "NDC1HWC0" else (d, c // 16, w, n, c % 16)] = x[n, c, d, w]
+    result = LAYOUTS[layout](x)
+    result.check("u", wanted, np.float16)
+    assert (result.get("v", "f2", *x.shape)[..., :5] == x[..., :5]).all()
+
+
 def sorting(view, scores, is_full):
     return bench.case(f"""
         LocalTensor<{scores}> joined, room = {view}(tmp);

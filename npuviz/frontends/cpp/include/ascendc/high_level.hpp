@@ -12,4 +12,5 @@
 #include "high_level/softmax.hpp"
 #include "high_level/softmax_flash.hpp"
 #include "high_level/sort.hpp"
+#include "high_level/transpose.hpp"
 #include "high_level/welford.hpp"

@@ -13,13 +13,13 @@ struct DropOutShapeInfo {
 };
 
 // A zero in the mask picks the first source. Unlike the basic Select, the mask has an element for each, not a bit.
-#define NPUVIZ_SELECT_FORM(Name, First, Second, keeps_where_set)                                                 \
-  template <typename T, typename U, bool isReuseMask = true>                                                     \
-  void Name(const LocalTensor<T>& dst, First, Second, const LocalTensor<U>& mask, const npuviz::Tmp& tmp,        \
-            const SelectWithBytesMaskShapeInfo& info) {                                                          \
-    const npuviz::CallingOurOwn as(#Name);                                                                       \
-    npuviz::library_call("SelectWithBytesMask", tmp, info.firstAxis, info.srcLastAxis, info.maskLastAxis,        \
-                         isReuseMask, keeps_where_set, other, dst, src, mask);                                   \
+#define NPUVIZ_SELECT_FORM(Name, First, Second, keeps_where_set)                                          \
+  template <typename T, typename U, bool isReuseMask = true>                                              \
+  void Name(const LocalTensor<T>& dst, First, Second, const LocalTensor<U>& mask, const npuviz::Tmp& tmp, \
+            const SelectWithBytesMaskShapeInfo& info) {                                                   \
+    const npuviz::CallingOurOwn as(#Name);                                                                \
+    npuviz::library_call("SelectWithBytesMask", tmp, info.firstAxis, info.srcLastAxis, info.maskLastAxis, \
+                         isReuseMask, keeps_where_set, other, dst, src, mask);                            \
   }
 NPUVIZ_SELECT_FORM(Select, const LocalTensor<T>& src, T other, false)
 NPUVIZ_SELECT_FORM(Select, T other, const LocalTensor<T>& src, true)

@@ -5,22 +5,22 @@
 
 // `Sources` are the parameters after `dst`, and `Passed` their names, each list in parentheses. With no count, the
 // call takes the size of the tensor `sized`. Only where `reuses` holds may it overwrite its source.
-#define NPUVIZ_ELEMENTWISE_CALL(Name, Sources, Passed, sized, reuses)                                   \
-  template <typename T, bool isReuseSource = false>                                                     \
-  void Name(const LocalTensor<T>& dst, NPUVIZ_LIST Sources, const npuviz::Tmp& tmp, uint32_t count) {   \
-    npuviz::library_call(#Name, tmp, reuses, count, dst, NPUVIZ_LIST Passed);                           \
-  }                                                                                                     \
-  template <typename T, bool isReuseSource = false>                                                     \
-  void Name(const LocalTensor<T>& dst, NPUVIZ_LIST Sources, uint32_t count) {                           \
-    npuviz::library_call(#Name, npuviz::free_ub(), reuses, count, dst, NPUVIZ_LIST Passed);             \
-  }                                                                                                     \
-  template <typename T, bool isReuseSource = false>                                                     \
-  void Name(const LocalTensor<T>& dst, NPUVIZ_LIST Sources, const npuviz::Tmp& tmp) {                   \
-    npuviz::library_call(#Name, tmp, reuses, sized.GetSize(), dst, NPUVIZ_LIST Passed);                 \
-  }                                                                                                     \
-  template <typename T, bool isReuseSource = false>                                                     \
-  void Name(const LocalTensor<T>& dst, NPUVIZ_LIST Sources) {                                           \
-    npuviz::library_call(#Name, npuviz::free_ub(), reuses, sized.GetSize(), dst, NPUVIZ_LIST Passed);   \
+#define NPUVIZ_ELEMENTWISE_CALL(Name, Sources, Passed, sized, reuses)                                 \
+  template <typename T, bool isReuseSource = false>                                                   \
+  void Name(const LocalTensor<T>& dst, NPUVIZ_LIST Sources, const npuviz::Tmp& tmp, uint32_t count) { \
+    npuviz::library_call(#Name, tmp, reuses, count, dst, NPUVIZ_LIST Passed);                         \
+  }                                                                                                   \
+  template <typename T, bool isReuseSource = false>                                                   \
+  void Name(const LocalTensor<T>& dst, NPUVIZ_LIST Sources, uint32_t count) {                         \
+    npuviz::library_call(#Name, npuviz::free_ub(), reuses, count, dst, NPUVIZ_LIST Passed);           \
+  }                                                                                                   \
+  template <typename T, bool isReuseSource = false>                                                   \
+  void Name(const LocalTensor<T>& dst, NPUVIZ_LIST Sources, const npuviz::Tmp& tmp) {                 \
+    npuviz::library_call(#Name, tmp, reuses, sized.GetSize(), dst, NPUVIZ_LIST Passed);               \
+  }                                                                                                   \
+  template <typename T, bool isReuseSource = false>                                                   \
+  void Name(const LocalTensor<T>& dst, NPUVIZ_LIST Sources) {                                         \
+    npuviz::library_call(#Name, npuviz::free_ub(), reuses, sized.GetSize(), dst, NPUVIZ_LIST Passed); \
   }
 #define NPUVIZ_OF_ONE(Name) NPUVIZ_ELEMENTWISE_CALL(Name, (const LocalTensor<T>& src), (src), src, false)
 #define NPUVIZ_OF_ONE_REUSED(Name) NPUVIZ_ELEMENTWISE_CALL(Name, (const LocalTensor<T>& src), (src), src, isReuseSource)

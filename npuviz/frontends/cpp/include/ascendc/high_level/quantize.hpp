@@ -34,15 +34,15 @@ inline uint32_t groups_along_k(uint32_t given, const AscendC::ShapeInfo& own, in
 namespace AscendC {
 
 // `Factors` and `Counts` are lists of parameters, in parentheses. The forms with no counts take the tensors' sizes.
-#define NPUVIZ_QUANT_FORM(Parameters, tmp, count, channels)                                                      \
-  template <typename T, bool isReuseSource = false, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG>  \
-  void AscendQuant(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src, NPUVIZ_LIST Parameters) {          \
-    npuviz::quantize(config, tmp, count, channels, dst, src, scale, offset);                                     \
+#define NPUVIZ_QUANT_FORM(Parameters, tmp, count, channels)                                                     \
+  template <typename T, bool isReuseSource = false, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG> \
+  void AscendQuant(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src, NPUVIZ_LIST Parameters) {         \
+    npuviz::quantize(config, tmp, count, channels, dst, src, scale, offset);                                    \
   }
-#define NPUVIZ_QUANT_CALL(Factors, Counts, channels, all_channels)                                            \
-  NPUVIZ_QUANT_FORM((const npuviz::Tmp& tmp, NPUVIZ_LIST Factors, NPUVIZ_LIST Counts), tmp, count, channels)  \
-  NPUVIZ_QUANT_FORM((NPUVIZ_LIST Factors, NPUVIZ_LIST Counts), npuviz::free_ub(), count, channels)            \
-  NPUVIZ_QUANT_FORM((const npuviz::Tmp& tmp, NPUVIZ_LIST Factors), tmp, src.GetSize(), all_channels)          \
+#define NPUVIZ_QUANT_CALL(Factors, Counts, channels, all_channels)                                           \
+  NPUVIZ_QUANT_FORM((const npuviz::Tmp& tmp, NPUVIZ_LIST Factors, NPUVIZ_LIST Counts), tmp, count, channels) \
+  NPUVIZ_QUANT_FORM((NPUVIZ_LIST Factors, NPUVIZ_LIST Counts), npuviz::free_ub(), count, channels)           \
+  NPUVIZ_QUANT_FORM((const npuviz::Tmp& tmp, NPUVIZ_LIST Factors), tmp, src.GetSize(), all_channels)         \
   NPUVIZ_QUANT_FORM(Factors, npuviz::free_ub(), src.GetSize(), all_channels)
 NPUVIZ_QUANT_CALL((float scale, float offset), (uint32_t count), 0, 0)
 NPUVIZ_QUANT_CALL((const LocalTensor<T>& scale, T offset), (uint32_t scaleCount, uint32_t count), scaleCount,
@@ -60,16 +60,17 @@ struct DequantParams {
 
 #define NPUVIZ_DEQUANT_TEMPLATE \
   template <typename dstT, typename scaleT, DeQuantMode mode = DeQuantMode::DEQUANT_WITH_SINGLE_ROW>
-#define NPUVIZ_DEQUANT_CALL(Scale)                                                                                   \
-  NPUVIZ_DEQUANT_TEMPLATE                                                                                            \
-  void AscendDequant(const LocalTensor<dstT>& dst, const LocalTensor<int32_t>& src, Scale scale,                     \
-                     const npuviz::Tmp& tmp, DequantParams params) {                                                 \
-    npuviz::library_call("AscendDequant", tmp, mode == DeQuantMode::DEQUANT_WITH_SINGLE_ROW, params.m, params.n,     \
-                         params.calCount, dst, src, scale);                                                          \
-  }                                                                                                                  \
-  NPUVIZ_DEQUANT_TEMPLATE                                                                                            \
-  void AscendDequant(const LocalTensor<dstT>& dst, const LocalTensor<int32_t>& src, Scale scale, DequantParams params) { \
-    AscendDequant<dstT, scaleT, mode>(dst, src, scale, npuviz::free_ub(), params);                                   \
+#define NPUVIZ_DEQUANT_CALL(Scale)                                                                               \
+  NPUVIZ_DEQUANT_TEMPLATE                                                                                        \
+  void AscendDequant(const LocalTensor<dstT>& dst, const LocalTensor<int32_t>& src, Scale scale,                 \
+                     const npuviz::Tmp& tmp, DequantParams params) {                                             \
+    npuviz::library_call("AscendDequant", tmp, mode == DeQuantMode::DEQUANT_WITH_SINGLE_ROW, params.m, params.n, \
+                         params.calCount, dst, src, scale);                                                      \
+  }                                                                                                              \
+  NPUVIZ_DEQUANT_TEMPLATE                                                                                        \
+  void AscendDequant(const LocalTensor<dstT>& dst, const LocalTensor<int32_t>& src, Scale scale,                 \
+                     DequantParams params) {                                                                     \
+    AscendDequant<dstT, scaleT, mode>(dst, src, scale, npuviz::free_ub(), params);                               \
   }
 NPUVIZ_DEQUANT_CALL(const LocalTensor<scaleT>&)
 NPUVIZ_DEQUANT_CALL(scaleT)
@@ -81,7 +82,8 @@ void AscendDequant(const LocalTensor<dstT>& dst, const LocalTensor<int32_t>& src
   const uint32_t cols = scale.GetSize(), rows = cols ? count / cols : 0, rest = count - rows * cols;
   const uint32_t block = 32 / sizeof(dstT), pitch = (cols + block - 1) / block * block;
   if (rows) npuviz::library_call("AscendDequant", tmp, false, rows, cols, cols, dst, src, scale);
-  if (rest) npuviz::library_call("AscendDequant", tmp, false, 1u, cols, rest, dst[rows * pitch], src[rows * cols], scale);
+  if (!rest) return;
+  npuviz::library_call("AscendDequant", tmp, false, 1u, cols, rest, dst[rows * pitch], src[rows * cols], scale);
 }
 NPUVIZ_DEQUANT_TEMPLATE
 void AscendDequant(const LocalTensor<dstT>& dst, const LocalTensor<int32_t>& src, const LocalTensor<scaleT>& scale,

@@ -1,7 +1,6 @@
-// High-level calls that only move elements: broadcasts, padding and transposes. Two have an older name as well.
+// High-level calls that only move elements: broadcasts and padding.
 #pragma once
 
-#include "../vector.hpp"
 #include "library.hpp"
 #include "tilings.hpp"
 
@@ -22,18 +21,19 @@ void broadcast(const char* name, const AscendC::LocalTensor<T>& dst, const Ascen
 
 namespace AscendC {
 
-#define NPUVIZ_BROADCAST_CALL(Name)                                                                                  \
-  template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false>                                       \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t dstShape[], const uint32_t srcShape[], \
-            const npuviz::Tmp& tmp = npuviz::free_ub()) {                                                            \
-    npuviz::broadcast(#Name, dst, src, tmp, dim, axis, dstShape, srcShape);                                          \
+#define NPUVIZ_BROADCAST_CALL(Name)                                                          \
+  template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false>               \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t dstShape[], \
+            const uint32_t srcShape[], const npuviz::Tmp& tmp = npuviz::free_ub()) {         \
+    npuviz::broadcast(#Name, dst, src, tmp, dim, axis, dstShape, srcShape);                  \
   }
 NPUVIZ_BROADCAST_CALL(Broadcast)
 NPUVIZ_BROADCAST_CALL(BroadCast)
 #undef NPUVIZ_BROADCAST_CALL
 
 struct PadParams {
-  PadParams(uint16_t left = 0, uint16_t right = 0, int32_t value = 0) : leftPad(left), rightPad(right), padValue(value) {}
+  PadParams(uint16_t left = 0, uint16_t right = 0, int32_t value = 0)
+      : leftPad(left), rightPad(right), padValue(value) {}
   uint16_t leftPad, rightPad;
   int32_t padValue;
 };
@@ -63,22 +63,5 @@ template <typename T>
 void UnPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const UnPadParams& params, const UnPadTiling& tiling) {
   UnPad(dst, src, params, npuviz::free_ub(), tiling);
 }
-
-#define NPUVIZ_TRANSPOSE_CALL(Name)                                                                                \
-  template <typename T>                                                                                            \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const npuviz::Tmp& tmp, TransposeType kind,      \
-            const ConfusionTransposeTiling& tiling) {                                                              \
-    const npuviz::CallingOurOwn as(#Name);                                                                         \
-    npuviz::library_call("ConfusionTranspose", tmp, kind, dst, src, tiling.param0, tiling.param1, tiling.param2,   \
-                         tiling.param3, tiling.param4, tiling.param5, tiling.param6, tiling.param7);               \
-  }                                                                                                                \
-  template <typename T>                                                                                            \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, TransposeType kind,                              \
-            const ConfusionTransposeTiling& tiling) {                                                              \
-    Name(dst, src, npuviz::free_ub(), kind, tiling);                                                               \
-  }
-NPUVIZ_TRANSPOSE_CALL(Transpose)
-NPUVIZ_TRANSPOSE_CALL(ConfusionTranspose)
-#undef NPUVIZ_TRANSPOSE_CALL
 
 }  // namespace AscendC

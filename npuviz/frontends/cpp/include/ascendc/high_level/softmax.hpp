@@ -20,20 +20,21 @@ void SoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, const SoftMax
 }
 
 // SoftMax writes the sums and maxima, and SimpleSoftMax reads them.
-#define NPUVIZ_SOFTMAX_CALL(Name)                                                                                    \
-  template <typename T, bool isReuseSource = false, bool isBasicBlock = false, bool isDataFormatNZ = false,          \
-            const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG, typename S>                                           \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max,                         \
-            const LocalTensor<T>& src, const npuviz::Tmp& tmp, const SoftMaxTiling& tiling,                          \
-            const SoftMaxShapeInfo& shape = {}) {                                                                    \
-    const auto rows = npuviz::softmax_rows(shape, src.npuviz_shape, tiling.srcM, isDataFormatNZ, isBasicBlock, config); \
-    npuviz::library_call(#Name, tmp, rows, dst, src, sum, max);                                                      \
-  }                                                                                                                  \
-  template <typename T, bool isReuseSource = false, bool isBasicBlock = false, bool isDataFormatNZ = false,          \
-            const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG, typename S>                                           \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max,                         \
-            const LocalTensor<T>& src, const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape = {}) {            \
-    Name<T, isReuseSource, isBasicBlock, isDataFormatNZ, config>(dst, sum, max, src, npuviz::free_ub(), tiling, shape); \
+#define NPUVIZ_SOFTMAX_CALL(Name)                                                                               \
+  template <typename T, bool isReuseSource = false, bool isBasicBlock = false, bool isDataFormatNZ = false,     \
+            const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG, typename S>                                      \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max,                    \
+            const LocalTensor<T>& src, const npuviz::Tmp& tmp, const SoftMaxTiling& tiling,                     \
+            const SoftMaxShapeInfo& shape = {}) {                                                               \
+    const auto rows =                                                                                           \
+        npuviz::softmax_rows(shape, src.npuviz_shape, tiling.srcM, isDataFormatNZ, isBasicBlock, config);       \
+    npuviz::library_call(#Name, tmp, rows, dst, src, sum, max);                                                 \
+  }                                                                                                             \
+  template <typename T, bool isReuseSource = false, bool isBasicBlock = false, bool isDataFormatNZ = false,     \
+            const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG, typename S>                                      \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max,                    \
+            const LocalTensor<T>& src, const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape = {}) {       \
+    Name<T, false, isBasicBlock, isDataFormatNZ, config>(dst, sum, max, src, npuviz::free_ub(), tiling, shape); \
   }
 NPUVIZ_SOFTMAX_CALL(SoftMax)
 NPUVIZ_SOFTMAX_CALL(SimpleSoftMax)

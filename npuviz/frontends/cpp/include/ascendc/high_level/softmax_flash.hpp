@@ -35,9 +35,9 @@ void SoftmaxFlash(const LocalTensor<T>& dst, const LocalTensor<S>& sum, const Lo
   SoftmaxFlash(dst, sum, max, src, expMax, inSum, inMax, npuviz::free_ub(), tiling, isUpdate, shape);
 }
 
-#define NPUVIZ_FLASH_OPTIONS                                                                               \
+#define NPUVIZ_FLASH_OPTIONS                                                                                 \
   bool isUpdate = false, bool isReuseSource = false, bool isBasicBlock = false, bool isDataFormatNZ = false, \
-       const SoftmaxConfig &config = SOFTMAX_DEFAULT_CFG
+       const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG
 
 template <typename T, NPUVIZ_FLASH_OPTIONS, typename S>
 void SoftmaxFlashV2(const LocalTensor<T>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max,

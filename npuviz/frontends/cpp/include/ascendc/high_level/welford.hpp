@@ -41,8 +41,8 @@ void WelfordUpdate(const LocalTensor<U>& mean, const LocalTensor<U>& variance, c
 }
 
 #define NPUVIZ_WELFORD_TENSORS                                                                          \
-  const LocalTensor<float>&mean, const LocalTensor<float>&variance, const LocalTensor<float>&inMean, \
-      const LocalTensor<float>&inVariance
+  const LocalTensor<float>& mean, const LocalTensor<float>& variance, const LocalTensor<float>& inMean, \
+      const LocalTensor<float>& inVariance
 
 template <bool isReuseSource = false>
 void WelfordFinalize(NPUVIZ_WELFORD_TENSORS, const npuviz::Tmp& tmp, const WelfordFinalizePara& para) {
