@@ -15,7 +15,7 @@ _OP = "auto sync"
 _EVENT = 7  # the one that the vendor's manual tells kernels to leave alone
 _ORDERED_AFTER = {"S": ("V", "MTE2", "MTE3"), "V": ("S", "V"), "MTE2": ("S",), "MTE3": ("S",)}
 _MAX_RANGES = 32
-_EVERYWHERE = ("UB", -1, 0, 1 << 32)
+_EVERYWHERE = [(memory, -1, 0, 1 << 32) for memory in ("UB", REGISTERS)]
 
 _Range = tuple[str, int, int, int]  # memory, array, lowest byte, highest
 _Done = dict[str, int]  # by pipe, how many of its instructions
@@ -139,4 +139,4 @@ def _ranges(instruction: Instruction) -> tuple[list[_Range], list[_Range]]:
         [(access.memory, access.array, access.low, access.high) for access in accesses]
         for accesses in (instruction.reads, instruction.writes + instruction.clobbers)
     )
-    return ([*reads, _EVERYWHERE], [*writes, _EVERYWHERE]) if instruction.resolve else (reads, writes)
+    return (reads + _EVERYWHERE, writes + _EVERYWHERE) if instruction.resolve else (reads, writes)
