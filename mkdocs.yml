@@ -20,6 +20,7 @@ nav:
       - cpp-kernels.md
       - real-programs.md
       - python-kernels.md
+      - device.md
       - profile.md
       - msprof.md
       - sweeps.md

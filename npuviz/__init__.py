@@ -3,6 +3,7 @@
 import sys as _sys
 
 from npuviz import examples, pto, testing, vta
+from npuviz.api.device import Device, DeviceArray
 from npuviz.api.kernel import Interrupted, Kernel, kernel, load
 from npuviz.api.msprof_profile import LoadedProfile, load_profile
 from npuviz.api.profile import Profile, side_by_side
@@ -19,6 +20,8 @@ __all__ = [
     "ArgumentError",
     "Chip",
     "CompileError",
+    "Device",
+    "DeviceArray",
     "EntryError",
     "Error",
     "Finding",

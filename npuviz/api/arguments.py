@@ -1,6 +1,6 @@
 """Matches what was passed to `launch` with a kernel's parameters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any, TypeGuard
@@ -9,11 +9,12 @@ import numpy as np
 import xarray as xr
 
 from npuviz.api import tensor_lists
+from npuviz.api.device_state import DevicePointer, DeviceState
+from npuviz.api.global_memory import GlobalMemory
 from npuviz.frontends import structs
 from npuviz.frontends.program import ArrayArgument, Parameter, Program
 from npuviz.isa import dtypes
-from npuviz.isa.dtypes import BF16, Array, DType
-from npuviz.isa.operands import array_address
+from npuviz.isa.dtypes import BF16, U8, Array, DType
 from npuviz.record.launch import GlobalArray
 from npuviz.util.errors import ArgumentError
 from npuviz.util.phrases import listed
@@ -30,29 +31,41 @@ def parse_defines(texts: Sequence[str]) -> dict[str, str]:
     return {name: value if equals else "1" for name, equals, value in (text.partition("=") for text in texts)}
 
 
-def bind(
-    program: Program, positional: Sequence[object], named: Mapping[str, object], copies: bool = True
-) -> tuple[list[object], tuple[GlobalArray, ...]]:
-    """Give the value that each parameter receives, and the arrays. Without `copies`, large ones are not copied."""
-    values: list[object] = []
-    arrays: list[GlobalArray] = []
+def device_of(values: Iterable[object]) -> DeviceState | None:
+    items = (item for value in values for item in (value if _is_list_of_arrays(value) else [value]))
+    return next((pointer.device for item in items if (pointer := _on_device(item))), None)
 
-    def added(parameter: Parameter, value: object) -> ArrayArgument:
-        arrays.append(as_array(parameter, value, copies))
-        return ArrayArgument(array_address(len(arrays) - 1), arrays[-1].dtype, arrays[-1].shape)
+
+def _on_device(value: object) -> DevicePointer | None:
+    if isinstance(value, DevicePointer):
+        return value
+    return value.__device_pointer__() if hasattr(value, "__device_pointer__") else None
+
+
+def bind(
+    program: Program, positional: Sequence[object], named: Mapping[str, object], memory: GlobalMemory, *, copies: bool
+) -> list[object]:
+    """Give each parameter's value, and put the arrays in `memory`. Without `copies`, large ones are not copied."""
+    values: list[object] = []
+
+    def added(parameter: Parameter, value: object, *, is_listed: bool = False) -> ArrayArgument:
+        if pointer := _on_device(value):
+            return memory.add_pointer(parameter.name, pointer, _pointed_type(parameter, pointer))
+        return memory.add_copy(as_array(parameter, value, copies), None if is_listed else _host_bytes(value))
 
     parameters = _spread(program.parameters, len(positional))
     for parameter, value in zip(parameters, _in_order(program, parameters, positional, named), strict=True):
         if parameter.kind == "pointer" and isinstance(value, Mapping | np.void):
             value = _filled(parameter, value)
         elif parameter.kind == "pointer" and parameter.dtype is None and _is_list_of_arrays(value):
-            items = [added(parameter._replace(name=f"{parameter.name}[{i}]"), item) for i, item in enumerate(value)]
+            listed_as = (parameter._replace(name=f"{parameter.name}[{index}]") for index in range(len(value)))
+            items = [added(*item, is_listed=True) for item in zip(listed_as, value, strict=True)]
             value = tensor_lists.descriptor(parameter.name, items)
         if parameter.kind == "number":
             values.append(_number(parameter, value))
         elif parameter.kind == "struct":
             values.append(_struct(parameter, value))
-        elif _is_array(value):
+        elif _on_device(value) or _is_array(value):
             values.append(added(parameter, value))
         elif parameter.kind == "any" or value is None:
             values.append(value)
@@ -60,7 +73,26 @@ def bind(
             raise ArgumentError(
                 f"{_named(parameter)} needs a NumPy array, or None for a null pointer, not {type(value).__name__}"
             )
-    return values, tuple(arrays)
+    memory.finish([parameter.name for parameter in parameters])
+    return values
+
+
+def _pointed_type(parameter: Parameter, pointer: DevicePointer) -> DType:
+    if pointer.dtype is None:
+        return U8 if parameter.dtype is None else parameter.dtype
+    if parameter.dtype is not None and not structs.is_struct(parameter.dtype) and pointer.dtype != parameter.dtype:
+        raise ArgumentError(f"{_named(parameter)} needs an array of {parameter.dtype}, not {pointer.dtype}")
+    return pointer.dtype
+
+
+def _host_bytes(value: Any) -> range | None:
+    """Give the addresses of an argument's memory, if it has no gaps and so could be a chip's array as it is."""
+    if _is_tensor(value):
+        is_whole = hasattr(value, "data_ptr") and value.is_contiguous()
+        return range(value.data_ptr(), value.data_ptr() + value.nbytes) if is_whole else None
+    array = np.asarray(value)
+    is_whole = array.flags.c_contiguous and array.dtype.isnative and not structs.is_struct(array.dtype)
+    return range(array.ctypes.data, array.ctypes.data + array.nbytes) if is_whole else None
 
 
 def prepared(arrays: Sequence[GlobalArray], data: Sequence[Array]) -> tuple[GlobalArray, ...]:
@@ -112,7 +144,9 @@ def _is_array(value: object) -> bool:
 
 
 def _is_list_of_arrays(value: object) -> TypeGuard[Sequence[object]]:
-    return isinstance(value, list | tuple) and bool(value) and all(map(_is_array, value))
+    return (
+        isinstance(value, list | tuple) and bool(value) and all(_is_array(item) or _on_device(item) for item in value)
+    )
 
 
 def _to_numpy(parameter: Parameter, value: Any) -> Array:
@@ -159,9 +193,8 @@ def _number(parameter: Parameter, value: Any) -> Array:
     if isinstance(value, np.generic):
         value = value.item()
     if not isinstance(value, Real):
-        raise ArgumentError(
-            f"{_named(parameter)} needs a number, not {'an array' if _is_array(value) else repr(value)}"
-        )
+        got = "an array" if _is_array(value) or _on_device(value) else repr(value)
+        raise ArgumentError(f"{_named(parameter)} needs a number, not {got}")
     if dtypes.is_float(dtype):
         return dtypes.scalar(float(value), dtype)
     low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)

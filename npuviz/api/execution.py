@@ -1,10 +1,12 @@
 """Runs a program whose arguments are settled."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+import numpy as np
 
 from npuviz.api.limits import OUT_OF_MEMORY, MemoryLimit, SpinLimit
 from npuviz.api.progress import Progress
@@ -15,11 +17,13 @@ from npuviz.engine.schedule import Schedule
 from npuviz.engine.scheduler import Scheduler
 from npuviz.engine.state import Snapshot, State
 from npuviz.engine.valueless import Valueless
-from npuviz.frontends.program import Program, Request
+from npuviz.frontends.program import ArrayArgument, Program, Request
 from npuviz.isa.base import Instruction, Problem
+from npuviz.isa.dtypes import U8
+from npuviz.isa.operands import array_address
 from npuviz.query import printed
 from npuviz.record.garbage import Garbage
-from npuviz.record.launch import Launch
+from npuviz.record.launch import GlobalArray, Launch
 from npuviz.record.steps import Hold, Record
 from npuviz.record.variables import Variables
 
@@ -50,6 +54,7 @@ class Options(NamedTuple):
     history_bytes: int = HISTORY_BYTES
     memory: MemoryLimit | None = None  # None for the usual one
     progress: bool = True
+    prints: bool = True  # whether what the kernel prints is shown
 
 
 def execute(program: Program, request: Request, launch: Launch, options: Options) -> Run:
@@ -72,7 +77,9 @@ def execute(program: Program, request: Request, launch: Launch, options: Options
         raise Interrupted(Run(record)) from None
     except MemoryError:
         scheduler.stop(OUT_OF_MEMORY)
-    printed.show(record := scheduler.record(launcher.request.variables, launcher))
+    record = scheduler.record(launcher.request.variables, launcher)
+    if options.prints:
+        printed.show(record)
     if record.steps > _LONG_STEPS:
         del scheduler
         gc.collect()  # frees the front end's caches before the checks begin, and spares the first seek this pause
@@ -116,7 +123,27 @@ class _Launcher:
     def holding(self, hold: Hold, max_steps: int | None = None) -> Record:
         schedule = replace(self.options.schedule, hold=hold)
         options = self.options._replace(schedule=schedule, max_steps=max_steps or self.options.max_steps)
-        again = replace(self, request=replace(self.request, variables=Variables(self.launch.cores)), options=options)
+        return replace(self, options=options).again()
+
+    def sharing(self, offsets: Mapping[int, int]) -> Record:
+        arrays, first = list(self.launch.arrays), min(offsets)
+        memory = np.zeros(max(offset + arrays[index].data.size for index, offset in offsets.items()), U8)
+        for index, offset in offsets.items():
+            memory[offset : offset + arrays[index].data.size] = arrays[index].data
+        memory.flags.writeable = False
+        arrays[first] = GlobalArray(arrays[first].name, memory, U8, memory.shape)
+        moved = {array_address(index): array_address(first) + offset for index, offset in offsets.items()}
+        values = [
+            value._replace(pointer=moved.get(value.pointer, value.pointer))
+            if isinstance(value, ArrayArgument)
+            else value
+            for value in self.request.values
+        ]
+        launch = replace(self.launch, arrays=tuple(arrays), overlaps=())
+        return replace(self, request=replace(self.request, values=values), launch=launch).again()
+
+    def again(self) -> Record:
+        again = replace(self, request=replace(self.request, variables=Variables(self.launch.cores)))
         scheduler = again.scheduler()
         scheduler.run()
         return scheduler.record(again.request.variables, again)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from typing import overload
 
 import numpy as np
@@ -10,16 +9,15 @@ import numpy as np
 from npuviz import targets
 from npuviz.api import arguments
 from npuviz.api.execution import Interrupted as Interrupted
-from npuviz.api.execution import Options, execute
+from npuviz.api.execution import Options
+from npuviz.api.launching import Call, Grid, launch
 from npuviz.api.limits import MemoryLimit
-from npuviz.api.pypto_runtime import Hosted, Runtime, hosted
+from npuviz.api.pypto_runtime import Runtime
 from npuviz.api.run import Run
 from npuviz.engine.checkpoints import HISTORY_BYTES
 from npuviz.engine.schedule import Schedule
-from npuviz.frontends.program import Program, Request, WrongCoreType
-from npuviz.frontends.pypto.context import NeedsRuntime
+from npuviz.frontends.program import KernelProgram
 from npuviz.frontends.python.program import PythonProgram
-from npuviz.record.launch import Launch
 from npuviz.util.errors import ArgumentError
 from npuviz.util.numbers import positive_number, whole_number
 
@@ -27,7 +25,7 @@ from npuviz.util.numbers import positive_number, whole_number
 class Kernel:
     """A kernel that is ready to launch. It comes from `npuviz.load` or `@npuviz.kernel`."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: KernelProgram) -> None:
         self._program = program
 
     def __repr__(self) -> str:
@@ -41,6 +39,7 @@ class Kernel:
         *positional: object,
         args: Mapping[str, object] | None = None,
         block_dim: int | None = None,
+        blocks: Iterable[int] | None = None,
         core_type: str | None = None,
         runtime: Runtime | None = None,
         values: bool = True,
@@ -57,8 +56,10 @@ class Kernel:
 
         Args:
             positional: its arguments: NumPy arrays, DataArrays, CPU torch tensors and numbers. They are only read.
+                The arrays of an `npuviz.Device` are changed in place, and the launch is then on that device.
             args: the same, by parameter name.
             block_dim: the number of blocks; 1 if left out. A host wrapper sets its own.
+            blocks: the numbers of the only blocks to run, for a grid that is too large to run whole.
             core_type: "vector", "cube" or "mix"; inferred if left out.
             runtime: the symbols and the start flag, for a kernel that reads PyPTO's runtime.
             values: False skips the arithmetic. The run then has its timeline and most findings, but no values.
@@ -98,50 +99,11 @@ class Kernel:
         )
         if options.memory and values:
             options.memory.admit([*positional, *(args.values() if isinstance(args, Mapping) else ())])
-        program = hosted(program, runtime, len(positional), args)
-        bound, arrays = arguments.bind(program, positional, {} if args is None else args, copies=values)
-        request = Request(bound, [array.name for array in arrays], max_seconds=float(max_scalar_seconds))
-        if plan := program.host_plan(request, [array.data for array in arrays]):
-            arrays = arguments.prepared(arrays, plan.arrays)
-        request = replace(
-            request,
-            array_names=[array.name for array in arrays],
-            block_dim=self._block_dim(plan.block_dim if plan else None, block_dim),
-            core_type=core_type or program.likely_core_type(),
-            inferred=core_type is None,
-        )
-        while True:
-            launch = Launch(
-                program.name,
-                program.target,
-                request.core_type,
-                request.block_dim,
-                arrays,
-                program.sources,
-                language=program.language,
-            )
-            try:
-                if isinstance(program, Hosted):
-                    return execute(program, *program.prepare(request, launch), options)
-                return execute(program, request, launch, options)
-            except NeedsRuntime:
-                program = Hosted(program, Runtime())
-            except WrongCoreType as correction:
-                request = replace(request, core_type=correction.core_type)
-
-    def _block_dim(self, own: int | None, given: int | None) -> int:
-        program = self._program
-        highest = program.target.max_block_dim
-        if own is None:
-            return 1 if given is None else whole_number("block_dim", given, highest, lowest=1)
-        if given is not None and whole_number("block_dim", given, highest, lowest=1) != own:
-            raise ArgumentError(
-                f"block_dim is {given}, but the host wrapper `{program.name}` launches {own} blocks; leave it out"
-            )
-        return whole_number(f"the block_dim that `{program.name}` launches with", own, highest, lowest=1)
+        grid, named = Grid(block_dim, core_type, blocks), {} if args is None else args
+        return launch(program, Call(positional, named, grid, runtime, float(max_scalar_seconds)), options)
 
 
-def program_of(kernel: Kernel) -> Program:
+def program_of(kernel: Kernel) -> KernelProgram:
     """For npuviz's own packages: what lies behind a kernel, which users are not offered."""
     return kernel._program  # noqa: SLF001
 

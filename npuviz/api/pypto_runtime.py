@@ -13,7 +13,7 @@ from npuviz.isa.base import Item, Problem, Remark, Stream
 from npuviz.isa.dtypes import U64, Array, cpp_name
 from npuviz.record.launch import GlobalArray, Launch, Table
 from npuviz.targets import Core
-from npuviz.util.errors import ArgumentError
+from npuviz.util.errors import ArgumentError, UnsupportedError
 from npuviz.util.numbers import real_number, whole_number
 
 # The parameters of an entry that the runtime fills, by type or by name: with a pointer into its arrays, or with zero.
@@ -107,6 +107,11 @@ class Hosted:
     def prepare(self, request: Request, launch: Launch) -> tuple[Request, Launch]:
         """Add the runtime's arrays and tables to a launch, and hold its start back."""
         runtime, timer = self._runtime, Timer.of(self.target)
+        if launch.views:
+            raise UnsupportedError(
+                f"npuviz does not model PyPTO's tensor list with `{launch.views[0].name}`, which is a part of an array "
+                "or is passed twice; give each tensor a whole array of its own"
+            )
         if runtime.outputs > len(launch.arrays):
             raise ArgumentError(f"outputs is {runtime.outputs}, but the launch has {len(launch.arrays)} tensors")
         tensors = [Tensor(array.name, array.dtype, array.shape) for array in launch.arrays]

@@ -1,6 +1,16 @@
 """Record in, findings out."""
 
-from npuviz.checks import allocations, bounds, contents, deadlock, flags, layout_mismatch, reported, unneeded
+from npuviz.checks import (
+    allocations,
+    bounds,
+    contents,
+    deadlock,
+    flags,
+    layout_mismatch,
+    reported,
+    surroundings,
+    unneeded,
+)
 from npuviz.checks.advice import Advisor
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.races import Races
@@ -34,12 +44,15 @@ def _check(record: Record) -> Findings:
         *flags.leaks(record, advisor, races.fixes),
         *reported.empty_kernel(record),
         *reported.unchecked(record),
+        *surroundings.inherited_flags(record),
+        *surroundings.blocks_left_out(record),
     ]
     findings += contents.uninitialized(record, races.racing)
     findings += contents.unwritten(record, analysis.footprints)
     is_sound = not any(item.severity == "error" or item.kind == "flag-leak" for item in findings)
     has_sync_statements = advisor.own_advice is None
     if is_sound and not record.cut_short:
+        findings += surroundings.shared_arguments(record)
         findings += allocations.overwritten(analysis.programs)
         findings += unneeded.notes(analysis, advisor) if has_sync_statements else ()
     return Findings(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)))

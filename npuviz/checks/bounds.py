@@ -8,7 +8,7 @@ import numpy as np
 
 from npuviz.checks.advice import named
 from npuviz.isa.base import Stack
-from npuviz.isa.operands import GM, Access
+from npuviz.isa.operands import GM, Access, array_address
 from npuviz.isa.pattern import merge_runs
 from npuviz.isa.runs import runs_of
 from npuviz.record.finding import Finding, Span, make, span_of
@@ -36,7 +36,8 @@ def out_of_bounds(record: Record) -> Iterator[Finding]:
         lines.sort(key=lambda line: record.issued[line[0][0]])
         texts = [_texts(record, int(rows[0]), accesses) for rows, accesses in lines]
         (message, span, help), cores = texts[0], np.unique(record.core[np.concatenate([rows for rows, _ in lines])])
-        finding = make(record, "out-of-bounds", "error", message, help, [text[1] for text in texts], cores.tolist())
+        kind = "use-after-free" if _is_freed(record, lines[0][1][0]) else "out-of-bounds"
+        finding = make(record, kind, "error", message, help, [text[1] for text in texts], cores.tolist())
         yield replace(finding, step=record.steps if span.step is None else span.step)
 
 
@@ -61,12 +62,11 @@ def _on_chip(record: Record, access: Access) -> tuple[str, str, str]:
 def _in_array(record: Record, accesses: list[Access]) -> tuple[str, str, str]:
     first = accesses[0]
     if not 0 <= first.array < len(record.launch.arrays):
-        return (
-            "through a pointer that leads to no array",
-            "here",
-            "check the pointer; an argument of None is a null pointer",
-        )
+        return _in_no_array(record, first)
     array, unit = record.launch.arrays[first.array], first.pattern.dtype.itemsize
+    if array.is_freed:
+        help = "free it only after the last launch that uses it"
+        return f"`{array.name}` after its memory has been freed", f"{array.name}[{first.low // unit}:]", help
     runs = merge_runs(runs_of(accesses)[0])
     before = int(np.diff(np.minimum(runs, 0)).sum())
     after = int(np.diff(np.maximum(runs, array.data.size)).sum())
@@ -78,4 +78,25 @@ def _in_array(record: Record, accesses: list[Access]) -> tuple[str, str, str]:
         f"{amounts} of `{array.name}`, which has {array.data.size // unit:,}",
         f"{array.name}[{first.low // unit}:{-(-first.high // unit)}]",
         "check the offset against the array's length, block_dim and the size of the last tile",
+    )
+
+
+def _is_freed(record: Record, access: Access) -> bool:
+    arrays = record.launch.arrays
+    return access.memory == GM and 0 <= access.array < len(arrays) and arrays[access.array].is_freed
+
+
+def _in_no_array(record: Record, access: Access) -> tuple[str, str, str]:
+    pointer = array_address(access.array) + access.low
+    allocations = {array.address: array for array in record.launch.arrays if array.address and not array.is_freed}
+    if access.array < 0 or not allocations:
+        help = "check the pointer; an argument of None is a null pointer"
+        return "through a pointer that leads to no array", "here", help
+    address = min(allocations, key=lambda start: abs(start - pointer))
+    nearest = allocations[address]
+    return (
+        f"through a pointer to {pointer:#x}, which lies in no allocation; "
+        f"the nearest is `{nearest.name}`, {nearest.data.size:,} bytes at {address:#x}",
+        "here",
+        "check the pointer. A kernel cannot reach the host's memory: copy that to the device, and pass the copy",
     )

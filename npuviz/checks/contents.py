@@ -56,8 +56,9 @@ def _exposed(record: Record, exposures: Sequence[Exposure]) -> Finding:
 
 def unwritten(record: Record, footprints: Footprints) -> Iterator[Finding]:
     """Note the arrays that a finished launch wrote some of."""
-    if record.unfinished_cores or record.steps < len(record.instructions):
+    if record.unfinished_cores or record.steps < len(record.instructions) or record.launch.sample:
         return
+    for_others_too = {view.array for view in record.launch.views}
     uses = np.bincount(footprints.use_footprint, minlength=len(footprints.accesses))
     stores = defaultdict(list)
     for number in np.flatnonzero(footprints.is_global & np.isin(footprints.mode, (WRITE, ATOMIC))).tolist():
@@ -70,7 +71,7 @@ def unwritten(record: Record, footprints: Footprints) -> Iterator[Finding]:
         # Bytes that were passed as bytes are counted in the kernel's own type.
         unit = array.dtype.itemsize if array.dtype.itemsize > 1 else first.pattern.dtype.itemsize
         missing = array.data.size - _length(written)
-        if not missing:
+        if not missing or index in for_others_too:
             continue
         repeats = np.where(footprints.mode[numbers] == ATOMIC, 0, np.minimum(uses[numbers], 2))
         twice = _length(covered(np.repeat(runs, repeats[owners], axis=0), 2)) // unit

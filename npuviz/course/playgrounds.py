@@ -9,10 +9,10 @@ import ipywidgets
 from npuviz.api.kernel import Kernel, program_of
 from npuviz.api.run import Run, debugger_of, record_of
 from npuviz.debugger.views import findings
-from npuviz.frontends.program import Program, Request
+from npuviz.frontends.program import KernelProgram, Request
 from npuviz.isa.base import Instruction, Item, Stream
 from npuviz.record.finding import source_line
-from npuviz.targets import Core
+from npuviz.targets import Core, Target
 from npuviz.ui.jupyter.panel import Panel
 from npuviz.util.errors import ArgumentError
 
@@ -89,11 +89,14 @@ class _FilteredStream:
 class _WithoutLines:
     """A program whose flags on some lines are never issued. That needs no new build."""
 
-    def __init__(self, program: Program, lines: Collection[Line]) -> None:
+    def __init__(self, program: KernelProgram, lines: Collection[Line]) -> None:
         self._program, self._lines = program, lines
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._program, name)
+
+    def on(self, target: Target) -> "_WithoutLines":
+        return _WithoutLines(self._program.on(target), self._lines)
 
     def streams(self, request: Request) -> Callable[[Core], Stream]:
         open_stream = self._program.streams(request)
@@ -121,6 +124,6 @@ def flag_playground(kernel: Kernel, *values: object, **options: Any) -> Any:
 
     def launch() -> Run:
         off = {line for line, switch in switches.items() if not switch.value}
-        return Kernel(cast(Program, _WithoutLines(program_of(kernel), off))).launch(*values, **options)
+        return Kernel(cast(KernelProgram, _WithoutLines(program_of(kernel), off))).launch(*values, **options)
 
     return _Playground(launch, list(switches.values()), ["timeline", "findings"]).add_class("npuviz-switches")

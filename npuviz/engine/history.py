@@ -104,7 +104,7 @@ class History:
         # A checkpoint leaves out the blocks that have finished.
         latest = min(position, max(0, checkpoints.ends.get(core, position + 1) - 1))
         start, interval, restored = self._around(checkpoints, latest)
-        block = record.launch.cores[core].block if alone and interval.is_separable else None
+        block = core // record.launch.per_block if alone and interval.is_separable else None
         return self._replayed((start, block), position, lambda: _Replay(record, restored(), interval.steps(block)))
 
     def _around(self, checkpoints: Checkpoints, position: int) -> tuple[int, CheckpointInterval, Callable[[], State]]:

@@ -1,13 +1,13 @@
 """What `launch` needs from a front end."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol
 
 from npuviz.frontends.pypto.context import Context
 from npuviz.isa.base import Problem, Stream
 from npuviz.isa.dtypes import Array, DType
-from npuviz.isa.operands import locate
+from npuviz.isa.operands import array_address, locate
 from npuviz.record.language import Language
 from npuviz.record.variables import Variables
 from npuviz.targets import Core, Target
@@ -31,6 +31,20 @@ class ArrayArgument(NamedTuple):
     shape: tuple[int, ...]
 
 
+class DeviceSlots(NamedTuple):
+    """A device's addresses are not those of a launch's arrays, because they last longer."""
+
+    arrays: Mapping[int, int]  # by the number that `locate` gives for an allocation's address, its array in the launch
+    is_allocated: Callable[[int], bool]  # for any pointer, whether the device has, or had, an allocation there
+
+
+class NeedsAllocation(Exception):
+    """The kernel followed a stored pointer to an allocation that no argument points into; launch again with it."""
+
+    def __init__(self, pointer: int) -> None:
+        self.pointer = pointer
+
+
 @dataclass(frozen=True)
 class Request:
     """One launch, as a front end sees it."""
@@ -43,9 +57,30 @@ class Request:
     max_seconds: float = 0.0  # of scalar code between two batches of instructions
     variables: Variables = field(default_factory=Variables)  # for the streams to fill; a new one for each run
     runtime: Context | None = None
+    given: int = 0  # how many of the arrays the launch was given; a wrapper's or a runtime's own come after them
+    slots: DeviceSlots | None = None
+
+    def local(self, pointer: int) -> int:
+        """Turn a pointer into a device's memory into one to the launch's array for it."""
+        if self.slots is None:
+            return pointer
+        slot, offset = locate(pointer)
+        if slot in self.slots.arrays:
+            return array_address(self.slots.arrays[slot]) + offset
+        if self.slots.is_allocated(pointer):
+            raise NeedsAllocation(pointer)
+        return pointer
+
+    def localized(self) -> "Request":
+        """Give the arguments local pointers, for a program that never compares them with stored ones."""
+        values = [
+            value._replace(pointer=self.local(value.pointer)) if isinstance(value, ArrayArgument) else value
+            for value in self.values
+        ]
+        return replace(self, values=values)
 
     def array_name(self, pointer: int) -> str:
-        index, _ = locate(pointer)
+        index, _ = locate(self.local(pointer))
         return self.array_names[index] if 0 <= index < len(self.array_names) else "global memory"
 
     def subblock_count(self, target: Target, kind: str) -> int:
@@ -82,6 +117,15 @@ class Program(Protocol):
         """Run a host wrapper up to its launches, given the bytes of each array. Give None for a kernel."""
 
     def streams(self, request: Request) -> Callable[[Core], Stream]: ...
+
+
+class KernelProgram(Program, Protocol):
+    """One that users launch themselves, and so may launch on a device."""
+
+    is_pure: bool  # the same arguments always give the same run
+
+    def on(self, target: Target) -> "KernelProgram":
+        """Give the same program for another chip of its family."""
 
 
 def endless_loop(request: Request) -> Problem:

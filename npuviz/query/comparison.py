@@ -14,7 +14,7 @@ from npuviz.isa.operands import GM
 from npuviz.query import labelled, regions
 from npuviz.query.cache import RecordCache
 from npuviz.query.touches import Store, Touches
-from npuviz.record.launch import GlobalArray
+from npuviz.record.launch import View
 from npuviz.util.errors import ArgumentError
 from npuviz.util.numbers import real_number
 from npuviz.util.paths import short_name
@@ -93,10 +93,11 @@ def compare(
     for name, given in expected.items():
         if name not in names:
             raise ArgumentError(f"no array argument is named {name!r}; they are: {', '.join(names) or 'none'}")
-        array, actual = cache.record.launch.arrays[names.index(name)], outputs[name]
+        view = cache.record.launch.named[name]
+        array, actual = cache.record.launch.as_array(view), outputs[name]
         wanted, limits = _expected(actual, given), _tolerances(array.dtype, rtol, atol)
         wrong = _wrong(actual.values, wanted, **limits)
-        step, culprits = _blame(cache, array, names.index(name), wrong)
+        step, culprits = _blame(cache, view, wrong)
         core = np.r_[cache.record.core, -1].astype(np.int32)[step]
         columns = {"wrong": wrong, "actual": actual.values, "expected": wanted, "core": core, "step": step}
         arrays[name] = xr.Dataset({key: labelled.like(array, data) for key, data in columns.items()}, attrs=limits)
@@ -134,15 +135,16 @@ def _wrong(actual: Array, expected: Array, rtol: float, atol: float) -> Array:
         return np.asarray(~np.isclose(actual.astype(wide), expected.astype(wide), rtol, atol, equal_nan=True))
 
 
-def _blame(cache: RecordCache, array: GlobalArray, number: int, wrong: Array) -> tuple[Array, list[Culprit]]:
+def _blame(cache: RecordCache, array: View, wrong: Array) -> tuple[Array, list[Culprit]]:
     """Give the step that last wrote each wrong element, and those steps."""
-    record, store, size = cache.record, Store(GM, number), array.dtype.itemsize
+    record, store, size = cache.record, Store(GM, array.array), array.dtype.itemsize
     flat, steps = wrong.ravel(), np.full(wrong.size, -1, np.int64)
     if not flat.any():
         return steps, []
-    runs = np.flatnonzero(np.diff(np.r_[False, flat, False])).reshape(-1, 2) * size
+    runs = np.flatnonzero(np.diff(np.r_[False, flat, False])).reshape(-1, 2) * size + array.offset_bytes
     for step, place in cache.derived(Touches).near(store, runs, writes=True):
         access = record.instructions[step].accesses[place]
+        access = access._replace(address=access.address - array.offset_bytes)
         if len(access.pattern.runs) == 1:
             steps[max(0, access.low // size) : -(-access.high // size)] = step
             continue

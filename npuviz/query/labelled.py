@@ -34,29 +34,28 @@ class Arrays(Mapping[str, xr.DataArray]):
     """Array arguments by parameter name."""
 
     def __init__(self, launch: Launch, data: Callable[[int], Array]) -> None:
-        self._arrays = launch.arrays
-        self._index = {array.name: index for index, array in enumerate(launch.arrays)}
+        self._launch, self._named = launch, launch.named
         self._data = data
 
     def __getitem__(self, name: str) -> xr.DataArray:
-        if name not in self._index:
-            raise KeyError(f"no array argument is named {name!r}; they are: {', '.join(self._index) or 'none'}")
-        array = self._arrays[self._index[name]]
-        return like(array, self._data(self._index[name]).copy().view(array.dtype))
+        if name not in self._named:
+            raise KeyError(f"no array argument is named {name!r}; they are: {', '.join(self._named) or 'none'}")
+        view = self._named[name]
+        data = self._data(view.array)[view.offset_bytes : view.offset_bytes + view.size_bytes]
+        return like(self._launch.as_array(view), data.copy().view(view.dtype))
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._index)
+        return iter(self._named)
 
     def __len__(self) -> int:
-        return len(self._index)
+        return len(self._named)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._index
+        return name in self._named
 
     def __repr__(self) -> str:
-        return (
-            "{" + ", ".join(f"{array.name!r}: <DataArray {array.dtype} {array.shape}>" for array in self._arrays) + "}"
-        )
+        views = self._named.values()
+        return "{" + ", ".join(f"{view.name!r}: <DataArray {view.dtype} {view.shape}>" for view in views) + "}"
 
 
 def _core_coords(launch: Launch, cores: Sequence[int]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from npuviz.isa.pattern import merge_runs, pattern
 from npuviz.query.cache import RecordCache
 from npuviz.query.tiles import TileIndex, valid_access
 from npuviz.query.touches import Store, overlap
+from npuviz.record.launch import View
 from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError
 
@@ -46,9 +47,13 @@ def dense(store: Store, address: int, dtype: DType, rows: int, cols: int) -> Acc
 
 
 def of_array(record: Record, number: int) -> Region:
-    array, store = record.launch.arrays[number], Store(GM, number)
-    rows, cols = prod(array.shape[:-1]), prod(array.shape[-1:])
-    return Region(array.name, store, dense(store, 0, array.dtype, rows, cols), array.shape)
+    array = record.launch.arrays[number]
+    return _of_view(View(array.name, number, 0, array.dtype, array.shape))
+
+
+def _of_view(view: View) -> Region:
+    store, rows, cols = Store(GM, view.array), prod(view.shape[:-1]), prod(view.shape[-1:])
+    return Region(view.name, store, dense(store, view.offset_bytes, view.dtype, rows, cols), view.shape)
 
 
 def of_tile(core: int, tile: Tile) -> Region:
@@ -84,12 +89,12 @@ def size_bytes(region: Region) -> int:
 def find(cache: RecordCache, name: object, core: int, position: int) -> Region:
     """Look up an array, or else a core's buffer or one of its tiles as it is bound at a position."""
     launch = cache.record.launch
-    arrays = [array.name for array in launch.arrays]
+    arrays = launch.named
     memories = launch.target.kinds[launch.cores[core].kind].memories
     if not isinstance(name, str):
         raise ArgumentError(f"give the name of an array, a tile or a buffer as a string, not {type(name).__name__}")
     if name in arrays:
-        return of_array(cache.record, arrays.index(name))
+        return _of_view(arrays[name])
     if name in memories:
         store, size_bytes = Store(name, core), launch.target.memories[name].size_bytes
         return Region(name, store, dense(store, 0, U8, 1, size_bytes), (size_bytes,))

@@ -3,8 +3,10 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import prod
 from typing import Any, NamedTuple
 
+from npuviz.isa.base import Flag
 from npuviz.isa.dtypes import Array, DType
 from npuviz.isa.operands import GM, Access
 from npuviz.record.language import Language
@@ -22,6 +24,37 @@ class GlobalArray:
     dims: tuple[Hashable, ...] | None = None
     coords: Mapping[Hashable, Any] = field(default_factory=dict)
     has_values: bool = True  # if not, `data` has only the right size
+    address: int | None = None  # on its device, if it is on one
+    is_freed: bool = False  # it then has no bytes
+
+
+class View(NamedTuple):
+    """A parameter that points into an array which goes by another name."""
+
+    name: str
+    array: int
+    offset_bytes: int
+    dtype: DType
+    shape: tuple[int, ...]
+
+    @property
+    def size_bytes(self) -> int:
+        return prod(self.shape) * self.dtype.itemsize
+
+
+class Sample(NamedTuple):
+    """The blocks that were chosen from a larger grid."""
+
+    blocks: tuple[int, ...]
+    grid_size: int
+
+
+class LeftFlag(NamedTuple):
+    """A flag that an earlier launch on the device left set, on cores of this kind."""
+
+    kind: str
+    flag: Flag
+    launch: str
 
 
 class Table(NamedTuple):
@@ -37,15 +70,35 @@ class Launch:
     name: str
     target: Target
     core_type: str
-    block_dim: int
+    block_dim: int  # the number that run
     arrays: tuple[GlobalArray, ...]
     sources: Mapping[str, str]  # text by file name, the entry's file first
     tables: tuple[Table, ...] = ()
     language: Language = field(default_factory=Language)  # spells and places the fixes that findings advise
+    views: tuple[View, ...] = ()
+    sample: Sample | None = None
+    # Plain arguments that were copied from one memory: for each such memory, their offsets in it by array.
+    overlaps: tuple[Mapping[int, int], ...] = ()
+    flags_left: tuple[LeftFlag, ...] = ()
 
     @cached_property
     def cores(self) -> tuple[Core, ...]:
-        return self.target.cores(self.core_type, self.block_dim)
+        cores = self.target.cores(self.core_type, self.block_dim)
+        return tuple(core._replace(block=self.sample.blocks[core.block]) for core in cores) if self.sample else cores
+
+    @cached_property
+    def named(self) -> Mapping[str, View]:
+        """Each array as a whole, then each view."""
+        arrays = (View(array.name, index, 0, array.dtype, array.shape) for index, array in enumerate(self.arrays))
+        return {view.name: view for view in (*arrays, *self.views)}
+
+    def as_array(self, view: View) -> GlobalArray:
+        """Give the labels and first contents of one of `named`."""
+        array = self.arrays[view.array]
+        if array.name == view.name:
+            return array
+        data = array.data[view.offset_bytes : view.offset_bytes + view.size_bytes]
+        return GlobalArray(view.name, data, view.dtype, view.shape, has_values=array.has_values)
 
     @property
     def per_block(self) -> int:

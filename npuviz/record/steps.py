@@ -49,6 +49,9 @@ class Relaunch(Protocol):
     def holding(self, hold: Hold, max_steps: int | None = None) -> "Record":
         """Keep to the first run's schedule, but for one instruction."""
 
+    def sharing(self, offsets: Mapping[int, int]) -> "Record":
+        """Put some arrays in one memory, at these offsets. The first of them then stands for it."""
+
     def witness(self, original: "Record", swapped: "Record", order: str) -> Any:
         """Make the public object for a run in which two accesses came in the other order."""
 

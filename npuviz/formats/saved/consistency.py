@@ -61,6 +61,14 @@ def _check_launch(launch: Launch, budget: Budget) -> None:
     per_block = sum(kind.per_mixed_block for kind in target.kinds.values()) if launch.core_type == "mix" else 1
     _insist(launch.block_dim <= target.max_block_dim, f"{launch.block_dim:,} blocks are more than the chip takes")
     budget.spend(launch.block_dim * per_block * _CORE_BYTES, f"its {launch.block_dim:,} blocks")
+    if launch.sample:
+        blocks = launch.sample.blocks
+        _insist(len(blocks) == launch.block_dim and list(blocks) == sorted(set(blocks)), "its blocks are not in order")
+        _all_in(range(min(launch.sample.grid_size, target.max_block_dim)), "block", blocks)
+    for view in launch.views:
+        _all_in(range(len(launch.arrays)), "array", [view.array])
+        fits = view.offset_bytes + view.size_bytes <= launch.arrays[view.array].data.size
+        _insist(fits, f"`{view.name:.40}` does not fit in its array")
     for name, memory in target.memories.items():
         budget.allow(64 * memory.size_bytes, f"cores with {memory.size_bytes:,} bytes of {name:.40}")
         _insist(

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import numpy as np
 
 from npuviz.formats.saved.archive import Budget, Damaged
-from npuviz.formats.saved.arrays import ELEMENT, GLOBAL_ARRAY, SHAPE
+from npuviz.formats.saved.arrays import DTYPE, ELEMENT, GLOBAL_ARRAY, SHAPE
 from npuviz.formats.saved.codecs import (
     BOOL,
     COLUMN,
@@ -37,7 +37,7 @@ from npuviz.isa.pattern import Pattern, listed, pattern
 from npuviz.record.edits import Action, CrossCoreSet, CrossCoreWait, Edit, PipeBarrier, SetFlag, WaitFlag
 from npuviz.record.finding import Span
 from npuviz.record.language import Language
-from npuviz.record.launch import Launch, Table
+from npuviz.record.launch import Launch, Sample, Table, View
 from npuviz.record.steps import CoreRemark, FlagSetting
 from npuviz.targets import A2A3
 from npuviz.targets.families import reopened
@@ -106,9 +106,11 @@ TARGET = Struct(
     words=WORDS.codec,
 )
 TABLE = Struct(Table, title=TEXT, columns=_TEXTS, rows=many(_TEXTS))
+VIEW = Struct(View, name=TEXT, array=COUNT, offset_bytes=COUNT, dtype=DTYPE, shape=SHAPE)
+SAMPLE = Struct(Sample, blocks=many(COUNT), grid_size=_ABOVE_ZERO)
 LAUNCH = Struct(
     Launch,
-    {"language": Language()},  # only the checks ask it, and their findings are saved
+    {"language": Language(), "overlaps": (), "flags_left": ()},  # only the checks ask these, and findings are saved
     name=TEXT,
     target=TARGET.codec,
     core_type=TEXT,
@@ -116,6 +118,8 @@ LAUNCH = Struct(
     arrays=many(GLOBAL_ARRAY),
     sources=mapping(TEXT, TEXT),
     tables=Field(many(TABLE.codec), ()),
+    views=Field(many(VIEW.codec), ()),
+    sample=Field(optional(SAMPLE.codec), None),
 )
 
 FRAME = Struct(Frame, file=shared("files", TEXT), line=whole(0, 2**32), function=TEXT)

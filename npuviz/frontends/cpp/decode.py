@@ -173,6 +173,7 @@ class Decoder:
         if name == "host access":
             raise refusal(stack, "a host wrapper that reads or writes an array itself; use the kernel as the entry")
         if name in (scalar.LOAD, scalar.STORE):
+            operands[0] = self._request.local(operands[0])
             in_ub = locate(operands[0])[0] < 0
             place = ("UB", f"UB {operands[0]:#06x}") if in_ub else (GM, self._request.array_name(operands[0]))
             operands = [*place, *operands]

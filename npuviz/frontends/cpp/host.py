@@ -6,7 +6,7 @@ import numpy as np
 
 from npuviz.frontends.cpp.decode import Decoder, records
 from npuviz.frontends.cpp.operands import refusal
-from npuviz.frontends.program import HostPlan
+from npuviz.frontends.program import HostPlan, Request
 from npuviz.isa.base import NOWHERE, Instruction, Remark, Stack
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import locate
@@ -19,8 +19,8 @@ _UNWRITTEN = 0xFF
 
 
 class _Host:
-    def __init__(self, name: str, arrays: Sequence[Array]) -> None:
-        self._name = name
+    def __init__(self, name: str, request: Request, arrays: Sequence[Array]) -> None:
+        self._name, self._request = name, request
         self.arrays = list(arrays)
         self.block_dims: list[int] = []
         self._allocated_bytes = 0
@@ -43,7 +43,7 @@ class _Host:
         self.arrays.append(np.full(size_bytes, _UNWRITTEN, np.uint8))
 
     def write(self, stack: Stack, pointer: int, data: bytes, repeats: int) -> None:
-        index, start = locate(pointer)
+        index, start = locate(self._request.local(pointer))
         stop = start + len(data) * repeats
         if not (0 <= index < len(self.arrays) and 0 <= start <= stop <= self.arrays[index].size):
             raise self.fault(stack, f"{stop - start:,} bytes are written that do not lie inside an array")
@@ -54,9 +54,11 @@ class _Host:
         self.arrays[index][start:stop].reshape(repeats, len(data))[:] = np.frombuffer(data, np.uint8)
 
 
-def plan(name: str, batches: Iterable[tuple[str, bytes]], decoder: Decoder, arrays: Sequence[Array]) -> HostPlan:
+def plan(
+    name: str, batches: Iterable[tuple[str, bytes]], decoder: Decoder, request: Request, arrays: Sequence[Array]
+) -> HostPlan:
     """Follow the records of a wrapper's run on the host, each batch with the name of its trap, if any."""
-    host = _Host(name, arrays)
+    host = _Host(name, request, arrays)
     actions = {"launch": host.launch, "host allocate": host.allocate, "host write": host.write}
     for trap, batch in batches:
         for record in records(batch) or [(b"", 0)]:

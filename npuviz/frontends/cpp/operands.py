@@ -58,7 +58,7 @@ def read_tile(record: bytes, at: int, stack: Stack, build: Build) -> tuple[Tile,
 def read_tensor(record: bytes, at: int, moved_bytes: int, stack: Stack, request: Request) -> tuple[Tensor, int]:
     """Give the tensor whose fields start at this offset, and the offset after them."""
     dtype, layout, pointer, *extents = _TENSOR_FIELDS.unpack_from(record, at)
-    pointer += moved_bytes
+    pointer = request.local(pointer + moved_bytes)
     name, shape, strides = request.array_name(pointer), tuple(extents[:5]), tuple(extents[5:])
     tensor = Tensor(name, pointer, _dtype(stack, dtype), shape, strides, TENSOR_LAYOUTS[layout])
     return tensor, at + _TENSOR_FIELDS.size

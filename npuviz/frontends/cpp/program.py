@@ -24,7 +24,7 @@ from npuviz.frontends.cpp.stream import CppStream, SharedByKind
 from npuviz.frontends.program import ArrayArgument, HostPlan, Parameter, Request
 from npuviz.isa.base import Stream
 from npuviz.isa.dtypes import Array
-from npuviz.isa.operands import MEMORY_OF_TILE_TYPE, array_address, locate
+from npuviz.isa.operands import MEMORY_OF_TILE_TYPE, array_address
 from npuviz.record.language import Language
 from npuviz.targets import Core, Target
 from npuviz.util.errors import ArgumentError, Error, SourceError, UnsupportedError
@@ -55,6 +55,7 @@ def _path(path: PathLike, what: str) -> Path:
 class CppProgram:
     language: Language = Cpp()
     usual_max_steps = 2_000_000
+    is_pure = True
 
     def __init__(
         self,
@@ -109,6 +110,11 @@ class CppProgram:
         files = dict.fromkeys([self._unit.path, *(Path(site.file) for build in builds for site in build.sites)])
         self.sources: Mapping[str, str] = {str(file): self._source(file) for file in files}
 
+    def on(self, target: Target) -> "CppProgram":
+        program = CppProgram.__new__(CppProgram)  # `copy` would compile it again
+        vars(program).update(vars(self), target=self._blocks[0].on(target) if len(self._blocks) == 1 else target)
+        return program
+
     def _add_partner(self) -> None:
         """Where the file is one half of a mixed task, take the other kind of core's build from the other half."""
         halves = [build for build in self._builds.values() if isinstance(build, Build) and build.is_task]
@@ -156,10 +162,10 @@ class CppProgram:
         if not self._is_wrapper:
             return None
         kind, build = next((kind, build) for kind, build in self._builds.items() if isinstance(build, Build))
-        context = Context(on_host=True, is_wrapper=True, first_free_array=_first_free_array(request))
+        context = Context(on_host=True, is_wrapper=True, first_free_array=array_address(request.given))
         shared = self._shared_by_kind(build, kind, request)
         with closing(CppStream(shared, context, _arguments(build, request, context))) as stream:
-            return host.plan(self.name, iter(lambda: stream.next_batch(b""), None), shared.decoder, arrays)
+            return host.plan(self.name, iter(lambda: stream.next_batch(b""), None), shared.decoder, request, arrays)
 
     def streams(self, request: Request) -> Callable[[Core], Stream]:
         request = replace(request, inferred=request.inferred and not self._blocks)
@@ -173,7 +179,7 @@ class CppProgram:
             is_auto=self._unit.is_auto or self._seems_auto,
             is_wrapper=self._is_wrapper,
             ub_pointers=ub_pointers,
-            first_free_array=_first_free_array(request),
+            first_free_array=array_address(request.given),
             capacities=tuple(memory.size_bytes if memory else 0 for memory in memories),
         )
         slots = _Slots()
@@ -215,11 +221,6 @@ class _Slots:
 
     def release(self, core: Core) -> None:
         self._taken.pop(core, None)
-
-
-def _first_free_array(request: Request) -> int:
-    indices = [locate(value.pointer)[0] for value in request.values if isinstance(value, ArrayArgument)]
-    return array_address(max(indices, default=-1) + 1)
 
 
 def _arguments(build: Build, request: Request, context: Context) -> Arguments:

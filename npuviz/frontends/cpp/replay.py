@@ -178,7 +178,9 @@ class Replayer:
 
     def _pointers(self, element_bytes: int, addresses: Array) -> tuple[Array, Array, Array]:
         arrays, offsets = map(np.asarray, locate(addresses))  # type: ignore[arg-type]
-        text = self._texts(arrays, dict(enumerate(self._request.array_names)))
+        names, slots = self._request.array_names, self._request.slots
+        on_device = {slot: names[index] for slot, index in slots.arrays.items()} if slots else {}
+        text = self._texts(arrays, dict(enumerate(names)) | on_device)
         given = [value for value in self._request.values if isinstance(value, ArrayArgument)]
         alike = [locate(value.pointer)[0] for value in given if value.dtype.itemsize == element_bytes]
         whole = np.isin(arrays, alike) & (offsets % max(element_bytes, 1) == 0)

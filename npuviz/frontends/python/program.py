@@ -3,6 +3,7 @@
 import inspect
 import linecache
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 
 from npuviz.frontends.program import ArrayArgument, Parameter, Request
 from npuviz.frontends.python.language import Python
@@ -18,6 +19,7 @@ from npuviz.util.errors import ArgumentError
 class PythonProgram:
     language: Language = Python()
     usual_max_steps = 500_000
+    is_pure = False  # it may read any of Python's state
 
     def __init__(self, function: Callable[..., object], target: Target) -> None:
         if (
@@ -45,6 +47,11 @@ class PythonProgram:
         self._sources = {file: "".join(linecache.getlines(file, function.__globals__))}
         self.sources: Mapping[str, str] = self._sources
 
+    def on(self, target: Target) -> "PythonProgram":
+        program = copy(self)
+        program.target = target
+        return program
+
     def likely_core_type(self) -> str:
         return "vector"  # until the kernel shows otherwise
 
@@ -52,6 +59,7 @@ class PythonProgram:
         return None
 
     def streams(self, request: Request) -> Callable[[Core], Stream]:
+        request = request.localized()
         shared = Shared(self.target, request, self._sources)
         values = [Pointer(*value) if isinstance(value, ArrayArgument) else value for value in request.values]
         keywords = {

@@ -1,0 +1,90 @@
+"""A device's runs, in order. Only the latest are held whole, so that memory does not grow with their number."""
+
+import os
+import tempfile
+import weakref
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import IO, NamedTuple, overload
+
+import numpy as np
+
+from npuviz.api.run import Run, record_of
+from npuviz.isa.dtypes import U8, Array
+
+Again = Callable[[Sequence[Array]], Run]  # launches again, from the bytes that each array started with
+_HELD_WHOLE = 8
+
+
+class _Extent(NamedTuple):
+    start: int
+    size_bytes: int
+
+
+@dataclass
+class _Entry:
+    again: Again | None  # None for a launch that need not go the same way twice
+    held: Run | None
+    seen: "weakref.ref[Run]"  # a run that the user still has is given again, where they left it
+    inputs: Sequence[_Extent] = ()
+
+
+class LaunchHistory(Sequence[Run]):
+    """An older run is launched again when it is asked for. Its arguments wait in a temporary file."""
+
+    def __init__(self) -> None:
+        self.keeps_runs = True  # if not, it only counts them
+        self._count = 0
+        self._entries: list[_Entry] = []
+        self._held: deque[_Entry] = deque()
+        self._file: IO[bytes] | None = None
+        self._written: dict[int, _Extent] = {}  # by the id of an array that still lives
+
+    def add(self, run: Run, again: Again | None) -> None:
+        self._count += 1
+        if not self.keeps_runs:
+            return
+        self._entries.append(entry := _Entry(again, run, weakref.ref(run)))
+        if again:
+            self._held.append(entry)
+        if len(self._held) > _HELD_WHOLE:
+            oldest = self._held.popleft()
+            assert oldest.held
+            oldest.inputs = [self._put_aside(array.data) for array in record_of(oldest.held).launch.arrays]
+            oldest.held = None
+
+    def __len__(self) -> int:
+        return self._count
+
+    @overload
+    def __getitem__(self, index: int) -> Run: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Run]: ...
+    def __getitem__(self, index: int | slice) -> Run | list[Run]:
+        if isinstance(index, slice):
+            return [self[number] for number in range(len(self))[index]]
+        entry = self._entries[index]
+        if (run := entry.seen()) is None:
+            assert entry.again
+            run = entry.again([self._taken_back(extent) for extent in entry.inputs])
+            entry.seen = weakref.ref(run)
+        return run
+
+    def __repr__(self) -> str:
+        return f"<the runs of {len(self):,} launches>"
+
+    def _put_aside(self, data: Array) -> _Extent:
+        if self._file is None:
+            self._file = tempfile.TemporaryFile(prefix="npuviz-")  # noqa: SIM115
+            weakref.finalize(self, self._file.close)
+        if id(data) not in self._written:
+            self._written[id(data)] = _Extent(self._file.seek(0, os.SEEK_END), data.size)
+            self._file.write(data.data)
+            weakref.finalize(data, self._written.pop, id(data))
+        return self._written[id(data)]
+
+    def _taken_back(self, extent: _Extent) -> Array:
+        assert self._file
+        self._file.seek(extent.start)
+        return np.frombuffer(self._file.read(extent.size_bytes), U8)
