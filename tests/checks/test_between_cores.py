@@ -59,7 +59,7 @@ def test_interleaved_columns_race_only_where_bytes_are_shared(step, expected):
         hand_over(PIPE_MTE2, PIPE_MTE3)
         TSTORE(GlobalTensor(y + step * get_block_idx(), (4, 8), (64, 1)), tile)
 
-    assert kinds(launch(columns, X, X, block_dim=8)) == expected
+    assert kinds(launch(columns, X, X.copy(), block_dim=8)) == expected
 
 
 @pytest.mark.parametrize("synchronised", [True, False])

@@ -18,9 +18,10 @@ def test_double_buffered_gemm(rng, arch):
 @pytest.mark.parametrize("schedule", ["estimated", "random"])
 def test_flash_attention(rng, schedule):
     q, k, v = (rng.standard_normal((3, 192, 64)) * [[[6]], [[6]], [[1]]]).astype("float16")
-    floats = np.zeros((192, 64), "float32")
-    kernel = npuviz.load(examples.path("flash_attention.cpp"))
-    run = kernel.launch(q, k, v, floats, floats, floats.astype("float16"), floats, 192, block_dim=3, schedule=schedule)
+    written = [np.zeros((192, 64), dtype) for dtype in ("float32", "float32", "float16", "float32")]
+    run = npuviz.load(examples.path("flash_attention.cpp")).launch(
+        q, k, v, *written, 192, block_dim=3, schedule=schedule
+    )
     scores = q.astype("float64") @ k.T / 8
     assert scores.max() > 89  # beyond float32's exp, so the running maximum matters
     weights = np.exp(scores - scores.max(axis=1, keepdims=True))
