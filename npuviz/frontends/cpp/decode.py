@@ -14,6 +14,7 @@ from npuviz.isa.base import ORIGINS, Binding, Instruction, Item, Problem, Remark
 from npuviz.isa.control import scalar
 from npuviz.isa.control.cross_core import NEXT_LAUNCH
 from npuviz.isa.operands import GM, OnChip, Tensor, locate
+from npuviz.isa.pto import leftover_mask
 from npuviz.targets import Target
 
 _TILE, _TENSOR, _SIGNED, _UNSIGNED, _REAL, _BYTES, _KEYWORD, _ON_CHIP, _MASK = range(1, 10)
@@ -119,7 +120,7 @@ class Decoder:
         return [*items, self._trap(trap, ())] if trap else items
 
     def _learn(self, call: Call, offset: int, known: _Meanings | None) -> _Meanings:
-        meaning = self._meaning(call)
+        meaning = [*self._leftover_mask(call), *self._meaning(call)]
         steps = [item for item in meaning if isinstance(item, Instruction)]
         tensors = sum(isinstance(operand, Tensor) for operand in (*call.operands, *call.options.values()))
         meanings = known if known is not None and known.count == len(steps) else _Meanings()
@@ -142,6 +143,11 @@ class Decoder:
         if trap == "OUT_OF_FUEL":
             return Remark(endless_loop(self._request), stack, "launch")
         return Remark(_TRAPS.get(trap, _BAD_CALL), stack, "core")
+
+    def _leftover_mask(self, call: Call) -> list[Item]:
+        mask = call.options.pop("leftover mask", None)
+        problem = mask and leftover_mask.problem_with(mask, call.name, call.operands, self._target)
+        return [Remark(problem, call.stack)] if problem and self._kind == "vector" else []
 
     def _meaning(self, call: Call) -> Sequence[Item]:
         name, stack, operands, options = call

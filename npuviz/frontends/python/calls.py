@@ -15,6 +15,8 @@ from npuviz.isa import operands
 from npuviz.isa.base import Remark
 from npuviz.isa.control.cross_core import SyncCoreType
 from npuviz.isa.control.sync import PIPES
+from npuviz.isa.operands import Mask
+from npuviz.isa.pto import leftover_mask
 from npuviz.isa.table import Declaration
 
 _SUBBLOCK = "own subblock"  # an option that the core gives, not the kernel
@@ -124,11 +126,13 @@ def is_cube() -> bool:
 
 
 def set_mask_norm() -> None:
-    """Do nothing: tile instructions set the masks that they need."""
+    """Do nothing: a Python kernel's vector mask is always in normal mode."""
 
 
 def set_vector_mask(high: int, low: int) -> None:
-    """Do nothing: tile instructions set the masks that they need."""
+    """Set the vector mask's bits. Tile instructions rely on a full one, which is `set_vector_mask(-1, -1)`."""
+    mask = Mask(operator.index(high) % 2**64, operator.index(low) % 2**64, is_counter=False)
+    current().mask = leftover_mask.FULL if mask == leftover_mask.FULL else mask
 
 
 def getFFTSMsg(mode: int, event: int) -> int:

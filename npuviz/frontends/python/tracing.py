@@ -19,6 +19,7 @@ from npuviz.frontends.worker import Worker
 from npuviz.isa import catalog
 from npuviz.isa.base import Binding, Frame, Instruction, Item, Remark, Stack
 from npuviz.isa.operands import Tile
+from npuviz.isa.pto import leftover_mask
 from npuviz.record.variables import Numbering
 from npuviz.targets import Core, Target
 from npuviz.util.errors import CompileError, Error
@@ -61,6 +62,7 @@ class Tracer:
 
     def __init__(self, body: Callable[[], object], shared: Shared, core: Core) -> None:
         self.target, self.request, self.core = shared.target, shared.request, core
+        self.mask = leftover_mask.FULL
         self._body = body
         self._shared = shared
         self._items: list[Item] = []
@@ -178,6 +180,8 @@ class Tracer:
     ) -> bytes:
         """Issue an instruction. `prepare` checks and converts the operands, unless the same call was made before."""
         frames, options = self._frames(), options or {}
+        if self.mask is not leftover_mask.FULL:
+            self._meet_mask(op, (*operands, *options.values()))
         call = (op, self.core.kind, self._stack_number(frames), *identities(operands))
         if options:
             call += (tuple(options), *identities(options.values()))
@@ -188,6 +192,11 @@ class Tracer:
 
         steps = self._shared.calls.get(call)
         return self.send(self._shared.calls.add(call, build) if steps is None else steps, frames)
+
+    def _meet_mask(self, op: str, operands: Sequence[object]) -> None:
+        if problem := leftover_mask.problem_with(self.mask, op, operands, self.target):
+            self.note(Remark(problem, self.stack()))
+        self.mask = leftover_mask.after(self.mask, op, operands)
 
     def _stack_number(self, frames: Sequence[FrameType]) -> int:
         """Number the call stacks. Finding a frame's line is slow, so its place in the code stands for that."""

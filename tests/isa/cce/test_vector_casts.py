@@ -15,12 +15,12 @@ TYPES |= {f"int{bits}_t": np.dtype(f"int{bits}").type for bits in (8, 16, 32, 64
 MODES = {
     ("float", "half"): (NONE, *ROUNDED, ODD),
     **{("float", to): ROUNDED for to in ("float", "bfloat16_t", "int64_t", "int32_t", "int16_t")},
-    **{pair: ROUNDED for pair in (("half", "int32_t"), ("half", "int16_t"), ("bfloat16_t", "int32_t"))},
+    **dict.fromkeys((("half", "int32_t"), ("half", "int16_t"), ("bfloat16_t", "int32_t")), ROUNDED),
     ("int64_t", "float"): ROUNDED,
-    **{pair: (NONE, *ROUNDED) for pair in (("half", "int8_t"), ("half", "uint8_t"), ("int32_t", "float"))},
+    **dict.fromkeys((("half", "int8_t"), ("half", "uint8_t"), ("int32_t", "float")), (NONE, *ROUNDED)),
     ("int16_t", "half"): (NONE, *ROUNDED),
     **{(source, "float"): (NONE,) for source in ("half", "bfloat16_t", "int16_t")},
-    **{pair: (NONE,) for pair in (("int8_t", "half"), ("uint8_t", "half"), ("int64_t", "int32_t"))},
+    **dict.fromkeys((("int8_t", "half"), ("uint8_t", "half"), ("int64_t", "int32_t")), (NONE,)),
     **{("int32_t", to): (NONE,) for to in ("int64_t", "int16_t")},
 }
 CASES = {

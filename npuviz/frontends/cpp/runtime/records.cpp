@@ -2,7 +2,6 @@
 #include "runtime.hpp"
 
 Word record_count;
-npuviz::MaskRegister npuviz_mask_register;
 
 namespace {
 
@@ -128,6 +127,7 @@ void npuviz_tensor(const npuviz::TensorFields* fields) {
 
 void npuviz_tile(const npuviz::TileFields* fields, const void* self, const void* origin) {
   const Word address = place(fields->address);
+  note_tile_for_mask(fields);
   put_fields(npuviz::TILE, fields)->address = address;
   // A copy goes by the name of the tile that it was copied from, while that still lies at the same address.
   const Variable* variable = variable_at(origin);
@@ -150,6 +150,7 @@ void npuviz_begin_call(const char* name, npuviz::Origin origin) {
 void npuviz_end_call() { --call.depth; }
 
 void npuviz_end() {
+  put_leftover_mask(reinterpret_cast<const char*>(records + record_start + 2));
   if (call.depth) {
     // What one call issues through another is inside it.
     npuviz_number(npuviz::IN_CALL, call.depth > 1 && call.origin == npuviz::CALL ? npuviz::INSIDE_CALL : call.origin);

@@ -63,3 +63,7 @@ void abandon_record();
 // Gives the address on the chip for one from npuviz_new_tile, and any other unchanged.
 Word place(Word address);
 [[noreturn]] void stop(const char* reason, Word detail);
+
+// mask.cpp. A tile instruction's record carries the mask register if the kernel has left that other than full.
+void note_tile_for_mask(const npuviz::TileFields* tile);
+void put_leftover_mask(const char* instruction);

@@ -14,13 +14,16 @@ namespace pto {
 // Empty, so that what a kernel wants from it is refused by its own name.
 namespace comm {}
 
-// Like set_vector_mask, these change nothing that we model.
-inline void SetContinuousMask(unsigned) {}
-inline void SetVectorCount(uint64_t) {}
+inline void SetContinuousMask(unsigned lanes) { npuviz::mask_first_lanes(lanes); }
+inline void SetVectorCount(uint64_t count) { set_vector_mask(0, count); }
 template <typename T>
-void SetFullVecMaskByDType() {}
+void SetFullVecMaskByDType() {
+  set_vector_mask(-1, -1);
+}
 template <typename T>
-void SetContMaskByDType(unsigned) {}
+void SetContMaskByDType(unsigned lanes) {
+  SetContinuousMask(lanes);
+}
 
 enum class PrintFormat : uint8_t { Width8_Precision4, Width8_Precision2, Width10_Precision6 };
 
