@@ -16,6 +16,7 @@ nav:
       - debugger.md
       - investigating.md
       - ascendc.md
+      - ascendc-copies-and-cube.md
       - ascendc-high-level.md
       - cpp-kernels.md
       - real-programs.md

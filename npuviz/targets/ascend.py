@@ -16,15 +16,16 @@ FP8 = "float8_e4m3_t float8_e5m2_t"
 QUEUE_DEPTHS = {"S": 1, "MTE1": 32, "M": 32} | dict.fromkeys(("MTE2", "MTE3", "V", "FIX"), 1024)
 
 _CUBE_PIPES = ("S", "MTE2", "MTE1", "M", "FIX", "MTE3")
+_CUBE_MEMORIES = ("L1", "L0A", "L0B", "L0C", "Bias", "Scaling")
 _VECTOR_PIPES = ("S", "MTE2", "V", "MTE3")
 
 
-def core_kinds(cubes: int, generation: str) -> dict[str, CoreKind]:
+def core_kinds(cubes: int, generation: str, *more_in_cube: str) -> dict[str, CoreKind]:
     def macros(unit: str) -> tuple[str, ...]:
         return (f"__DAV_{unit}__", f"__DAV_{generation}_{unit}__")
 
     return {
-        "cube": CoreKind(_CUBE_PIPES, ("L1", "L0A", "L0B", "L0C", "Bias", "Scaling"), cubes, 1, macros("CUBE")),
+        "cube": CoreKind(_CUBE_PIPES, (*_CUBE_MEMORIES, *more_in_cube), cubes, 1, macros("CUBE")),
         "vector": CoreKind(_VECTOR_PIPES, ("UB", "Registers"), 2 * cubes, 2, macros("VEC")),
     }
 

@@ -39,3 +39,5 @@ def test_cube_matmul(rng, m, k, n, schedule):
     np.testing.assert_array_equal(run.outputs["c"], a.astype("float32") @ b.astype("float32"))
     assert run.core_type == "cube"
     assert_clean(run)
+    sources = run.why("c", (m - 1, n - 1)).inputs
+    assert sources["a"][-1].sum() == sources["a"].sum() == sources["b"][:, -1].sum() == sources["b"].sum() == k

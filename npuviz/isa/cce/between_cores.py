@@ -1,4 +1,4 @@
-"""Ascend C's own rules for the flags between cores, and its barrier that takes no flag."""
+"""Ascend C's own rules for the flags between cores, and its barriers that take no flag."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ from npuviz.isa.base import Instruction, Problem
 from npuviz.isa.control.cross_core import ffts_cross_core_sync, meeting
 from npuviz.isa.control.sync import PIPES, pipe_barrier, pipe_named
 from npuviz.isa.dtypes import Array
-from npuviz.isa.operands import OnChip, Tensor
+from npuviz.isa.operands import BLOCK_BYTES, GM, OnChip, Tensor
 from npuviz.isa.table import Call, declare
 
 _SLOT_WORDS = 8  # of int32, for each core
@@ -47,5 +47,12 @@ def _soft_barrier(call: Call, counters: Tensor, staging: OnChip, cores: int) -> 
     return [pipe_barrier(call, PIPES.index("ALL")), *meeting(call, cores), check]
 
 
+def _count_in(call: Call, counter: Tensor) -> Instruction:
+    word, cycles = (counter.strided((1, 1), (0, 1), 1),), call.target.costs.transfer_cycles("UB", GM, BLOCK_BYTES)
+    phrase = f"counts itself in {counter.name}"
+    return Instruction("MTE3", cycles, phrase, word, word, compute=lambda count: count + 1, atomic=True)
+
+
+declare("count in", "MTE3", "Add 1 to a counter in global memory, atomically.", _count_in)
 declare("cross-core set", "S", "Signal other cores, as Ascend C does.", _set)
 declare("soft barrier", "S", "Wait for so many vector cores, with no flag.", _soft_barrier)

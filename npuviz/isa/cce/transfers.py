@@ -91,3 +91,10 @@ def insist_known_cube(call: Call) -> None:
     """Chips whose cube reads another layout give these intrinsics other operands."""
     if call.rules.left_layout != "ZZ":
         raise call.unsupported(f"on {call.target.name}")
+
+
+def insist_room(call: Call, memory: str, shape: tuple[int, int], dtype: DType) -> None:
+    """Stop before working on a matrix that is larger than its whole memory."""
+    size_bytes, room_bytes = shape[0] * shape[1] * dtype.itemsize, call.target.memories[memory].size_bytes
+    message = f"needs {size_bytes:,} bytes of {memory}, which has {room_bytes:,}"
+    call.insist(size_bytes <= room_bytes, message, "work on smaller tiles of the matrices")

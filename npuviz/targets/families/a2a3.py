@@ -3,7 +3,7 @@
 from npuviz.targets.ascend import ARITHMETIC, FLOATS, INTEGERS, NUMBERS, QUEUE_DEPTHS, WORDS, core_kinds, memories
 from npuviz.targets.ascend_costs import COSTS, TO_UB_ON_910B1
 from npuviz.targets.instruction_set import Feature, InstructionSet, each
-from npuviz.targets.model import Product, Target
+from npuviz.targets.model import Memory, Product, Target
 from npuviz.targets.rules import Rules
 
 _RULES = Rules(
@@ -107,8 +107,9 @@ _INSTRUCTIONS = InstructionSet(
 
 TARGET = Target(
     name="a2a3",
-    memories=memories(ub_kib=192, l0c_kib=128, bias_kib=1, scaling_kib=2),
-    kinds=core_kinds(24, "C220"),
+    # The indices of a sparse right operand have a buffer of their own, a quarter the size of L0B.
+    memories=memories(ub_kib=192, l0c_kib=128, bias_kib=1, scaling_kib=2) | {"Index": Memory(16 * 1024, 128)},
+    kinds=core_kinds(24, "C220", "Index"),
     issue_pipe="S",
     queue_depths=QUEUE_DEPTHS,
     event_ids=8,

@@ -40,6 +40,19 @@ CASES = Cases(
         IBSet(workspace, scratch, me, 1);
         IBWait(workspace, scratch, next, 1);
         collect();""",
+    group="""
+        GroupBarrier<PipeMode::MTE3_MODE> barrier(y, cores, cores);
+        barrier.Arrive(me), barrier.Wait(me);
+        publish();
+        barrier.Arrive(me), barrier.Wait(me);
+        collect();""",
+    by_word="""
+        publish();
+        TQueSync<PIPE_MTE3, PIPE_S> stored;
+        stored.SetFlag(0), stored.WaitFlag(0);
+        WriteGmByPassDCache((int32_t*)y + 32 * me, 1);
+        while (!ReadGmByPassDCache((int32_t*)y + 32 * next)) {}
+        collect();""",
     in_turn="""
         InitDetermineComputeWorkspace(workspace, scratch);
         for (int round = 0; round < 2; ++round) {
@@ -67,7 +80,7 @@ def launch(case, *numbers, workspace=0, size=512, core_type="vector", block_dim=
 @pytest.mark.parametrize(
     ("case", "core_type", "blocks"),
     [
-        *((case, "vector", 4) for case in ("hard", "soft", "flags", "mailboxes")),
+        *((case, "vector", 4) for case in ("hard", "soft", "flags", "mailboxes", "group", "by_word")),
         *(("hard", "mix", 2), ("mixed", "mix", 2), ("by_cube", "mix", 1)),
     ],
 )

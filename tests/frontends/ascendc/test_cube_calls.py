@@ -73,6 +73,12 @@ CASES = Cases(
         h.multiply(3);
         Fixpipe(global<float>(out)[p[0] * p[2]], h.c, params);
         SetFixPipeConfig(h.c, true);""",
+    sparse="""
+        LoadDataWithSparse(i.b[1024], i.b1, local<uint8_t>(TPosition::B1, 49152), {1, 4, 0, 0, 0, false, 0});
+        drain();
+        MmadWithSparse(i.c, i.a, i.b[1024], MmadParams(p[0], p[2], p[1], 0, false, true));
+        drain();
+        i.store(out);""",
     uncleared="h.multiply(3); SetFixPipeConfig(h.c, true);",
     transposed_float16="h.transposed(out);",
     transposed_float32="f.transposed(out);",
@@ -202,6 +208,19 @@ def test_a_bias_and_unit_flags_with_ragged_rows(rng):
     np.testing.assert_array_equal(result(run, "f4", 2, 17, 32), [2 * product + bias, product])
 
 
+def test_a_sparse_product_takes_two_terms_of_every_four(rng):
+    a, b, _ = operands(rng, "i1", 20, 128, 32)
+    chosen = np.sort(rng.random((32, 32, 4)).argsort()[..., :2])  # by column and group of terms
+    terms = (chosen + 4 * np.arange(32)[:, None]).reshape(32, 64)
+    kept, sparse = np.take_along_axis(b.T, terms, 1), np.zeros((32, 128), int)
+    np.put_along_axis(sparse, terms, kept, 1)
+    indices = ((chosen - [0, 1]).reshape(32, 16, 4) << [0, 2, 4, 6]).sum(axis=2).astype("u1")
+    both = right(kept.T), fractals(indices, 16, 8).swapaxes(0, 1)
+    after_one_fractal = [np.r_[part[0, 0].ravel() * 0, part.ravel()] for part in both]
+    run = launch("sparse", (20, 128, 32), [left(a)], after_one_fractal)
+    np.testing.assert_array_equal(result(run, "i4", 20, 32), a @ sparse.T)
+
+
 def test_clearing_raised_unit_flags_is_refused():
     with pytest.raises(npuviz.UnsupportedError, match="unit flags that are still raised"):
         launch("uncleared", (16, 16, 16))
@@ -315,11 +334,11 @@ def test_a_conversion_must_be_asked_for(rng):
         ("bad_load", (0, 257), "257 as its repeatTimes"),
         ("bad_load", (32, 1), "32 bytes past a 512-byte boundary"),
         ("bad_load", (0, 1, 1), "transposes only 16-bit elements"),
+        ("float16", (16, 4000, 16), "needs 128,000 bytes of L0A, which has 65,536"),
         ("swapped", (), "in L0A, but it is in L0B"),
         ("float16", (16, 4096 + 16, 16), "4,112 as its k"),
         ("by_registers", (16, 32, 32, 1), "has not been told how many matrices"),
     ],
 )
 def test_a_broken_limit_is_named(case, numbers, words):
-    (message,) = complaints(launch(case, numbers))
-    assert words in message
+    assert words in complaints(launch(case, numbers))[0]

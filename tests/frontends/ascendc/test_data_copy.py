@@ -90,6 +90,12 @@ def test_a_padded_load_fills_its_blocks(case, rng):
         np.testing.assert_array_equal(result(run), expected)
 
 
+def test_filler_comes_from_the_first_element_or_from_nothing():
+    repeated, constant = launch("padded", 2, 20, 4), launch("padded", 2, 20, 4, 0, 1, 0, 1)
+    assert np.flatnonzero(repeated.why("out", 15).inputs["x"]).tolist() == [6]
+    assert not any(mask.any() for mask in constant.why("out", 15).inputs.values())
+
+
 def test_padding_with_no_value_counts_as_never_written():
     assert launch("padded", 1, 20, 0, 0, 0, 1, 0).findings[0].kind == "uninitialized"
 

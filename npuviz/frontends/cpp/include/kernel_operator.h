@@ -34,6 +34,7 @@ void PipeBarrier() {
 #include "ascendc/cross_core.hpp"
 #include "ascendc/fill_global.hpp"
 #include "ascendc/fixpipe.hpp"
+#include "ascendc/group_barrier.hpp"
 #include "ascendc/load_data.hpp"
 #include "ascendc/mmad.hpp"
 

@@ -1,3 +1,3 @@
 """Products, and the moves of their operands and results. Importing a module declares its instructions."""
 
-from npuviz.isa.cce.cube import fixpipe, fractals, mad, unfold  # noqa: F401
+from npuviz.isa.cce.cube import fixpipe, fractals, mad, sparse, unfold  # noqa: F401

@@ -13,12 +13,12 @@ from npuviz.isa.cce.transfers import (
     columns,
     idle,
     insist_known_cube,
+    insist_room,
     memory_of,
     stride_field,
     take_path,
     transfer,
 )
-from npuviz.isa.copying import insist_plausible
 from npuviz.isa.dtypes import BF16, F16, F32, I8, I32, U8, U64, Array, DType, cpp_name
 from npuviz.isa.operands import BLOCK_BYTES, GM, Access, OnChip, round_up
 from npuviz.isa.pattern import listed
@@ -88,7 +88,7 @@ def _checked(call: Call, dst: Place, src: OnChip, given: _Fields) -> _Fields:
         dst_matrix=stride_field(call, "dstNdStride", given.dst_matrix, 16, matrices),
         atomic=given.atomic if memory_of(dst) == GM else 0,
     )
-    insist_plausible(call, matrices, fields.rows, fields.cols)
+    insist_room(call, "L0C", (matrices * fields.rows, fields.cols), src.dtype)
     call.insist(
         not fields.splits or (src.dtype == dst.dtype == F32 and not fields.to_rows),
         "splits channels only from float to float in NZ",

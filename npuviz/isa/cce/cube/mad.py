@@ -4,7 +4,15 @@ from functools import partial
 
 from npuviz.isa.base import Compute, Instruction
 from npuviz.isa.cce.cube import nibbles
-from npuviz.isa.cce.transfers import FRACTAL_BYTES, FRACTAL_ROWS, boxed, idle, insist_known_cube, moved_dtype
+from npuviz.isa.cce.transfers import (
+    FRACTAL_BYTES,
+    FRACTAL_ROWS,
+    boxed,
+    idle,
+    insist_known_cube,
+    insist_room,
+    moved_dtype,
+)
 from npuviz.isa.dtypes import F32, I4, I32, Array, cpp_name
 from npuviz.isa.operands import BLOCK_BYTES, OnChip, round_up
 from npuviz.isa.products import ACCUMULATOR_OF, chains, product, product_flow, tf32_product
@@ -37,7 +45,7 @@ def _arithmetic(call: Call, a: OnChip, k: int, tf32: int) -> Compute:
     return partial(tf32_product, call.rules.tf32_dropped_bits, tf32) if tf32 and a.dtype == F32 else product
 
 
-def _mad(call: Call, c: OnChip, a: OnChip, b: OnChip, *numbers: int, bias: OnChip | None = None) -> Instruction:
+def mad(call: Call, c: OnChip, a: OnChip, b: OnChip, *numbers: int, bias: OnChip | None = None) -> Instruction:
     """It adds to zero if `clears`, else to the bias if there is one, else to what `c` holds."""
     m, k, n, unit_flag, aligns_k, clears, tf32 = numbers
     _check_operands(call, c, a, b)
@@ -47,6 +55,9 @@ def _mad(call: Call, c: OnChip, a: OnChip, b: OnChip, *numbers: int, bias: OnChi
     dtype, terms = moved_dtype(call, a), -(-k // 2) if a.dtype == I4 else k
     rows, cols = round_up(m, FRACTAL_ROWS), round_up(n, FRACTAL_ROWS)
     depth = round_up(terms, max(BLOCK_BYTES // dtype.itemsize, 16 if aligns_k else 1))
+    insist_room(call, "L0A", (1 if m == 1 else rows, depth), dtype)
+    insist_room(call, "L0B", (terms, cols), dtype)
+    insist_room(call, "L0C", (rows, cols), c.dtype)
     # A single row lies in L0A as a plain vector.
     left = a.strided((1, terms), (0, 1), 1, dtype) if m == 1 else boxed(a, dtype, "ZZ", (rows, depth), (rows, terms))
     right = boxed(b, dtype, "ZN", (depth, cols), (terms, cols))
@@ -76,5 +87,5 @@ def _mad(call: Call, c: OnChip, a: OnChip, b: OnChip, *numbers: int, bias: OnChi
     return step
 
 
-declare("mad", "M", "Multiply matrices.", _mad, is_intrinsic=True)
-declare("mad_s4", "M", "Multiply matrices of four-bit integers.", _mad, is_intrinsic=True)
+declare("mad", "M", "Multiply matrices.", mad, is_intrinsic=True)
+declare("mad_s4", "M", "Multiply matrices of four-bit integers.", mad, is_intrinsic=True)

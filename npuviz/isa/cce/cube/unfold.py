@@ -15,11 +15,11 @@ from npuviz.isa.cce.transfers import (
     columns,
     idle,
     insist_known_cube,
+    insist_room,
     moved_dtype,
     take_path,
     transfer,
 )
-from npuviz.isa.copying import insist_plausible
 from npuviz.isa.dtypes import I4, UNSIGNED, Array, DType, cpp_name
 from npuviz.isa.operands import BLOCK_BYTES, Access, OnChip, round_up
 from npuviz.isa.pattern import listed
@@ -108,8 +108,8 @@ def _unfold(call: Call, dst: OnChip, src: OnChip, *numbers: int) -> Instruction:
     if 0 in window[2:4]:
         raise call.unsupported("with a stride of 0")
     call.insist(window.out_width > 0, f"has a filter wider than the padded map, which is {window.width} wide")
-    insist_plausible(call, part.rows, part.cols, part.repeats)
     dtype = moved_dtype(call, src)
+    insist_room(call, dst.memory, (part.rows * part.repeats, part.cols), dtype)
     width = BLOCK_BYTES // dtype.itemsize
     down, across = (1, part.repeats) if part.repeats_across else (part.repeats, 1)
     rows = _repeated(part.first_row, part.rows, FRACTAL_ROWS, down, part.repeat_stride)

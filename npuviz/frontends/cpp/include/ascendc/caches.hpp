@@ -1,4 +1,4 @@
-// Calls that change nothing in this model, where scalar stores reach memory at once and a launch runs alone.
+// The scalar unit's caches. In this model scalar stores reach memory at once, so most of these calls do nothing.
 #pragma once
 
 #include "tensors.hpp"
@@ -20,6 +20,20 @@ void DataCacheCleanAndInvalid(const LocalTensor<T>&) {}
 template <typename T>
 void DataCachePreload(const GlobalTensor<uint64_t>&, const T) {}
 
+template <typename T>
+T ReadGmByPassDCache(T* addr) {
+  const npuviz::Calling as("ReadGmByPassDCache");
+  std::remove_cv_t<T> value;
+  __builtin_memcpy(&value, npuviz_load((const void*)addr, sizeof(T)), sizeof(T));
+  return value;
+}
+
+template <typename T>
+void WriteGmByPassDCache(T* addr, T value) {
+  const npuviz::Calling as("WriteGmByPassDCache");
+  __builtin_memcpy(npuviz_store(addr, sizeof(T)), &value, sizeof(T));
+}
+
 inline void ICachePreLoad(int64_t) {}
 inline int64_t GetICachePreloadStatus() { return get_icache_prl_st(); }
 
@@ -28,7 +42,7 @@ void DataSyncBarrier() {
   dsb(mem_dsb_t(which));
 }
 
-// These let one kernel overlap the next when several are fused into one.
+// These let one kernel overlap the next when several are fused into one. Here a launch runs alone.
 template <pipe_t AIV_PIPE = PIPE_MTE3, pipe_t AIC_PIPE = PIPE_FIX, bool FORCE = false>
 void SetNextTaskStart() {}
 template <bool FORCE = false>

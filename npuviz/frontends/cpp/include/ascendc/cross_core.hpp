@@ -34,6 +34,7 @@ void WaitEvent(uint16_t flagId) {
   npuviz::issue("wait_flag_dev", flagId % 16);
 }
 
+inline uint16_t GetffstMsg(uint16_t mode, uint16_t flagId) { return 1 | mode % 4 << 4 | flagId % 16 << 8; }
 inline void SetSyncBaseAddr(uint64_t config) { set_ffts_base_addr(config); }
 
 template <bool isAIVOnly = true>

@@ -64,6 +64,18 @@ void WaitFlag(int32_t eventID) {
   npuviz::wait_event(event, eventID);
 }
 
+template <pipe_t src, pipe_t dst>
+struct TQueSync {
+  void SetFlag(TEventID id) {
+    const npuviz::Calling as("SetFlag");
+    set_flag(src, dst, id);
+  }
+  void WaitFlag(TEventID id) {
+    const npuviz::Calling as("WaitFlag");
+    wait_flag(src, dst, id);
+  }
+};
+
 template <pipe_t pipe>
 void PipeBarrier() {
   const npuviz::Calling as("PipeBarrier");

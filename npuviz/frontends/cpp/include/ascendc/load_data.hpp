@@ -29,6 +29,16 @@ void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
   npuviz::issue("load_cbuf_to_cb_transpose", dst, src, params, false);
 }
 
+template <typename T = int8_t, typename U = uint8_t>
+void LoadDataWithSparse(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& idx,
+                        const LoadData2DParams& params) {
+  static_assert(std::is_same_v<T, int8_t> && std::is_same_v<U, uint8_t>,
+                "LoadDataWithSparse takes int8_t, with uint8_t indices");
+  const npuviz::Calling as("LoadDataWithSparse");
+  npuviz_cube_work();
+  npuviz::issue("sparse load", dst, src, idx, params.startIndex, params.repeatTimes);
+}
+
 inline void SetFmatrix(uint16_t l1H, uint16_t l1W, const uint8_t padList[4], const FmatrixMode& fmatrixMode) {
   npuviz::FeatureMapRegisters& map = npuviz::feature_maps[fmatrixMode == FmatrixMode::FMATRIX_RIGHT];
   map.height = l1H, map.width = l1W;

@@ -50,6 +50,16 @@ void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTensor
   npuviz_end();
 }
 
+template <typename T = int32_t, typename U = int8_t>
+void MmadWithSparse(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTensor<U>& filter,
+                    const MmadParams& params) {
+  const npuviz::Calling as("MmadWithSparse");
+  npuviz_cube_work();
+  MmadParams followed = params;
+  followed.isBias = false;  // only Mmad looks at it
+  npuviz::issue("sparse product", dst, fm, filter, followed);
+}
+
 enum class HF32Mode { ENABLE, DISABLE };
 enum class HF32TransMode { NEAREST_ZERO, NEAREST_EVEN };
 
