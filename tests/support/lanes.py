@@ -5,6 +5,7 @@ import textwrap
 import numpy as np
 
 import npuviz
+from npuviz.api.run import record_of
 
 UB_BYTES = 24 * 1024
 DST, A, B = 0, 8192, 16384  # where the operands start, unless a test says otherwise
@@ -44,7 +45,7 @@ class Calls:
     """One compiled kernel with a case for each piece of code, which may use D(T), A(T), B(T) and the PARAMETERS."""
 
     def __init__(self, folder, cases):
-        self._names = list(cases)
+        self._names, self._rng = list(cases), np.random.default_rng(0)
         text = _KERNEL.format(
             parameters=", ".join(f"int64_t {name}" for name in PARAMETERS),
             size=UB_BYTES,
@@ -57,13 +58,40 @@ class Calls:
 
     def launch(self, name, memory, **given):
         numbers = [(int(value) + 2**63) % 2**64 - 2**63 for value in (USUAL | given).values()]
-        return self._kernel.launch(memory, np.zeros(8, "int64"), self._names.index(name), *numbers)
+        run = self._kernel.launch(memory, np.zeros(8, "int64"), self._names.index(name), *numbers)
+        for instruction in record_of(run).distinct[0]:
+            if instruction.pipe == "V" and instruction.reads:
+                assert_flow_covers_changes(instruction, self._rng)
+        return run
 
     def after(self, name, memory, **given):
         """Give UB after a case that must draw no error or warning."""
         run = self.launch(name, memory, **given)
         assert not faults(run), run.findings
         return run.outputs["memory"].values
+
+
+def assert_flow_covers_changes(instruction, rng):
+    """Change one element of each input. Whatever changes with it must be something that the flow marks."""
+
+    def outputs(function, inputs):
+        with np.errstate(all="ignore"):
+            made = function(*inputs)
+        made = [made] if isinstance(made, np.ndarray | np.generic) else made
+        shapes = [write.pattern.shape for write in instruction.writes]
+        return [np.broadcast_to(made[min(at, len(made) - 1)], shape) for at, shape in enumerate(shapes)]
+
+    inputs = [rng.integers(1, 50, read.pattern.shape).astype(read.pattern.dtype) for read in instruction.reads]
+    before = [values.copy() for values in outputs(instruction.compute, inputs)]
+    # A selection's flow is for the bits that it met, and so does not hold for these.
+    for at, values in enumerate(inputs if instruction.op != "Select" else []):
+        if values.size:
+            changed, marks = [other.copy() for other in inputs], [np.zeros(other.shape, "uint8") for other in inputs]
+            place = tuple(rng.integers(values.shape))
+            changed[at][place], marks[at][place] = 99, 1
+            after = outputs(instruction.compute, changed), outputs(instruction.flow, marks)
+            for old, new, marked in zip(before, *after, strict=True):
+                assert old[marked == 0].tobytes() == new[marked == 0].tobytes(), instruction.phrase
 
 
 def faults(run):

@@ -34,6 +34,9 @@ CASES = {
     "Gather": f"Gather(D(half), A(half), {TABLE}, mode, count)",
     "Gather bits": f"Gather(D(float), A(float), {TABLE}, 0, bits, repeats, dst_repeat)",
     "Gatherb": f"Gatherb(D(uint16_t), A(uint16_t), {TABLE}, repeats, {{dst_block, dst_repeat}})",
+    "interpolation": f"""
+        LocalTensor<uint8_t> work(TPosition::VECCALC, 65536, 8192);
+        BilinearInterpolation(D(half), A(half), {TABLE}, B(half), lanes, 3, mode, 1, 160, 2, work)""",
     "fixed pattern": f"uint64_t kept; GatherMask(D(half), A(half), mode, count > 0, count, {KEEP}",
     "own pattern": f"uint64_t kept; GatherMask(D(float), A(float), {TABLE}, count > 0, count, {KEEP}",
 }
@@ -150,6 +153,17 @@ def test_gathers_count_bytes(calls, rng):
     blocks = indices[:16] % 200
     result = calls.after("Gatherb", put(memory, BITS, 32 * blocks), repeats=2, dst_block=2, dst_repeat=16)
     assert (result[:1024].reshape(16, 64)[:, :32] == memory[A:].reshape(-1, 32)[blocks]).all()
+
+
+@pytest.mark.parametrize("weight_per_block", [False, True])
+def test_interpolation_adds_up_weighted_blocks(calls, rng, weight_per_block):
+    blocks = rng.integers(0, 200, (2, 3, 8)).astype("uint32")
+    memory = put(np.rint(filled(rng, "float16").view("float16")).view("uint8"), BITS, 32 * blocks)
+    weights = get(memory, B, "float16", 48 if weight_per_block else 6).reshape(2, 3, -1, 1)
+    sums = (memory[A:].view("float16").reshape(-1, 16)[blocks] * weights).sum(axis=1).reshape(2, 128)
+    expected = put(put(memory.copy(), DST, sums[0, :100]), DST + 320, sums[1, :100])
+    result = calls.after("interpolation", memory, lanes=100, mode=weight_per_block)
+    assert (get(result, DST, "float16", 512) == get(expected, DST, "float16", 512)).all()
 
 
 @pytest.mark.parametrize(("offset", "kind"), [(3, "invalid-instruction"), (2**20, "out-of-bounds")])

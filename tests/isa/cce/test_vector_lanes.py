@@ -133,8 +133,6 @@ def test_the_second_source_may_accumulate(calls, rng):
     memory = filled(rng, "float16")
     given = {"lanes": 100, "repeats": 20, "b": DST, "dst_repeat": 0, "b_repeat": 0}
     assert (calls.after("half", memory, **given) == added(memory, "float16", **given)).all()
-    why = calls.launch("half", memory, **given).why("memory", 2 * 7)
-    assert "Add" in str(why)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@
 #include "vector/elementwise.hpp"
 #include "vector/fill.hpp"
 #include "vector/gather.hpp"
+#include "vector/interpolate.hpp"
 #include "vector/mask.hpp"
 #include "vector/operators.hpp"
 #include "vector/reduce.hpp"

@@ -44,6 +44,13 @@ inline void gather_counted(const InUb& dst, const InUb& src, const InUb& offsets
   if (count % lanes) gather(dst.after(repeats * 256), src, offsets.after(repeats * lanes * 4), count % lanes, 1, 8);
 }
 
+// The vendor reads this register with no flag, so the scalar unit is taken to wait for it.
+inline int64_t kept_count() {
+  const CallingWithSync as("GetRsvdCnt");
+  hand_over(AscendC::HardEvent::V_S);
+  return get_rsvd_cnt();
+}
+
 // Gives the number of elements kept. For a fixed pattern that is known without waiting for the vector unit.
 inline uint64_t gather_by_pattern(const InUb& dst, const InUb& src, const InUb& bits, Word pattern, bool is_counter,
                                   uint32_t mask, const AscendC::GatherMaskParams& params) {
@@ -51,10 +58,7 @@ inline uint64_t gather_by_pattern(const InUb& dst, const InUb& src, const InUb& 
   vreducev2(dst, src, bits, params.repeatTimes, params.src0BlockStride, pattern, params.src0RepeatStride,
             params.src1RepeatStride);
   set_mask_norm();
-  if (!pattern) {
-    hand_over(AscendC::HardEvent::V_S);
-    return get_rsvd_cnt();
-  }
+  if (!pattern) return kept_count();
   const Word lanes = is_counter ? mask : 2048 / src.element_bits;
   const Word period = pattern <= 2 ? 2 : pattern <= 6 ? 4 : 1, first = pattern <= 2 ? pattern - 1 : (pattern - 3) % 4;
   return uint16_t(params.repeatTimes) * ((lanes - first + period - 1) / period);
