@@ -25,6 +25,8 @@ CASES = Cases(
     store="DataCopy(outGm, a, bursts, DataCopyEnhancedParams());",
     move="DataCopy(b, xGm, 2048); PipeBarrier<PIPE_ALL>(); DataCopy(a, b, bursts); show();",
     counted="DataCopy(a[p[1]], xGm, p[0]); show();",
+    doubles="GlobalTensor<double> wide; wide.SetGlobalBuffer((double*)x); "
+    "DataCopy(a.ReinterpretCast<double>(), wide, 8); show();",
     padded="DataCopyPad(a, xGm, bytes, {bool(p[4]), p[5], p[6], -7.f}); show();",
     preset="SetPadValue(-7.f); DataCopyPad(a, xGm, bytes, {false, p[5], p[6], 3.f}); show();",
     short_padded="DataCopyPad(a, xGm, bursts, {true, p[5], p[6], 0xC0E00000}); show();",
@@ -76,6 +78,10 @@ def test_a_count_is_rounded_down_and_either_advice_mends_it():
     assert "`DataCopyPad`" in finding.help and "up to 24" in finding.help
     for mended in (launch("counted", 24), launch("padded", 1, 80)):
         np.testing.assert_array_equal(result(mended)[:20], X[:20])
+
+
+def test_doubles_are_counted_as_elements():
+    np.testing.assert_array_equal(result(launch("doubles")), [*X[:16], *FILL[16:]])
 
 
 @pytest.mark.parametrize("case", ["padded", "preset", "short_padded"])

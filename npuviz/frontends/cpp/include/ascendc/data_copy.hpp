@@ -15,6 +15,10 @@ inline void refuse_between_cores(const LocalPlace& dst, const LocalPlace* src = 
   if (dst.memory() == L0C) npuviz_refuse("a copy into L0C");
 }
 
+// A double or a struct is moved as its bytes, so it is counted in them too.
+template <typename T>
+constexpr Word elements_in = std::is_integral_v<T> || (is_real<T> && sizeof(T) < 8) ? 1 : sizeof(T);
+
 // The slices of both sides. One whose first shapeValue is 0 takes the extents from its tensor's shape.
 struct Slices {
   const AscendC::SliceInfo *dst, *src;
@@ -42,7 +46,7 @@ namespace AscendC {
   void DataCopy(const Dst<T>& dst, const Src<T>& src, uint32_t count) {                                        \
     const npuviz::Calling as("DataCopy");                                                                      \
     Check;                                                                                                     \
-    npuviz::issue("counted copy", dst, src, npuviz::Word(count), npuviz::atomic_mode());                       \
+    npuviz::issue("counted copy", dst, src, count * npuviz::elements_in<T>, npuviz::atomic_mode());            \
   }                                                                                                            \
   template <typename T>                                                                                        \
   void DataCopy(const Dst<T>& dst, const Src<T>& src, const DataCopyParams& params) {                          \
