@@ -38,14 +38,14 @@ class Unit:
     macros: tuple[str, ...]
     include_dirs: tuple[Path, ...]
     limits: CompileLimits
-    hosts: Mapping[Path, str]  # the files of its operator project that define its tiling struct
+    hosts: Mapping[Path, str]  # the code of the files that define its tiling struct
 
     @classmethod
     def read(
         cls, path: Path, target: Target, macros: tuple[str, ...], include_dirs: tuple[Path, ...], limits: CompileLimits
     ) -> "Unit":
         texts = text.read_with_includes(path, include_dirs, toolchain.provides, limits.max_source_bytes)
-        hosts = operator_project.host_files(path, "\n".join(texts.values()), limits.max_source_bytes)
+        hosts = operator_project.host_files(texts, include_dirs, limits.max_source_bytes)
         return cls(texts, target, macros, include_dirs, limits, hosts)
 
     @property
@@ -67,6 +67,10 @@ class Unit:
     def is_ascendc(self) -> bool:
         is_asc_file = self.path.suffix == ".asc" and not re.search(r"\bpto\b", self.code)
         return is_asc_file or any(map(dialect.is_ascendc, self.texts.values()))
+
+    @cached_property
+    def renames(self) -> dict[str, str]:
+        return dialect.kernel_renames(self.code) if self.is_ascendc else {}
 
     @property
     def is_auto(self) -> bool:
@@ -90,7 +94,10 @@ class Unit:
         return self._parse(host_code.left_out(self.texts, " ".join((tail, *self.macros))), kind, tail)
 
     def _parse(self, sources: Mapping[Path, str], kind: str, tail: str) -> tuple[Module, list[Path]]:
-        texts = {path: dialect.standard(source, instantiate=not tail) for path, source in sources.items()}
+        texts = {
+            path: dialect.standard(dialect.renamed(source, self.renames), instantiate=not tail)
+            for path, source in sources.items()
+        }
         macros = [*self.target.kinds[kind].macros, *dialect.inner_names(self.code), *self.macros]
         preamble = None
         if self.is_ascendc:
@@ -158,8 +165,10 @@ def _file_hash(path: Path) -> str:
 
 
 def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
+    name, bracket, arguments = entry.strip().removeprefix("::").partition("<")
+    spelled = unit.renames.get(name, name) + bracket + arguments
     tail = (
-        f"auto npuviz_entry = &::{entry.strip().removeprefix('::')};\n"  # qualified, so that no intrinsic is its rival
+        f"auto npuviz_entry = &::{spelled};\n"  # qualified, so that no intrinsic is its rival
         'extern "C" void npuviz_main(char* npuviz_arguments) { ::npuviz::call(npuviz_entry, npuviz_arguments); }'
     )
     module, other_files = unit.parse(kind, tail)

@@ -79,10 +79,11 @@ def _without_our_lines(output: str) -> str:
 
 def _needed_from_build(unit: Unit, message: str) -> str:
     """Say what to pass, if the compiler misses something that the build of an operator project gives."""
-    if "'NPUVIZ_TILING'" in message:
+    if re.search(r"unknown type name '(?:NPUVIZ_TILING|\w*TilingData)'", message) and "GET_TILING_DATA" in unit.code:
+        subject = "`GET_TILING_DATA` has no struct" if "NPUVIZ_TILING" in message else message
         return (
-            "`GET_TILING_DATA` needs the kernel's tiling struct, and none is registered for it; keep the file with its "
-            "`BEGIN_TILING_DATA_DEF` in `op_host`, beside `op_kernel`, or name a struct with `REGISTER_TILING_DEFAULT`"
+            f"{subject}; if the host defines it with `BEGIN_TILING_DATA_DEF`, keep that header in `op_host`, beside "
+            "`op_kernel`, or pass its folder in `include_dirs`; a plain struct needs `REGISTER_TILING_DEFAULT`"
         )
     if not re.search(
         rf"'(?:{operator_project.MISSING}|{operator_project.KEY}|(?:ORIG_)?DTYPE_\w+|FORMAT_\w+)'", message

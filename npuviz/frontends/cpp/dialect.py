@@ -25,7 +25,9 @@ _TOOLKIT_HEADER = re.compile(
     r"|kernel_(?:\w+_intf|struct_\w+|tensor|tpipe|type|common|utils|log|event|macros|reg|base_types)\.h"
     r"|aclrtlaunch_\w+\.h|cpu_debug_launch\.h|tikicpulib\.h|securec\.h|cassert|assert\.h"
 )
-_CORE_QUALIFIER = re.compile(r"(?<![\w\[\])])\[\s*(?:host\s*,\s*)?aicore\s*(?:,\s*host\s*)?\]")
+_CORE_QUALIFIER = re.compile(
+    r"(?:(?<![\w\[\])])|(?<=inline__)|(?<=inline))\[\s*(?:host\s*,\s*)?aicore\s*(?:,\s*host\s*)?\]"
+)
 # Generated code stands these in for the types that A2A3's compiler lacks. We have them on every chip.
 _BYTE_TYPE = re.compile(r"\btypedef\s+struct\s*\{[^{}]*\}\s*(?:hifloat8|float[48]_e\dm\d(?:x2)?)_t\s*;")
 _INSTANTIATION = re.compile(r"^template\s+(?:(?:__global__|AICORE|__aicore__)\s+)*void\s[^;{}#\\]*\)\s*;", re.MULTILINE)
@@ -33,6 +35,10 @@ _ASSEMBLY = re.compile(
     r"(?:\b(?:asm|__asm__|__asm)\s+(?:volatile|__volatile__)|(?<=[;{}])\s*(?:asm|__asm__))\s*\((?:[^()]|\([^()]*\))*\)"
 )
 _READ_REGISTER = re.compile(r'\(\s*"MOV %0, *(SYS_CNT|PC)(?:\\n)?"\s*:\s*"[+=]l"\s*(\([^()]*\))')
+_C_FUNCTIONS = frozenset("""
+abs acos acosh asin asinh atan atan2 atanh ceil cos cosh div erf erfc exp exp2 expm1 floor fmax fmin fmod hypot index
+lgamma log log10 log1p log2 pow remainder rint round select sin sinh sqrt tan tanh trunc
+""".split())  # fmt: skip
 _NO_OPERATION = re.compile(r'\(\s*"(?:nop)?"\s*(?::\s*:\s*:[^()]*)?\)')
 
 
@@ -89,6 +95,18 @@ def inner_names(code: str) -> list[str]:
     """Give macros that make `TADD_IMPL`, which is TADD without events, mean TADD, unless the source has its own."""
     used = set(re.findall(r"\b(\w+)_IMPL\b", code)) - set(re.findall(r"\b(?:void|define)\s+(\w+)_IMPL\b", code))
     return [f"{name}_IMPL={name}" for name in sorted(used) if name in INSTRUCTIONS or name == "TASSIGN"]
+
+
+def kernel_renames(code: str) -> dict[str, str]:
+    """Give another name to each kernel that is called what a function of C's is. A device has no such library."""
+    return {name: f"{name}_" for name in text.kernels_named(code) if name in _C_FUNCTIONS}
+
+
+def renamed(source: str, renames: Mapping[str, str]) -> str:
+    """Rename kernels where they are declared and where they are launched."""
+    for old, new in renames.items():
+        source = re.sub(rf"(\bvoid\s+){old}(?=\s*\()|\b{old}(?=\s*(?:<[^<>;]*>\s*)?<<<)", rf"\g<1>{new}", source)
+    return source
 
 
 def standard(source: str, *, instantiate: bool) -> str:

@@ -84,6 +84,12 @@ def build_entry(unit: Unit, entry: str | None) -> tuple[str, dict[str, Build | E
             pass  # perhaps it is in a namespace; the compiler knows
     entries = find(unit)
     candidates = entries.kernels or entries.functions
+    templates = [name for name in named if name in text.templates_named(unit.code)]
+    if not candidates and templates:
+        raise EntryError(
+            f'the kernel in {unit.path.name} is a template, so pass `entry="{templates[0]}<...>"` with its arguments. '
+            f"{entries.describe()}"
+        )
     if len(candidates) != 1:
         problem = "several kernels, so pass `entry=`" if candidates else f"no kernel{_guarded_out(unit, named)}"
         raise EntryError(f"{unit.path.name} has {problem}. {entries.describe()}")

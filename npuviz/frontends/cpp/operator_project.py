@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from npuviz.frontends.cpp import host_code, text
+from npuviz.frontends.cpp import host_code, text, toolchain
 from npuviz.util.errors import SourceError
 
 KEY = "TILING_KEY_VAR"
@@ -39,22 +40,21 @@ _USES_MATMUL = re.compile(r"\busing\s+namespace\s+matmul\b|\bmatmul::")
 _MAX_HOST_FILES = 200
 
 
-def host_files(kernel: Path, code: str, max_bytes: int) -> dict[Path, str]:
-    """Read the files beside a kernel, or in the `op_host` beside its folder, that define tiling structs."""
-    if "GET_TILING_DATA" not in code:
+def host_files(texts: Mapping[Path, str], include_dirs: Sequence[Path], max_bytes: int) -> dict[Path, str]:
+    """Give the code of the files that define tiling structs: in `op_host`, beside the kernel, or in these folders."""
+    if not any("GET_TILING_DATA" in source for source in texts.values()):
         return {}
+    kernel = next(iter(texts))
     projects = [folder.parent for folder in kernel.parents[:3] if folder.name == "op_kernel"]
     files = [file for project in projects for file in sorted((project / "op_host").rglob("*"))]
-    found = {}
-    for file in [*files, *sorted(kernel.parent.glob("*_tiling.h"))][:_MAX_HOST_FILES]:
-        if file.suffix in (".h", ".hpp", ".cpp", ".cc") and file.is_file():
-            try:
-                source = text.read(file, max_bytes)
-            except SourceError:
-                continue  # it may well be nothing to this kernel; if it is, the missing struct is reported
-            if "BEGIN_TILING_DATA_DEF" in source:
-                found[file] = source
-    return found
+    files += [file for folder in (kernel.parent, *include_dirs) for file in sorted(folder.glob("*tiling*.h"))]
+    found: dict[Path, str] = {}
+    for file in [file for file in files if file.suffix in (".h", ".hpp", ".cpp", ".cc")][:_MAX_HOST_FILES]:
+        # A file that cannot be read may well be nothing to this kernel. If it is, the missing struct is reported.
+        with suppress(SourceError):
+            if file.resolve() not in found and _STRUCT.search(text.read(file, max_bytes)):
+                found |= text.read_with_includes(file.resolve(), include_dirs, toolchain.provides, max_bytes)
+    return {path: text.without_disabled(text.code_only(source)) for path, source in found.items() if path not in texts}
 
 
 def tiling_keys(code: str) -> list[str]:
@@ -98,6 +98,8 @@ def preamble(texts: Mapping[Path, str], code: str, hosts: Mapping[Path, str], al
     lines = [*_numbers(code, all_macros), *_structs(code, hosts)]
     if _USES_MATMUL.search(code) and not re.search(r"\bnamespace\s+matmul\s*[{=]", code):
         lines.append("namespace matmul = AscendC;")  # only on demand, as kernels are often called `matmul`
+    if any(re.search(r'#\s*include\s*["<](?:lib|adv_api)/mat(?:mul|rix)', source) for source in texts.values()):
+        lines.append('#include "ascendc/matmul_helpers.hpp"')
     if struct := _tiling_type(texts, code, hosts):
         lines.append(f"#define NPUVIZ_TILING {struct}")
     return "\n".join(lines)
@@ -117,17 +119,25 @@ def _structs(code: str, hosts: Mapping[Path, str]) -> Iterator[str]:
     """Repeat the host's tiling structs that the kernel may mean, with the constants that size their arrays."""
     structs: dict[str, str] = {}
     constants: dict[str, str] = {}
-    for path, source in hosts.items():
-        host = text.code_only(source)
-        for item in host_code.definitions(source):
+    for path, host in hosts.items():
+        for item in host_code.definitions(host):
             if re.match(r"(?:static\s+)?const(?:expr)?\b[^{]*$", item.code):
                 constants.setdefault(item.name, item.code)
         for name, value in re.findall(r"^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+(\S.*)", host, re.MULTILINE):
             constants.setdefault(name, f"constexpr auto {name} = {value};")
         for match in _STRUCT.finditer(host):
             line = host.count("\n", 0, match.start()) + 1
-            structs.setdefault(match[1], f'#line {line} "{path.as_posix()}"\n{match[0]}')
-    own = set(re.findall(r"\b(?:struct|class)\s+(\w+)\s*[{:]|\bBEGIN_TILING_DATA_DEF\s*\(\s*(\w+)", code))
+            place = f'#line {line} "{path.as_posix()}"\n'
+            earlier = structs.setdefault(match[1], place + match[0])
+            if earlier.partition("\n")[2].split() != match[0].split():
+                structs[match[1]] = (
+                    f"{place}#error {match[1]} is defined in two ways, and npuviz cannot tell which holds"
+                )
+    own = set(
+        re.findall(
+            r"\b(?:struct|class)\s+(?:alignas\(\w+\)\s*)?(\w+)\s*[{:]|\bBEGIN_TILING_DATA_DEF\s*\(\s*(\w+)", code
+        )
+    )
     own_names = {"".join(match) for match in own}
     wanted = set(re.findall(r"\w+", code)) | {struct for _, struct in _registered(code, hosts)}
     shown = [name for name in structs if name in wanted and name not in own_names]
@@ -149,7 +159,7 @@ def _in_order(names: Sequence[str], definitions: Mapping[str, str], done: set[st
 
 def _registered(code: str, hosts: Mapping[Path, str]) -> list[tuple[str, str]]:
     """List the host's structs for this kernel, each after its tiling key. The default has none, and comes last."""
-    found = [match for source in hosts.values() for match in _REGISTERED.findall(text.code_only(source))]
+    found = [match for host in (*hosts.values(), code) for match in _REGISTERED.findall(host)]
     kernels = {name.replace("_", "").lower() for name in text.kernels_named(code)}
     named = [match for match in found if match[0].replace("_", "").lower() in kernels]
     # `XOp` registers a struct that is only a field of others.

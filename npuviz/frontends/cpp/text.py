@@ -86,6 +86,23 @@ def without_directives(code: str) -> str:
     return _DIRECTIVE.sub(lambda match: blank(match[0]), code)
 
 
+def without_disabled(code: str) -> str:
+    """Blank out what `#if 0` and the `#else` of an `#if 1` leave out. Any other condition counts as met."""
+    lines = code.split("\n")
+    conditions: list[str] = []  # "0" for a branch that is left out, "1" for one whose other branches are
+    for row, line in enumerate(lines):
+        word, condition = match.groups() if (match := re.match(r"\s*#\s*(if|el|endif)\w*(.*)", line)) else ("", "")
+        if word == "if":
+            conditions.append(condition.strip())
+        elif word == "el" and conditions:
+            conditions[-1] = "0" if conditions[-1] == "1" else ""
+        elif word == "endif" and conditions:
+            conditions.pop()
+        elif "0" in conditions:
+            lines[row] = ""
+    return "\n".join(lines)
+
+
 def emptied(source: str) -> str:
     """Blank out all but the preprocessor's lines, whose other halves may lie outside."""
     kept = list(blank(source))

@@ -96,6 +96,7 @@ def _language(target: Target) -> list[str]:
         *("--target=aarch64-unknown-linux-musl", "-std=c++20", "-O0", "-g", "-fstandalone-debug", "-nostdinc", "-w"),
         *("-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fno-stack-protector", "-fsigned-char"),
         *("-ffp-contract=off", "-fno-math-errno", "-Wno-c++11-narrowing", "-fno-color-diagnostics"),
+        "-Wno-missing-template-arg-list-after-template-kw",  # the vendor's older clang takes `x.template f()`
         *(f"-D_LIBCPP_{setting}" for setting in _LIBCXX_SETTINGS.split()),
         *(f"-D{macro}" for macro in chip_macros(target)),
         f"-I{HERE / 'include'}",  # before the user's folders, which may hold the vendor's headers

@@ -133,7 +133,7 @@ class UnmodelledCode:
         """Name each thing once, at its first use."""
         firsts: dict[str, _Use] = {}
         for use in uses:
-            firsts.setdefault(use.name, use)
+            firsts.setdefault(use.name.removeprefix("AscendC::"), use)
         parts = []
         for path, line, name in list(firsts.values())[:_MAX_SHOWN]:
             source = self._originals[path].split("\n")[_row(self._originals[path], line) or 0].strip()

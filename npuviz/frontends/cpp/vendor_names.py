@@ -11,7 +11,7 @@ _UNKNOWN = re.compile(
 )
 # We have nothing of these namespaces, which the headers declare empty.
 _EMPTY_NAMESPACE = re.compile(r"(?:pto::|AscendC::)?(comm|cce|MicroAPI|Reg|Simt|Te)")
-_FAMILY = re.compile(r"asc_\w+")  # the C API and SIMT
+_FAMILY = re.compile(r"asc_\w+|HCCL_\w+")  # the C API with SIMT, and HCCL's constants
 
 
 @cache
@@ -41,5 +41,6 @@ def lacked(message: str, *, is_ascendc: bool) -> str:
         return ""
     if scope and not is_namespace:
         return f"{scope.partition('<')[0].rpartition('::')[2]}::{name}" if {name, f".{name}"} & names else ""
-    is_vendors = name in names or is_unmodelled(name) or (is_ascendc and _FAMILY.fullmatch(name))
+    # What a public call is built on is named after it, and some kernels call that.
+    is_vendors = name.removesuffix("Impl") in names or is_unmodelled(name) or (is_ascendc and _FAMILY.fullmatch(name))
     return f"{scope}::{name}".removeprefix("::") if is_vendors else ""

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import npuviz
+from npuviz.cli.magic import compile_cell
 
 PROGRAM = """
 #include <fstream>
@@ -70,3 +71,48 @@ __global__ %s void who(__gm__ int32_t* out) { %s; sign(out); }
 def test_a_kernel_runs_on_the_cores_that_it_declares(load_ascendc, qualifier, statement, expected):
     run = load_ascendc(WHO % (qualifier, statement)).launch(np.zeros(96, np.int32), block_dim=2)
     assert run.outputs["out"].values[::16].tolist() == expected
+
+
+def test_a_kernel_may_be_named_after_a_function_of_c_and_place_tensors_by_hand(load_ascendc):
+    kernel = load_ascendc("""
+        extern "C" __global__ __aicore__ void abs(__gm__ float* x) {
+            GlobalTensor<float> data;
+            data.SetGlobalBuffer(x);
+            LocalTensor<float> first, second;
+            first.InitBuffer(64, 8);
+            first.address_.logicPos = uint8_t(TPosition::VECIN);
+            second.address_.logicPos = uint8_t(TPosition::VECOUT);
+            second.address_.bufferAddr = 64;
+            DataCopy(first, data, 8);
+            TQueSync<PIPE_MTE2, PIPE_V> loaded;
+            loaded.SetFlag(0);
+            loaded.WaitFlag(0);
+            Abs(first, first, std::abs(-8));
+            PipeBarrier<PIPE_ALL>();
+            DataCopy(data, second, 8);
+        }""")
+    run = kernel.launch(-np.arange(8, dtype=np.float32))
+    assert run.outputs["x"].values.tolist() == list(range(8))
+    assert not [finding for finding in run.findings if finding.severity != "note"]
+
+
+def test_a_call_that_our_guess_of_the_cores_drops_is_reported(load_ascendc):
+    source = """
+        __global__ %s void k(__gm__ half* x) {
+            GlobalTensor<half> data;
+            data.SetGlobalBuffer(x);
+            DataCopy(LocalTensor<half>(TPosition::A1, 0, 16), data, 16);
+            x[16] = 1;
+        }"""
+    x = np.zeros(17, np.float16)
+    guessed = load_ascendc(source % "__aicore__").launch(x)
+    assert [(item.severity, item.sites[0].line) for item in guessed.findings if item.kind == "core-type"] == [
+        ("warning", 4)
+    ]
+    followed = load_ascendc(source % "__cube__").launch(x)
+    assert "DataCopy" in followed.timeline.op.values and "core-type" not in [item.kind for item in followed.findings]
+
+
+def test_a_cell_of_ascend_c_needs_no_include():
+    name, kernel = compile_cell("-D N=5", "__global__ __vector__ void k(__gm__ int* y) { *y = N; }", "ascendc")
+    assert (name, kernel.launch(np.zeros(1, np.int32)).outputs["y"][0]) == ("k", 5)

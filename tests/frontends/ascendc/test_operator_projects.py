@@ -10,6 +10,11 @@ import npuviz
 
 HOST = """
 #include "register/tilingdata_base.h"
+#if 0
+BEGIN_TILING_DATA_DEF(TilingData)
+  TILING_DATA_FIELD_DEF(uint32_t, size);
+END_TILING_DATA_DEF;
+#endif
 namespace optiling {
 constexpr uint32_t HALF = 2, UNUSED = missing();
 #define WIDTH (HALVES * 2)
@@ -80,10 +85,18 @@ def test_the_struct_takes_a_dict_or_its_bytes(ramp):
         kernel.launch(y, None, {"count": 3, "step": 1})
 
 
-def test_a_struct_that_is_nowhere_is_asked_for(ramp):
-    (ramp.parent.parent / "op_host/ramp_tiling.h").unlink()
-    (ramp.parent.parent / "op_host/a_tiling.h").unlink()
-    with pytest.raises(npuviz.CompileError, match=r"k.cpp:3: .*BEGIN_TILING_DATA_DEF"):
+def test_a_struct_that_is_elsewhere_is_asked_for_and_found(ramp):
+    folder = (ramp.parent.parent / "op_host").rename(ramp.parent.parent / "common")
+    defines = {"DTYPE_Y": "float", "TILING_KEY_VAR": 2}
+    with pytest.raises(npuviz.CompileError, match=r"k.cpp:3: .*BEGIN_TILING_DATA_DEF.*include_dirs"):
+        npuviz.load(ramp, defines=defines)
+    run = npuviz.load(ramp, defines=defines, include_dirs=[folder]).launch(np.zeros(3, np.float32), None, TILING)
+    assert run.outputs["y"].values.tolist() == [-1, -2, -3]
+
+
+def test_a_struct_that_depends_on_a_macro_is_not_guessed(ramp):
+    (ramp.parent.parent / "op_host/ramp_tiling.h").write_text(HOST.replace("#if 0", "#ifdef OLD"))
+    with pytest.raises(npuviz.CompileError, match=r"ramp_tiling.h:\d+:.*TilingData is defined in two ways"):
         npuviz.load(ramp, defines={"DTYPE_Y": "float", "TILING_KEY_VAR": 1})
 
 

@@ -16,7 +16,9 @@ void PipeBarrier() {
 
 #else
 
+#include "ascendc/cube_tiling.hpp"
 #include "ascendc/debugging.hpp"
+#include "ascendc/internals.hpp"
 #include "ascendc/limits.hpp"
 #include "ascendc/scalar.hpp"
 #include "ascendc/system.hpp"

@@ -24,6 +24,11 @@ struct BufferSource {
     buf.npuviz_slot = init<AscendC::TBuf<pos>>(&buf, nullptr, 1, len);
     return true;
   }
+  // Older toolkits take a queue's form for a TBuf too.
+  template <AscendC::TPosition pos>
+  bool InitBuffer(AscendC::TBuf<pos>& buf, uint8_t num, uint32_t len) {
+    return InitBuffer(buf, num * len);
+  }
 
   template <class Child>
   bool InitBufPool(Child& bufPool, uint32_t len) {

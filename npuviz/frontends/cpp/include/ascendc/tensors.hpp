@@ -73,6 +73,28 @@ struct LocalPlace {
   void skip(Word bytes) { address += bytes, size_bytes -= bytes; }
 };
 
+// Some libraries place a tensor by assigning to the fields of the vendor's `address_`. These take no room, so each
+// lies where its tensor begins, which is where its LocalPlace is.
+struct AddressFields {
+  struct Position {
+    void operator=(uint8_t position) {
+      LocalPlace& place = *reinterpret_cast<LocalPlace*>(this);
+      place.position = AscendC::TPosition(position);
+      place.buffer.memory = memory_of(place.position);
+    }
+  };
+  struct Start {
+    void operator=(uint64_t address) {
+      LocalPlace& place = *reinterpret_cast<LocalPlace*>(this);
+      place.slot = nullptr;
+      place.buffer = {.memory = place.buffer.memory};
+      place.address = address;
+    }
+  };
+  [[no_unique_address]] Position logicPos;
+  [[no_unique_address]] Start bufferAddr;
+};
+
 }  // namespace npuviz
 
 namespace AscendC {
@@ -83,6 +105,7 @@ class LocalTensor {
   using PrimType = T;
   npuviz::LocalPlace npuviz_place;  // first: the runtime names a tensor by this member's address
   ShapeInfo npuviz_shape;
+  [[no_unique_address]] npuviz::AddressFields address_;
 
   LocalTensor() {}
   LocalTensor(TPosition pos, uint32_t addr, uint32_t tileSize) { npuviz_place.lay(pos, addr, bytes_of(tileSize)); }
@@ -118,6 +141,9 @@ class LocalTensor {
   int32_t GetPosition() const { return int32_t(npuviz_place.position); }
   uint32_t GetSize() const { return npuviz_place.size_bytes * 8 / npuviz::element_bits<T>; }
   uint32_t GetLength() const { return npuviz_place.size_bytes; }
+  void InitBuffer(uint32_t bufferOffset, uint32_t bufferSize) {
+    npuviz_place.lay(npuviz_place.position, bufferOffset, bytes_of(bufferSize));
+  }
   void SetSize(uint32_t size) { npuviz_place.size_bytes = bytes_of(size); }
   void SetBufferLen(uint32_t dataLen) { npuviz_place.size_bytes = dataLen; }
   template <typename S>

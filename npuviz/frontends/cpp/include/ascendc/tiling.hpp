@@ -28,7 +28,7 @@ inline void read_tiling(void* target, const void* source, size_t size_bytes) {
 #define GET_TILING_DATA_MEMBER(Struct, member, name, pointer) \
   decltype(Struct::member) name;                              \
   ::npuviz::read_tiling(&name, &((Struct*)(pointer))->member, sizeof name);
-#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, pointer) const Struct* name = (const Struct*)(pointer);
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, pointer) Struct* name = (Struct*)(pointer);
 #define __tiling_data_ptr__
 
 #define REGISTER_TILING_DEFAULT(Struct) using npuviz_registered_tiling = Struct

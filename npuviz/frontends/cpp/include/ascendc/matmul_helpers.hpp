@@ -1,0 +1,18 @@
+// The arithmetic that comes with the Matmul library. Only a kernel that includes the library gets it, since others
+// often define these names themselves.
+#pragma once
+
+namespace AscendC {
+
+template <typename T>
+T Ceil(T num1, T num2) {
+  return (num1 + num2 - 1) / num2;
+}
+template <typename T>
+T CeilAlign(T num1, T num2) {
+  return (num1 + num2 - 1) / num2 * num2;
+}
+inline uint16_t CeilDiv(uint16_t num1, uint16_t num2) { return (num1 + num2 - 1) / num2; }
+inline uint16_t CeilAlign(uint16_t num1, uint16_t num2) { return CeilDiv(num1, num2) * num2; }
+
+}  // namespace AscendC
