@@ -16,6 +16,7 @@ nav:
       - debugger.md
       - investigating.md
       - ascendc.md
+      - ascendc-files.md
       - ascendc-copies-and-cube.md
       - ascendc-high-level.md
       - cpp-kernels.md
@@ -51,6 +52,7 @@ nav:
       - findings/limit.md
       - findings/trap.md
       - findings/timer.md
+      - findings/workspace.md
       - findings/auto-mode.md
   - Reference:
       - api.md

@@ -49,7 +49,7 @@ __all__ = [
 
 
 def load_ipython_extension(shell: object) -> None:
-    """Register `%%pto`. Importing npuviz in IPython does this too."""
+    """Register `%%pto` and `%%ascendc`. Importing npuviz in IPython does this too."""
     _magic.register(shell)
 
 

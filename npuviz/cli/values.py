@@ -1,5 +1,6 @@
 """A kernel's arguments, as they are written on a command line."""
 
+import json
 import re
 from collections.abc import Sequence
 from math import prod
@@ -17,7 +18,7 @@ _FILE = re.compile(r"(.*\.(npy|bin))(?::([^:]*)(?::([^:]*))?)?", re.DOTALL | re.
 _MADE_UP = re.compile(r"(\w+):([^:]*)(?::(zeros|random))?")
 _WORDS = {"none": None, "null": None, "nullptr": None, "true": True, "false": False}
 _DTYPES = {dtype.name: dtype for dtype in BY_CPP_NAME.values()} | BY_CPP_NAME
-_FORMS = "a number, none, x.npy, x.bin[:dtype[:shape]], or a dtype and shape such as float16:20x2048"
+_FORMS = "a number, none, x.npy, x.bin[:dtype[:shape]], a struct as JSON, or a dtype and shape such as float16:20x2048"
 
 
 def parse(texts: Sequence[str], parameters: Sequence[Parameter]) -> tuple[list[object], dict[str, object]]:
@@ -41,6 +42,11 @@ def parse(texts: Sequence[str], parameters: Sequence[Parameter]) -> tuple[list[o
 def _value(text: str, wanted: DType | None, seed: int) -> object:
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
+    if text.startswith("{"):
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise ArgumentError(f"cannot read the struct {text!r:.60} as JSON: {error}") from None
     if match := _FILE.fullmatch(text):
         path, suffix, dtype, shape = match.groups()
         read = _npy if suffix.lower() == "npy" else _raw

@@ -1,12 +1,14 @@
 """Kernels that get their tiling struct, their tiling key and their types from their project's build."""
 
 import ast
+import json
 import re
 
 import numpy as np
 import pytest
 
 import npuviz
+from npuviz.cli import values
 
 HOST = """
 #include "register/tilingdata_base.h"
@@ -83,6 +85,12 @@ def test_the_struct_takes_a_dict_or_its_bytes(ramp):
         assert kernel.launch(y, None, tiling).outputs["y"].values.tolist() == [111, 112, 113]
     with pytest.raises(npuviz.ArgumentError, match="nearest is `TilingData`, with count, steps, range"):
         kernel.launch(y, None, {"count": 3, "step": 1})
+
+
+def test_the_command_line_takes_the_struct_as_json():
+    assert values.parse([f"tiling={json.dumps(TILING)}"], []) == ([], {"tiling": TILING})
+    with pytest.raises(npuviz.ArgumentError, match="as JSON"):
+        values.parse(["{count: 3}"], [])
 
 
 def test_a_struct_that_is_elsewhere_is_asked_for_and_found(ramp):

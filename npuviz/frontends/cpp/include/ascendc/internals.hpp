@@ -28,7 +28,8 @@ struct AscendCUtils {
     AscendC::SetMaskNorm();
   }
   static void ResetMask() { AscendC::ResetMask(); }
-  static int64_t GetRsvdCnt() { return get_rsvd_cnt(); }
+  static int64_t GetRsvdCnt() { return npuviz::kept_count(); }
+  static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
   static constexpr int32_t GetC0Count(int32_t dtypeSize) { return DEFAULT_C0_SIZE / dtypeSize; }
   static void SetOverflow(uint64_t ctrlValue) { SetCtrlSpr<48, 48>(ctrlValue == 1); }
 };
