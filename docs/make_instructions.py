@@ -64,7 +64,8 @@ def table(title, header, rows):
 
 def family_of(declaration):
     build = getattr(declaration.build, "func", declaration.build)  # some are partial applications
-    return build.__module__.split(".")[-2]
+    package = build.__module__.split(".")[-2]
+    return "matrix" if package == "copies" else package  # the intrinsics that Python has are listed with the moves
 
 
 def page():
