@@ -16,6 +16,7 @@ nav:
       - debugger.md
       - investigating.md
       - ascendc.md
+      - ascendc-vector.md
       - ascendc-files.md
       - ascendc-copies-and-cube.md
       - ascendc-high-level.md

@@ -34,7 +34,7 @@ def lane_by_lane(
     words = f"{phrase.format(*(source.start.name for source in sources))} into {dst.start.name}"
     work = step(cycles_like(call, like, dst.start.dtype, lanes.repeats), words, reads, [write], function)
     is_carried = [_check_overlap(call, lanes, dst, write, *pair) for pair in zip(sources, reads, strict=True)]
-    return overlap.in_turn(work, lanes) if any(is_carried) or overlap.revisits(write) else work
+    return overlap.in_turn(work, lanes, is_carried) if any(is_carried) or overlap.revisits(write) else work
 
 
 def _check_overlap(call: Call, lanes: Lanes, dst: Strided, write: Access, source: Strided, read: Access) -> bool:

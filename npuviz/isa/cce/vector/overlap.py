@@ -81,8 +81,41 @@ def check_within_repeats(call: Call, write: Access, read: Access, lanes: Lanes) 
         call.require(not shifted.any(), message, _APART, "warning")
 
 
-def in_turn(work: Instruction, lanes: Lanes) -> Instruction:
-    """Make an elementwise step run repeat by repeat, so that each sees and may replace the results before it."""
+def in_turn(work: Instruction, lanes: Lanes, is_carried: Sequence[bool]) -> Instruction:
+    """Make an elementwise step run repeat by repeat, so that each sees and may replace the results before it.
+
+    `is_carried` says which of its reads meet such results.
+    """
+    (write,) = work.writes
+    carried = [read for read, meets in zip(work.reads, is_carried, strict=True) if meets]
+    if lanes.bits == lanes.last_bits and carried and all(_is_same(write, read) for read in carried):
+        rows = write.pattern.offsets()
+        if (rows == rows[0]).all():
+            return _accumulating(work, write._replace(pattern=listed(write.pattern.dtype, rows[:1])), is_carried)
+    return _on_a_copy(work, lanes)
+
+
+def _accumulating(work: Instruction, write: Access, is_carried: Sequence[bool]) -> Instruction:
+    """The usual case, and a quick one: every repeat reads and writes the same elements."""
+
+    def folded(function: Compute, inputs: Sequence[Array]) -> Array:
+        total = inputs[is_carried.index(True)][0]
+        for rows in zip(*inputs, strict=True):
+            operands = [total if meets else row for meets, row in zip(is_carried, rows, strict=True)]
+            total = np.asarray(function(*operands), total.dtype)
+        return np.asarray(total[None])
+
+    compute = work.compute
+    assert compute
+    return replace(
+        work,
+        writes=(write,),
+        compute=lambda *values: folded(compute, values),
+        flow=lambda *marks: folded(work.flow, marks),
+    )
+
+
+def _on_a_copy(work: Instruction, lanes: Lanes) -> Instruction:
     (write,), compute = work.writes, work.compute
     assert compute
     accesses = (*work.reads, write)
