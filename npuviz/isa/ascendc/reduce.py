@@ -70,15 +70,18 @@ def _by_pattern(
     job: LibraryCall,
     along_rows: bool,
     reuses_source: bool,
+    is_padded: bool,
     rows: int,
     cols: int,
     dst: OnChip,
     src: OnChip,
 ) -> Steps:
-    """The rows of the source are padded to whole blocks."""
     job.takes(src, reduction.dtypes)
     job.call.insist(rows > 0 and cols > 0, f"is given a source of {rows} rows and {cols} columns")
-    read = job.matrix(src, rows, cols, round_up(cols, per_block(src.dtype)))
+    pitch = round_up(cols, per_block(src.dtype))
+    message = f"takes rows of {cols} to start {pitch} elements apart, although `srcInnerPad` is false"
+    job.call.require(is_padded or pitch == cols or rows == 1, message, "pad each row to whole blocks, and pass true")
+    read = job.matrix(src, rows, cols, pitch)
     write = job.column(dst, rows) if along_rows else job.row(dst, cols)
     job.needs_apart(write, read)
     room = _room(reduction, along_rows, rows, cols, src.dtype)

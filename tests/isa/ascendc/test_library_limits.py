@@ -15,6 +15,7 @@ NORM = "RmsNorm(F(u), F(a), F(b), tmp, 0.5f, {%s})"
 FLASH = (
     "SoftmaxFlashV2<float, false, false, false, false, TRUSTING>(F(u), F(v), F(w), F(a), {}, {}, {}, tmp, %s, SHAPE)"
 )
+REDUCE = "const uint32_t shape[] = {4, 6}; ReduceMax<float, Pattern::Reduce::AR>(F(u), F(a), shape, %s)"
 BROADCAST = "const uint32_t to[] = {4, %d}, from[] = {%s}; Broadcast<float, 2, 0>(F(u), F(a), to, from)"
 
 # A fault, its severity, its words, and the snippet after following its help.
@@ -65,6 +66,7 @@ FAULTS = {
         "a `RmsNormTiling` with 0 in `hLength` and `originalHLength`",
         NORM % "1, 4, 64, 64",
     ),
+    "unpadded rows": (REDUCE % "false", "error", "rows of 6 to start 8 elements apart", REDUCE % "true"),
     "wrong axis": (BROADCAST % (8, "4, 1"), "error", "cannot stretch axis 0 of 4x1", BROADCAST % (8, "1, 8")),
     "ragged broadcast": (BROADCAST % (6, "1, 6"), "error", "not a whole number", BROADCAST % (8, "1, 8")),
 }
@@ -149,3 +151,27 @@ def test_a_full_ub_leaves_no_free_space_and_a_cube_core_does_nothing(load_ascend
     (finding,) = [item for item in kernel.launch(190 * 1024).findings if item.severity != "note"]
     assert finding.severity == "error" and "a `TPipe` leaves it 0 free" in finding.message
     assert_clean(kernel.launch(180 * 1024))
+
+
+def test_a_tiling_can_come_from_a_dict(load_ascendc):
+    kernel = load_ascendc("""
+        struct Tiling { float epsilon; RmsNormTiling norm; };
+        extern "C" __global__ __aicore__ void norm(GM_ADDR y, GM_ADDR tiling) {
+          GET_TILING_DATA_WITH_STRUCT(Tiling, given, tiling);
+          TPipe pipe;
+          TBuf<> all;
+          pipe.InitBuffer(all, 1024);
+          auto x = all.Get<float>();
+          Arange(x, 0.0f, 1.0f, 16);
+          RmsNorm(x[16], x, x, given.epsilon, given.norm);
+          GlobalTensor<float> yGm;
+          yGm.SetGlobalBuffer((__gm__ float*)y);
+          PipeBarrier<PIPE_ALL>();
+          DataCopy(yGm, x[16], 16);
+        }""")
+    shape, x = {"bLength": 1, "sLength": 2, "hLength": 8, "originalHLength": 8}, np.arange(16.0).reshape(2, 8)
+    unused = "reciprocalOfHLength mainBshLength mainBsLength mainBsLengthAlign loopRound inputTailPos tailBshLength"
+    norm = shape | dict.fromkeys([*unused.split(), "tailBsLength"], 0)
+    run = kernel.launch(np.zeros((2, 8), "f"), {"epsilon": 0.5, "norm": norm})
+    assert_clean(run)
+    np.testing.assert_allclose(run.outputs["y"], x * x[0] / np.sqrt((x**2).mean(1, keepdims=True) + 0.5), 1e-6)

@@ -15,12 +15,12 @@ struct RA {
 };
 }  // namespace Pattern::Reduce
 
-// On A2 the rows are padded to whole blocks, whatever the last argument says.
 #define NPUVIZ_PATTERN_CALL(Name)                                                                                 \
   template <class T, class pattern, bool isReuseSource = false>                                                   \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const npuviz::Tmp& tmp, const uint32_t shape[], \
             bool srcInnerPad) {                                                                                   \
-    npuviz::library_call(#Name, tmp, pattern::npuviz_along_rows, isReuseSource, shape[0], shape[1], dst, src);    \
+    npuviz::library_call(#Name, tmp, pattern::npuviz_along_rows, isReuseSource, srcInnerPad, shape[0],            \
+                         shape[1], dst, src);                                                                     \
   }                                                                                                               \
   template <class T, class pattern, bool isReuseSource = false>                                                   \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t shape[], bool srcInnerPad) {     \
