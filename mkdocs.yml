@@ -15,6 +15,7 @@ nav:
   - How to:
       - debugger.md
       - investigating.md
+      - run.md
       - ascendc.md
       - ascendc-vector.md
       - ascendc-files.md

@@ -18,8 +18,9 @@ UNWRITTEN = 0xFF  # what new memory holds. Zeros would hide a missing aclrtMemse
 class Allocation:
     """Runs keep the bytes that they were given, so those are copied before they are next changed."""
 
-    def __init__(self, name: str, size_bytes: int) -> None:
+    def __init__(self, name: str, size_bytes: int, spare_bytes: int = 0) -> None:
         self.name, self.size_bytes = name, size_bytes
+        self.spare_bytes = spare_bytes  # that the vendor's allocator would add at its end
         self.address = 0
         self.is_freed = False
         self._data: Array | None = None
@@ -34,6 +35,15 @@ class Allocation:
         """Take bytes that a launch ended with, and that its run keeps."""
         self._data = data.view()
         self._data.flags.writeable = False
+
+    def read(self, start: int, stop: int) -> Array:
+        return self._bytes()[start:stop]
+
+    def write(self, start: int, data: Array) -> None:
+        if data.size == self.size_bytes and data.flags.owndata:
+            self._data = data
+        else:
+            self.to_write()[start : start + data.size] = data
 
     def to_read(self) -> Array:
         return self._bytes()

@@ -10,7 +10,7 @@ from npuviz.api.device_state import DevicePointer, DeviceState
 from npuviz.frontends.program import ArrayArgument, DeviceSlots
 from npuviz.isa.dtypes import U8, Array, DType
 from npuviz.isa.operands import array_address, locate
-from npuviz.record.launch import GlobalArray, View
+from npuviz.record.launch import GlobalArray, Placed, View
 from npuviz.util.errors import ArgumentError
 
 
@@ -65,9 +65,8 @@ class GlobalMemory:
             self._allocations[allocation] = len(self.arrays)
             data = np.zeros(0, U8) if allocation.is_freed else allocation.snapshot()
             name = allocation.name + "'" * sum(array.name.rstrip("'") == allocation.name for array in self.arrays)
-            self.arrays.append(
-                GlobalArray(name, data, U8, data.shape, address=allocation.address, is_freed=allocation.is_freed)
-            )
+            placed = Placed(allocation.address, allocation.spare_bytes, allocation.is_freed)
+            self.arrays.append(GlobalArray(name, data, U8, data.shape, placed=placed))
         return self._allocations[allocation]
 
     def finish(self, parameters: Sequence[str]) -> None:

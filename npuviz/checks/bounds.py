@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from npuviz.checks.advice import named
-from npuviz.isa.base import Stack
+from npuviz.isa.base import Severity, Stack
 from npuviz.isa.operands import GM, Access, array_address
 from npuviz.isa.pattern import merge_runs
 from npuviz.isa.runs import runs_of
@@ -36,8 +36,10 @@ def out_of_bounds(record: Record) -> Iterator[Finding]:
         lines.sort(key=lambda line: record.issued[line[0][0]])
         texts = [_texts(record, int(rows[0]), accesses) for rows, accesses in lines]
         (message, span, help), cores = texts[0], np.unique(record.core[np.concatenate([rows for rows, _ in lines])])
-        kind = "use-after-free" if _is_freed(record, lines[0][1][0]) else "out-of-bounds"
-        finding = make(record, kind, "error", message, help, [text[1] for text in texts], cores.tolist())
+        kind, severity = _verdict(record, lines[0][1])
+        if severity == "warning":
+            help += ". It stays inside the bytes that the allocator adds, so on a device it would go unnoticed"
+        finding = make(record, kind, severity, message, help, [text[1] for text in texts], cores.tolist())
         yield replace(finding, step=record.steps if span.step is None else span.step)
 
 
@@ -64,7 +66,7 @@ def _in_array(record: Record, accesses: list[Access]) -> tuple[str, str, str]:
     if not 0 <= first.array < len(record.launch.arrays):
         return _in_no_array(record, first)
     array, unit = record.launch.arrays[first.array], first.pattern.dtype.itemsize
-    if array.is_freed:
+    if array.placed and array.placed.is_freed:
         help = "free it only after the last launch that uses it"
         return f"`{array.name}` after its memory has been freed", f"{array.name}[{first.low // unit}:]", help
     runs = merge_runs(runs_of(accesses)[0])
@@ -81,14 +83,23 @@ def _in_array(record: Record, accesses: list[Access]) -> tuple[str, str, str]:
     )
 
 
-def _is_freed(record: Record, access: Access) -> bool:
-    arrays = record.launch.arrays
-    return access.memory == GM and 0 <= access.array < len(arrays) and arrays[access.array].is_freed
+def _verdict(record: Record, accesses: list[Access]) -> tuple[str, Severity]:
+    """Give the kind and the severity of one line's accesses to one array or buffer."""
+    first, arrays = accesses[0], record.launch.arrays
+    if first.memory == GM and 0 <= first.array < len(arrays) and (placed := arrays[first.array].placed):
+        if placed.is_freed:
+            return "use-after-free", "error"
+        end = arrays[first.array].data.size + placed.spare_bytes
+        if all(access.low >= 0 and access.high <= end for access in accesses):
+            return "out-of-bounds", "warning"
+    return "out-of-bounds", "error"
 
 
 def _in_no_array(record: Record, access: Access) -> tuple[str, str, str]:
     pointer = array_address(access.array) + access.low
-    allocations = {array.address: array for array in record.launch.arrays if array.address and not array.is_freed}
+    allocations = {
+        array.placed.address: array for array in record.launch.arrays if array.placed and not array.placed.is_freed
+    }
     if access.array < 0 or not allocations:
         help = "check the pointer; an argument of None is a null pointer"
         return "through a pointer that leads to no array", "here", help

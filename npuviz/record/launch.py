@@ -13,6 +13,14 @@ from npuviz.record.language import Language
 from npuviz.targets import Core, Target
 
 
+class Placed(NamedTuple):
+    """Where an array lies on a device."""
+
+    address: int
+    spare_bytes: int  # that the vendor's allocator would add at its end
+    is_freed: bool  # it then has no bytes
+
+
 @dataclass(frozen=True)
 class GlobalArray:
     """An array argument, as it was passed."""
@@ -24,8 +32,7 @@ class GlobalArray:
     dims: tuple[Hashable, ...] | None = None
     coords: Mapping[Hashable, Any] = field(default_factory=dict)
     has_values: bool = True  # if not, `data` has only the right size
-    address: int | None = None  # on its device, if it is on one
-    is_freed: bool = False  # it then has no bytes
+    placed: Placed | None = None
 
 
 class View(NamedTuple):

@@ -39,6 +39,7 @@ class Unit:
     include_dirs: tuple[Path, ...]
     limits: CompileLimits
     hosts: Mapping[Path, str]  # the code of the files that define its tiling struct
+    is_only_for_kernels: bool = False  # its host code has been built elsewhere, and may use what we lack here
 
     @classmethod
     def read(
@@ -85,7 +86,7 @@ class Unit:
 
     def parse(self, kind: str, tail: str = "") -> tuple[Module, list[Path]]:
         """Raises UnsupportedError if `tail` names an entry that reaches something which we do not model."""
-        if not self.is_ascendc:
+        if not self.is_ascendc and not self.is_only_for_kernels:
             return self._parse(self.texts, kind, tail)
         if not tail:
             # Launches show the wrappers, and the instances of a template kernel.
@@ -140,6 +141,7 @@ def build(unit: Unit, entry: str, kind: str) -> Build:
         toolchain.fingerprint(),
         list(unit.texts.items()),
         list(unit.hosts.items()),
+        unit.is_only_for_kernels,
         toolchain.chip_macros(unit.target),
         unit.macros,
         unit.include_dirs,

@@ -21,7 +21,7 @@ _ASCENDC_HEADER = re.compile(
 )
 # More of the toolkit's headers, and those of hosts. A file of the user's that has such a name comes first.
 _TOOLKIT_HEADER = re.compile(
-    r"(?:lib|impl|dav_\w+|tiling|register|graph|exe_graph|aclnn|hccl|torch|torch_npu|ATen|c10|pybind11)/[\w/]+\.h"
+    r"(?:lib|impl|dav_\w+|tiling|register|graph|exe_graph|aclnn|hccl|torch|torch_npu|ATen|c10|pybind11|gtest)/[\w/]+\.h"
     r"|kernel_(?:\w+_intf|struct_\w+|tensor|tpipe|type|common|utils|log|event|macros|reg|base_types)\.h"
     r"|aclrtlaunch_\w+\.h|cpu_debug_launch\.h|tikicpulib\.h|securec\.h|cassert|assert\.h"
 )
@@ -44,6 +44,10 @@ _NO_OPERATION = re.compile(r'\(\s*"(?:nop)?"\s*(?::\s*:\s*:[^()]*)?\)')
 
 def is_vendor_header(name: str) -> bool:
     return bool(_VENDOR_HEADER.fullmatch(name) or _ASCENDC_HEADER.fullmatch(name))
+
+
+def includes(source: str) -> list[str]:
+    return _INCLUDE.findall(source)
 
 
 def is_ascendc(source: str) -> bool:
@@ -75,12 +79,16 @@ def spellings(texts: Mapping[Path, str], include_dirs: Sequence[Path]) -> dict[P
     return found
 
 
+def blank_keeping_continuations(source: str) -> str:
+    return re.sub(r"[^\n\\]|\\(?!\n)", " ", source)
+
+
 def _blanked(source: str, changes: Iterable[tuple[int, int, str]]) -> str:
     """Blank out each span, and write its new text where its code began."""
     parts, done = [], 0
     for start, end, new in sorted(changes):
         old = source[max(start, done) : end].lstrip()
-        parts += [source[done : end - len(old)], new, re.sub(r"[^\n\\]|\\(?!\n)", " ", old)]
+        parts += [source[done : end - len(old)], new, blank_keeping_continuations(old)]
         done = max(done, end)
     return "".join([*parts, source[done:]])
 
@@ -107,6 +115,14 @@ def renamed(source: str, renames: Mapping[str, str]) -> str:
     for old, new in renames.items():
         source = re.sub(rf"(\bvoid\s+){old}(?=\s*\()|\b{old}(?=\s*(?:<[^<>;]*>\s*)?<<<)", rf"\g<1>{new}", source)
     return source
+
+
+def for_host(source: str) -> str:
+    """Take out what a compiler for this machine would not read. Launches stay as they are."""
+    code = text.code_only(source)
+    return _blanked(
+        source, [(*match.span(), "") for rule in (_CORE_QUALIFIER, _BYTE_TYPE) for match in rule.finditer(code)]
+    )
 
 
 def standard(source: str, *, instantiate: bool) -> str:

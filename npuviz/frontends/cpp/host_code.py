@@ -1,19 +1,20 @@
 """Leaves out of an Ascend C program what only its host runs, so that its kernels load whatever the host code uses."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from npuviz.frontends.cpp import text
 
-_HOST_SIGN = re.compile(r"\bmain\s*\(|<<<|\bacl[A-Z]|\baclrt|\b(?:at|torch|gert|optiling)::")
+_HOST_SIGN = re.compile(r"\bmain\s*\(|<<<|\bacl[A-Z]|\baclrt|\b(?:at|torch|gert|optiling|testing)::|\bICPU_RUN_KF\b")
 _ON_DEVICE = re.compile(r"\b(?:__global__|__aicore__|operator)\b")
 _OPENS_SCOPE = re.compile(r"\b(?:namespace(?:\s+[\w:]+)?|extern)\s*$")
 _TEMPLATE = r"(?:template\s*<[^;{}()]*>\s*)?"
 _FUNCTION = re.compile(r"[^()]*?(\w+)\s*\((?:[^()]|\([^()]*\))*\)\s*(?:const\s*|noexcept\s*)*(?:->[^()]*)?")
 _CLASS = re.compile(rf"{_TEMPLATE}(?:struct|class)\s+(\w+)[^()=]*")
 _VARIABLE = re.compile(r"[^()=,]*?\w[\s&*>]+(\w+)\s*(?:\[[^\]]*\]\s*)*=[^;]*;")
+_GTEST_MACRO = re.compile(r"((?:INSTANTIATE|TYPED)_\w*TEST_\w+)\s*\(.*\)\s*;", re.DOTALL)
 _HEAVY_INCLUDE = re.compile(
     r"^[ \t]*#[ \t]*include[ \t]*<(?:[a-z]*stream|iomanip|vector|string|random|chrono|iterator|algorithm|map|memory)>",
     re.MULTILINE,
@@ -45,7 +46,7 @@ def definitions(source: str) -> list[Definition]:
         match = _CLASS.fullmatch(head) or _FUNCTION.fullmatch(head) if brace else None
         if match and match.re is _CLASS and not re.search(r"}\s*;$", statement):
             continue  # it declares a variable too
-        if match := match or _VARIABLE.fullmatch(statement):
+        if match := match or _GTEST_MACRO.fullmatch(statement) or _VARIABLE.fullmatch(statement):
             owner = re.search(r"(\w+)\s*(?:<[^()]*>)?::~?$", head[: match.start(1)])
             found.append(Definition(owner[1] if owner else match[1], end - len(statement), end, statement))
     return found
@@ -80,14 +81,17 @@ def left_out(texts: Mapping[Path, str], wanted: str, *, keep_launches: bool = Fa
     """Blank out each definition that neither device code nor the C++ text `wanted` leads to, by name."""
     if not any(_HOST_SIGN.search(text.code_only(source)) for source in texts.values()):
         return dict(texts)
-    unused = {
-        path: [
-            item
-            for item in definitions(source)
-            if not _ON_DEVICE.search(item.code) and not (keep_launches and "<<<" in item.code)
-        ]
-        for path, source in texts.items()
-    }
+    kept = without_unreached(
+        texts, lambda code: not _ON_DEVICE.search(code) and not (keep_launches and "<<<" in code), wanted
+    )
+    if any(_LIBRARY_USE.search(text.without_directives(text.code_only(source))) for source in kept.values()):
+        return kept
+    return {path: _HEAVY_INCLUDE.sub("", source) for path, source in kept.items()}  # each takes about a second
+
+
+def without_unreached(texts: Mapping[Path, str], may_go: Callable[[str], bool], wanted: str = "") -> dict[Path, str]:
+    """Blank out each definition whose code `may_go`, unless the rest, or `wanted`, leads to it by name."""
+    unused = {path: [item for item in definitions(source) if may_go(item.code)] for path, source in texts.items()}
     by_name: dict[str, list[Definition]] = {}
     for item in (item for items in unused.values() for item in items):
         by_name.setdefault(item.name, []).append(item)
@@ -95,10 +99,7 @@ def left_out(texts: Mapping[Path, str], wanted: str, *, keep_launches: bool = Fa
     while unvisited:
         for item in by_name.pop(unvisited.pop(), ()):
             unvisited |= _words(item.code)
-    kept = {path: _without(texts[path], [item for item in unused[path] if item.name in by_name]) for path in texts}
-    if any(_LIBRARY_USE.search(text.without_directives(text.code_only(source))) for source in kept.values()):
-        return kept
-    return {path: _HEAVY_INCLUDE.sub("", source) for path, source in kept.items()}  # each takes about a second
+    return {path: _without(texts[path], [item for item in unused[path] if item.name in by_name]) for path in texts}
 
 
 def _without(source: str, items: list[Definition]) -> str:

@@ -82,8 +82,12 @@ class CppProgram:
     def redefined(self, defines: Mapping[str, object]) -> "CppProgram":
         """Compile the same text with these macros added, or in place of those of the same name."""
         macros = {macro.partition("=")[0]: macro for macro in (*self._unit.macros, *_macros(defines))}
-        program = CppProgram.__new__(CppProgram)
-        program.__setstate__((replace(self._unit, macros=tuple(macros.values())), self._entry, self._auto_sync))
+        return self.of_unit(replace(self._unit, macros=tuple(macros.values())), self._entry, auto_sync=self._auto_sync)
+
+    @classmethod
+    def of_unit(cls, unit: Unit, entry: str | None, *, auto_sync: bool) -> "CppProgram":
+        program = cls.__new__(cls)
+        program.__setstate__((unit, entry, auto_sync))
         return program
 
     def __setstate__(self, state: tuple[Unit, str | None, bool]) -> None:
@@ -135,6 +139,10 @@ class CppProgram:
         if isinstance(build, Error):
             raise build
         return build
+
+    @property
+    def declares_cores(self) -> bool:
+        return bool(self._blocks)
 
     def likely_core_type(self) -> str:
         if len(self._blocks) > 1:

@@ -130,6 +130,21 @@ def _make_empty(folder: Path, headers: Sequence[str]) -> None:
         (folder / header).touch()
 
 
+def overlay(texts: Mapping[Path, str], include_dirs: Sequence[Path], scratch: Path) -> Path:
+    """Give a file for -ivfsoverlay, by which the compiler sees our decoded copies under the user's own paths."""
+    copies = {}
+    for number, (path, text) in enumerate(texts.items()):
+        copies[path] = scratch / f"{number}.txt"
+        copies[path].write_bytes(text.encode())
+    files = [
+        {"type": "file", "name": str(spelled), "external-contents": str(copies[path])}
+        for spelled, path in dialect.spellings(texts, include_dirs).items()
+    ]
+    listing = {"version": 0, "use-external-names": False, "roots": files}
+    (scratch / "overlay.json").write_bytes(json.dumps(listing, ensure_ascii=False).encode())
+    return scratch / "overlay.json"
+
+
 def to_ir(
     texts: Mapping[Path, str],
     tail: str,
@@ -150,17 +165,6 @@ def to_ir(
     included = [HERE / "include/ascendc/this_build.hpp", Path("preamble.hpp")] * is_ascendc + [next(iter(texts))]
     with tempfile.TemporaryDirectory(prefix="npuviz-") as name:
         scratch = Path(name)
-        # The compiler sees our decoded copies under the user's own paths.
-        copies = {}
-        for number, (path, text) in enumerate(texts.items()):
-            copies[path] = scratch / f"{number}.txt"
-            copies[path].write_bytes(text.encode())
-        overlay = [
-            {"type": "file", "name": str(spelled), "external-contents": str(copies[path])}
-            for spelled, path in dialect.spellings(texts, include_dirs).items()
-        ]
-        listing = {"version": 0, "use-external-names": False, "roots": overlay}
-        (scratch / "overlay.json").write_bytes(json.dumps(listing, ensure_ascii=False).encode())
         for text in texts.values():
             _make_empty(scratch / "vendor", dialect.vendor_headers(text))
             _make_empty(scratch / "toolkit", dialect.toolkit_headers(text) if is_ascendc else ())
@@ -169,7 +173,7 @@ def to_ir(
         _run(
             limits,
             *("clang", "-x", "c++", *_language(target), "-include-pch", str(prelude)),
-            *("-ivfsoverlay", "overlay.json", "-fno-crash-diagnostics"),
+            *("-ivfsoverlay", overlay(texts, include_dirs, scratch), "-fno-crash-diagnostics"),
             *(f"-D{macro}" for macro in macros),
             *(f"-I{folder}" for folder in ("vendor", *include_dirs, HERE / "include/pypto", "toolkit")),
             *(word for file in included for word in ("-Xclang", "-include", "-Xclang", str(file))),

@@ -190,7 +190,7 @@ def test_an_array_keeps_its_type_and_shape(tmp_path, dtype, shape):
 # What a file does not hold field by field, and why that loses nothing.
 APART = {
     "Instruction": {"compute": "`written` has its results", "flow": "in `flows`", "form": "only saves time"},
-    "GlobalArray": {"has_values": "whether `data` is there", "address": "for checks", "is_freed": "for checks"},
+    "GlobalArray": {"has_values": "whether `data` is there", "placed": "only the checks read it"},
     "Finding": {"evidence": "its fields stand beside the finding's own"},
     "Evidence": {"sources": "the launch's", "make_witness": "needs the program"},
     "Record": {

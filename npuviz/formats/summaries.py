@@ -1,0 +1,50 @@
+"""A launch and its findings in brief, as plain data that holds on to no run."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from npuviz.isa.base import Severity
+from npuviz.record.finding import Findings
+from npuviz.record.steps import Record
+
+
+class FindingSummary(NamedTuple):
+    kind: str
+    severity: Severity
+    message: str
+    help: str
+    sites: tuple[tuple[str, int], ...]  # files and lines
+    text: str
+
+    @property
+    def cause(self) -> Hashable:
+        """The same for two launches that show one fault, whatever their sizes."""
+        return self.kind, self.severity, frozenset(self.sites) or self.message
+
+
+class LaunchSummary(NamedTuple):
+    kernel: str
+    chip: str
+    core_type: str
+    block_dim: int
+    steps: int
+    estimated_us: float
+    findings: tuple[FindingSummary, ...]
+
+
+def summarise(record: Record, findings: Findings) -> LaunchSummary:
+    launch = record.launch
+    return LaunchSummary(
+        launch.name,
+        launch.target.chip or launch.target.name,
+        launch.core_type,
+        launch.block_dim,
+        record.steps,
+        record.time_at(record.steps) / launch.target.costs.clock_mhz,
+        tuple(
+            FindingSummary(
+                item.kind, item.severity, item.message, item.help, tuple(site[:2] for site in item.sites), str(item)
+            )
+            for item in findings
+        ),
+    )

@@ -1,0 +1,13 @@
+// The one call below ACL that hosts of mixed kernels make.
+#pragma once
+
+#include <stdint.h>
+
+typedef int32_t rtError_t;
+typedef void* rtStream_t;
+#define RT_ERROR_NONE 0
+
+#ifdef __cplusplus
+extern "C"
+#endif
+    rtError_t rtGetC2cCtrlAddr(uint64_t* addr, uint32_t* len);

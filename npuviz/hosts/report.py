@@ -1,0 +1,84 @@
+"""Tells the user what a program's launches drew. One cause is printed once, however many launches show it."""
+
+import sys
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from npuviz.api.run import Run, record_of
+from npuviz.formats.launch_folder import LaunchFolder
+from npuviz.formats.summaries import FindingSummary, summarise
+from npuviz.isa.base import SEVERITIES, Severity
+from npuviz.util.errors import Error
+from npuviz.util.phrases import counted, listed
+
+
+@dataclass
+class Cause:
+    finding: FindingSummary  # as it first appeared
+    first_launch: int | None  # None for one of the host's own
+    count: int = 0
+
+
+@dataclass
+class Report:
+    folder: LaunchFolder | None = None
+    launches: int = 0
+    causes: dict[Hashable, Cause] = field(default_factory=dict)
+    refusals: list[str] = field(default_factory=list)  # what could not be run, or saved
+    _notes: set[str] = field(default_factory=set)
+
+    def of_launch(self, run: Run) -> None:
+        sys.stdout.flush()
+        summary = summarise(record_of(run), run.findings)
+        for finding in summary.findings:
+            self._add(finding.cause, finding, self.launches, f"in launch {self.launches}, of `{summary.kernel}`:\n")
+        if self.folder:
+            try:
+                self.folder.add(record_of(run), run.findings, summary)
+            except Error as error:
+                self.refusal(f"launch {self.launches} was not saved: {error}")
+        self.launches += 1
+
+    def of_host(self, severity: Severity, message: str, help: str, allocation: str = "") -> None:
+        """Report a fault of the host's own. Those that differ only in their allocation have one cause."""
+        shown = message + (allocation and f" (in `{allocation}`)")
+        finding = FindingSummary("host", severity, shown, help, (), f"{severity}[host]: {shown}\n     = help: {help}")
+        if self.folder and message not in self.causes:
+            self.folder.add_host_finding(finding)
+        self._add(message, finding, None, "in the host program:\n")
+
+    def refusal(self, text: str) -> None:
+        if text not in self.refusals:
+            self.refusals.append(text)
+            _say(text)
+
+    def note(self, text: str) -> None:
+        if text not in self._notes:
+            self._notes.add(text)
+            _say(f"note: {text}")
+
+    @property
+    def counts(self) -> dict[Severity, int]:
+        """The number of causes of each severity."""
+        counts = Counter(cause.finding.severity for cause in self.causes.values())
+        return {severity: counts[severity] for severity in SEVERITIES}
+
+    def summary(self) -> str:
+        tally = [counted(count, severity) for severity, count in self.counts.items() if count]
+        tally += [f"{counted(len(self.refusals), 'thing')} that npuviz could not do"] * bool(self.refusals)
+        lines = [f"{self.launches:,} launch{'es' * (self.launches != 1)}: {listed(tally or ['no findings'])}"]
+        for cause in self.causes.values():
+            where = "the host" if cause.first_launch is None else f"launch {cause.first_launch}"
+            again = f" and {cause.count - 1:,} more" * (cause.count > 1 and cause.first_launch is not None)
+            lines.append(f"  {cause.finding.severity}[{cause.finding.kind}] in {where}{again}: {cause.finding.message}")
+        return "\n".join(lines)
+
+    def _add(self, key: Hashable, finding: FindingSummary, launch: int | None, heading: str) -> None:
+        if key not in self.causes and finding.severity != "note":
+            _say(f"{heading}{finding.text}\n")
+        self.causes.setdefault(key, Cause(finding, launch)).count += 1
+
+
+def _say(text: str) -> None:
+    print(f"npuviz: {text}", file=sys.stderr, flush=True)
