@@ -65,6 +65,15 @@ CASES = {
     "widening": "MulAddDst(D(float), A(half), B(half), count)",
     "rounded shift": "ShiftRight(D(int16_t), A(int16_t), mode, 128, 1, one, true)",
     "copy": "Copy(D(float), A(float), lanes, repeats, {dst_block, a_block, dst_repeat, a_repeat})",
+    "counted copy": """
+        SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(count);
+        Copy<float, false>(D(float), A(float), MASK_PLACEHOLDER, repeats, {1, a_block, dst_repeat, a_repeat})""",
+    "by address": """
+        using Tensor = const LocalTensor<float>&;
+        void (*binary)(Tensor, Tensor, Tensor, const int32_t&) = Add;
+        void (*with_scalar)(Tensor, Tensor, const float&, const int32_t&) = Muls;
+        void (*unary)(Tensor, Tensor, const int32_t&) = Abs;
+        binary(D(float), A(float), B(float), 8), with_scalar(D(float), D(float), 2, 8), unary(D(float), D(float), 8)""",
     "duplicate": "Duplicate(D(half), half(1.5f), bits, repeats, dst_block, dst_repeat)",
     "duplicate NaN": "Duplicate(D(float), __builtin_bit_cast(float, 0xff800001u), count)",
     "indices": "CreateVecIndex(D(int32_t), -5, count)",
@@ -215,6 +224,19 @@ def test_copies_and_fills(calls, rng):
     numbers = iter([2 + 128 * repeat + lane for repeat in range(3) for lane in range(40)])
     masked = lane_by_lane(memory, lambda: next(numbers), "float16", {}, lanes=40, **given)
     assert (calls.after("masked indices", memory, lanes=40, **given) == masked).all()
+
+
+def test_in_counter_mode_a_copy_takes_the_count_in_each_repeat(calls, rng):
+    memory = filled(rng, "float32")
+    rows = [get(memory, A + 32 * turn, "float32", 400).reshape(-1, 16)[:, :8].ravel()[:100] for turn in range(2)]
+    result = calls.after("counted copy", memory, count=100, repeats=2, a_block=2, a_repeat=1, dst_repeat=20)
+    assert (result == put(put(memory.copy(), DST, rows[0]), DST + 640, rows[1])).all()
+
+
+def test_a_call_can_be_taken_by_its_address(calls, rng):
+    memory = filled(rng, "float32")
+    expected = abs(2 * (get(memory, A, "float32", 8) + get(memory, B, "float32", 8)))
+    assert (calls.after("by address", memory) == put(memory.copy(), DST, expected)).all()
 
 
 def test_operators_work_on_whole_tensors(calls, rng):

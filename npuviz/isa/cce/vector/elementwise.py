@@ -9,11 +9,11 @@ from npuviz.isa import dtypes, float16_sums
 from npuviz.isa.arithmetic import Function, in_float32, leaky_relu, relu
 from npuviz.isa.base import Instruction
 from npuviz.isa.cce.vector import overlap
-from npuviz.isa.cce.vector.fields import Repeated, Strided, insist_dtype
-from npuviz.isa.cce.vector.lanes import Lanes
+from npuviz.isa.cce.vector.fields import Repeated, Strided, counted_rows, insist_dtype, repeat_count
+from npuviz.isa.cce.vector.lanes import REPEAT_BYTES, Lanes
 from npuviz.isa.cce.vector.steps import cycles_like, declare_vector, idle, step, vector_intrinsic
 from npuviz.isa.dtypes import F16, F32, I16, I32, I64, Array, cpp_name, number_text
-from npuviz.isa.operands import Access
+from npuviz.isa.operands import Access, OnChip
 from npuviz.isa.table import Call
 
 # With a repeat stride of 0, these may take their own earlier results as their second source.
@@ -32,7 +32,8 @@ def lane_by_lane(
         return idle(call)
     write, reads = dst.cover(call, lanes), [source.cover(call, lanes) for source in sources]
     words = f"{phrase.format(*(source.start.name for source in sources))} into {dst.start.name}"
-    work = step(cycles_like(call, like, dst.start.dtype, lanes.repeats), words, reads, [write], function)
+    passes = lanes.repeats * -(-lanes.per_repeat * dst.start.dtype.itemsize // REPEAT_BYTES)
+    work = step(cycles_like(call, like, dst.start.dtype, passes), words, reads, [write], function)
     is_carried = [_check_overlap(call, lanes, dst, write, *pair) for pair in zip(sources, reads, strict=True)]
     return overlap.in_turn(work, lanes, is_carried) if any(is_carried) or overlap.revisits(write) else work
 
@@ -53,7 +54,7 @@ def _check_overlap(call: Call, lanes: Lanes, dst: Strided, write: Access, source
     return True
 
 
-def _starts(operands: Sequence[Strided]) -> list[Any]:
+def _starts(operands: Sequence[Strided]) -> list[OnChip]:
     return [operand.start for operand in operands]
 
 
@@ -82,7 +83,18 @@ _plain("vsqrt", "TSQRT", "puts the square root of {}", np.sqrt)
 _plain("vrsqrt", "TRSQRT", "puts the reciprocal square root of {}", in_float32(lambda x: 1 / np.sqrt(x)))
 _plain("vrelu", "TRELU", "puts the ReLU of {}", relu)
 _plain("vnot", "TNOT", "puts the inverted bits of {}", np.invert)
-_plain("vcopy", "TMOV", "copies {}", np.asarray)
+
+
+@vector_intrinsic("vcopy")
+def _copy(call: Call, *fields: Any) -> Instruction:
+    given = Repeated.read(fields)
+    insist_dtype(call, *_starts(given.operands))
+    lanes = (
+        counted_rows(call, given.mask, repeat_count(call, given.repeats))
+        if given.mask.is_counter
+        else given.lanes(call)
+    )
+    return lane_by_lane(call, "TMOV", "copies {}", np.asarray, lanes, *given.operands)
 
 
 def _bitwise(name: str, like: str, sign: str, function: Function) -> None:

@@ -70,6 +70,12 @@ def masked_lanes(call: Call, mask: Mask, repeats: int, per_repeat: int) -> Lanes
     return Lanes.full(per_repeat, repeat_count(call, repeats)).only(lane_bits(mask, per_repeat))
 
 
+def counted_rows(call: Call, mask: Mask, repeats: int) -> Lanes:
+    """A few instructions differ in counter mode: the repeat count holds, and each repeat has the mask's many lanes."""
+    call.insist(mask.low * max(1, repeats) <= MAX_ELEMENTS, f"is given {repeats:,} repeats of {mask.low:,} elements")
+    return Lanes.full(mask.low, repeats)
+
+
 def lane_bits(mask: Mask, per_repeat: int) -> int:
     return (mask.high << 64 | mask.low) & first_bits(per_repeat)
 

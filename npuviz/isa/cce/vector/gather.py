@@ -4,7 +4,7 @@ import numpy as np
 
 from npuviz.isa.base import Instruction, worst_of_all
 from npuviz.isa.cce.vector import overlap
-from npuviz.isa.cce.vector.fields import MAX_ELEMENTS, Strided, insist_dtype, masked_lanes, repeat_count
+from npuviz.isa.cce.vector.fields import Strided, counted_rows, insist_dtype, masked_lanes, repeat_count
 from npuviz.isa.cce.vector.lanes import BLOCKS, REPEAT_BYTES, Lanes
 from npuviz.isa.cce.vector.registers import KEPT
 from npuviz.isa.cce.vector.steps import cycles_like, deferred, idle, run_at, step, vector_intrinsic
@@ -70,15 +70,18 @@ def _gather_blocks(
 def _keep(call: Call, mask: Mask, dst: OnChip, src: OnChip, bits: OnChip, *fields: int) -> Instruction:
     """Pack the elements that a fixed pattern picks, or for pattern 0 those whose bits are set, and count them.
 
-    In counter mode each repeat has as many lanes as the mask says. In normal mode the mask is ignored.
+    In normal mode the mask is ignored.
     """
     repeats, src_block, number, src_repeat, bits_repeat = fields
     insist_dtype(call, src, dst)
     call.insist(0 <= number < len(_FIXED_PATTERNS), f"is given pattern {number}", "the fixed patterns are 1 to 7")
     repeats = call.field("repeat count", repeats, 16)
-    width = mask.low if mask.is_counter else REPEAT_BYTES // src.dtype.itemsize
-    call.insist(width * max(1, repeats) <= MAX_ELEMENTS, f"is given {repeats:,} repeats of {width:,} elements")
-    lanes, source = Lanes.full(width, repeats), Strided(src, src_block, src_repeat, "src0", (8, 16))
+    lanes = (
+        counted_rows(call, mask, repeats)
+        if mask.is_counter
+        else Lanes.full(REPEAT_BYTES // src.dtype.itemsize, repeats)
+    )
+    width, source = lanes.per_repeat, Strided(src, src_block, src_repeat, "src0", (8, 16))
     call.require_aligned(dst)
     cycles = call.target.costs.vector_cycles("TGATHER", "mask", 1, lanes.total * src.dtype.itemsize)
     picker = f"pattern {number}" if number else bits.name

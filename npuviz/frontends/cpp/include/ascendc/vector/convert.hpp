@@ -28,7 +28,7 @@ namespace AscendC {
 enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD };
 
 template <typename T, typename U>
-void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode roundMode, int64_t count) {
+void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& roundMode, uint32_t count) {
   const npuviz::CountedCall as("Cast", count);
   npuviz::issue("any conversion", npuviz::packed(dst, src), int64_t(roundMode), npuviz::deq_scale);
 }

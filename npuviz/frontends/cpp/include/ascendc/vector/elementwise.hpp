@@ -22,7 +22,7 @@ NPUVIZ_BINARY_CALL(MulAddDst, TWO_TYPES, U, "vmla")
 
 #define NPUVIZ_UNARY_CALL(Name, intrinsic)                                                                   \
   template <typename T>                                                                                      \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count) {                           \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {                    \
     const npuviz::CountedCall as(#Name, count);                                                              \
     npuviz::issue(intrinsic, npuviz::packed(dst, src));                                                      \
   }                                                                                                          \
@@ -42,18 +42,18 @@ NPUVIZ_UNARY_CALL(Relu, "vrelu")
 NPUVIZ_UNARY_CALL(Not, "vnot")
 #undef NPUVIZ_UNARY_CALL
 
-#define NPUVIZ_SCALAR_CALL(Name, Types, Src, intrinsic)                                                    \
-  template <NPUVIZ_##Types, bool isSetMask = true>                                                         \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<Src>& src, std::type_identity_t<Src> scalarValue, \
-            int64_t count) {                                                                               \
-    const npuviz::CountedCall as(#Name, count, isSetMask);                                                 \
-    npuviz::issue(intrinsic, npuviz::packed(dst, src), double(scalarValue));                               \
-  }                                                                                                        \
-  template <NPUVIZ_##Types, bool isSetMask = true>                                                         \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<Src>& src, std::type_identity_t<Src> scalarValue, \
-            npuviz::LaneMask mask, int64_t repeatTime, const UnaryRepeatParams& repeatParams) {            \
-    const npuviz::MaskedCall as(#Name, mask, isSetMask);                                                   \
-    npuviz::issue(intrinsic, npuviz::strided(dst, src, repeatTime, repeatParams), double(scalarValue));    \
+#define NPUVIZ_SCALAR_CALL(Name, Types, Src, intrinsic)                                                           \
+  template <NPUVIZ_##Types, bool isSetMask = true>                                                                \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<Src>& src, const std::type_identity_t<Src>& scalarValue, \
+            const int32_t& count) {                                                                               \
+    const npuviz::CountedCall as(#Name, count, isSetMask);                                                        \
+    npuviz::issue(intrinsic, npuviz::packed(dst, src), double(scalarValue));                                      \
+  }                                                                                                               \
+  template <NPUVIZ_##Types, bool isSetMask = true>                                                                \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<Src>& src, const std::type_identity_t<Src>& scalarValue, \
+            npuviz::LaneMask mask, int64_t repeatTime, const UnaryRepeatParams& repeatParams) {                   \
+    const npuviz::MaskedCall as(#Name, mask, isSetMask);                                                          \
+    npuviz::issue(intrinsic, npuviz::strided(dst, src, repeatTime, repeatParams), double(scalarValue));           \
   }
 NPUVIZ_SCALAR_CALL(Adds, ONE_TYPE, T, "vadds")
 NPUVIZ_SCALAR_CALL(Muls, ONE_TYPE, T, "vmuls")
@@ -65,13 +65,13 @@ NPUVIZ_SCALAR_CALL(Axpy, TWO_TYPES, U, "vaxpy")
 #undef NPUVIZ_SCALAR_CALL
 
 template <typename T, bool isSetMask = true>
-void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, std::type_identity_t<T> scalarValue,
-                int64_t count) {
+void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const std::type_identity_t<T>& scalarValue,
+                const int32_t& count) {
   const npuviz::CountedCall as("ShiftRight", count, isSetMask);
   npuviz::issue("vshr", npuviz::packed(dst, src), double(scalarValue), false);
 }
 template <typename T, bool isSetMask = true>
-void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, std::type_identity_t<T> scalarValue,
+void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const std::type_identity_t<T>& scalarValue,
                 npuviz::LaneMask mask, int64_t repeatTime, const UnaryRepeatParams& repeatParams,
                 bool roundEn = false) {
   const npuviz::MaskedCall as("ShiftRight", mask, isSetMask);

@@ -6,7 +6,7 @@
 namespace AscendC {
 
 template <typename T>
-void Duplicate(const LocalTensor<T>& dst, std::type_identity_t<T> scalarValue, int64_t count) {
+void Duplicate(const LocalTensor<T>& dst, const std::type_identity_t<T>& scalarValue, const int32_t& count) {
   const npuviz::CountedCall as("Duplicate", count);
   npuviz::issue("vector_dup", npuviz::packed(dst), npuviz::bits_of(scalarValue));
 }

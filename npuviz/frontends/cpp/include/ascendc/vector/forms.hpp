@@ -94,19 +94,20 @@ inline Repeated strided(const InUb& dst, const InUb& src, Word repeats, const As
 }  // namespace npuviz
 
 // Both forms of a call on two tensors. `Types` declares the template's types: `T` is the destination's, and `Src` says
-// which is the sources'.
+// which is the sources'. Kernels take the address of the form with a count, so its parameters are exactly the vendor's.
 #define NPUVIZ_ONE_TYPE typename T
 #define NPUVIZ_TWO_TYPES typename T, typename U
 
-#define NPUVIZ_BINARY_CALL(Name, Types, Src, intrinsic)                                                             \
-  template <NPUVIZ_##Types>                                                                                         \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<Src>& src0, const LocalTensor<Src>& src1, int64_t count) { \
-    const npuviz::CountedCall as(#Name, count);                                                                     \
-    npuviz::issue(intrinsic, npuviz::packed(dst, src0, src1));                                                      \
-  }                                                                                                                 \
-  template <NPUVIZ_##Types, bool isSetMask = true>                                                                  \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<Src>& src0, const LocalTensor<Src>& src1,                  \
-            npuviz::LaneMask mask, int64_t repeatTime, const BinaryRepeatParams& repeatParams) {                    \
-    const npuviz::MaskedCall as(#Name, mask, isSetMask);                                                            \
-    npuviz::issue(intrinsic, npuviz::strided(dst, src0, src1, repeatTime, repeatParams));                           \
+#define NPUVIZ_BINARY_CALL(Name, Types, Src, intrinsic)                                            \
+  template <NPUVIZ_##Types>                                                                        \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<Src>& src0, const LocalTensor<Src>& src1, \
+            const int32_t& count) {                                                                \
+    const npuviz::CountedCall as(#Name, count);                                                    \
+    npuviz::issue(intrinsic, npuviz::packed(dst, src0, src1));                                     \
+  }                                                                                                \
+  template <NPUVIZ_##Types, bool isSetMask = true>                                                 \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<Src>& src0, const LocalTensor<Src>& src1, \
+            npuviz::LaneMask mask, int64_t repeatTime, const BinaryRepeatParams& repeatParams) {   \
+    const npuviz::MaskedCall as(#Name, mask, isSetMask);                                           \
+    npuviz::issue(intrinsic, npuviz::strided(dst, src0, src1, repeatTime, repeatParams));          \
   }

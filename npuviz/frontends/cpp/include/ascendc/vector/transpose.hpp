@@ -106,4 +106,10 @@ void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t
   npuviz::transpose_blocks(npuviz::blocks_at<T>(dstList), npuviz::blocks_at<T>(srcList), nchwconvParams);
 }
 
+// The vendor's own form for pointers, which its operators also call.
+template <typename T>
+void TransDataTo5HDImpl(T* dstList[], T* srcList[], const TransDataTo5HDParams& nchwconvParams) {
+  TransDataTo5HD<T>((const uint64_t*)dstList, (const uint64_t*)srcList, nchwconvParams);
+}
+
 }  // namespace AscendC
