@@ -45,8 +45,8 @@ def load(packed: bytes, signature: str, tiling_key: int | None) -> Loaded:
     texts = {Path(path): source for path, source in module.texts.items()}
     macros = (*module.macros, *([] if tiling_key is None else [f"{KEY}={tiling_key}"]))
     limits = CompileLimits(_MAX_SOURCE_BYTES, _MAX_COMPILE_SECONDS, _MAX_COMPILE_BYTES)
-    hosts = host_files(next(iter(texts)), "\n".join(texts.values()), _MAX_SOURCE_BYTES)
     folders = tuple(map(Path, module.include_dirs))
+    hosts = host_files(texts, folders, _MAX_SOURCE_BYTES)
     unit = Unit(texts, targets.by_name(module.arch), macros, folders, limits, hosts, is_only_for_kernels=True)
     program = CppProgram.of_unit(unit, entry_of(signature), auto_sync=module.auto_sync)
     # For a whole core, Ascend C's compiler looks at what a kernel uses. PTO's is a mixed one if it tells them apart.
