@@ -52,7 +52,7 @@ __global__ __vector__ void debugging(GM_ADDR x, GM_ADDR workspace, int n) {
     DataCopy(local, in, 32);
     uint32_t shape[] = {2, 2};
     DumpTensor(local, 7, 4, ShapeInfo(2, shape));
-    DumpAccChkPoint(in, 8, 16, 2);
+    DumpAccChkPoint(in, 8, 16, 2); asc_dump_gm((__gm__ half*)x + 31, 9, 1);
     ASSERT(n != 1 && "one is too few");
     ascendc_assert(n != 2, "n is %d\\n", n);
     if (GetSysWorkSpacePtr() == nullptr) return;
@@ -74,7 +74,15 @@ def test_printing_assertions_and_the_workspace(load_ascendc, capsys):
 
     found, written, printed = launch(0)
     assert (found, written) == ([], 9)
-    for part in "desc=7, 4 half of local in UB", "[0, 0.5]", "[1, 1.5]", "desc=8", "[8, 8.5]", "done 1.500000":
+    for part in (
+        "desc=7, 4 half of local in UB",
+        "[0, 0.5]",
+        "[1, 1.5]",
+        "desc=8",
+        "[8, 8.5]",
+        "[15.5]",
+        "done 1.500000",
+    ):
         assert part in printed
     assert launch(1)[:2] == ([("warning", "trap", 9)], 9)
     found, written, printed = launch(2)
@@ -107,3 +115,35 @@ def test_a_list_of_arrays_is_a_tensor_list(load_ascendc):
     assert run.outputs["y"].values.tolist() == [2, 11, 5] and np.array_equal(run.outputs["xs[1]"], xs[1])
     with pytest.raises(npuviz.ArgumentError, match="one number of dimensions"):
         kernel.launch([xs[0], xs[1].ravel()], np.zeros(3, np.float32))
+
+
+def test_a_pool_of_the_kernels_own_gives_out_buffers(load_ascendc):
+    kernel = load_ascendc("""
+        struct Own {
+            template <class Que> __aicore__ void InitBuffer(Que& que, uint32_t gap) {
+                auto handle = GetBufHandle(GetCurBufSize());
+                que.InitStartBufHandle(handle, 1, 64);
+                que.InitBufHandle(this, 0, handle, GetCurAddr() + gap, 64);
+                SetCurAddr(GetCurAddr() + 64);
+                SetCurBufSize(GetCurBufSize() + 1);
+            }
+            EXTERN_IMPL_BUFPOOL(Own, TPosition::VECCALC, 4);
+        };
+        __global__ __vector__ void k(__gm__ int64_t* places, uint32_t gap) {
+            TPipe pipe;
+            Own pool;
+            TBuf<> before, buffer;
+            TQue<TPosition::VECIN, 1> queue;
+            pipe.InitBuffer(before, 32);
+            pipe.InitBufPool(pool, 128);
+            pool.InitBuffer(buffer, 0);
+            pool.InitBuffer(queue, gap);
+            auto tensor = queue.AllocTensor<half>();
+            places[0] = buffer.Get<half>().GetPhyAddr();
+            places[1] = tensor.GetPhyAddr();
+            queue.FreeTensor(tensor);
+        }""")
+    run = kernel.launch(np.zeros(2, np.int64), 0)
+    assert run.outputs["places"].values.tolist() == [32, 96] and not run.findings
+    with pytest.raises(npuviz.UnsupportedError, match="end to end"):
+        kernel.launch(np.zeros(2, np.int64), 32)

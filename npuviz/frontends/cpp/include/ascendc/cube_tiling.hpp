@@ -3,8 +3,6 @@
 
 #include <cstdint>
 
-enum class CubeFormat : int32_t { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR, ROW_MAJOR = ND, COLUMN_MAJOR = 8 };
-
 namespace AscendC::tiling {
 
 struct TCubeTiling {

@@ -47,3 +47,16 @@ inline void MetricsProfStop() {}
 }  // namespace AscendC
 
 using AscendC::PRINTF;
+
+#define NPUVIZ_DUMP_OF_POINTER(Name, Memory)                                  \
+  template <typename T>                                                       \
+  void Name(T* input, uint32_t desc, uint32_t dump_size) {                    \
+    npuviz::dump(#Name, npuviz::in<npuviz::Memory>(input), desc, dump_size, 0); \
+  }
+namespace npuviz::intrinsics {
+NPUVIZ_DUMP_OF_POINTER(asc_dump_gm, GM)
+NPUVIZ_DUMP_OF_POINTER(asc_dump_ubuf, UB)
+NPUVIZ_DUMP_OF_POINTER(asc_dump_l1buf, L1)
+NPUVIZ_DUMP_OF_POINTER(asc_dump_cbuf, L0C)
+}  // namespace npuviz::intrinsics
+#undef NPUVIZ_DUMP_OF_POINTER

@@ -1,6 +1,8 @@
-// The arithmetic that comes with the Matmul library. Only a kernel that includes the library gets it, since others
+// The small things that come with the Matmul library. Only a kernel that includes the library gets it, since others
 // often define these names themselves.
 #pragma once
+
+enum class CubeFormat : int32_t { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR, ROW_MAJOR = ND, COLUMN_MAJOR = 8 };
 
 namespace AscendC {
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "events.hpp"
+#include "own_pool.hpp"
 #include "tensors.hpp"
 
 namespace npuviz {
@@ -48,6 +49,13 @@ class TQueBind {
  public:
   static constexpr TPosition npuviz_position = GetPhyType(dst) == Hardware::GM ? src : dst;
   npuviz::Queue npuviz_queue{npuviz::memory_of(npuviz_position), route_, depth, ring_};
+
+  void InitStartBufHandle(npuviz::PoolHandle handle, uint8_t num, uint32_t len) {
+    handle.give(this, &npuviz_queue, npuviz::memory_of(npuviz_position), num, len);
+  }
+  void InitBufHandle(void*, uint32_t index, npuviz::PoolHandle handle, uint32_t curPoolAddr, uint32_t) {
+    handle.confirm(index, curPoolAddr);
+  }
 
   TQueBind() {}
   TQueBind(const TQueBind& other) { *this = other; }
@@ -142,6 +150,13 @@ class TBuf {
  public:
   static constexpr TPosition npuviz_position = pos;
   npuviz::Slot* npuviz_slot = nullptr;
+
+  void InitStartBufHandle(npuviz::PoolHandle handle, uint8_t, uint32_t len) {
+    npuviz_slot = handle.give(this, nullptr, npuviz::memory_of(pos), 1, len);
+  }
+  void InitBufHandle(void*, uint32_t index, npuviz::PoolHandle handle, uint32_t curPoolAddr, uint32_t) {
+    handle.confirm(index, curPoolAddr);
+  }
 
   template <typename T>
   LocalTensor<T> Get() {
