@@ -88,10 +88,12 @@ class Unit:
         """Raises UnsupportedError if `tail` names an entry that reaches something which we do not model."""
         if not self.is_ascendc and not self.is_only_for_kernels:
             return self._parse(self.texts, kind, tail)
-        if not tail:
-            # Launches show the wrappers, and the instances of a template kernel.
+        # With no entry yet, launches show the wrappers and the instances of a template kernel, if their code compiles.
+        for keep_main in () if tail else (True, False):
             with suppress(Rejection, UnsupportedError):
-                return self._parse(host_code.left_out(self.texts, "", keep_launches=True), kind, tail)
+                return self._parse(
+                    host_code.left_out(self.texts, "", keep_launches=True, keep_main=keep_main), kind, ""
+                )
         return self._parse(host_code.left_out(self.texts, " ".join((tail, *self.macros))), kind, tail)
 
     def _parse(self, sources: Mapping[Path, str], kind: str, tail: str) -> tuple[Module, list[Path]]:
@@ -104,6 +106,8 @@ class Unit:
         if self.is_ascendc:
             macros += operator_project.macros(self.code, self.macros)
             preamble = operator_project.preamble(self.texts, self.code, self.hosts, macros)
+            if not tail and "aclrt" in self.code:
+                preamble += '\n#include "acl/whole_programs.hpp"'
         unmodelled = UnmodelledCode(self.texts, is_ascendc=self.is_ascendc, advice=self._advice)
         while True:
             try:

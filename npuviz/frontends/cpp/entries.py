@@ -50,7 +50,7 @@ def find(unit: Unit) -> Entries:
                 raise _explain(unit, kind, rejection) from None
             continue
         for function in module.functions.values():
-            if not function.is_users:
+            if not function.is_users or (unit.is_ascendc and function.symbol == "@main"):
                 continue
             name, reachable = module.debug.qualified_name(function.info), module.reachable(function)
             name = name.replace("_Float16", "half")

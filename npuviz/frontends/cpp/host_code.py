@@ -1,7 +1,8 @@
 """Leaves out of an Ascend C program what only its host runs, so that its kernels load whatever the host code uses."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,13 +78,22 @@ def _words(code: str) -> set[str]:
     return set(re.findall(r"\w+", code))
 
 
-def left_out(texts: Mapping[Path, str], wanted: str, *, keep_launches: bool = False) -> dict[Path, str]:
-    """Blank out each definition that neither device code nor the C++ text `wanted` leads to, by name."""
+def left_out(
+    texts: Mapping[Path, str], wanted: str, *, keep_launches: bool = False, keep_main: bool = False
+) -> dict[Path, str]:
+    """Blank out each definition that neither device code nor the C++ text `wanted` leads to, by name.
+
+    With `keep_launches`, the functions that lead to a launch stay too, and the others that they call lose their bodies.
+    `main` is one of the first only with `keep_main`.
+    """
     if not any(_HOST_SIGN.search(text.code_only(source)) for source in texts.values()):
         return dict(texts)
-    kept = without_unreached(
-        texts, lambda code: not _ON_DEVICE.search(code) and not (keep_launches and "<<<" in code), wanted
-    )
+    hosts = _Removable(texts, lambda code: not _ON_DEVICE.search(code))
+    whole = named = hosts.needed(wanted)
+    if keep_launches:
+        launchers = hosts.leading_to("<<<") - (set() if keep_main else {"main"})
+        whole, named = whole | launchers, hosts.needed(" ".join((wanted, *launchers)))
+    kept = hosts.keeping(named, hollow=named - whole)
     if any(_LIBRARY_USE.search(text.without_directives(text.code_only(source))) for source in kept.values()):
         return kept
     return {path: _HEAVY_INCLUDE.sub("", source) for path, source in kept.items()}  # each takes about a second
@@ -91,20 +101,69 @@ def left_out(texts: Mapping[Path, str], wanted: str, *, keep_launches: bool = Fa
 
 def without_unreached(texts: Mapping[Path, str], may_go: Callable[[str], bool], wanted: str = "") -> dict[Path, str]:
     """Blank out each definition whose code `may_go`, unless the rest, or `wanted`, leads to it by name."""
-    unused = {path: [item for item in definitions(source) if may_go(item.code)] for path, source in texts.items()}
-    by_name: dict[str, list[Definition]] = {}
-    for item in (item for items in unused.values() for item in items):
-        by_name.setdefault(item.name, []).append(item)
-    unvisited = _words(wanted).union(*(_words(text.code_only(_without(texts[path], unused[path]))) for path in texts))
+    removable = _Removable(texts, may_go)
+    return removable.keeping(removable.needed(wanted), hollow=set())
+
+
+class _Removable:
+    """The definitions that may go, and which of them name which."""
+
+    def __init__(self, texts: Mapping[Path, str], may_go: Callable[[str], bool]) -> None:
+        self._texts = texts
+        self._items = {path: [item for item in definitions(texts[path]) if may_go(item.code)] for path in texts}
+        self._uses: dict[str, set[str]] = {}
+        for item in chain(*self._items.values()):
+            self._uses.setdefault(item.name, set()).update(_words(item.code))
+
+    def needed(self, wanted: str) -> set[str]:
+        """Give the names that the code which stays, or `wanted`, leads to."""
+        rest = (text.code_only(source) for source in self.keeping(set(), hollow=set()).values())
+        return _reached(_words(wanted).union(*map(_words, rest)), self._uses)
+
+    def leading_to(self, code: str) -> set[str]:
+        return _reached(
+            {item.name for item in chain(*self._items.values()) if code in item.code}, _reversed(self._uses)
+        )
+
+    def keeping(self, names: set[str], hollow: set[str]) -> dict[Path, str]:
+        """Give the texts with only these of the definitions. Functions named in `hollow` lose their bodies."""
+        return {
+            path: _without(
+                self._texts[path],
+                [item for item in items if item.name not in names],
+                [item for item in items if item.name in hollow and _has_plain_body(item)],
+            )
+            for path, items in self._items.items()
+        }
+
+
+def _reached(start: set[str], edges: Mapping[str, set[str]]) -> set[str]:
+    seen, unvisited = set(start), list(start)
     while unvisited:
-        for item in by_name.pop(unvisited.pop(), ()):
-            unvisited |= _words(item.code)
-    return {path: _without(texts[path], [item for item in unused[path] if item.name in by_name]) for path in texts}
+        new = edges.get(unvisited.pop(), set()) - seen
+        seen |= new
+        unvisited += new
+    return seen
 
 
-def _without(source: str, items: list[Definition]) -> str:
+def _reversed(edges: Mapping[str, set[str]]) -> dict[str, set[str]]:
+    result: dict[str, set[str]] = {}
+    for source, targets in edges.items():
+        for target in targets:
+            result.setdefault(target, set()).add(source)
+    return result
+
+
+def _has_plain_body(item: Definition) -> bool:
+    """Say whether this is a function whose callers compile without its body."""
+    return item.code.endswith("}") and not re.search(r"\b(?:constexpr|auto)\b", item.code.partition("{")[0])
+
+
+def _without(source: str, items: Sequence[Definition], bodies_of: Sequence[Definition]) -> str:
+    spans = [(item.start, item.end) for item in items]
+    spans += [(item.start + item.code.index("{") + 1, item.end - 1) for item in bodies_of]
     parts, done = [], 0
-    for item in items:
-        parts += [source[done : item.start], text.emptied(source[item.start : item.end])]
-        done = item.end
+    for start, end in sorted(spans):
+        parts += [source[done:start], text.emptied(source[start:end])]
+        done = end
     return "".join([*parts, source[done:]])

@@ -51,6 +51,22 @@ def test_a_kernel_and_its_wrapper_load_whatever_the_rest_of_the_host_uses(tmp_pa
         assert not [finding for finding in run.findings if finding.severity != "note"]
 
 
+def test_the_instance_that_main_launches_is_the_kernel(tmp_path):
+    (tmp_path / "k.asc").write_text("""
+        #include "acl/acl.h"
+        template <int Value> __global__ __vector__ void put(__gm__ int* y) { *y = Value; }
+        void read_file() { std::ifstream file; }
+        int main() {
+            read_file();
+            constexpr int value = 6 * 7;
+            aclrtStream stream;
+            aclInit(nullptr);
+            aclrtCreateStream(&stream);
+            put<value><<<1, 0, stream>>>(nullptr);
+        }""")
+    assert npuviz.load(tmp_path / "k.asc").launch(np.zeros(1, np.int32)).outputs["y"][0] == 42
+
+
 WHO = """
 __aicore__ inline void sign(__gm__ int32_t* out) {
     if ASCEND_IS_AIC { out[16 * GetBlockIdx()] = 100 + GetBlockIdx(); }
