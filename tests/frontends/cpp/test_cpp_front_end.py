@@ -145,7 +145,7 @@ def test_an_inferred_vector_launch_notes_the_subblock_id(load_cpp):
 def test_the_cache_is_used_until_anything_changes(load_cpp, tmp_path, monkeypatch, include):
     compiles = []
     real = toolchain.to_ir
-    monkeypatch.setattr(toolchain, "to_ir", lambda *arguments: compiles.append(1) or real(*arguments))
+    monkeypatch.setattr(toolchain, "to_ir", lambda *given, **named: compiles.append(1) or real(*given, **named))
 
     def result(**defines):
         kernel = load_cpp(f"{include}\n__global__ void k(int* x) {{ *x = VALUE * SCALE; }}", defines=defines)

@@ -19,7 +19,7 @@ inline Word quant_words_address = -1;
 
 // How many matrices a move to rows takes, and how far apart they lie.
 struct MatrixSeries {
-  Word count = -1, src_stride, dst_stride;
+  Word count = -1, src_stride = 0, dst_stride = 0;
 };
 inline MatrixSeries matrix_series;
 
