@@ -14,11 +14,15 @@ def soc_name(target: Target) -> str:
 
 
 def figures(device: DeviceState) -> dict[str, int]:
-    target = device.target
+    return chip_figures(device.target) | {"free bytes": MAX_BYTES - device.memory.used_bytes}
+
+
+def chip_figures(target: Target) -> dict[str, int]:
+    macros = dict(macro.partition("=")[::2] for macro in target.macros)
     return {
+        "architecture": int(macros["__NPU_ARCH__"]),
         **{f"{name} cores": kind.count for name, kind in target.kinds.items()},
         **{f"{name} bytes": memory.size_bytes for name, memory in target.memories.items()},
         "L2 bytes": int(target.costs.cache_mib * 2**20),
         "GM bytes": MAX_BYTES,
-        "free bytes": MAX_BYTES - device.memory.used_bytes,
     }
