@@ -102,7 +102,10 @@ class State:
         assert instruction.resolve
         chosen = instruction.resolve(*(self.peek(core, access) for access in instruction.reads))
         problems = instruction.problems + chosen.problems
-        return replace(chosen, op=instruction.op, stack=instruction.stack, origin=instruction.origin, problems=problems)
+        chosen = replace(
+            chosen, op=instruction.op, stack=instruction.stack, origin=instruction.origin, problems=problems
+        )
+        return self.resolved(core, chosen) if chosen.resolve else chosen
 
     def apply(self, step: int, core: int, instruction: Instruction) -> bytes:
         """Do an instruction's reads and writes, and give the bytes that the program is waiting for, if any."""

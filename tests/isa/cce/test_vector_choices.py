@@ -4,12 +4,13 @@ import operator
 
 import numpy as np
 import pytest
-from support.lanes import DST, A, B, Calls, active_lanes, element, faults, filled, get, put, random_bits
+from support.lanes import DST, UB_BYTES, A, B, Calls, active_lanes, element, faults, filled, get, put, random_bits
 
 TESTS = (operator.lt, operator.gt, operator.eq, operator.le, operator.ge, operator.ne)
 BITS = 4096  # where the tests keep bits and offsets
 SEL = f"at<uint8_t>(ub, {BITS})"
 TABLE = f"at<uint32_t>(ub, {BITS})"
+ANYWHERE = "LocalTensor<float>(TPosition::VECCALC, b, 128)"
 KEEP = "{a_block, repeats, a_repeat, b_repeat}, kept); told[0] = kept"
 CASES = {
     "Compare": "Compare(D(uint8_t), A(float), B(float), CMPMODE(mode), count)",
@@ -27,10 +28,9 @@ CASES = {
     "address in register": f"""
         Duplicate(at<uint32_t>(ub, 1024), {SEL}.GetPhyAddr(), 8);
         SetCmpMask(at<uint32_t>(ub, 1024));
-        Select<float, SELMODE::VSEL_TENSOR_TENSOR_MODE>(D(float), A(float), B(float), 2, two)""",
+        Select<float, SELMODE::VSEL_TENSOR_TENSOR_MODE>(D(float), A(float), {ANYWHERE}, 2, two)""",
     "garbage": f"""
-        LocalTensor<float> fresh(TPosition::VECCALC, 65536, 64);
-        Select(D(float), {SEL}, A(float), fresh, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64)""",
+        Select(D(float), {SEL}, A(float), {ANYWHERE}, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64)""",
     "Gather": f"Gather(D(half), A(half), {TABLE}, mode, count)",
     "Gather bits": f"Gather(D(float), A(float), {TABLE}, 0, bits, repeats, dst_repeat)",
     "Gatherb": f"Gatherb(D(uint16_t), A(uint16_t), {TABLE}, repeats, {{dst_block, dst_repeat}})",
@@ -129,10 +129,11 @@ def test_masked_lanes_of_a_selection_still_use_up_bits(calls, rng, mode):
     assert (calls.after("Select bits", memory, mode=mode, **given) == expected).all()
 
 
-def test_garbage_counts_only_where_it_is_selected(calls, rng):
-    memory = put(filled(rng, "float32"), BITS, packed([True] * 64))
-    calls.after("garbage", memory)
-    (finding,) = faults(calls.launch("garbage", put(memory, BITS, packed([False] + [True] * 63))))
+@pytest.mark.parametrize("case", ["garbage", "address in register"])
+def test_garbage_counts_only_where_it_is_selected(calls, rng, case):
+    memory, past_what_was_loaded = put(filled(rng, "float32"), BITS, packed([True] * 128)), {"b": UB_BYTES}
+    calls.after(case, memory, **past_what_was_loaded)
+    (finding,) = faults(calls.launch(case, put(memory, BITS, packed([False] + [True] * 63)), **past_what_was_loaded))
     assert finding.kind == "uninitialized"
 
 

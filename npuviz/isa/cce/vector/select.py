@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from npuviz.isa import dtypes
-from npuviz.isa.base import Instruction
+from npuviz.isa.base import Instruction, worst_of_all
 from npuviz.isa.cce.vector import overlap
 from npuviz.isa.cce.vector.fields import Repeated, Strided, insist_dtype
 from npuviz.isa.cce.vector.lanes import REPEAT_BYTES, Lanes
@@ -55,6 +55,7 @@ def _select(
         [chooser, *reads],
         [write],
         lambda octet_values, a, b=other: np.where(chosen(octet_values), a, b),
+        worst_of_all,
         clobbers=used,
     )
 
@@ -91,8 +92,7 @@ def _select_by_register(call: Call, *fields: Any) -> Instruction:
         return _select(call, lanes, (dst, first), second.start, COMPARE_MASK.holding(dst.start.dtype, 1))
 
     def resolve(call: Call, address: Array) -> Instruction:
-        work = _select(call, lanes, given.operands, OnChip("UB", int(address[0, 0]), U8), None)
-        return replace(work, resolve=None)
+        return _select(call, lanes, given.operands, OnChip("UB", int(address[0, 0]), U8), None)
 
     cycles = cycles_like(call, "TSEL", dst.start.dtype, lanes.repeats)
     return deferred(call, cycles, f"selects into {dst.start.name}", [COMPARE_MASK.holding(U32, 1)], resolve)
