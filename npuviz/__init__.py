@@ -12,6 +12,7 @@ from npuviz.api.run import Run, open_run
 from npuviz.api.sweeps import plot_sweep, sweep
 from npuviz.api.witness import Witness
 from npuviz.cli import magic as _magic
+from npuviz.hosts.hosting import hosting
 from npuviz.record.finding import Finding
 from npuviz.targets import Chip
 from npuviz.util.errors import ArgumentError, CompileError, EntryError, Error, SourceError, UnsupportedError
@@ -35,6 +36,7 @@ __all__ = [
     "UnsupportedError",
     "Witness",
     "examples",
+    "hosting",
     "kernel",
     "load",
     "load_profile",

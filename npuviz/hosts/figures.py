@@ -24,5 +24,6 @@ def chip_figures(target: Target) -> dict[str, int]:
         **{f"{name} cores": kind.count for name, kind in target.kinds.items()},
         **{f"{name} bytes": memory.size_bytes for name, memory in target.memories.items()},
         "L2 bytes": int(target.costs.cache_mib * 2**20),
+        "launches": len(device.launches),
         "GM bytes": MAX_BYTES,
     }

@@ -24,6 +24,10 @@ from npuviz.util.errors import ArgumentError, EntryError, Error
 # From include/acl/acl_base.h.
 _INVALID, _NO_MEMORY, _TIMED_OUT, _FAILED = 100000, 207001, 507014, 507015
 _CORE_TYPES = ("mix", "cube", "vector")
+_TIMING_NOTE = (
+    "this program's timings are not a device's. Its own clock measures the simulation; and the time between two "
+    "events is npuviz's estimate for the kernels between them, in which PyTorch's operators and copies take no time"
+)
 _SYNC_HELP = "call `aclrtSynchronizeStream` on that stream first"
 
 
@@ -111,6 +115,8 @@ class Requests:
                 return Reply(text=figures.soc_name(self._device.target))
             case "figure", [] if text in (known := figures.figures(self._device)):
                 return Reply(value=known[text])
+            case "timing", []:
+                self._report.note(_TIMING_NOTE)
             case "note", []:
                 self._report.note(text)
             case _:
@@ -120,10 +126,7 @@ class Requests:
     def _elapsed(self, first: int, second: int) -> Reply:
         if (seconds := self._streams.seconds_between(first, second)) is None:
             raise BadCall("`aclrtEventElapsedTime` is given an event that has not been recorded")
-        self._report.note(
-            "the time between two events is npuviz's estimate for the launches between them, and not a device's. "
-            "A time from the host's own clock measures only the simulation"
-        )
+        self._report.note(_TIMING_NOTE)
         return Reply(value=round(seconds * 1e9))
 
     def _copy(self, target: int, capacity: int, source: int, size_bytes: int, stream: int) -> None:

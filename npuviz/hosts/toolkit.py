@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from npuviz.frontends.cpp import cache
@@ -11,28 +12,36 @@ from npuviz.hosts.compiler import library, native
 from npuviz.hosts.compiler.bisheng import ARCH_VARIABLE, SWITCHES_VARIABLE
 
 DEVICE_VARIABLE = "NPUVIZ_DEVICE"  # runtime/connection.cpp reads it
+PYTHON = "python/site-packages"
 _HOMES = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH", "ASCEND_CANN_PACKAGE_PATH")
 _COMPILERS = ("bin/bisheng", "bin/ccec", "compiler/ccec_compiler/bin/bisheng", "tools/bisheng_compiler/bin/bisheng")
+_FILES = {
+    **dict.fromkeys(("set_env.sh", "bin/setenv.bash"), "# npuviz has set the environment already.\n"),
+    # By these, PyTorch finds torch_npu when it is imported itself.
+    f"{PYTHON}/torch_npu-0.dist-info/METADATA": "Metadata-Version: 2.1\nName: torch_npu\nVersion: 0\n",
+    f"{PYTHON}/torch_npu-0.dist-info/entry_points.txt": "[torch.backends]\ntorch_npu = torch_npu:_autoload\n",
+}
 
 
 def home() -> Path:
     """Give the folder, made once for each installation of npuviz."""
     libraries = library.path().parent
-    folder = cache.folder() / f"toolkit-{cache.digest(native.fingerprint(), sys.executable)}"
-    for name, target in (("lib64", libraries), ("include", native.INCLUDE)):
+    folder = cache.folder() / f"toolkit-{cache.digest(native.fingerprint(), sys.executable, _FILES)}"
+    links = {"lib64": libraries, "include": native.INCLUDE, f"{PYTHON}/torch_npu": native.HOSTS / "python/torch_npu"}
+    for name, target in links.items():
         if not (folder / name).is_dir():
             cache.store(str(folder / name), lambda link, target=target: link.symlink_to(target))  # type: ignore[misc]
     for name in _COMPILERS:
         cache.obtain(str(folder / name), _write_compiler)
-    for name in ("set_env.sh", "bin/setenv.bash"):
-        cache.obtain(str(folder / name), lambda path: path.write_text("# npuviz has set the environment already.\n"))
+    for name, content in _FILES.items():
+        cache.obtain(str(folder / name), partial(Path.write_text, data=content))
     return folder
 
 
 def environment(socket: Path, arch: str, switches: Sequence[str], base: Mapping[str, str]) -> dict[str, str]:
     """Give the variables to change. `switches` go after the options of every `bisheng` command."""
     folder = home()
-    first = {"PATH": folder / "bin", "LD_LIBRARY_PATH": folder / "lib64"}
+    first = {"PATH": folder / "bin", "LD_LIBRARY_PATH": folder / "lib64", "PYTHONPATH": folder / PYTHON}
     return {
         **dict.fromkeys(_HOMES, str(folder)),
         **{name: os.pathsep.join(filter(None, [str(path), base.get(name)])) for name, path in first.items()},

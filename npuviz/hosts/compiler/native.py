@@ -25,7 +25,8 @@ def system_compiler() -> str:
 @cache
 def fingerprint() -> str:
     """Identify everything that goes into what is built for hosts."""
-    files = sorted(path for path in HOSTS.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    files = sorted(path for path in HOSTS.rglob("*") if path.suffix in (".h", ".hpp", ".cpp"))
+    files += sorted(Path(__file__).parent.glob("*.py"))
     compiler = Path(system_compiler()).resolve()
     sources = [path.read_bytes() for path in files]
     return build_cache.digest(toolchain.fingerprint(), compiler, compiler.stat().st_mtime_ns, sources)

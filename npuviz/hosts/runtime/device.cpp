@@ -1,4 +1,4 @@
-// ACL's set-up, and what it tells of the chip. There is one device, with the number 0.
+// ACL's set-up, and what it tells of the chip. There is one device.
 #include <cstring>
 
 #include "connection.hpp"
@@ -8,10 +8,9 @@ namespace npuviz {
 namespace {
 
 aclError check_device(int64_t number) {
-  if (number == 0) return ACL_SUCCESS;
-  const std::string reason = "npuviz has only device 0, and this program asks for device " + std::to_string(number);
-  npuvizNote(reason.c_str());
-  return failed(ACL_ERROR_RT_INVALID_DEVICEID, reason);
+  if (number < 0) return failed(ACL_ERROR_RT_INVALID_DEVICEID, "a device's number cannot be negative");
+  if (number > 0) npuvizNote("there is one device, and every device number stands for it");
+  return ACL_SUCCESS;
 }
 
 aclError give_figure(const char* name, int64_t* value) {
@@ -27,6 +26,8 @@ int the_context;
 
 uint64_t npuvizFigure(const char* name) { return npuviz::ask("figure", {}, name).value; }
 void npuvizNote(const char* text) { npuviz::ask("note", {}, text); }
+
+void npuvizNoteTiming() { npuviz::ask("timing"); }
 
 aclError aclInit(const char*) { return npuviz::status_of(npuviz::ask("chip")); }
 aclError aclFinalize() { return ACL_SUCCESS; }

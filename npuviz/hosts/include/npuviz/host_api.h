@@ -32,4 +32,5 @@ uint64_t npuvizFigure(const char* name);
 
 // Has npuviz say something to the user, once.
 void npuvizNote(const char* text);
+void npuvizNoteTiming();
 }
