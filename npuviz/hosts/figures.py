@@ -14,7 +14,10 @@ def soc_name(target: Target) -> str:
 
 
 def figures(device: DeviceState) -> dict[str, int]:
-    return chip_figures(device.target) | {"free bytes": MAX_BYTES - device.memory.used_bytes}
+    return chip_figures(device.target) | {
+        "launches": len(device.launches),
+        "free bytes": MAX_BYTES - device.memory.used_bytes,
+    }
 
 
 def chip_figures(target: Target) -> dict[str, int]:
@@ -24,6 +27,5 @@ def chip_figures(target: Target) -> dict[str, int]:
         **{f"{name} cores": kind.count for name, kind in target.kinds.items()},
         **{f"{name} bytes": memory.size_bytes for name, memory in target.memories.items()},
         "L2 bytes": int(target.costs.cache_mib * 2**20),
-        "launches": len(device.launches),
         "GM bytes": MAX_BYTES,
     }

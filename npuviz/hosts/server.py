@@ -32,7 +32,15 @@ class Server:
             self._selector.register(own, selectors.EVENT_READ)
 
     def serve(self) -> None:
-        """Go on until `stop` is called."""
+        """Go on until `stop` is called. However this ends, no host is left waiting for a reply."""
+        try:
+            self._serve()
+        finally:
+            self._listener.close()
+            for host in list(self._hosts):
+                self._drop(host)
+
+    def _serve(self) -> None:
         while True:
             ready = [key.fileobj for key, _ in self._selector.select()]
             for host in [host for host in self._hosts if host in ready]:
@@ -47,8 +55,6 @@ class Server:
         self._stop_writer.send(b"\0")
 
     def close(self) -> None:
-        for host in list(self._hosts):
-            self._drop(host)
         self._owned.close()
 
     def _accept(self) -> None:
