@@ -9,7 +9,7 @@ from npuviz.isa.dtypes import U8, UNSIGNED, Array, DType, is_float
 from npuviz.isa.pattern import Pattern, pattern
 
 GM = "GM"
-REGISTERS = "Registers"  # where the vector unit leaves results. Its pipe uses them in order, with no barrier
+REGISTERS = "Regs"  # where the vector unit leaves results. Its pipe uses them in order, with no barrier
 BLOCK_BYTES = 32
 
 # Each array argument gets its own range of the address space, far from the others, so that any pointer made from

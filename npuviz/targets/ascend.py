@@ -26,14 +26,14 @@ def core_kinds(cubes: int, generation: str, *more_in_cube: str) -> dict[str, Cor
 
     return {
         "cube": CoreKind(_CUBE_PIPES, (*_CUBE_MEMORIES, *more_in_cube), cubes, 1, macros("CUBE")),
-        "vector": CoreKind(_VECTOR_PIPES, ("UB", "Registers"), 2 * cubes, 2, macros("VEC")),
+        "vector": CoreKind(_VECTOR_PIPES, ("UB", "Regs"), 2 * cubes, 2, macros("VEC")),
     }
 
 
 def memories(ub_kib: int, l0c_kib: int, bias_kib: int, scaling_kib: int) -> dict[str, Memory]:
     return {
         "UB": Memory(ub_kib * KIB, 32),
-        "Registers": Memory(KIB, 8),  # a few words, but the engine keeps memory in pages of this size
+        "Regs": Memory(KIB, 8),  # a few words, but the engine keeps memory in pages of this size
         "L1": Memory(512 * KIB, 32),
         "L0A": Memory(64 * KIB, 512),
         "L0B": Memory(64 * KIB, 512),
