@@ -55,6 +55,7 @@ nav:
       - findings/trap.md
       - findings/timer.md
       - findings/workspace.md
+      - findings/saturation.md
       - findings/auto-mode.md
   - Reference:
       - api.md

@@ -11,6 +11,7 @@ from npuviz.isa.catalog import is_unmodelled
 from npuviz.util.errors import CompileError, Error, SourceError, UnsupportedError
 
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?(error|note): (.*)$", re.MULTILINE)
+_CALL_AS_POINTER = re.compile(r"value of type '<overloaded function type>' is not implicitly convertible.*LocalTensor<")
 _MAX_OUTPUT_LINES = 30
 
 
@@ -38,7 +39,7 @@ def is_about_entry(output: str) -> bool:
 
 
 def explain(output: str, unit: Unit, context: str = "") -> Error:
-    texts = unit.texts
+    texts, output = unit.texts, output.replace(f"{operator_project.HOST_NAMESPACE}::", "")
     diagnostics = first_error(output)
     place = next((item for item in diagnostics if not toolchain.is_ours(item.file) and item.file[0] != "<"), None)
     if place is None:
@@ -53,6 +54,9 @@ def explain(output: str, unit: Unit, context: str = "") -> Error:
         return CompileError(f"{where}: {needed}{quoted}")
     if name := vendor_names.lacked(message, is_ascendc=unit.is_ascendc) or _unmatched_intrinsic(message):
         return UnsupportedError(f"{where}: npuviz does not model `{name}`{quoted}")
+    if _CALL_AS_POINTER.match(message):
+        advice = "our calls take wider integers than the vendor's, so wrap the call in a function with that signature"
+        return UnsupportedError(f"{where}: npuviz does not model a pointer to a call of Ascend C's; {advice}{quoted}")
     output = _without_our_lines(output) if unit.is_ascendc else output
     return CompileError(
         f"{where}:{place.column}: {message}{quoted}\n\nThe compiler said{context}:\n{_shortened(output)}"

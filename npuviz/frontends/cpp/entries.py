@@ -4,7 +4,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from npuviz.frontends.cpp import diagnostics, text
+from npuviz.frontends.cpp import diagnostics, text, vendor_names
 from npuviz.frontends.cpp.build import Build, Unit, build
 from npuviz.frontends.cpp.compile_limits import Rejection
 from npuviz.util.errors import CompileError, EntryError, Error, UnsupportedError
@@ -138,6 +138,8 @@ def _build_kinds(unit: Unit, entry: str) -> dict[str, Build | Error]:
         guarded = _guarded_out(
             unit, [name for name in text.kernels_named(unit.code) if name == entry and name not in visible]
         )
-        detail = guarded or (f" ({reason})" if reason and "undeclared" not in reason else "")
+        # That the entry's own name is unknown goes without saying, unlike a name among its template arguments.
+        is_plain = "undeclared" in reason and vendor_names.unknown_name(reason) not in entry.partition("<")[2]
+        detail = guarded or (f" ({reason})" if reason and not is_plain else "")
         raise EntryError(f"{unit.path.name} has no entry `{entry}`{detail}. {entries.describe()}")
     return {kind: builds.get(kind, builds[kinds[-1]]) for kind in unit.target.kinds}

@@ -25,6 +25,7 @@ _STORE = re.compile(
 )
 _ELEMENT_BASE = re.compile(rf", ptr ({_VALUE}|@)")
 _MEMORY_CALL = re.compile(r"(\s+)call void @llvm\.mem(cpy|move|set)\.[\w.]+\((.*), i1 \w+\)")
+_SMALL_REFERENCE = re.compile(rf"(dereferenceable\(([1248])\)) ({_VALUE})")
 _METADATA = re.compile(r",? ![\w.]+ !\d+")
 _ATTRIBUTE = re.compile(r' #\d+| section "[^"]*"')
 _NOTABLE = frozenset({"call", "load", "store", "br", "sdiv", "udiv", "srem", "urem", "unreachable"})
@@ -36,6 +37,7 @@ declare void @npuviz_scalar(ptr, i64, ptr, i64)
 declare void @npuviz_wrote(ptr, i64)
 declare void @npuviz_variable(ptr, i64, ptr, i64, i64)
 declare void @npuviz_leave(ptr)
+declare ptr @npuviz_readable(ptr, i64)
 """
 # The source may have declared these already.
 _LIBRARY = {
@@ -137,6 +139,8 @@ class _Rewriter:
             line = f"{store[1]}{store[2]}{store[3]}, ptr {self._through('store', store[4], store[2])}{store[5]}"
         elif opcode == "call" and (call := _MEMORY_CALL.match(line)):
             line = self._memory_call(call[2], call[3])
+        elif opcode == "call" and "@_ZN7AscendC" in line:
+            line = _SMALL_REFERENCE.sub(self._readable, line)
         elif opcode == "ret" and self._function.is_users:
             self._out.append("  call void @npuviz_leave(ptr %npuviz.frame)")
         self._out.append(line)
@@ -192,6 +196,15 @@ class _Rewriter:
         name = f"%npuviz.{len(self._out)}"
         self._out.append(f"  {name} = call ptr @npuviz_{verb}(ptr {pointer}, i64 {size})")
         return name
+
+    def _readable(self, argument: re.Match[str]) -> str:
+        """Give a call of Ascend C's a copy of a number in global memory, which it could not read by reference."""
+        attributes, size_bytes, pointer = argument.groups()
+        if pointer in self._own:
+            return argument[0]
+        name = f"%npuviz.{len(self._out)}"
+        self._out.append(f"  {name} = call ptr @npuviz_readable(ptr {pointer}, i64 {size_bytes})")
+        return f"{attributes} {name}"
 
     def _memory_call(self, which: str, arguments: str) -> str:
         name = f"%npuviz.{len(self._out)}"

@@ -1,4 +1,4 @@
-"""What include/ascendc tells of a kernel's assertions and its workspace."""
+"""What include/ascendc tells of a kernel's assertions, its workspace and its control register."""
 
 from collections.abc import Sequence
 from math import prod
@@ -8,11 +8,19 @@ from npuviz.frontends.program import ArrayArgument, Request
 from npuviz.isa.base import Problem, Remark, Stack
 from npuviz.isa.operands import locate
 
-NAMES = ("assertion", "user workspace")
+NAMES = ("assertion", "saturation", "user workspace")
 _SYSTEM_WORKSPACE_BYTES = 16 << 20
+_SATURATION = Problem(
+    "saturation",
+    "the kernel makes floating-point results saturate from here on, which npuviz does not model",
+    "if a later result overflows or is NaN, it is infinite or NaN here, and the largest value or 0 on a device",
+    "warning",
+)
 
 
 def remarks(request: Request, name: str, operands: Sequence[Any], stack: Stack) -> list[Remark]:
+    if name == "saturation":
+        return [Remark(_SATURATION, stack)]
     return [_assertion(stack, *operands)] if name == "assertion" else _workspace(request, stack, *operands)
 
 

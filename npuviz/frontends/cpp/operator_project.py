@@ -11,6 +11,7 @@ from npuviz.util.errors import SourceError
 KEY = "TILING_KEY_VAR"
 # Stands for a macro that the build gives and the user has not. It is an error even in an `#if`, where a name is 0.
 MISSING = "npuviz_missing"
+HOST_NAMESPACE = "npuviz_host"  # keeps the host's constants apart from the kernel's
 
 # The vendor's numbers for element types and for layouts, from its basic_api/kernel_type.h.
 _TYPES = """FLOAT FLOAT16 INT8 INT32 UINT8 _ INT16 UINT16 UINT32 INT64 UINT64 DOUBLE BOOL STRING DUAL_SUB_INT8
@@ -141,10 +142,10 @@ def _structs(code: str, hosts: Mapping[Path, str]) -> Iterator[str]:
     own_names = {"".join(match) for match in own}
     wanted = set(re.findall(r"\w+", code)) | {struct for _, struct in _registered(code, hosts)}
     shown = [name for name in structs if name in wanted and name not in own_names]
-    yield "namespace npuviz_host {"
+    yield f"namespace {HOST_NAMESPACE} {{"
     yield from _in_order(shown, constants | structs, set())
     yield "}"
-    yield from (f"using npuviz_host::{name};" for name in shown)
+    yield from (f"using {HOST_NAMESPACE}::{name};" for name in shown)
 
 
 def _in_order(names: Sequence[str], definitions: Mapping[str, str], done: set[str]) -> Iterator[str]:

@@ -18,6 +18,8 @@ PROGRAM = """
 
 constexpr int SCALE = 3;
 int scaled(int value) { return value * SCALE; }
+extern void prepare(at::Tensor tensor);
+void prepare(at::Tensor tensor) { tensor.zero_(); }
 struct Reader { std::ifstream file; at::Tensor tensor; };
 static const std::vector<int> SIZES = {1, 2};
 

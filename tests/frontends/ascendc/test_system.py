@@ -89,8 +89,7 @@ def test_printing_assertions_and_the_workspace(load_ascendc, capsys):
     assert (found, written) == ([("error", "trap", 10)], 0) and "n is 2" in printed
     assert launch(3)[0] == [("error", "out-of-bounds", 13)]
     assert launch(0, (16 << 20) + 1)[:2] == ([("note", "workspace", 12)], 9)
-    with pytest.raises(npuviz.UnsupportedError, match=r"kernel.cpp:14: .*SetCtrlSpr"):
-        launch(4)
+    assert launch(4)[0] == [("warning", "saturation", 14)]
 
 
 def test_an_assertion_that_a_device_build_never_reads_need_not_compile(load_ascendc):
@@ -147,3 +146,21 @@ def test_a_pool_of_the_kernels_own_gives_out_buffers(load_ascendc):
     assert run.outputs["places"].values.tolist() == [32, 96] and not run.findings
     with pytest.raises(npuviz.UnsupportedError, match="end to end"):
         kernel.launch(np.zeros(2, np.int64), 32)
+
+
+def test_a_call_takes_its_numbers_straight_from_a_struct_in_global_memory(load_ascendc):
+    kernel = load_ascendc("""
+        struct Tiling { float value; int32_t count; __bf16 unused; };
+        __global__ __vector__ void k(__gm__ float* y, __gm__ Tiling* tiling) {
+            GlobalTensor<float> out;
+            out.SetGlobalBuffer(y);
+            LocalTensor<float> local(TPosition::VECOUT, 0, 8);
+            Duplicate(local, tiling->value, tiling->count);
+            Muls(local, local, tiling->value, tiling->count);
+            PipeBarrier<PIPE_ALL>();
+            DataCopy(out, local, 8);
+        }""")
+    run = kernel.launch(np.zeros(8, np.float32), {"value": 3, "count": 8, "unused": 0})
+    assert run.outputs["y"].values.tolist() == [9] * 8 and not [
+        item for item in run.findings if item.severity != "note"
+    ]

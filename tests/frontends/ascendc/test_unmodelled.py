@@ -66,3 +66,14 @@ def test_another_chip_has_only_what_pto_kernels_use(load_ascendc):
     with pytest.raises(npuviz.UnsupportedError, match='only for arch="a2a3"') as error:
         load_ascendc("__global__ __aicore__ void k() { GetBlockIdx(); AscendC::LocalTensor<half> x; }", arch="a5")
     assert refused(error) == {"AscendC::LocalTensor": 1}
+
+
+def test_a_call_as_a_function_pointer_is_refused_and_its_wrapper_loads(load_ascendc):
+    source = """
+        using Row = const LocalTensor<half>&;
+        __aicore__ void wrapped(Row y, Row x, uint64_t m, uint8_t n, const UnaryRepeatParams& p) { Abs(y, x, m, n, p); }
+        template <void (*call)(Row, Row, uint64_t, uint8_t, const UnaryRepeatParams&)> struct Op {};
+        __global__ __vector__ void k() { Op<%s> op; }"""
+    with pytest.raises(npuviz.UnsupportedError, match=r"kernel.cpp:4: .*wrap the call"):
+        load_ascendc(source % "Abs")
+    assert "k()" in repr(load_ascendc(source % "wrapped"))

@@ -74,6 +74,15 @@ const void* npuviz_load(const void* pointer, Size size_bytes) {
   return npuviz_ask();
 }
 
+// One call may take several numbers from global memory, so the copies take turns.
+const void* npuviz_readable(const void* pointer, Size size_bytes) {
+  static Word copies[8], next;
+  if (reinterpret_cast<Size>(pointer) < LOWEST_GLOBAL_ADDRESS) return pointer;
+  Word* copy = &copies[next++ & 7];
+  __builtin_memcpy(copy, npuviz_load(pointer, size_bytes), size_bytes);
+  return copy;
+}
+
 // The caller stores straight into the record, which is not handed over before the next one begins.
 void* npuviz_store(void* pointer, Size size_bytes) {
   if (is_own(pointer)) {

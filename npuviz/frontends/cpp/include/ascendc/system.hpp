@@ -19,6 +19,10 @@
 // The system's part of the workspace serves only calls that we refuse. This leads to no array, so a use is a finding.
 inline uint8_t* GetSysWorkSpacePtr() { return reinterpret_cast<uint8_t*>(1ULL << 62); }
 
+namespace npuviz {
+inline int64_t overflows_to_infinity = 1;
+}
+
 namespace AscendC {
 
 inline int64_t GetSystemCycle() { return get_sys_cnt(); }
@@ -39,11 +43,12 @@ inline void InitSocState() {
 template <int8_t startBit, int8_t endBit>
 int64_t GetCtrlSpr() {
   static_assert(startBit == 48 && endBit == 48, "A2A3 offers only bit 48 of the control register");
-  return 1;
+  return npuviz::overflows_to_infinity;
 }
 template <int8_t startBit, int8_t endBit>
 void SetCtrlSpr(int64_t value) {
-  if (value != GetCtrlSpr<startBit, endBit>()) npuviz_refuse("`SetCtrlSpr` that makes floating-point results saturate");
+  if (GetCtrlSpr<startBit, endBit>() && !(value & 1)) npuviz::issue("saturation");
+  npuviz::overflows_to_infinity = value & 1;
 }
 
 // The array that a kernel is given is the user's part of the workspace, as it is in an operator project.

@@ -27,6 +27,7 @@
 #define __out__
 #define __tf__
 #define __fp16 _Float16
+#define __bf16 bfloat16_t
 #define __ssbuf__
 #define __simd_vf__
 #define __simd_callee__
