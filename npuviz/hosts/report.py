@@ -10,7 +10,10 @@ from npuviz.formats.launch_folder import LaunchFolder
 from npuviz.formats.summaries import FindingSummary, summarise
 from npuviz.isa.base import SEVERITIES, Severity
 from npuviz.util.errors import Error
+from npuviz.util.paths import short_name
 from npuviz.util.phrases import counted, listed
+
+_MAX_LINES = 8  # of the summary, beyond which notes are only counted
 
 
 @dataclass
@@ -18,6 +21,13 @@ class Cause:
     finding: FindingSummary  # as it first appeared
     first_launch: int | None  # None for one of the host's own
     count: int = 0
+
+    def __str__(self) -> str:
+        finding = self.finding
+        where = "the host" if self.first_launch is None else f"launch {self.first_launch}"
+        again = f" and {self.count - 1:,} more" * (self.count > 1 and self.first_launch is not None)
+        site = "".join(f", at {short_name(file)}:{line}" for file, line in finding.sites[:1])
+        return f"{finding.severity}[{finding.kind}] in {where}{again}{site}: {finding.message}"
 
 
 @dataclass
@@ -68,10 +78,10 @@ class Report:
         tally = [counted(count, severity) for severity, count in self.counts.items() if count]
         tally += [f"{counted(len(self.refusals), 'thing')} that npuviz could not do"] * bool(self.refusals)
         lines = [f"{self.launches:,} launch{'es' * (self.launches != 1)}: {listed(tally or ['no findings'])}"]
-        for cause in self.causes.values():
-            where = "the host" if cause.first_launch is None else f"launch {cause.first_launch}"
-            again = f" and {cause.count - 1:,} more" * (cause.count > 1 and cause.first_launch is not None)
-            lines.append(f"  {cause.finding.severity}[{cause.finding.kind}] in {where}{again}: {cause.finding.message}")
+        for cause in sorted(self.causes.values(), key=lambda cause: SEVERITIES.index(cause.finding.severity)):
+            lines.append(f"  {cause}")
+        if (more := len(lines) - 1 - max(_MAX_LINES, len(self.causes) - self.counts["note"])) > 0:
+            lines[-more:] = [f"  and {counted(more, 'more note')}, which --json and --save keep"]
         return "\n".join(lines)
 
     def _add(self, key: Hashable, finding: FindingSummary, launch: int | None, heading: str) -> None:

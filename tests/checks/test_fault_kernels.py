@@ -10,11 +10,15 @@ from support.hammer import hammer
 
 import npuviz
 
-FOLDER = KERNELS / "faults"
-CASES = {case["name"]: case for case in json.loads((FOLDER / "cases.json").read_text())}
+CASES = {
+    case["name"]: case | {"path": folder / f"{case['name']}.cpp"}
+    for folder in (KERNELS / "faults", KERNELS / "ascendc")
+    for case in json.loads((folder / "cases.json").read_text())
+}
+IN_ASCENDC = [name for name, case in CASES.items() if case["path"].parent.name == "ascendc"]
 
 
-def launch(path, bug, **options):
+def launch(path, bug, auto_sync=True, **options):
     case, rng = CASES[path.stem], np.random.default_rng(0)
     args = {
         arg["name"]: arg["value"]
@@ -22,7 +26,7 @@ def launch(path, bug, **options):
         else (rng.integers(-3, 4, arg["shape"]) * (arg["role"] == "in")).astype(arg["dtype"])
         for arg in case["args"]
     }
-    kernel = npuviz.load(path, defines={"BUG": bug})
+    kernel = npuviz.load(path, defines={"BUG": bug}, auto_sync=auto_sync)
     return kernel.launch(args=args, block_dim=case["block_dim"], core_type=case["core_type"], **options), args
 
 
@@ -35,11 +39,12 @@ def assert_right(name, run, args):
 @pytest.mark.parametrize("name", CASES)
 @pytest.mark.slow
 def test_the_fault_is_found_at_its_sites(name):
-    case, path = CASES[name], FOLDER / f"{name}.cpp"
+    case, path = CASES[name], CASES[name]["path"]
     sites = {number for number, text in enumerate(path.read_text().split("\n"), 1) if "@site" in text}
     run, _ = launch(path, 1)
-    assert any(finding.kind == case["fault"] and sites <= set(finding.lines) for finding in run.findings)
-    assert set(kinds(run)) <= {case["fault"], *case["also"]}
+    fault = "queue" if case["fault"] == "any" else case["fault"]
+    assert any(finding.kind == fault and sites <= set(finding.lines) for finding in run.findings)
+    assert set(kinds(run)) <= {fault, *case["also"]}
     assert kinds(launch(path, 1, schedule="random", seed=1)[0]) == kinds(run)
 
 
@@ -47,16 +52,25 @@ def test_the_fault_is_found_at_its_sites(name):
 @pytest.mark.slow
 def test_the_twin_is_clean_and_right_under_any_schedule(name):
     for options in ({}, {"schedule": "random", "seed": 1}, {"schedule": "random", "seed": 2}):
-        assert_right(name, *launch(FOLDER / f"{name}.cpp", 0, **options))
+        assert_right(name, *launch(CASES[name]["path"], 0, **options))
+
+
+@pytest.mark.parametrize("name", IN_ASCENDC)
+@pytest.mark.slow
+def test_automatic_sync_changes_neither_verdict(name):
+    path = CASES[name]["path"]
+    assert kinds(launch(path, 1, auto_sync=False)[0]) == kinds(launch(path, 1)[0])
+    assert_right(name, *launch(path, 0, auto_sync=False))
 
 
 @pytest.mark.parametrize("name", ["vector_chain", "index_ramp", "scalar_patch", "l1_refill", "unprimed_slot"])
 def test_the_help_mends_it(name, tmp_path):
-    path, mended = FOLDER / f"{name}.cpp", tmp_path / f"{name}.cpp"
+    path, mended = CASES[name]["path"], tmp_path / f"{name}.cpp"
     mended.write_text(follow(path.read_text(), launch(path, 1)[0].findings))
     assert_right(name, *launch(mended, 1))
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_every_pane_works_on_the_faulty_run(name, rng):
-    hammer(launch(FOLDER / f"{name}.cpp", 1)[0], rng)
+    hammer(launch(CASES[name]["path"], 1)[0], rng)

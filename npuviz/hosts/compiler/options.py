@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from npuviz.targets import FAMILIES, Target
 from npuviz.util.errors import ArgumentError, UnsupportedError, errors_in
+from npuviz.util.phrases import listed
 from npuviz.util.text import decode
 
 SOURCE_SUFFIXES = (".asc", ".cce", ".cpp", ".cc", ".cxx", ".c")
 _WITH_VALUE = ("-isystem", "-idirafter", "-iquote", "-include", "-MF", "-MT", "-MQ", *"-o -x -I -D -U -L -l".split())
 _CHIP_OPTION = re.compile(r"--(?:npu-arch|npu-soc|cce-aicore-arch|cce-soc-version)=(.*)")
-_CHIPS = {"a2a3": r"dav-(?:c220|2201)|ascend910(?:b\d|b$|_93)", "a5": r"dav-(?:c310|3510)|ascend(?:950|910_95)"}
 _DROPPED = re.compile(r"--?cce-|-Xhost-|-Xaicore-|--?asc-|--sanitizer|-W(?![la],)|-stdlib=|-O|-g|-f(?i:pi[ce])$")
 _BUILT = re.compile(r"\.(?:o|a|so[.\d]*)$")
 _FOR_LINKER = re.compile(r"-Wl,|-(?:shared|static.*|pthread|fopenmp.*|rdynamic|pie|no-pie|s|fuse-ld=.*)$")
@@ -116,8 +117,16 @@ def _switch(options: Options, word: str) -> None:
 
 
 def _choose_chip(options: Options, word: str, value: str) -> None:
-    options.arch = next((name for name, pattern in _CHIPS.items() if re.match(pattern, value.lower())), None)
+    options.arch = next((name for name, family in FAMILIES.items() if _is_of(family, value.upper())), None)
     if options.arch is None:
-        raise UnsupportedError(f"npuviz does not model the chip of {word}; it has dav-2201 (A2, A3) and dav-3510 (A5)")
+        raise UnsupportedError(f"npuviz does not model the chip of {word}; it has {listed(FAMILIES)}")
     if value.startswith("dav-"):
         options.core_type = "vector" if value.endswith("-vec") else "cube" if value.endswith("-cube") else "mix"
+
+
+def _is_of(family: Target, chip: str) -> bool:
+    """A chip goes by the number in one of its macros, as dav-2201 and dav-c220-vec do, or by a product's name."""
+    if number := re.fullmatch(r"DAV-(\w+)(?:-VEC|-CUBE)?", chip):
+        return not {f"__NPU_ARCH__={number[1]}", f"__DAV_{number[1]}__"}.isdisjoint(family.macros)
+    name = chip.removeprefix("ASCEND")
+    return name != "910" and any(product.startswith(name) for product in family.products)  # the plain 910 is older

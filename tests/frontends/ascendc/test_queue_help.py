@@ -108,3 +108,24 @@ def test_the_help_mends_it(load_ascendc, words):
     assert any(words in finding.help for finding in launch(fault).findings)
     mended = launch(fix)
     assert kinds(mended) == [] and (mended.outputs["out"] == 2 * X).all()
+
+
+TAILS = """
+extern "C" __global__ __aicore__ void tails(GM_ADDR x, GM_ADDR out) {
+  GlobalTensor<float> xGm, outGm;
+  xGm.SetGlobalBuffer((__gm__ float*)x + 12 * GetBlockIdx());
+  outGm.SetGlobalBuffer((__gm__ float*)out + 12 * GetBlockIdx());
+  LocalTensor<float> part(TPosition::VECCALC, 0, 16);
+  DataCopy(part, xGm[64 * GetBlockIdx()], 16);
+  PipeBarrier<PIPE_ALL>();
+  DataCopy(outGm, part, 16);
+}
+"""
+
+
+def test_a_tail_that_overwrites_the_next_cores_part_and_its_help(load_ascendc):
+    (race,) = [item for item in load_ascendc(TAILS).launch(X, 0 * X, block_dim=2).findings if item.severity != "note"]
+    assert (race.kind, race.severity) == ("race", "error") and "exact number of bytes with `DataCopyPad`" in race.help
+    exact = TAILS.replace("DataCopy(outGm, part, 16)", "DataCopyPad(outGm, part, DataCopyExtParams{1, 48, 0, 0, 0})")
+    run = load_ascendc(exact).launch(X, 0 * X, block_dim=2)
+    assert kinds(run) == [] and (run.outputs["out"][:24] == np.r_[X[:12], X[76:88]]).all()
