@@ -14,7 +14,12 @@ from npuviz.hosts.compiler.bisheng import ARCH_VARIABLE, SWITCHES_VARIABLE
 DEVICE_VARIABLE = "NPUVIZ_DEVICE"  # runtime/connection.cpp reads it
 PYTHON = "python/site-packages"
 _HOMES = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH", "ASCEND_CANN_PACKAGE_PATH")
-_COMPILERS = ("bin/bisheng", "bin/ccec", "compiler/ccec_compiler/bin/bisheng", "tools/bisheng_compiler/bin/bisheng")
+_COMPILERS = [
+    f"{folder}bin/{name}"
+    for folder in ("", "compiler/ccec_compiler/", "tools/bisheng_compiler/")
+    for name in ("bisheng", "ccec")
+]
+_CMAKE_FOLDERS = ("cmake", "compiler/tikcpp/ascendc_kernel_cmake", "tools/tikicpulib/lib/cmake")
 _FILES = {
     **dict.fromkeys(("set_env.sh", "bin/setenv.bash"), "# npuviz has set the environment already.\n"),
     # By these, PyTorch finds torch_npu when it is imported itself.
@@ -28,6 +33,7 @@ def home() -> Path:
     libraries = library.path().parent
     folder = cache.folder() / f"toolkit-{cache.digest(native.fingerprint(), sys.executable, _FILES)}"
     links = {"lib64": libraries, "include": native.INCLUDE, f"{PYTHON}/torch_npu": native.HOSTS / "python/torch_npu"}
+    links |= dict.fromkeys(_CMAKE_FOLDERS, native.HOSTS / "cmake")
     for name, target in links.items():
         if not (folder / name).is_dir():
             cache.store(str(folder / name), lambda link, target=target: link.symlink_to(target))  # type: ignore[misc]
@@ -41,7 +47,12 @@ def home() -> Path:
 def environment(socket: Path, arch: str, switches: Sequence[str], base: Mapping[str, str]) -> dict[str, str]:
     """Give the variables to change. `switches` go after the options of every `bisheng` command."""
     folder = home()
-    first = {"PATH": folder / "bin", "LD_LIBRARY_PATH": folder / "lib64", "PYTHONPATH": folder / PYTHON}
+    first = {
+        "PATH": folder / "bin",
+        "LD_LIBRARY_PATH": folder / "lib64",
+        "PYTHONPATH": folder / PYTHON,
+        "CMAKE_PREFIX_PATH": folder / "cmake",
+    }
     return {
         **dict.fromkeys(_HOMES, str(folder)),
         **{name: os.pathsep.join(filter(None, [str(path), base.get(name)])) for name, path in first.items()},

@@ -65,7 +65,10 @@ def build(options: Options, usual_arch: str) -> None:
                 job.result()
         if not options.only_compiles:
             inputs = [outputs.get(item, item) for item in options.inputs]
-            native.link(*map(str, inputs), *library.link_options(), "-o", options.output or "a.out")
+            # A kernel that is launched by name has no symbol by which the linker would keep its library.
+            native.link(
+                "-Wl,--no-as-needed", *map(str, inputs), *library.link_options(), "-o", options.output or "a.out"
+            )
 
 
 @contextmanager

@@ -44,7 +44,7 @@ def compile_source(source: Source, options: Options, arch: str, output: Path) ->
                 as_text, arch, options.macros, list(map(str, folders)), options.core_type, options.auto_sync
             )
             (scratch / "module").write_bytes(module.packed())
-            language = _host_half(texts, arch, scratch)
+            language = _host_half(texts, options, arch, scratch)
             texts = {file: dialect.for_host(content) for file, content in device_code.left_out(texts).items()}
         else:
             is_c = source.language == "c" or (path.suffix == ".c" and not source.language)
@@ -91,12 +91,15 @@ def _stand_ins(includes: set[str]) -> Iterator[tuple[str, str]]:
             yield f"last/{header}", ""
 
 
-def _host_half(texts: Mapping[Path, str], arch: str, scratch: Path) -> list[str | Path]:
+def _host_half(texts: Mapping[Path, str], options: Options, arch: str, scratch: Path) -> list[str | Path]:
     """Give the options that make each kernel a stub, with the module packed in beside it."""
     path = next(iter(texts))
-    is_ascendc = path.suffix == ".asc" or any(map(dialect.is_ascendc, texts.values()))
+    is_ascendc = path.suffix == ".asc" or any(
+        dialect.is_ascendc(source) or "tikicpulib.h" in dialect.includes(source) for source in texts.values()
+    )
     prelude = _DEVICE_INCLUDE / "npuviz" / ("ascendc_prelude.hpp" if is_ascendc else "prelude.hpp")
     macros = [f'NPUVIZ_DEVICE_PRELUDE="{prelude}"', *toolchain.chip_macros(targets.by_name(arch))]
+    macros += [macro for macro in options.macros if macro.startswith("_GLIBCXX")]  # the prelude has the library in it
     language = [*_AS_CUDA, *(f"-D{macro}" for macro in macros)]
 
     def precompile(out: Path) -> None:
