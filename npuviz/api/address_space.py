@@ -12,15 +12,16 @@ from npuviz.util.errors import ArgumentError
 # and hold the host's own addresses; above these, an address would look like one of a tile.
 SLOTS = range(1 << 10, 1 << 16)
 MAX_BYTES = 64 << 30  # the most that any of these chips has
-UNWRITTEN = 0xFF  # what new memory holds. Zeros would hide a missing aclrtMemset.
+UNWRITTEN = 0xFF  # NaN in every float type, so that an output which is never written shows
 
 
 class Allocation:
     """Runs keep the bytes that they were given, so those are copied before they are next changed."""
 
-    def __init__(self, name: str, size_bytes: int, spare_bytes: int = 0) -> None:
+    def __init__(self, name: str, size_bytes: int, spare_bytes: int = 0, *, fresh_byte: int = UNWRITTEN) -> None:
         self.name, self.size_bytes = name, size_bytes
         self.spare_bytes = spare_bytes  # that the vendor's allocator would add at its end
+        self._fresh_byte = fresh_byte
         self.address = 0
         self.is_freed = False
         self._data: Array | None = None
@@ -60,7 +61,7 @@ class Allocation:
         if self.is_freed:
             raise ArgumentError(f"`{self.name}` has been freed")
         if self._data is None:
-            self._data = np.full(self.size_bytes, UNWRITTEN, U8)
+            self._data = np.full(self.size_bytes, self._fresh_byte, U8)
         return self._data
 
 

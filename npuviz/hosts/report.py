@@ -50,9 +50,9 @@ class Report:
                 self.refusal(f"launch {self.launches} was not saved: {error}")
         self.launches += 1
 
-    def of_host(self, severity: Severity, message: str, help: str, allocation: str = "") -> None:
-        """Report a fault of the host's own. Those that differ only in their allocation have one cause."""
-        shown = message + (allocation and f" (in `{allocation}`)")
+    def of_host(self, severity: Severity, message: str, help: str, detail: str = "") -> None:
+        """Report a fault of the host's own. Those that differ only in their detail have one cause."""
+        shown = message + (detail and f" ({detail})")
         finding = FindingSummary("host", severity, shown, help, (), f"{severity}[host]: {shown}\n     = help: {help}")
         if self.folder and message not in self.causes:
             self.folder.add_host_finding(finding)

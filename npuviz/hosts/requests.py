@@ -1,6 +1,6 @@
 """Carries out what one host process asks of the device. The files in runtime/ ask."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,9 +15,9 @@ from npuviz.hosts import figures, kernels
 from npuviz.hosts.memory import BadCall, HostsMemory, Mirror
 from npuviz.hosts.messages import Connection, Message
 from npuviz.hosts.report import Report
-from npuviz.hosts.streams import HOST, Extent, Streams, Task
+from npuviz.hosts.streams import HOST, Streams
+from npuviz.hosts.watcher import Watcher
 from npuviz.isa.dtypes import U8
-from npuviz.isa.operands import GM
 from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError, EntryError, Error
 
@@ -28,7 +28,6 @@ _TIMING_NOTE = (
     "this program's timings are not a device's. Its own clock measures the simulation; and the time between two "
     "events is npuviz's estimate for the kernels between them, in which PyTorch's operators and copies take no time"
 )
-_SYNC_HELP = "call `aclrtSynchronizeStream` on that stream first"
 
 
 class Reply(NamedTuple):
@@ -53,6 +52,7 @@ class Requests:
         self._hosting, self._device, self._report = hosting, hosting.device, hosting.report
         self._connection, self._caller = connection, caller
         self._memory, self._streams = HostsMemory(hosting.device.memory, connection), Streams()
+        self._watcher = Watcher(hosting.device.memory, self._streams, hosting.report)
         self._modules: list[bytes] = []
         self._options: dict[str, int] = {}
 
@@ -68,22 +68,19 @@ class Requests:
 
     def close(self) -> None:
         self._memory.free_all()
-        for copy in self._streams.unawaited_copies():
-            message = f"the host never waits for {copy.name} from the device, so it may read the result too soon"
-            self._report.of_host("warning", message, _SYNC_HELP)
+        self._watcher.ended()
 
     def _answer(self, name: str, words: list[int], payload: bytes) -> Reply | None:
         streams, text = self._streams, payload.decode(errors="replace") if name not in ("launch", "module") else ""
         match name, words:
             case "allocate", [size_bytes, spare_bytes]:
-                label = f"aclrtMalloc#{self._device.memory.count}"
-                return Reply(value=self._memory.add(Allocation(label, size_bytes, spare_bytes)))
+                return Reply(value=self._allocate(size_bytes, spare_bytes))
             case "mirror", [start, size_bytes, spare_bytes, by_host_address]:
                 label, host_bytes = f"{text}#{self._device.memory.count}", range(start, start + size_bytes)
                 mirror = Mirror(label, host_bytes, spare_bytes, self._caller)
                 return Reply(value=self._memory.add(mirror, by_host_address=bool(by_host_address)))
             case "free", [address]:
-                streams.forget(self._memory.free(address))
+                self._watcher.freed(self._memory.free(address))
             case "copy", [target, capacity, source, size_bytes, stream]:
                 self._copy(target, capacity, source, size_bytes, stream)
             case "fill", [target, capacity, value, size_bytes, stream]:
@@ -123,6 +120,12 @@ class Requests:
                 raise ArgumentError(f"npuviz does not model this request of the host's: {name} {text:.80}")
         return None
 
+    def _allocate(self, size_bytes: int, spare_bytes: int) -> int:
+        allocation = Allocation(f"aclrtMalloc#{self._device.memory.count}", size_bytes, spare_bytes, fresh_byte=0)
+        self._memory.add(allocation)
+        self._watcher.allocated(allocation)
+        return allocation.address
+
     def _elapsed(self, first: int, second: int) -> Reply:
         if (seconds := self._streams.seconds_between(first, second)) is None:
             raise BadCall("`aclrtEventElapsedTime` is given an event that has not been recorded")
@@ -135,14 +138,8 @@ class Requests:
         if not size_bytes:
             return
         written, read = (self._memory.extent(call, address, size_bytes) for address in (target, source))
-        task = self._streams.begin(stream, f"`{call}`")
-        if read:
-            self._check_read(task, read)
         self._memory.write(target, self._memory.read(source, size_bytes, read), written)
-        if written:
-            self._streams.note_write(task, written)
-        elif read:
-            self._streams.note_copy_back(task)
+        self._watcher.copied(self._streams.begin(stream, f"`{call}`"), read, written)
 
     def _fill(self, target: int, capacity: int, value: int, size_bytes: int, stream: int) -> None:
         call = "aclrtMemset" if stream == HOST else "aclrtMemsetAsync"
@@ -150,14 +147,7 @@ class Requests:
         if size_bytes:
             written = self._memory.extent(call, target, size_bytes)
             self._memory.write(target, np.full(size_bytes, value, U8), written)
-            if written:
-                self._streams.note_write(self._streams.begin(stream, f"`{call}`"), written)
-
-    def _check_read(self, reader: Task, extent: Extent) -> None:
-        if writer := self._streams.unfinished_writer(reader, extent):
-            message = f"{reader.name} reads what {writer.name} writes, and nothing waits for that to finish"
-            across = ", or order the two streams with an event" * (reader.stream != HOST)
-            self._report.of_host("warning", message, _SYNC_HELP + across, extent.allocation.name)
+            self._watcher.copied(self._streams.begin(stream, f"`{call}`"), None, written)
 
     def _launch(self, module: int, block_dim: int, stream: int, sizes: list[int], payload: bytes) -> None:
         try:
@@ -168,10 +158,7 @@ class Requests:
         launch = record.launch
         seconds = record.time_at(record.steps) / launch.target.costs.clock_mhz / 1e6
         task = self._streams.begin(stream, f"the launch of `{launch.name}`", seconds)
-        for extent in self._extents(record, writes=False):
-            self._check_read(task, extent)
-        for extent in self._extents(record, writes=True):
-            self._streams.note_write(task, extent)
+        self._watcher.launched(task, record)
         if record.cut_short or record.steps < len(record.instructions):
             self._streams.note_failure(task, _TIMED_OUT)
         elif record.unfinished_cores:
@@ -197,18 +184,6 @@ class Requests:
 
     def _pointer(self, address: int) -> DevicePointer:
         return DevicePointer(self._device, self._memory.on_device(address))
-
-    def _extents(self, record: Record, *, writes: bool) -> Iterator[Extent]:
-        """Give, for each allocation, the span of the bytes that a launch read or wrote."""
-        spans: dict[int, tuple[int, int]] = {}
-        for instruction in record.distinct[0]:
-            for access in instruction.writes if writes else instruction.reads:
-                if access.memory == GM:
-                    low, high = spans.get(access.array, (access.low, access.high))
-                    spans[access.array] = min(low, access.low), max(high, access.high)
-        for index, array in enumerate(record.launch.arrays):
-            if index in spans and array.placed and (allocation := self._device.memory.find(array.placed.address)):
-                yield Extent(allocation, *spans[index])
 
 
 def _check_capacity(call: str, size_bytes: int, capacity: int) -> None:

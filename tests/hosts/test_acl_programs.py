@@ -57,9 +57,9 @@ def test_googletest_and_the_cpu_simulators_calls(capfd):
 
 
 def test_templates_structs_stored_pointers_and_launches_by_name(capfd, program):
-    status, out, err = npuviz_run(capfd, "--arch", "910B3", program, "by-name", "halves")
+    status, out, err = npuviz_run(capfd, "--arch", "910B3", program, "by-name", "halves", "secure")
     assert status == 0 and err.startswith("npuviz: 3 launches: 1 note\n")
-    assert out == "from the host\nfrom the kernel\nhalf 4.5\nstatus 0\nAscend910B3: 104 105 67.5\n"
+    assert out == "refused\nfrom the host\nfrom the kernel\nhalf 4.5\nstatus 0\nAscend910B3: 104 105 67.5\n"
 
 
 def test_one_cause_is_printed_once_and_each_launch_is_saved(capfd, program):
@@ -83,6 +83,8 @@ def test_one_cause_is_printed_once_and_each_launch_is_saved(capfd, program):
         ("no-sync halves", 0, "the host never waits for `aclrtMemcpyAsync`"),
         ("two-streams", 0, "or order the two streams with an event"),
         ("two-streams event", 0, "2 launches: no findings"),
+        ("unfilled", 0, "reads bytes of `x` that nothing has written (128 in `aclrtMalloc#0`)"),
+        ("unfilled cleared", 0, "1 launch: no findings"),
         ("short", 0, "warning[out-of-bounds]: `TLOAD` reads 4 elements past the end of `x`, which has 28"),
         ("far", 1, "error[out-of-bounds]: `TLOAD` reads 16 elements past the end of `x`, which has 32"),
         ("freed", 1, "error[use-after-free]: `TLOAD` reads `x` after its memory has been freed"),

@@ -92,9 +92,14 @@ def _lacked(output: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for where, message in re.findall(r"^(.+?:\d+):\d+: (?:fatal )?error: (.*)", output, re.MULTILINE):
         header, name = _VENDORS_HEADER.match(message), vendor_names.unknown_name(message)
-        if header or _VENDORS_CALL.fullmatch(name):
+        if header or (_VENDORS_CALL.fullmatch(name) and not _is_declared(name)):
             found.setdefault(header[1] if header else name, f"{where}: ")
     for name in re.findall(r"undefined reference to .(\w+)", output):
         if _VENDORS_CALL.fullmatch(name):
             found.setdefault(name, "")
     return found
+
+
+def _is_declared(name: str) -> bool:
+    """If so, it is an include that is missing."""
+    return any(re.search(rf"\b{name}\b", header.read_text("utf-8")) for header in native.INCLUDE.rglob("*.h"))

@@ -8,6 +8,7 @@
 
 #include "acl/acl.h"
 #include "npuviz/host_api.h"
+#include "securec.h"
 
 enum class KernelMode { MIX_MODE, AIC_MODE, AIV_MODE };
 
@@ -20,9 +21,8 @@ namespace AscendC {
 using ::KernelMode;
 
 inline void* GmAlloc(size_t size) {
-  void* host = std::malloc(size ? size : 1);
+  void* host = std::calloc(size ? size : 1, 1);
   if (!host) return nullptr;
-  std::memset(host, 0xFF, size);
   npuviz::device_addresses[host] = npuvizMirror(host, size, 0, "GmAlloc", true);
   return host;
 }

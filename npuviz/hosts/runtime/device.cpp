@@ -76,6 +76,11 @@ aclError aclrtGetCurrentContext(aclrtContext* context) { return aclrtCreateConte
 aclError aclrtSetCurrentContext(aclrtContext) { return ACL_SUCCESS; }
 aclError aclrtDestroyContext(aclrtContext) { return ACL_SUCCESS; }
 
+rtError_t rtGetAiCoreCount(uint32_t* aiCoreCnt) {
+  *aiCoreCnt = npuvizFigure("cube cores");
+  return RT_ERROR_NONE;
+}
+
 // Cross-core flags need no memory in this model, so the address is only ever passed on.
 rtError_t rtGetC2cCtrlAddr(uint64_t* addr, uint32_t* len) {
   *addr = 64;

@@ -10,6 +10,7 @@
 #include "acl/acl.h"
 #include "aclrtlaunch_endless.h"
 #include "aclrtlaunch_gather.h"
+#include "securec.h"
 #include "shapes.h"
 
 void Scale(Sync mode, uint32_t blocks, void* stream, float* out, float* x);
@@ -27,7 +28,9 @@ int main(int count, char** words) {
   float *x, *y;
   aclrtMalloc((void**)&x, bytes, ACL_MEM_MALLOC_HUGE_FIRST);
   aclrtMalloc((void**)&y, bytes, ACL_MEM_MALLOC_HUGE_FIRST);
-  aclrtMemcpy(x, bytes, values.data(), bytes, ACL_MEMCPY_HOST_TO_DEVICE);
+  if (on.count("cleared")) aclrtMemset(x, bytes, 0, bytes);
+  if (!on.count("unfilled")) aclrtMemcpy(x, bytes, values.data(), bytes, ACL_MEMCPY_HOST_TO_DEVICE);
+  if (on.count("secure") && memcpy_s(values.data(), 4, "too long", 8) != EOK) std::printf("refused\n");
   if (on.count("freed")) aclrtFree(x);
 
   const Sync mode = on.count("race") ? Sync::RACES : on.count("hang") ? Sync::HANGS : Sync::RIGHT;

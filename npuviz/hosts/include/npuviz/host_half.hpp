@@ -2,6 +2,7 @@
 // kernel becomes a stub that calls the functions below. ../../compiler/device_code.py has emptied its body.
 #pragma once
 
+#include "../securec.h"
 #include "host_api.h"
 
 namespace npuviz {
