@@ -19,6 +19,7 @@ nav:
       - ascendc.md
       - ascendc-vector.md
       - ascendc-files.md
+      - operators.md
       - ascendc-copies-and-cube.md
       - ascendc-high-level.md
       - cpp-kernels.md

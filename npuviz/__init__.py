@@ -13,9 +13,10 @@ from npuviz.api.sweeps import plot_sweep, sweep
 from npuviz.api.witness import Witness
 from npuviz.cli import magic as _magic
 from npuviz.hosts.hosting import hosting
+from npuviz.hosts.operators.operator import Operator, load_operator
 from npuviz.record.finding import Finding
 from npuviz.targets import Chip
-from npuviz.util.errors import ArgumentError, CompileError, EntryError, Error, SourceError, UnsupportedError
+from npuviz.util.errors import ArgumentError, CompileError, EntryError, Error, HostError, SourceError, UnsupportedError
 
 __all__ = [
     "ArgumentError",
@@ -26,9 +27,11 @@ __all__ = [
     "EntryError",
     "Error",
     "Finding",
+    "HostError",
     "Interrupted",
     "Kernel",
     "LoadedProfile",
+    "Operator",
     "Profile",
     "Run",
     "Runtime",
@@ -39,6 +42,7 @@ __all__ = [
     "hosting",
     "kernel",
     "load",
+    "load_operator",
     "load_profile",
     "open_run",
     "plot_sweep",

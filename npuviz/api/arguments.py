@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any, TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 import xarray as xr
@@ -20,6 +20,12 @@ from npuviz.util.errors import ArgumentError
 from npuviz.util.phrases import listed
 
 _ALWAYS_COPIED_BYTES = 1 << 20
+
+
+class SameAs(NamedTuple):
+    """An argument that is the very array of an earlier parameter."""
+
+    name: str
 
 
 def signature(program: Program) -> str:
@@ -61,11 +67,13 @@ def bind(
             listed_as = (parameter._replace(name=f"{parameter.name}[{index}]") for index in range(len(value)))
             items = [added(*item, is_listed=True) for item in zip(listed_as, value, strict=True)]
             value = tensor_lists.descriptor(parameter.name, items)
-        if parameter.kind == "number":
+        if isinstance(value, SameAs):
+            values.append(values[[item.name for item in parameters].index(value.name)])
+        elif parameter.kind == "number":
             values.append(_number(parameter, value))
         elif parameter.kind == "struct":
             values.append(_struct(parameter, value))
-        elif _on_device(value) or _is_array(value):
+        elif _on_device(value) or is_array(value):
             values.append(added(parameter, value))
         elif parameter.kind == "any" or value is None:
             values.append(value)
@@ -139,17 +147,15 @@ def _is_tensor(value: object) -> bool:
     return hasattr(value, "detach") and hasattr(value, "numpy")
 
 
-def _is_array(value: object) -> bool:
+def is_array(value: object) -> bool:
     return isinstance(value, np.ndarray | xr.DataArray) or _is_tensor(value)
 
 
 def _is_list_of_arrays(value: object) -> TypeGuard[Sequence[object]]:
-    return (
-        isinstance(value, list | tuple) and bool(value) and all(_is_array(item) or _on_device(item) for item in value)
-    )
+    return isinstance(value, list | tuple) and bool(value) and all(is_array(item) or _on_device(item) for item in value)
 
 
-def _to_numpy(parameter: Parameter, value: Any) -> Array:
+def to_numpy(parameter: Parameter, value: Any) -> Array:
     if not _is_tensor(value):
         return np.asarray(value)
     if getattr(getattr(value, "device", None), "type", "cpu") != "cpu":
@@ -160,7 +166,7 @@ def _to_numpy(parameter: Parameter, value: Any) -> Array:
 
 
 def as_array(parameter: Parameter, value: Any, copies: bool) -> GlobalArray:
-    array = _to_numpy(parameter, value)
+    array = to_numpy(parameter, value)
     if array.dtype.kind in "OUSMm" or array.dtype.hasobject:
         raise ArgumentError(f"{_named(parameter)} needs an array of numbers, not of {array.dtype}")
     dtype: DType = array.dtype if array.dtype.isnative else array.dtype.newbyteorder("=")
@@ -188,12 +194,12 @@ def as_array(parameter: Parameter, value: Any, copies: bool) -> GlobalArray:
 def _number(parameter: Parameter, value: Any) -> Array:
     dtype = parameter.dtype
     assert dtype is not None
-    if _is_array(value) and not len(value.shape):
-        value = _to_numpy(parameter, value)[()]
+    if is_array(value) and not len(value.shape):
+        value = to_numpy(parameter, value)[()]
     if isinstance(value, np.generic):
         value = value.item()
     if not isinstance(value, Real):
-        got = "an array" if _is_array(value) or _on_device(value) else repr(value)
+        got = "an array" if is_array(value) or _on_device(value) else repr(value)
         raise ArgumentError(f"{_named(parameter)} needs a number, not {got}")
     if dtypes.is_float(dtype):
         return dtypes.scalar(float(value), dtype)

@@ -15,8 +15,9 @@ from npuviz.util.errors import ArgumentError
 
 
 class GlobalMemory:
-    def __init__(self, device: DeviceState | None) -> None:
+    def __init__(self, device: DeviceState | None, has_spare_bytes: bool = False) -> None:
         self.device = device
+        self._has_spare_bytes = has_spare_bytes
         self.arrays: list[GlobalArray] = []
         self.views: list[View] = []
         self._allocations: dict[Allocation, int] = {}  # each one's place among the arrays
@@ -26,8 +27,15 @@ class GlobalMemory:
     def add_copy(self, array: GlobalArray, host_bytes: range | None) -> ArrayArgument:
         if host_bytes:
             self._host_bytes[len(self.arrays)] = host_bytes
+        address = array_address(len(self.arrays))
+        if self._has_spare_bytes:
+            array = replace(array, placed=Placed(address, self._spare_bytes(array.data.size), is_freed=False))
         self.arrays.append(array)
-        return ArrayArgument(array_address(len(self.arrays) - 1), array.dtype, array.shape)
+        return ArrayArgument(address, array.dtype, array.shape)
+
+    def _spare_bytes(self, size_bytes: int) -> int:
+        """aclrtMalloc rounds a size up to 32 bytes, and adds 32."""
+        return -size_bytes % 32 + 32 if self._has_spare_bytes and size_bytes else 0
 
     def add_pointer(self, name: str, pointer: DevicePointer, dtype: DType) -> ArrayArgument:
         """An allocation is one array, however many parameters point into it."""
@@ -65,7 +73,8 @@ class GlobalMemory:
             self._allocations[allocation] = len(self.arrays)
             data = np.zeros(0, U8) if allocation.is_freed else allocation.snapshot()
             name = allocation.name + "'" * sum(array.name.rstrip("'") == allocation.name for array in self.arrays)
-            placed = Placed(allocation.address, allocation.spare_bytes, allocation.is_freed)
+            spare_bytes = allocation.spare_bytes or self._spare_bytes(allocation.size_bytes)
+            placed = Placed(allocation.address, spare_bytes, allocation.is_freed)
             self.arrays.append(GlobalArray(name, data, U8, data.shape, placed=placed))
         return self._allocations[allocation]
 

@@ -25,8 +25,9 @@ from npuviz.util.numbers import positive_number, whole_number
 class Kernel:
     """A kernel that is ready to launch. It comes from `npuviz.load` or `@npuviz.kernel`."""
 
-    def __init__(self, program: KernelProgram) -> None:
+    def __init__(self, program: KernelProgram, preset: Call | None = None) -> None:
         self._program = program
+        self._preset = preset or Call((), {})  # for what `launch` has no option
 
     def __repr__(self) -> str:
         return f"<npuviz.Kernel {arguments.signature(self._program)} for {self._program.target.name}>"
@@ -100,7 +101,10 @@ class Kernel:
         if options.memory and values:
             options.memory.admit([*positional, *(args.values() if isinstance(args, Mapping) else ())])
         grid, named = Grid(block_dim, core_type, blocks), {} if args is None else args
-        return launch(program, Call(positional, named, grid, runtime, float(max_scalar_seconds)), options)
+        call = self._preset._replace(
+            positional=positional, named=named, grid=grid, runtime=runtime, max_scalar_seconds=float(max_scalar_seconds)
+        )
+        return launch(program, call, options)
 
 
 def program_of(kernel: Kernel) -> KernelProgram:

@@ -40,10 +40,12 @@ class Call(NamedTuple):
     max_scalar_seconds: float = 5.0
     device: DeviceState | None = None  # needed only if no argument is on it
     tables: tuple[Table, ...] = ()  # for the debugger to show
+    has_spare_bytes: bool = False  # each array counts as one that aclrtMalloc made
 
 
 def launch(kernel: KernelProgram, call: Call, options: Options) -> Run:
-    memory = GlobalMemory(call.device or arguments.device_of([*call.positional, *_named_values(call)]))
+    device = call.device or arguments.device_of([*call.positional, *_named_values(call)])
+    memory = GlobalMemory(device, call.has_spare_bytes)
     if memory.device:
         kernel = _on(memory.device, kernel, options)
     program = hosted(kernel, call.runtime, len(call.positional), call.named)

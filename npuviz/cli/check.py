@@ -14,6 +14,8 @@ from npuviz.api.kernel import Kernel, load, program_of
 from npuviz.api.run import Run, record_of
 from npuviz.cli import values
 from npuviz.cli.outputs import check_outputs
+from npuviz.frontends.program import Parameter
+from npuviz.hosts.operators.operator import definition_of, load_operator
 from npuviz.isa.base import SEVERITIES, Severity
 from npuviz.record.finding import Finding
 from npuviz.targets import CHIPS, by_name
@@ -26,11 +28,13 @@ Give the kernel's arguments in order, or as name=value:
   x.npy                   an array saved by NumPy
   x.bin[:dtype[:shape]]   raw bytes, of the parameter's type unless one is given
   float16:20x2048         a made-up array: random floats or zero integers, unless :zeros or :random follows
+  [x.npy,y.npy]           a list of tensors
 
 Exit status: 0 if there is no error, 1 if there is, 2 if the kernel could not be launched or a file written.
 
-example:
+examples:
   npuviz check add.cpp --block-dim 20 x.npy y.npy z=float16:40960 totalLength=40960
+  npuviz check AddCustom/ float16:8x2048 y.npy --attr alpha=2
 """
 
 
@@ -44,9 +48,15 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
         allow_abbrev=False,
     )
     option = parser.add_argument
-    option("file", type=Path, metavar="FILE", help="PTO C++, Ascend C, or a .py file that defines an @npuviz.kernel")
+    sources = "PTO C++, Ascend C, a .py file that defines an @npuviz.kernel, or the folder of an operator project"
+    option("file", type=Path, metavar="FILE", help=sources)
     option("values", nargs="*", default=[], metavar="ARG", help="the kernel's arguments; see below")
-    option("--entry", metavar="NAME", help="the kernel, template instance or host wrapper, if the file has several")
+    option(
+        "--entry", metavar="NAME", help="the kernel, template instance, host wrapper or operator, if there are several"
+    )
+    pairs: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME=VALUE"}
+    option("--attr", dest="attrs", help="an operator's attribute", **pairs)
+    option("--output", dest="outputs", help="an operator's output, as a shape such as 20x2048 or as an array", **pairs)
     option("--arch", help=f"one of {', '.join(CHIPS)}; default: a2a3")
     option("--block-dim", type=int, metavar="N", help="the number of blocks; default: 1")
     option("--core-type", choices=("vector", "cube", "mix"), help="default: inferred")
@@ -67,21 +77,12 @@ def _run(options: argparse.Namespace) -> int:
     # argparse hands over the arguments that follow an option as extras.
     if unknown := [text for text in options.extra if text.startswith("-") and not text[1:].lstrip(".")[:1].isdigit()]:
         raise ArgumentError(f"check has no option {unknown[0]}; see `npuviz check --help`")
-    limits = {
-        name: given for name in ("max_steps", "max_scalar_seconds") if (given := getattr(options, name)) is not None
-    }
+    names = ("block_dim", "core_type", "max_steps", "max_scalar_seconds")
+    settings = {name: given for name in names if (given := getattr(options, name)) is not None}
     check_outputs([options.html, options.save], options.file)
     with redirect_stdout(sys.stderr):  # what the kernel prints must not mix with the report
-        kernel = _python_kernel(options) if options.file.suffix.lower() == ".py" else _cpp_kernel(options)
-        positional, named = values.parse([*options.values, *options.extra], program_of(kernel).parameters)
-        run = kernel.launch(
-            *positional,
-            args=named,
-            block_dim=options.block_dim,
-            core_type=options.core_type,
-            values=not options.no_values,
-            **limits,
-        )
+        launch = _launch_operator if options.file.expanduser().is_dir() else _launch_kernel
+        run = launch(options, [*options.values, *options.extra], {"values": not options.no_values, **settings})
         severities = [finding.severity for finding in run.findings]
     counts = {severity: severities.count(severity) for severity in SEVERITIES}
     print(json.dumps(_report(run, counts), indent=2) if options.json else _text(run, counts))
@@ -90,6 +91,29 @@ def _run(options: argparse.Namespace) -> int:
     if options.html:
         run.to_html(options.html)
     return int(bool(counts["error"] or (options.strict and counts["warning"])))
+
+
+def _launch_kernel(options: argparse.Namespace, texts: list[str], settings: dict[str, Any]) -> Run:
+    if options.attrs or options.outputs:
+        raise ArgumentError("--attr and --output are for the folder of an operator project")
+    kernel = _python_kernel(options) if options.file.suffix.lower() == ".py" else _cpp_kernel(options)
+    positional, named = values.parse(texts, program_of(kernel).parameters)
+    return kernel.launch(*positional, args=named, **settings)
+
+
+def _launch_operator(options: argparse.Namespace, texts: list[str], settings: dict[str, Any]) -> Run:
+    operator = load_operator(
+        options.file,
+        options.entry,
+        arch="a2a3" if options.arch is None else options.arch,
+        defines=parse_defines(options.defines),
+        include_dirs=options.include_dirs,
+        auto_sync=False if options.no_auto_sync else None,
+    )
+    definition = definition_of(operator)
+    positional, named = values.parse(texts, [Parameter(operand.name, "pointer") for operand in definition.inputs])
+    attrs = values.attributes(options.attrs, [item.name for item in definition.attributes if item.kind == "String"])
+    return operator.launch(*positional, args=named, attrs=attrs, outputs=values.outputs(options.outputs), **settings)
 
 
 def _cpp_kernel(options: argparse.Namespace) -> Kernel:

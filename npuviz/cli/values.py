@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from contextlib import suppress
 from math import prod
 from pathlib import Path
 from tokenize import TokenError
@@ -39,9 +40,46 @@ def parse(texts: Sequence[str], parameters: Sequence[Parameter]) -> tuple[list[o
     return positional, named
 
 
+def outputs(texts: Sequence[str]) -> dict[str, object]:
+    """Read each NAME=VALUE, where a value is an array, a shape such as 20x2048, or a list of those."""
+
+    def output(text: str) -> object:
+        if text.startswith("[") and text.endswith("]"):
+            return list(map(output, _items(text)))
+        return _shape(text) if re.fullmatch(r"[\dx]+", text) else _value(text, None, 0)
+
+    return {name: output(text) for name, text in _pairs("--output", texts).items()}
+
+
+def attributes(texts: Sequence[str], strings: Container[str]) -> dict[str, object]:
+    """Read each NAME=VALUE. The values of `strings` stay text, and the others are JSON or single numbers."""
+
+    def attribute(name: str, text: str) -> object:
+        if name in strings:
+            return text
+        with suppress(ArgumentError, ValueError, RecursionError):
+            return json.loads(text) if text.startswith("[") else _value(text, None, 0)
+        return text  # the operator says what it needs
+
+    return {name: attribute(name, text) for name, text in _pairs("--attr", texts).items()}
+
+
+def _pairs(option: str, texts: Sequence[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts:
+        if not (match := _NAMED.fullmatch(text)):
+            raise ArgumentError(f"{option} needs NAME=VALUE, not {text!r:.60}")
+        if match[1] in pairs:
+            raise ArgumentError(f"`{match[1]}` is given twice")
+        pairs[match[1]] = match[2]
+    return pairs
+
+
 def _value(text: str, wanted: DType | None, seed: int) -> object:
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
+    if text.startswith("[") and text.endswith("]"):
+        return [_value(item, None, 1000 * (seed + 1) + index) for index, item in enumerate(_items(text))]
     if text.startswith("{"):
         try:
             return json.loads(text)
@@ -65,6 +103,10 @@ def _value(text: str, wanted: DType | None, seed: int) -> object:
         except ValueError:
             continue
     raise ArgumentError(f"cannot read the argument {text!r}: write {_FORMS}")
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text[1:-1].split(",") if item.strip()]
 
 
 def _dtype(name: str) -> DType:

@@ -29,6 +29,10 @@ class EntryError(Error):
     """The entry does not name exactly one function that can be launched."""
 
 
+class HostError(Error):
+    """An operator's host code crashed, did not finish, or returned a failure."""
+
+
 class ArgumentError(Error, ValueError):
     """An argument or option has the wrong number, type or value."""
 

@@ -23,11 +23,11 @@ FRACTAL_DECONV_SP_STRIDE_TRANS NC1HWC0_C04 FRACTAL_Z_C04 CHWN FRACTAL_DECONV_SP_
 FILTER_HWCK HASHTABLE_LOOKUP_LOOKUPS HASHTABLE_LOOKUP_KEYS HASHTABLE_LOOKUP_VALUE HASHTABLE_LOOKUP_OUTPUT
 HASHTABLE_LOOKUP_HITS C1HWNCoC0 MD NDHWC FRACTAL_ZZ FRACTAL_NZ NCDHW DHWCN NDC1HWC0 FRACTAL_Z_3D CN NC DHWNC
 FRACTAL_Z_3D_TRANSPOSE FRACTAL_ZN_LSTM FRACTAL_Z_G RESERVED ALL NULL ND_RNN_BIAS FRACTAL_ZN_RNN NYUV NYUV_A NCL"""
-_NUMBERS = {
+NUMBERS = {
     **{f"DT_{name}": number for number, name in enumerate(_TYPES.split())},
     **{f"FORMAT_{name}": number for number, name in enumerate(_FORMATS.split())},
 }
-_TYPE_NAMES = {
+TYPE_NAMES = {
     **{"float": "DT_FLOAT", "half": "DT_FLOAT16", "bfloat16_t": "DT_BF16", "double": "DT_DOUBLE", "bool": "DT_BOOL"},
     **{f"{sign}int{bits}_t": f"DT_{sign.upper()}INT{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)},
     **{"int": "DT_INT32", "int4b_t": "DT_INT4"},
@@ -82,14 +82,14 @@ def macros(code: str, given: Sequence[str]) -> list[str]:
     values = dict(macro.split("=", 1) for macro in given)
     added = {}
     for name, value in values.items():
-        if name.startswith("DTYPE_") and (number := _TYPE_NAMES.get(value.removeprefix("AscendC::"))):
+        if name.startswith("DTYPE_") and (number := TYPE_NAMES.get(value.removeprefix("AscendC::"))):
             added[f"ORIG_{name}"] = number
     if len(keys := tiling_keys(code)) == 1 and re.fullmatch(r"\d+[uUlL]*", keys[0]):
         added[KEY] = keys[0]
     needed = {KEY, *re.findall(r"\bORIG_DTYPE_\w+", code), *re.findall(r"#\s*(?:el)?if.*?\b(FORMAT_\w+)\s*[=!]=", code)}
     if any("DTYPE_" in name for name in values):  # then an operand with no macro is an optional one, left out
         needed -= set(re.findall(r"\b(?:defined|ifn?def)\b[\s(]*(\w+)", code)) - {KEY}
-    stand_ins = {name: f"{MISSING}({name})" for name in sorted(needed - set(_NUMBERS))}
+    stand_ins = {name: f"{MISSING}({name})" for name in sorted(needed - set(NUMBERS))}
     declared = _declared(code)
     return [f"{name}={value}" for name, value in (stand_ins | added).items() if name not in {*values, *declared}]
 
@@ -102,18 +102,18 @@ def preamble(texts: Mapping[Path, str], code: str, hosts: Mapping[Path, str], al
     if any(re.search(r'#\s*include\s*["<](?:lib|adv_api)/mat(?:mul|rix)', source) for source in texts.values()):
         lines.append('#include "ascendc/matmul_helpers.hpp"')
     if struct := _tiling_type(texts, code, hosts):
-        lines.append(f"#define NPUVIZ_TILING {struct}")
+        lines += ["#ifndef NPUVIZ_TILING", f"#define NPUVIZ_TILING {struct}", "#endif"]  # a template key may name it
     return "\n".join(lines)
 
 
 def _numbers(code: str, all_macros: Sequence[str]) -> Iterator[str]:
     """Define the numbers that the text names. They are macros in an operator project, and else in the namespace."""
     named = set(re.findall(r"\b(?:DT|FORMAT)_\w+", " ".join((code, *all_macros))))
-    for name in sorted(named & set(_NUMBERS) - _declared(code)):
+    for name in sorted(named & set(NUMBERS) - _declared(code)):
         if re.search(rf"::\s*{name}\b", code):
-            yield f"namespace AscendC {{ constexpr int {name} = {_NUMBERS[name]}; }}"
+            yield f"namespace AscendC {{ constexpr int {name} = {NUMBERS[name]}; }}"
         else:
-            yield f"#define {name} {_NUMBERS[name]}"
+            yield f"#define {name} {NUMBERS[name]}"
 
 
 def _structs(code: str, hosts: Mapping[Path, str]) -> Iterator[str]:

@@ -32,7 +32,7 @@ from npuviz.util.errors import ArgumentError, Error, SourceError, UnsupportedErr
 PathLike = str | os.PathLike[str]
 
 
-def _macros(defines: Mapping[str, object]) -> tuple[str, ...]:
+def macros_of(defines: Mapping[str, object]) -> tuple[str, ...]:
     if not isinstance(defines, Mapping):
         raise ArgumentError(f"defines must be a dict such as {{'N': 4}}, not {type(defines).__name__}")
     macros = []
@@ -46,10 +46,19 @@ def _macros(defines: Mapping[str, object]) -> tuple[str, ...]:
     return tuple(macros)
 
 
-def _path(path: PathLike, what: str) -> Path:
+def path_of(path: PathLike, what: str) -> Path:
     if not isinstance(path, str | os.PathLike) or re.search(r"[\n\0]", os.fspath(path)):
         raise ArgumentError(f"{what} must be a path, not {path!r:.60}")
     return Path(path).expanduser().resolve()
+
+
+def folders_of(include_dirs: PathLike | Iterable[PathLike]) -> tuple[Path, ...]:
+    given = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
+    folders = tuple(path_of(folder, "each of include_dirs") for folder in given)
+    for folder in folders:
+        if not folder.is_dir():
+            raise SourceError(f"include_dirs names {folder}, which is not a folder")
+    return folders
 
 
 class CppProgram:
@@ -67,12 +76,8 @@ class CppProgram:
         limits: CompileLimits,
         auto_sync: bool = True,
     ) -> None:
-        given = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
-        folders = tuple(_path(folder, "each of include_dirs") for folder in given)
-        for folder in folders:
-            if not folder.is_dir():
-                raise SourceError(f"include_dirs names {folder}, which is not a folder")
-        unit = Unit.read(_path(path, "the source"), target, _macros(defines), folders, limits)
+        folders = folders_of(include_dirs)
+        unit = Unit.read(path_of(path, "the source"), target, macros_of(defines), folders, limits)
         self.__setstate__((unit, entry, auto_sync))
 
     def __getstate__(self) -> tuple[Unit, str | None, bool]:
@@ -81,7 +86,7 @@ class CppProgram:
 
     def redefined(self, defines: Mapping[str, object]) -> "CppProgram":
         """Compile the same text with these macros added, or in place of those of the same name."""
-        macros = {macro.partition("=")[0]: macro for macro in (*self._unit.macros, *_macros(defines))}
+        macros = {macro.partition("=")[0]: macro for macro in (*self._unit.macros, *macros_of(defines))}
         return self.of_unit(replace(self._unit, macros=tuple(macros.values())), self._entry, auto_sync=self._auto_sync)
 
     @classmethod
