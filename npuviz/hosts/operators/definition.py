@@ -50,7 +50,7 @@ class Definition:
             raise CompileError(
                 f"{name} has no tiling function for A2 or A3: neither `SetTiling` nor `IMPL_OP_OPTILING` names one"
             )
-        configs = fields["configs"]
+        configs: Mapping[str, Mapping[str, Any]] = fields["configs"]
         config = next((configs[chip] for chip in _CHIPS if chip in configs), next(iter(configs.values()), {}))
         inputs, outputs = (_operands(fields[side], config.get(side, ())) for side in ("inputs", "outputs"))
         for index in fields["inputs_read"]:

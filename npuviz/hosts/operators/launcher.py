@@ -109,7 +109,8 @@ class Launcher:
         return run
 
     def _check_block_dim(self, block_dim: int) -> None:
-        if not 1 <= block_dim <= (highest := self.host.target.max_block_dim):
+        highest = self.host.target.max_block_dim
+        if not 1 <= block_dim <= highest:
             raise HostError(
                 f"the tiling function of {self.definition.name} leaves block_dim at {block_dim}; "
                 f"it must give `SetBlockDim` a number from 1 to {highest:,}"
