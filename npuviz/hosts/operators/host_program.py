@@ -124,8 +124,9 @@ class HostProgram:
         """Find the innermost line of the user's in a crash's stack. addr2line comes with the system's linker."""
         if not addresses or not shutil.which("addr2line"):
             return ""
-        # A caller's address is that of the instruction after its call.
-        command = ["addr2line", "-e", str(self.built.program), *(hex(int(address, 0) - 1) for address in addresses)]
+        # A caller's address is that of the instruction after its call, and the fault's is its own.
+        near = [hex(int(address, 0) - back) for address in addresses for back in (1, 0)]
+        command = ["addr2line", "-e", str(self.built.program), *near]
         places = os.fsdecode(subprocess.run(command, capture_output=True).stdout)
         for file, line in re.findall(r"^(.+):([1-9]\d*)", places, re.MULTILINE):
             if Path(file).resolve() in self.built.texts:
