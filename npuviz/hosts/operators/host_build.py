@@ -20,7 +20,7 @@ _HERE = Path(__file__).resolve().parent
 # Unoptimised, it builds sooner and a crash has its own line. As with g++, a function may lack its `return`.
 _LANGUAGE = ("-std=gnu++17", "-O0", "-gline-tables-only", "-gdwarf-4", "-fno-strict-return", f"-I{_HERE / 'include'}")
 _IN_PRELUDE = re.compile(
-    r"register/(?:op_def\w*|op_impl_registry|op_config_registry|device_op_impl_registry|register)\.h|securec\.h"
+    r"register/(?:op_def\w*|op_impl_registry|op_config_registry|device_op_impl_registry|register)\.h"
     r"|exe_graph/runtime/\w+\.h|runtime/(?:\w+_context|storage_shape|shape)\.h"
     r"|graph/(?:utils/type_utils|operator|ge_error_codes|ascend_string)\.h"
     r"|platform/platform_info(?:s_def)?\.h|ascendc/host_api/tiling/template_argument\.h"

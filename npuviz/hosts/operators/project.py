@@ -16,7 +16,6 @@ _REGISTRATION = re.compile(r"^[ \t]*(OP_ADD|(?:DEVICE_)?IMPL_OP\w*)\s*\(\s*(\w+)
 # The vendor's repositories keep each chip's files in a folder such as arch35. These two are A2 and A3's.
 _LEFT_OUT_FOLDER = re.compile(r"arch(?!22$|32$)\d+|op_api|build|build_out|CMakeFiles|\..*")
 _ACLNN_HEADER = re.compile(r"(?:.*/)?(?:opdev/|aclnn).*")
-_SHARED_HEADERS = "common/inc"
 _AUTO_SYNC = re.compile(r"^[^#\n]*--cce-auto-sync(?:=(\w+))?", re.MULTILINE)
 _MAX_SUGGESTIONS, _MAX_DEPTH = 8, 4
 
@@ -51,7 +50,7 @@ class Project:
         found = [path for path, source in sources.items() if path not in included and _is_host_code(source, name)]
         if not found:
             raise SourceError(f"{self.host_folder} has no C++ file that defines an operator")
-        return found
+        return [*found, *self._shared_sources(name or self.folder.name)]
 
     def kernel(self, operator: str, function: str, file_stem: str) -> tuple[Path, str]:
         """Give the kernel's file and name. Unless the OpDef says otherwise, both are the operator's, in snake case."""
@@ -73,10 +72,20 @@ class Project:
         return found[0]
 
     def shared_headers(self) -> list[Path]:
-        """Give the folder of headers that the operators of a repository like the vendor's share."""
-        return [found for parent in self.folder.parents[:_MAX_DEPTH] if (found := parent / _SHARED_HEADERS).is_dir()][
-            :1
-        ]
+        """Give the folders that the operators of a repository like the vendor's include from."""
+        if (common := self._common()) is None:
+            return []
+        inner = sorted(path for depth in ("*", "*/*") for path in (common / "inc").glob(depth) if path.is_dir())
+        return [common / "inc", *inner, common.parent]
+
+    def _common(self) -> Path | None:
+        folders = (parent / "common" for parent in self.folder.parents[:_MAX_DEPTH])
+        return next((folder for folder in folders if (folder / "inc").is_dir()), None)
+
+    def _shared_sources(self, operator: str) -> list[Path]:
+        """Such a repository may keep one tiling function for a family of operators."""
+        shared = _read(_sources(common / "src")) if (common := self._common()) else {}
+        return [path for path, source in shared.items() if _plain(operator) in _registered(text.code_only(source))]
 
     def has_auto_sync(self) -> bool:
         """It is on, unless the project's CMake files only ever turn it off."""
@@ -123,9 +132,13 @@ def _defined(sources: Iterable[str]) -> list[str]:
     return sorted({name for macro, name in found if macro == "OP_ADD"})
 
 
+def _registered(code: str) -> set[str]:
+    return {_plain(name) for _, name in _REGISTRATION.findall(code)}
+
+
 def _is_host_code(source: str, operator: str | None) -> bool:
     code = text.code_only(source)
-    if registered := {_plain(name) for _, name in _REGISTRATION.findall(code)}:
+    if registered := _registered(code):
         return operator is None or _plain(operator) in registered
     is_aclnn = any(map(_ACLNN_HEADER.fullmatch, dialect.includes(source)))
     return not is_aclnn and not re.search(r"\b__global__\b|\bint\s+main\s*\(", code)

@@ -15,8 +15,8 @@
 #include <unordered_map>
 
 #include "register/tilingdata_base.h"
+#include "securec.h"
 
 #include "op_def.hpp"
-#include "secure_c.hpp"
 #include "template_keys.hpp"
 #include "type_utils.hpp"
