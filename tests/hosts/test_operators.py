@@ -186,14 +186,17 @@ def test_what_we_lack_is_told_from_a_mistake(tmp_path, new, error, message):
         npuviz.load_operator(edited(tmp_path, "op_host/soft_shrink_custom.cpp", "context->SetTilingKey(", new))
 
 
-def test_another_chip_and_a_key_with_no_branch_draw_warnings(tmp_path):
+def test_another_chip_and_a_key_with_no_branch_draw_warnings(tmp_path, capsys):
     folder = edited(tmp_path, "op_host/soft_shrink_custom.cpp", "KEY_RAGGED = 2", "KEY_RAGGED = 3")
     host = folder / "op_host/soft_shrink_custom.cpp"
     host.write_text(host.read_text().replace("ascend910b", "ascend310b"))
+    reading = "printf(\"%g\", *context->GetInputTensor(0)->GetData<float>()); context->SetBlockDim("
+    host.write_text(host.read_text().replace("context->SetBlockDim(", reading))
     with pytest.warns(UserWarning, match="is for ascend310b"):
         operator = npuviz.load_operator(folder)
     with pytest.warns(UserWarning, match="sets the key 3, but .* tests only for 1 and 2"):
         operator.launch(X)
+    assert capsys.readouterr().out == "-1"
 
 
 def test_check_takes_a_folder_as_people_save_it_and_follows_its_cmake_file(tmp_path, capsys):

@@ -53,7 +53,8 @@ class Definition:
         configs: Mapping[str, Mapping[str, Any]] = fields["configs"]
         config = next((configs[chip] for chip in _CHIPS if chip in configs), next(iter(configs.values()), {}))
         inputs, outputs = (_operands(fields[side], config.get(side, ())) for side in ("inputs", "outputs"))
-        for index in fields["inputs_read"]:
+        # A 310B board has one memory for host and device, and tiling functions for it read any input.
+        for index in range(len(inputs)) if list(configs) == ["ascend310b"] else fields["inputs_read"]:
             if 0 <= index < len(inputs):
                 inputs[index] = replace(inputs[index], is_read_by_host=True)
         return cls(
