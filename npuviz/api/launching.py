@@ -17,7 +17,7 @@ from npuviz.api.run import Run, record_of
 from npuviz.frontends.program import KernelProgram, NeedsAllocation, Program, Request, WrongCoreType
 from npuviz.frontends.pypto.context import NeedsRuntime
 from npuviz.isa.dtypes import U8, Array
-from npuviz.record.launch import Launch, Sample, Table
+from npuviz.record.launch import SYSTEM_WORKSPACE, GlobalArray, Launch, Sample, Table
 from npuviz.util.errors import ArgumentError
 from npuviz.util.numbers import whole_number
 
@@ -55,7 +55,7 @@ def launch(kernel: KernelProgram, call: Call, options: Options) -> Run:
         call = call._replace(grid=call.grid._replace(blocks=_listed(call.grid.blocks)))
     while True:
         try:
-            request, settled = _settled(program, call, values, memory, core_type)
+            request, settled = _settled(kernel, program, call, values, memory, core_type)
             run = execute(program, request, settled, options)
             break
         except NeedsRuntime:
@@ -88,7 +88,7 @@ def _on(device: DeviceState, program: KernelProgram, options: Options) -> Kernel
 
 
 def _settled(
-    program: Program, call: Call, values: Sequence[object], memory: GlobalMemory, core_type: str
+    kernel: KernelProgram, program: Program, call: Call, values: Sequence[object], memory: GlobalMemory, core_type: str
 ) -> tuple[Request, Launch]:
     arrays, grid = tuple(memory.arrays), call.grid
     names = [array.name for array in arrays]
@@ -96,6 +96,10 @@ def _settled(
     if plan := program.host_plan(request, [array.data for array in arrays]):
         arrays = arguments.prepared(arrays, plan.arrays)
     block_dim = _block_dim(program, plan.block_dim if plan else None, grid.block_dim)
+    if size_bytes := kernel.system_workspace_bytes(block_dim):
+        zeros = np.zeros(size_bytes, U8)
+        zeros.flags.writeable = False
+        arrays += (GlobalArray(SYSTEM_WORKSPACE, zeros, U8, zeros.shape),)
     names = [array.name for array in arrays]
     request = replace(request, array_names=names, block_dim=block_dim, core_type=core_type, inferred=not grid.core_type)
     sample = _sample(grid.blocks, block_dim)

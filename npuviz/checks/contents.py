@@ -14,6 +14,7 @@ from npuviz.isa.operands import GM
 from npuviz.isa.runs import runs_of
 from npuviz.record.finding import Finding, make, span_of
 from npuviz.record.garbage import Exposure
+from npuviz.record.launch import SYSTEM_WORKSPACE
 from npuviz.record.steps import Record
 from npuviz.util.phrases import counted
 
@@ -71,7 +72,7 @@ def unwritten(record: Record, footprints: Footprints) -> Iterator[Finding]:
         # Bytes that were passed as bytes are counted in the kernel's own type.
         unit = array.dtype.itemsize if array.dtype.itemsize > 1 else first.pattern.dtype.itemsize
         missing = array.data.size - _length(written)
-        if not missing or index in for_others_too:
+        if not missing or array.name == SYSTEM_WORKSPACE or index in for_others_too:
             continue
         repeats = np.where(footprints.mode[numbers] == ATOMIC, 0, np.minimum(uses[numbers], 2))
         twice = _length(covered(np.repeat(runs, repeats[owners], axis=0), 2)) // unit

@@ -9,7 +9,7 @@ import numpy as np
 from npuviz.checks.advice import Advice, Advisor, flag_name, set_of
 from npuviz.engine.blocked_pipes import Blocked, blocked, head, lacking
 from npuviz.engine.routing import Router
-from npuviz.isa.base import Flag, Instruction, Signal, Stack
+from npuviz.isa.base import REQUESTS, Flag, Instruction, Signal, Stack
 from npuviz.isa.dtypes import Array
 from npuviz.record.finding import Finding, Span, make, span_of
 from npuviz.record.steps import Record
@@ -35,6 +35,13 @@ class _Hang:
             waits = [*blocked(record, core, record.steps), *self._at_gates(core)]
             if waits := sorted(waits, key=lambda wait: record.issued[wait.row]):
                 self._waits[core] = {wait.row: wait.setter for wait in waits}
+        # A core that serves others is only idle while one of them is stuck.
+        stuck = [*self._waits, *self._halted]
+        for core in [core for core in self._waits if REQUESTS in record.instructions[self._first_wait(core)].waits]:
+            if any(
+                other != core and record.launch.cores[other].block == record.launch.cores[core].block for other in stuck
+            ):
+                del self._waits[core]
         self._late_senders: dict[tuple[Signal, int], list[int]] = {}
 
     def _at_gates(self, core: int) -> Iterator[Blocked]:
@@ -260,6 +267,11 @@ class _Hang:
 
     def _between_cores(self, row: int, flag: Flag, chain: Sequence[int]) -> tuple[str, str]:
         launch = self._record.launch
+        if flag == REQUESTS:
+            return (
+                "it serves until each vector core of its block has signed off, and one ended without registering",
+                "let every vector core reach `REGIST_MATMUL_OBJ`, and only then return if it has no work",
+            )
         awaited = self._awaited(chain[0])
         absent = [core for core in awaited or () if core not in self._waits]
         resident = launch.target.resident_blocks(launch.core_type)

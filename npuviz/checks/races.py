@@ -12,7 +12,7 @@ from npuviz.checks.advice import Advice, Advisor, named, together, wait_for
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.causes import ONE_LINE, ONE_PIPE, TWO_CORES, TWO_PIPES, TWO_WRITERS, Cause, NewFlag, Use
 from npuviz.checks.footprints import shared_runs
-from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag, Severity, Stack
+from npuviz.isa.base import INNER_EVENT, OTHER_CORES, REQUESTS, Flag, Severity, Stack
 from npuviz.isa.operands import GM
 from npuviz.record.edits import CrossCoreSet, PipeBarrier
 from npuviz.record.finding import Finding, Span, make, span_of
@@ -191,6 +191,8 @@ class Races:
                 f"{writer.instruction.pipe} must signal the other core after the write, and {reader.instruction.pipe} "
                 "must wait for that; if the buffer is used again, the reader must signal back in the same way"
             )
+        if "cube" in (one.kind, other.kind) and any(REQUESTS in form.waits for form in record.forms[0]):
+            return _for_served_kernel(one.block == other.block)
         flag = advisor.fresh(OTHER_CORES, "")
         if flag is None or (one.kind != other.kind and one.block != other.block):
             return Advice(
@@ -253,6 +255,17 @@ class Races:
         share = counted(max(1, size // first.access.pattern.size_bytes), "element")
         help = f"give each core whole lines ({share} each), or put the values in a tile and store that"
         return self._finding(cause, "error", message, Advice(help), ", in the same line")
+
+
+def _for_served_kernel(is_one_block: bool) -> Advice:
+    """Such a cube core runs none of the kernel's lines, so no flag can be added on it."""
+    between_cores = "put `SyncAll()` between one vector core's work on the array and another's"
+    if not is_one_block:
+        return Advice(f"give each core its own part of the array, or {between_cores}")
+    return Advice(
+        "wait for the product before touching its arrays: use the synchronous call, or `IterateAll<false>(c, 0, false, "
+        f"true)` and then `WaitIterateAll()`. If two vector cores are involved, {between_cores}"
+    )
 
 
 def _by_array(group: Sequence[Cause]) -> list[Cause]:

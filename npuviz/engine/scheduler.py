@@ -238,7 +238,10 @@ class Scheduler:
         if instruction.resolve:
             instruction = self._state.resolved(core.index, instruction)
         touches_memory = instruction.reads or instruction.writes or instruction.clobbers
-        reply = self._state.apply(step, core.index, instruction) if touches_memory else b""
+        if touches_memory:
+            reply = self._state.apply(step, core.index, instruction)
+        else:
+            reply = self._instructions[pipe.setters[0]].message if instruction.replies else b""
         self._instructions.append(instruction)
         setters = pipe.setters
         if len(setters) > 1:

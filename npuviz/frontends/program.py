@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol
 
 from npuviz.frontends.pypto.context import Context
-from npuviz.isa.base import Problem, Stream
+from npuviz.isa.base import Problem, Stack, Stream
 from npuviz.isa.dtypes import Array, DType
 from npuviz.isa.operands import array_address, locate
 from npuviz.record.language import Language
-from npuviz.record.variables import Variables
+from npuviz.record.variables import Numbering, Variables
 from npuviz.targets import Core, Target
 
 
@@ -59,6 +59,7 @@ class Request:
     runtime: Context | None = None
     given: int = 0  # how many of the arrays the launch was given; a wrapper's or a runtime's own come after them
     slots: DeviceSlots | None = None
+    callers: Numbering[Stack] = field(default_factory=Numbering)  # the calls that ask another core for work
 
     def local(self, pointer: int) -> int:
         """Turn a pointer into a device's memory into one to the launch's array for it."""
@@ -123,6 +124,9 @@ class KernelProgram(Program, Protocol):
     """One that users launch themselves, and so may launch on a device."""
 
     is_pure: bool  # the same arguments always give the same run
+
+    def system_workspace_bytes(self, block_dim: int) -> int:
+        """Say how much global memory the kernel's libraries need for themselves."""
 
     def on(self, target: Target) -> "KernelProgram":
         """Give the same program for another chip of its family."""

@@ -34,6 +34,8 @@ class Flag(NamedTuple):
     event: int
 
     def __str__(self) -> str:
+        if self == REQUESTS:
+            return "a request from another core"
         if self.source == OTHER_CORES:
             return "the barrier between cores" if self.event == INNER_EVENT else f"cross-core flag {self.event}"
         number = "(inside the instruction)" if self.event == INNER_EVENT else f"#{self.event}"
@@ -42,6 +44,7 @@ class Flag(NamedTuple):
 
 OTHER_CORES = "other cores"
 INNER_EVENT = -1  # of a flag that an instruction uses by itself: it orders pipes, but is not the user's to balance
+REQUESTS = Flag(OTHER_CORES, "S", INNER_EVENT)  # of a core that serves the others of its block
 
 
 class Signal(NamedTuple):
@@ -128,6 +131,7 @@ class Instruction:
     # Its accesses come after its waits and a "core" barrier, and before its sets and a "pipe" barrier.
     barrier: Literal["pipe", "core"] | None = None  # what must drain before it completes
     replies: bool = False  # the program waits for the bytes of its one read, or of what it computes
+    message: bytes = b""  # for a wait that takes its signal and `replies`, in place of a read
     atomic: bool = False  # its writes are read-modify-writes that commute with each other
     chains: bool = False  # the hardware finishes it before the next instruction of its pipe touches its output
     prints: str = ""  # text for the user, shown once by the launch

@@ -12,6 +12,8 @@ from npuviz.isa.operands import GM, Access
 from npuviz.record.language import Language
 from npuviz.targets import Core, Target
 
+SYSTEM_WORKSPACE = "system workspace"  # the name of an array that a launch adds for the kernel's libraries
+
 
 class Placed(NamedTuple):
     """Where an array lies on a device."""

@@ -26,7 +26,7 @@ from npuviz.util.errors import EntryError, UnsupportedError
 
 _NO_CPU_ASSERT = "NPUVIZ_NO_CPU_ASSERT"  # see include/ascendc/this_build.hpp
 _ASCENDC_CHIP = "__NPU_ARCH__=2201"  # see include/kernel_operator.h
-_TRAITS = ("tile_work", "vector_work", "cube_work", "cross_core_work", "manual_work", "launch")
+_TRAITS = ("tile_work", "vector_work", "cube_work", "cross_core_work", "manual_work", "launch", "system_workspace")
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from npuviz.frontends.cpp.operands import read_mask, read_on_chip, read_tensor, 
 from npuviz.frontends.program import SUBBLOCK_NOTE, Request, endless_loop
 from npuviz.frontends.pypto import reads
 from npuviz.isa import catalog, relocation
+from npuviz.isa.ascendc import matmul
 from npuviz.isa.base import ORIGINS, Binding, Instruction, Item, Problem, Remark, Stack
 from npuviz.isa.control import scalar
 from npuviz.isa.control.cross_core import NEXT_LAUNCH
@@ -183,6 +184,8 @@ class Decoder:
             in_ub = locate(operands[0])[0] < 0
             place = ("UB", f"UB {operands[0]:#06x}") if in_ub else (GM, self._request.array_name(operands[0]))
             operands = [*place, *operands]
+        if name == matmul.REQUEST:
+            operands.append(self._request.callers(stack))
         if name not in catalog.INSTRUCTIONS:
             return [Remark(_CORRUPT, stack, "core")]
         op, blocks = options.pop("written as", ""), options.pop("fewer blocks", 0)
@@ -217,11 +220,17 @@ class Decoder:
         cores = len(self._target.cores(core_type, block_dim))
         return catalog.build(NEXT_LAUNCH, [cores], {}, self._target, self._kind, stack)
 
+    def _stack(self, sites: Sequence[int]) -> Stack:
+        """A cube core's work for a vector core has the stack of the call that asked for it."""
+        if sites and sites[0] < 0:
+            return self._request.callers.items[~sites[0]]
+        return tuple(self._build.sites[site] for site in sites)
+
     def parse(self, record: bytes, offset: int) -> Call:
         name, at = _read_name(record, 0)
         (depth,), at = _WORD.unpack_from(record, at), at + 8
         sites = struct.unpack_from(f"<{depth}q", record, at)
-        call = Call(name, tuple(self._build.sites[site] for site in sites), [], {})
+        call = Call(name, self._stack(sites), [], {})
         at, keyword = at + 8 * depth, ""
         value: Any
         while at < len(record):

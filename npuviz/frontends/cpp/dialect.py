@@ -46,6 +46,10 @@ def is_vendor_header(name: str) -> bool:
     return bool(_VENDOR_HEADER.fullmatch(name) or _ASCENDC_HEADER.fullmatch(name))
 
 
+def is_matmul_header(name: str) -> bool:
+    return bool(re.fullmatch(r"(?:\w+/)*(?:lib|adv_api)/mat(?:mul|rix)[\w/]*\.h", name)) and "tiling" not in name
+
+
 def includes(source: str) -> list[str]:
     return _INCLUDE.findall(source)
 

@@ -40,11 +40,12 @@ class Context(NamedTuple):
     is_wrapper: bool = False
     ub_pointers: bool = False
     first_free_array: int = 0
+    system_workspace: int = 0
     array_spacing: int = array_address(1) - array_address(0)
     capacities: tuple[int, ...] = ()
 
     def packed(self) -> bytes:
-        return struct.pack("<28q", *self[:-1], *self.capacities, *[0] * (16 - len(self.capacities)))
+        return struct.pack("<29q", *self[:-1], *self.capacities, *[0] * (16 - len(self.capacities)))
 
 
 @cache

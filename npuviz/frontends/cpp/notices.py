@@ -1,4 +1,4 @@
-"""What include/ascendc tells of a kernel's assertions, its workspace and its control register."""
+"""What include/ascendc tells of a kernel's assertions, its workspace, its control register and its Matmul objects."""
 
 from collections.abc import Sequence
 from math import prod
@@ -8,7 +8,7 @@ from npuviz.frontends.program import ArrayArgument, Request
 from npuviz.isa.base import Problem, Remark, Stack
 from npuviz.isa.operands import locate
 
-NAMES = ("assertion", "saturation", "user workspace")
+NAMES = ("assertion", "saturation", "user workspace", "matmul registration", "matmul signed off")
 _SYSTEM_WORKSPACE_BYTES = 16 << 20
 _SATURATION = Problem(
     "saturation",
@@ -16,9 +16,23 @@ _SATURATION = Problem(
     "if a later result overflows or is NaN, it is infinite or NaN here, and the largest value or 0 on a device",
     "warning",
 )
+_UNSERVED = Problem(
+    "core-type",
+    "`REGIST_MATMUL_OBJ` has a cube core serve vector cores, but this launch has only one kind of core",
+    "make the kernel `__mix__(1, 2)`; or, for cube cores alone, define `ASCENDC_CUBE_ONLY` before the includes",
+)
+_SIGNED_OFF = Problem(
+    "invalid-instruction",
+    "a `Matmul` is used after the end of the scope that registered it, when its cube core has stopped serving",
+    "move `REGIST_MATMUL_OBJ` to the kernel's own function",
+)
 
 
 def remarks(request: Request, name: str, operands: Sequence[Any], stack: Stack) -> list[Remark]:
+    if name == "matmul registration":
+        return [] if request.core_type == "mix" else [Remark(_UNSERVED, stack, "core")]
+    if name == "matmul signed off":
+        return [Remark(_SIGNED_OFF, stack, "core")]
     if name == "saturation":
         return [Remark(_SATURATION, stack)]
     return [_assertion(stack, *operands)] if name == "assertion" else _workspace(request, stack, *operands)

@@ -25,6 +25,8 @@ _ON_CHIP_FIELDS, _MASK_FIELDS = struct.Struct("<8s8q"), struct.Struct("<3Q")
 MEMORIES = ("UB", "L1", "L0A", "L0B", "L0C", "Bias", "Scaling", "GM")
 TILE_TYPES = "Vec Mat Left Right Acc Bias Scaling ScaleLeft ScaleRight Ctrl".split()
 _BLOCK_LAYOUTS, _BOX_LAYOUTS = ("RowMajor", "ColMajor"), ("NoneBox", "RowMajor", "ColMajor")
+_OWN_BUFFER = -2  # see include/npuviz/buffers.hpp
+_OWN_BUFFERS = ("A slab", "B slab", "A block", "B block", "C block", "bias row", "bias table", "scales")
 
 
 def read_tile(record: bytes, at: int, stack: Stack, build: Build) -> tuple[Tile, int]:
@@ -69,6 +71,8 @@ def object_name(build: Build, variable: int, offset: int) -> tuple[str, str]:
 
     They are nearly always members of the kernel's one object, whose own name would say nothing.
     """
+    if variable == _OWN_BUFFER:
+        return _OWN_BUFFERS[offset], ""
     declared, names = build.variables[variable] if variable >= 0 else ("", dict[str, str]())
     name = names.get(str(offset), "")
     root, _, member = name.partition(".")

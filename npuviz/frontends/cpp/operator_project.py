@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from npuviz.frontends.cpp import host_code, text, toolchain
+from npuviz.frontends.cpp import dialect, host_code, text, toolchain
 from npuviz.util.errors import SourceError
 
 KEY = "TILING_KEY_VAR"
@@ -99,8 +99,8 @@ def preamble(texts: Mapping[Path, str], code: str, hosts: Mapping[Path, str], al
     lines = [*_numbers(code, all_macros), *_structs(code, hosts)]
     if _USES_MATMUL.search(code) and not re.search(r"\bnamespace\s+matmul\s*[{=]", code):
         lines.append("namespace matmul = AscendC;")  # only on demand, as kernels are often called `matmul`
-    if any(re.search(r'#\s*include\s*["<](?:lib|adv_api)/mat(?:mul|rix)', source) for source in texts.values()):
-        lines.append('#include "ascendc/matmul_helpers.hpp"')
+    if any(dialect.is_matmul_header(name) for source in texts.values() for name in dialect.includes(source)):
+        lines.append('#include "ascendc/matmul.hpp"')
     if struct := _tiling_type(texts, code, hosts):
         lines += ["#ifndef NPUVIZ_TILING", f"#define NPUVIZ_TILING {struct}", "#endif"]  # a template key may name it
     return "\n".join(lines)

@@ -26,10 +26,13 @@ from npuviz.isa.base import Stream
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import MEMORY_OF_TILE_TYPE, array_address
 from npuviz.record.language import Language
+from npuviz.record.launch import SYSTEM_WORKSPACE
 from npuviz.targets import Core, Target
 from npuviz.util.errors import ArgumentError, Error, SourceError, UnsupportedError
 
 PathLike = str | os.PathLike[str]
+# What a block has of the system's workspace. See include/ascendc/matmul/staging.hpp.
+_STAGING_BYTES, _MAX_STAGING_BLOCKS = 768 << 10, 256
 
 
 def macros_of(defines: Mapping[str, object]) -> tuple[str, ...]:
@@ -111,6 +114,7 @@ class CppProgram:
         if len(self._blocks) == 1:
             self.target = self._blocks[0].on(self.target)
         self._is_wrapper = "launch" in traits
+        self._stages = "system_workspace" in traits
         # Tiles with neither addresses nor flags mean something only in auto mode.
         self._seems_auto = "tile_work" in traits and not traits & {"manual_work", "cross_core_work"}
         if self._unit.is_ascendc and "tile_work" not in traits:
@@ -171,6 +175,9 @@ class CppProgram:
         only_cube = self._unit.is_written_for("cube") and not self._unit.is_written_for("vector")
         return working[0] if working else "cube" if only_cube else "vector"
 
+    def system_workspace_bytes(self, block_dim: int) -> int:
+        return min(block_dim, _MAX_STAGING_BLOCKS) * _STAGING_BYTES if self._stages else 0
+
     def host_plan(self, request: Request, arrays: Sequence[Array]) -> HostPlan | None:
         if not self._is_wrapper:
             return None
@@ -193,6 +200,7 @@ class CppProgram:
             is_wrapper=self._is_wrapper,
             ub_pointers=ub_pointers,
             first_free_array=array_address(request.given),
+            system_workspace=array_address(request.array_names.index(SYSTEM_WORKSPACE)) if self._stages else 0,
             capacities=tuple(memory.size_bytes if memory else 0 for memory in memories),
         )
         slots = _Slots()

@@ -55,6 +55,9 @@ class PythonProgram:
     def likely_core_type(self) -> str:
         return "vector"  # until the kernel shows otherwise
 
+    def system_workspace_bytes(self, block_dim: int) -> int:
+        return 0
+
     def host_plan(self, request: Request, arrays: Sequence[Array]) -> None:
         return None
 

@@ -81,7 +81,9 @@ def _is_for_kernels(header: str) -> bool:
 def _stand_ins(includes: set[str]) -> Iterator[tuple[str, str]]:
     """Give headers to write. Those in first/ hide the vendor's, and those in last/ yield to the user's."""
     for header in includes:
-        if _is_for_kernels(header):
+        if dialect.is_matmul_header(header):
+            yield f"first/{header}", f'#include "{_DEVICE_INCLUDE}/ascendc/matmul.hpp"\nnamespace matmul = AscendC;\n'
+        elif _is_for_kernels(header):
             ours = _DEVICE_INCLUDE / header
             yield f"first/{header}", f'#include "{ours}"\n' if ours.is_file() else ""
         elif kernel := _LAUNCH_HEADER.fullmatch(header):

@@ -3,6 +3,8 @@
 from npuviz.isa.ascendc import (  # noqa: F401
     elementwise,
     filters,
+    matmul,
+    matmul_faults,
     norm_gradients,
     norms,
     quantize,

@@ -13,7 +13,7 @@ __global__ __aicore__ void lacking(GM_ADDR x) {
     Simt::ThreadBarrier();
     if ASCEND_IS_AIC { auto context = GetHcclContext<0>(); }
     TPipe pipe;
-    REGIST_MATMUL_OBJ(&pipe, x);
+    REGISTER_CONV3D_API(&pipe, x);
     pipe.InitSpmBuffer(1);
 }
 __global__ __aicore__ void plain(__gm__ int* y) { y[0] = 7; }
@@ -31,7 +31,7 @@ def test_one_error_names_all_that_a_kernel_lacks(load_ascendc):
         "MicroAPI::RegTensor": 2,
         "Simt::ThreadBarrier": 3,
         "GetHcclContext": 4,
-        "REGIST_MATMUL_OBJ": 6,
+        "REGISTER_CONV3D_API": 6,
         "TPipe::InitSpmBuffer": 7,
     }
     assert load_ascendc(LACKING, "plain").launch(np.zeros(1, np.int32)).outputs["y"][0] == 7

@@ -38,6 +38,7 @@ long npuviz_subblock_quietly() { return context.subblock_id; }
 bool npuviz_is_cube() { return context.is_cube; }
 bool npuviz_is_auto() { return context.is_auto; }
 long npuviz_slot() { return context.slot; }
+Word npuviz_system_workspace() { return context.system_workspace; }
 
 // The program runs ahead of the engine's time, so all that it can be given is a count that rises.
 long npuviz_clock() {

@@ -10,6 +10,7 @@ Word records[CAPACITY];
 Word used, record_start;
 bool has_tensor;
 const char* written_as;
+Word acting_for = -1;
 // The outermost call of Ascend C's that the program is in.
 struct {
   const char* name;
@@ -84,7 +85,11 @@ void npuviz_begin(const char* name) {
   has_tensor = false;
   put_name(name);
   Word* depth = reserve(1);
-  *depth = 0;
+  *depth = acting_for >= 0;
+  if (acting_for >= 0) {
+    *reserve(1) = ~acting_for;
+    return;
+  }
   for (const Frame* frame = top_frame; frame && *depth < MAX_DEPTH; frame = frame->caller, ++*depth)
     *reserve(1) = static_cast<unsigned>(frame->place);
 }
@@ -148,6 +153,7 @@ void npuviz_begin_call(const char* name, npuviz::Origin origin) {
   if (!call.depth++) call.name = name, call.origin = origin;
 }
 void npuviz_end_call() { --call.depth; }
+void npuviz_act_for(Word caller) { acting_for = caller; }
 
 void npuviz_end() {
   put_leftover_mask(reinterpret_cast<const char*>(records + record_start + 2));

@@ -18,7 +18,7 @@ struct Context {
   Word on_host;      // 1 while a wrapper is run only to see what it launches
   Word is_wrapper;
   Word ub_pointers;  // whether a low address is a pointer to UB, or a mistake
-  Word first_free_array, array_spacing;
+  Word first_free_array, system_workspace, array_spacing;
   Word capacities[16];  // in bytes, by TileType
   char arguments[8192];
 };

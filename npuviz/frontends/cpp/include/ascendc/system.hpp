@@ -16,7 +16,7 @@
 #define unlikely(condition) (!!(condition))
 #define ENABLE_DETERMINISTIC()
 
-// The system's part of the workspace serves only calls that we refuse. This leads to no array, so a use is a finding.
+// The system's part of the workspace is not the kernel's to use. This leads to no array, so a use is a finding.
 inline uint8_t* GetSysWorkSpacePtr() { return reinterpret_cast<uint8_t*>(1ULL << 62); }
 
 namespace npuviz {

@@ -16,6 +16,7 @@ enum SlotState : Word { NO_STATE, FREE, ALLOCATED, QUEUED, DEQUEUED };
 struct Name {
   Word variable = -1, offset = 0;
 };
+constexpr Word OWN_BUFFER = -2;  // in place of a variable, for a buffer of Matmul's. The offset then says which
 
 // Room that the kernel has set aside for a tensor.
 struct Buffer {
@@ -56,6 +57,10 @@ void npuviz_name(const void* object, npuviz::Name* name);
 // Records between these two go by the name of the outermost call of Ascend C's that the kernel is in.
 void npuviz_begin_call(const char* name, npuviz::Origin origin);
 void npuviz_end_call();
+// Records then have the call stack that decode.py knows by this number, from another core. -1 ends that.
+void npuviz_act_for(npuviz::Word caller);
+// Where the launch has put the system's workspace. It has one only if the entry can reach this.
+npuviz::Word npuviz_system_workspace();
 
 // Says that the next load or store at an address goes through a tensor's call. `fields` is null in global memory.
 void npuviz_expect_access(const char* call, const void* address, const npuviz::OnChipFields* fields);
