@@ -190,7 +190,7 @@ def test_another_chip_and_a_key_with_no_branch_draw_warnings(tmp_path, capsys):
     folder = edited(tmp_path, "op_host/soft_shrink_custom.cpp", "KEY_RAGGED = 2", "KEY_RAGGED = 3")
     host = folder / "op_host/soft_shrink_custom.cpp"
     host.write_text(host.read_text().replace("ascend910b", "ascend310b"))
-    reading = "printf(\"%g\", *context->GetInputTensor(0)->GetData<float>()); context->SetBlockDim("
+    reading = 'printf("%g", *context->GetInputTensor(0)->GetData<float>()); context->SetBlockDim('
     host.write_text(host.read_text().replace("context->SetBlockDim(", reading))
     with pytest.warns(UserWarning, match="is for ascend310b"):
         operator = npuviz.load_operator(folder)

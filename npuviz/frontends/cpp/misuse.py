@@ -88,7 +88,8 @@ class _Misuse:
     def freed_while_queued(self, *operands: Any) -> Remark:
         (held,) = self._held(operands)
         message = f"`FreeTensor` frees {held.name}, which is still in its queue since {held.since}"
-        return self._halting(message, f"free a tensor after `{held.queue}.DeQue` and its last use, not before")
+        help = f"free a tensor after `{held.queue}.DeQue` and its last use, not before"
+        return Remark(Problem("queue", message, help), self._stack)
 
     def another_queues(self, *operands: Any) -> Remark:
         (held,) = self._held(operands)

@@ -39,7 +39,7 @@ EXPECTED = {
     "OVERWRITTEN": ("note", "overwritten", "`Add` overwrites `outQue[0]` before anything has read what `Mul` put"),
 }
 # These also do what they say to the bytes, which other checks then see.
-BRING_MORE = {"USED_AFTER_FREE", "WRITES_PAST", "UNSET_OPERAND"}
+BRING_MORE = {"USED_AFTER_FREE", "WRITES_PAST", "FREED_WHILE_QUEUED", "UNSET_OPERAND"}
 
 
 @pytest.fixture(scope="module")

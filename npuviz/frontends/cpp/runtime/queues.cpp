@@ -132,7 +132,7 @@ Slot* npuviz_deque(const void* owner, Queue* queue, Slot* in_place, const char* 
 void npuviz_free_tensor(const void* owner, Queue* queue, Slot* slot, const char* dtype) {
   require_queues_tensor(owner, queue, slot);
   if (slot->state == npuviz::FREE) return report("freed twice", owner, *slot);
-  if (slot->state == npuviz::QUEUED) halt_showing("freed while queued", owner, *slot);
+  if (slot->state == npuviz::QUEUED) report("freed while queued", owner, *slot);  // a device goes on
   const Route route = reversed(queue->forward);
   slot->freed_event = npuviz_event(route.source, route.target, true);
   slot->freed_route = route;
