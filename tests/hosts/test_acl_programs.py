@@ -101,6 +101,12 @@ def test_what_goes_wrong_is_named(capfd, program, words, status, told):
     assert told in outcome.err and outcome.status == status
 
 
+def test_a_launch_that_passes_its_limit_names_the_commands_own_option(capfd, program):
+    status, out, err = npuviz_run(capfd, "--max-steps", "9", program)
+    assert status == 1 and "status 507014" in out and "`limit` finding is --max-steps" in err
+    assert npuviz_run(capfd, "--max-steps", "99", program).status == 0
+
+
 def test_strict_fails_on_a_warning_and_a_host_hears_of_a_deadlock(capfd, program):
     assert npuviz_run(capfd, "--strict", program, "no-sync")[:2] == (1, RIGHT)
     status, out, err = npuviz_run(capfd, program, "hang")
