@@ -44,7 +44,7 @@ def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[NewFlag]) ->
     groups = defaultdict(list)
     # A set too many keeps its flag full from then on, so there only the first overflow is a cause.
     has_surplus = np.isin(queue[full], queue[pairs.wait < 0])
-    if record.launch.language.sets_may_alternate:  # a core that was stopped never came to its last waits
+    if record.cut_short or record.launch.language.sets_may_alternate:  # a stopped core never came to its last waits
         has_surplus &= ~np.isin(pairs.core[full], list(record.unfinished_cores))
     line = np.where(has_surplus, 0, analysis.programs.source[pairs.setter[full]])
     # Where the program has the wait between the two sets, only a slow receiver loses one. Much shipped code,

@@ -31,3 +31,9 @@ def copy(x, out, alternate):
 def test_severity(schedule, alternate, expected):
     run = copy.launch(*np.ones((2, 32), "float32"), alternate, schedule=schedule)
     assert [finding.severity for finding in run.findings if finding.kind == "flag-overflow"] == expected
+
+
+def test_a_launch_that_is_cut_short_anywhere_is_no_worse():
+    for max_steps in range(1, 24):
+        run = copy.launch(*np.ones((2, 32), "float32"), True, max_steps=max_steps)
+        assert [finding.kind for finding in run.findings if finding.severity == "error"] == ["limit"]
