@@ -7,12 +7,18 @@ import numpy as np
 from npuviz.api.address_space import SLOTS, AddressSpace, Allocation
 from npuviz.hosts.messages import Connection
 from npuviz.hosts.streams import Extent
+from npuviz.isa.base import Severity
 from npuviz.isa.dtypes import U8, Array
 from npuviz.isa.operands import locate
 
 
 class BadCall(Exception):
     """The host has passed ACL something that a device would refuse, or be corrupted by."""
+
+    def __init__(self, message: str, detail: str = "", help: str = "", severity: Severity = "error") -> None:
+        """Calls that differ only in their `detail` have one cause."""
+        super().__init__(message)
+        self.detail, self.help, self.severity = detail, help or "check the pointer and the size", severity
 
 
 class Mirror(Allocation):
@@ -52,10 +58,11 @@ class HostsMemory:
 
     def free(self, address: int) -> Allocation:
         allocation = self._space.find(address)
-        if allocation is None or allocation.address != address:
-            raise BadCall(f"`aclrtFree` is given {address:#x}, which `aclrtMalloc` did not give")
+        if allocation is None or allocation.address != address:  # a device only gives an error code for this
+            message = "`aclrtFree` is given a pointer that `aclrtMalloc` did not give, so nothing is freed"
+            raise BadCall(message, f"{address:#x}", "memory from `aclrtMallocHost` needs `aclrtFreeHost`", "warning")
         if allocation.is_freed:
-            raise BadCall(f"`aclrtFree` frees `{allocation.name}` a second time")
+            raise BadCall("`aclrtFree` frees memory a second time", f"`{allocation.name}`", "remove one of the two")
         self._space.free(allocation)
         self._own.discard(allocation)
         self._by_host_address -= {allocation}
@@ -80,15 +87,15 @@ class HostsMemory:
             return None
         allocation = self._space.find(address)
         if allocation is None:
-            raise BadCall(f"`{call}` is given {address:#x}, which lies in no allocation")
+            raise BadCall(f"`{call}` is given a pointer that lies in no allocation", f"{address:#x}")
         if allocation.is_freed:
-            raise BadCall(f"`{call}` uses `{allocation.name}` after its memory has been freed")
+            raise BadCall(f"`{call}` uses memory that has been freed", f"`{allocation.name}`", "free it later")
         low = address - allocation.address
         if low < 0 or low + size_bytes > allocation.size_bytes + allocation.spare_bytes:
-            raise BadCall(
-                f"`{call}` uses bytes {low:,} to {low + size_bytes:,} of `{allocation.name}`, "
-                f"which has {allocation.size_bytes:,}"
+            detail = (
+                f"bytes {low:,} to {low + size_bytes:,} of `{allocation.name}`, which has {allocation.size_bytes:,}"
             )
+            raise BadCall(f"`{call}` reaches outside an allocation", detail)
         return Extent(allocation, low, low + size_bytes)
 
     def read(self, address: int, size_bytes: int, extent: Extent | None) -> Array:

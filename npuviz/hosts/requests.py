@@ -60,7 +60,7 @@ class Requests:
         try:
             return self._answer(*request) or Reply()
         except BadCall as fault:
-            self._report.of_host("error", str(fault), "check the pointer and the size")
+            self._report.of_host(fault.severity, str(fault), fault.help, fault.detail)
             return Reply(_INVALID, text=str(fault))
         except (Error, MemoryError) as error:
             self._report.refusal(text := str(error) or "this needs more memory than npuviz may use")
@@ -188,7 +188,7 @@ class Requests:
 
 def _check_capacity(call: str, size_bytes: int, capacity: int) -> None:
     if size_bytes > capacity:
-        raise BadCall(f"`{call}` is to write {size_bytes:,} bytes where it is told that there is room for {capacity:,}")
+        raise BadCall(f"`{call}` is to write more bytes than it is given room for", f"{size_bytes:,}, in {capacity:,}")
 
 
 def _after_waiting(status: int) -> Reply:

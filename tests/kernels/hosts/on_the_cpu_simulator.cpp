@@ -12,6 +12,9 @@ extern "C" __global__ __aicore__ void count_up(GM_ADDR out, uint32_t step) {
   else if (TILING_KEY_IS(2)) all.SetValue(16 * core, core + step);
 }
 
+using namespace std;
+auto* const in_tens = dec;  // for a kernel, the vendor's compiler has a `dec` of its own
+
 class CountUp : public testing::TestWithParam<int> {};
 
 TEST_P(CountUp, EachCoreWritesItsOwn) {

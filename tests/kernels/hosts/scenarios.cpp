@@ -75,5 +75,6 @@ int main(int count, char** words) {
   std::printf("%s: %g %g %g\n", aclrtGetSocName(), values[0], values[1], values[27]);
   aclrtFree(y);
   if (on.count("free-twice")) aclrtFree(y);
+  if (on.count("free-host")) aclrtFree(&values[0]), aclrtFree(&values[1]);
   return on.count("fail") ? 7 : 0;
 }

@@ -36,7 +36,9 @@ inline void set_feature_map(FeatureMapRegisters& map, uint64_t config) {
 
 namespace npuviz::intrinsics {
 
+#ifndef NPUVIZ_DEVICE_PRELUDE  // in a host's half, `dec` is std::dec
 enum addr_cal_mode_t { inc, dec };
+#endif
 
 // `Element` is the type that the operands are taken as.
 #define NPUVIZ_FRACTAL_LOAD(Name, To, Element)                                                                    \
