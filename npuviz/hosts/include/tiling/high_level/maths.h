@@ -54,7 +54,7 @@ inline void GetRoundMaxMinTmpSize(npuviz::rooms::Platform, const ge::Shape& srcS
 inline void GetPowerMaxMinTmpSize(const ge::Shape& base, const ge::Shape& exponent, bool typeIsInt, uint32_t typeSize,
                                   bool, uint32_t& maxValue, uint32_t& minValue) {
   using namespace npuviz::rooms;
-  Shape larger = elements(base) > elements(exponent) ? base : exponent;
+  const ge::Shape& larger = elements(base) > elements(exponent) ? base : exponent;
   copies(typeIsInt ? 6 : typeSize == 2 ? 8 : 5, larger, typeSize).tell(maxValue, minValue);
 }
 inline void GetSiluTmpSize(const ge::Shape&, uint32_t, bool, uint32_t& maxValue, uint32_t& minValue) {
