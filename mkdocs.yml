@@ -22,6 +22,7 @@ nav:
       - operators.md
       - ascendc-copies-and-cube.md
       - ascendc-high-level.md
+      - ascendc-matmul.md
       - cpp-kernels.md
       - real-programs.md
       - python-kernels.md

@@ -43,7 +43,7 @@ def edited(tmp_path, file, old, new):
     return folder
 
 
-@pytest.mark.parametrize("project", ["custom_op"])
+@pytest.mark.parametrize("project", ["custom_op", "matmul_op"])
 def test_a_project_matches_its_cases(project):
     operator, random = npuviz.load_operator(PROJECTS / project), np.random.default_rng(0)
     for case in json.loads((PROJECTS / project / "case.json").read_text()):

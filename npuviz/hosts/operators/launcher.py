@@ -26,6 +26,7 @@ from npuviz.hosts.operators.operands import Item
 from npuviz.hosts.operators.project import MAX_SOURCE_BYTES, Project, choose
 from npuviz.hosts.operators.template_keys import TemplateKeys
 from npuviz.hosts.operators.tiling import Tiling
+from npuviz.isa.base import REQUESTS
 from npuviz.isa.dtypes import U8, U64, Array, DType
 from npuviz.targets import Target
 from npuviz.util.errors import ArgumentError, HostError
@@ -142,12 +143,13 @@ def _unwritten(what: str, shape: tuple[int, ...], dtype: DType) -> Array:
 
 
 def _check_workspace(run: Run, name: str, tiled: Tiling) -> None:
-    """Speak up if the kernel wrote to a workspace that has no room for the system's part."""
+    """Speak up if the kernel used a workspace that has no room for the system's part."""
     record = record_of(run)
     if tiled.has_system_workspace or record.final_arrays is None:
         return
     index = [array.name for array in record.launch.arrays].index(name)
-    if (record.final_arrays[index] != UNWRITTEN).any():
+    has_matmul_requests = any(REQUESTS in form.waits for form in record.forms[0])
+    if has_matmul_requests or (record.final_arrays[index] != UNWRITTEN).any():
         warnings.warn(
             f"the tiling function asks for a workspace of {tiled.workspace_bytes:,} bytes, and the kernel uses it; "
             "on a device the kernel's part starts after 16 MiB for the system, so add `GetLibApiWorkSpaceSize()`",

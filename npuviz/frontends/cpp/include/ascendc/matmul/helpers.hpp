@@ -6,6 +6,10 @@ enum class CubeFormat : int32_t { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR, 
 
 namespace AscendC {
 
+namespace Impl {
+constexpr int32_t QUEUE_DEPTH = 1;
+}
+
 template <typename T>
 T Ceil(T num1, T num2) {
   return (num1 + num2 - 1) / num2;
