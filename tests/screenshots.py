@@ -1,4 +1,4 @@
-"""Remakes the manual's screenshots in a real JupyterLab. Name `overview` or `tutorial` to remake only those."""
+"""Remakes the manual's screenshots in a real JupyterLab. Name `overview`, `launches` or `tutorial` for only those."""
 
 import io
 import re
@@ -22,6 +22,16 @@ def after(run, steps):
     for _ in range(steps):
         run.step(core=3)
     return run
+"""
+LAUNCHES = """
+import pathlib, re
+source = examples.path("pingpong_add").read_text().replace("void add(", "void accumulate(")
+pathlib.Path("accumulate.cpp").write_text(re.sub(r".*PIPE_MTE2, PIPE_V.*\\n", "", source))
+accumulate, device = npuviz.load("accumulate.cpp"), npuviz.Device("910B4")
+x, y, z = map(device.array, (x, y, x * 0))
+for blocks in (20, 10, 4):
+    queues.launch(x, y, z, x.size, block_dim=blocks)
+    accumulate.launch(x, z, y, x.size, block_dim=blocks)
 """
 OVERVIEWS = {
     "debugger": ("Light", "after(add.launch(x, y, x * 0, x.size, block_dim=20), 35)"),
@@ -60,6 +70,14 @@ def overview(lab):
             book.wait_for_kernel()
             book.run(cell)
             save(book.debugger(cell), name)
+
+
+def launches(lab):
+    with lab.notebook(SETUP + LAUNCHES, "device", size=(1000, 1200), scale=1.25) as book:
+        book.run(0)
+        book.run(1)
+        book.debugger(1)
+        save(book.cell(1).locator(".jp-OutputArea-output").last, "launches")
 
 
 def step_between(debugger, start, end):
@@ -110,7 +128,8 @@ def tutorial(lab):
 
 
 if __name__ == "__main__":
-    parts = {"tutorial": tutorial, "overview": overview}  # the overview comes last, because it leaves the theme dark
+    # The overview comes last, because it leaves the theme dark.
+    parts = {"tutorial": tutorial, "launches": launches, "overview": overview}
     with tempfile.TemporaryDirectory() as home, running_lab(Path(home)) as lab:
         for name in sys.argv[1:] or parts:
             parts[name](lab)

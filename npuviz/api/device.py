@@ -12,7 +12,11 @@ from npuviz import targets
 from npuviz.api.address_space import Allocation
 from npuviz.api.arguments import as_array
 from npuviz.api.device_state import DevicePointer, DeviceState
-from npuviz.api.run import Run
+from npuviz.api.run import Run, debugger_of
+from npuviz.debugger.debugger import Debugger
+from npuviz.debugger.launch_list import LaunchList
+from npuviz.debugger.listing import Listing
+from npuviz.debugger.views import launches
 from npuviz.frontends.program import Parameter
 from npuviz.isa.dtypes import Array, DType
 from npuviz.util.errors import ArgumentError
@@ -20,6 +24,8 @@ from npuviz.util.errors import ArgumentError
 
 class Device:
     """One address space. A kernel that is given its arrays runs on it, and changes them in place.
+
+    It prints as the list of its launches and their findings. In a notebook, a click on one opens its debugger.
 
     Args:
         arch: "a2a3", "a5", a real chip such as "910B4", or an `npuviz.Chip`.
@@ -51,6 +57,35 @@ class Device:
         state = self._state
         chip = state.target.chip or state.target.name
         return f"<npuviz.Device {chip}: {state.memory.used_bytes:,} bytes in use, {len(state.launches):,} launches>"
+
+    def __str__(self) -> str:
+        return launches.text(self._listing())
+
+    def _listing(self) -> Listing:
+        state = self._state
+        title = f"Device {state.target.chip or state.target.name}"
+        return Listing(title, state.launches.summaries(), tuple(state.host_findings))
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        return launches.bundle(self._listing())
+
+    def _ipython_display_(self) -> None:
+        from npuviz.ui.jupyter.display import display  # loads Jupyter
+        from npuviz.ui.jupyter.launches import LaunchesPanel
+
+        listing = self._listing()
+        display(launches.bundle(listing), lambda: LaunchesPanel(LaunchList(listing, _Opener(self.runs))))
+
+
+class _Opener:
+    """Gives a launch's debugger, and holds its run, which a breakpoint's condition may ask for."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self._runs = runs
+
+    def __call__(self, number: int) -> Debugger:
+        self._open = self._runs[number]
+        return debugger_of(self._open)
 
 
 def state_of(device: Device) -> DeviceState:

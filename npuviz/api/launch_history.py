@@ -11,6 +11,7 @@ from typing import IO, NamedTuple, overload
 import numpy as np
 
 from npuviz.api.run import Run, record_of
+from npuviz.formats.summaries import LaunchSummary, Summaries, summarise
 from npuviz.isa.dtypes import U8, Array
 
 Again = Callable[[Sequence[Array]], Run]  # launches again, from the bytes that each array started with
@@ -22,12 +23,13 @@ class _Extent(NamedTuple):
     size_bytes: int
 
 
-@dataclass
+@dataclass(slots=True)
 class _Entry:
     again: Again | None  # None for a launch that need not go the same way twice
     held: Run | None
     seen: "weakref.ref[Run]"  # a run that the user still has is given again, where they left it
     inputs: Sequence[_Extent] = ()
+    summary: LaunchSummary | None = None  # every run that is no longer held has one
 
 
 class LaunchHistory(Sequence[Run]):
@@ -40,6 +42,7 @@ class LaunchHistory(Sequence[Run]):
         self._held: deque[_Entry] = deque()
         self._file: IO[bytes] | None = None
         self._written: dict[int, _Extent] = {}  # by the id of an array that still lives
+        self._summaries = Summaries()
 
     def add(self, run: Run, again: Again | None) -> None:
         self._count += 1
@@ -48,11 +51,25 @@ class LaunchHistory(Sequence[Run]):
         self._entries.append(entry := _Entry(again, run, weakref.ref(run)))
         if again:
             self._held.append(entry)
-        if len(self._held) > _HELD_WHOLE:
-            oldest = self._held.popleft()
+
+    def make_room(self) -> None:
+        """Let the oldest run go. That checks it, so it comes before a launch, where an interrupt loses nothing."""
+        if len(self._held) >= _HELD_WHOLE:
+            oldest = self._held[0]
             assert oldest.held
+            self._summary(oldest)
             oldest.inputs = [self._put_aside(array.data) for array in record_of(oldest.held).launch.arrays]
-            oldest.held = None
+            self._held.popleft().held = None
+
+    def summaries(self) -> list[LaunchSummary]:
+        """Give one for each launch, and launch nothing again."""
+        return [self._summary(entry) for entry in self._entries]
+
+    def _summary(self, entry: _Entry) -> LaunchSummary:
+        if entry.summary is None:
+            assert entry.held
+            entry.summary = self._summaries.shared(summarise(record_of(entry.held), entry.held.findings))
+        return entry.summary
 
     def __len__(self) -> int:
         return self._count

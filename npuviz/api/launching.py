@@ -53,6 +53,8 @@ def launch(kernel: KernelProgram, call: Call, options: Options) -> Run:
     core_type = call.grid.core_type or program.likely_core_type()
     if call.grid.blocks is not None:
         call = call._replace(grid=call.grid._replace(blocks=_listed(call.grid.blocks)))
+    if memory.device:
+        memory.device.launches.make_room()
     while True:
         try:
             request, settled = _settled(kernel, program, call, values, memory, core_type)

@@ -335,7 +335,7 @@ class Run:
         from npuviz.ui.jupyter.display import display
 
         self._debugger.show(self._focus.opened())
-        display(self._focus, lambda: self.panel("all"))
+        display(still.bundle(self._focus), lambda: self.panel("all"))
 
 
 def debugger_of(run: Run) -> Debugger:

@@ -11,7 +11,7 @@ from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError, Error, SourceError
 
 INDEX = "launches.jsonl"
-VERSION = 1
+LABEL, VERSION = "npuviz-launches", 1
 _RUN_NAME = re.compile(r"\d{4,}-\w*\.npuviz")
 
 
@@ -28,7 +28,7 @@ class LaunchFolder:
                 raise ArgumentError(f"saving in {path} could replace {runs[0].name}; give the launches a new folder")
             for file in runs:
                 file.unlink()
-            (path / INDEX).write_text(json.dumps({"npuviz-launches": VERSION}) + "\n")
+            (path / INDEX).write_text(json.dumps({LABEL: VERSION}) + "\n")
         except OSError as error:
             raise SourceError(f"cannot save launches in {path}: {error.strerror}") from None
 

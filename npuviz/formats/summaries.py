@@ -48,3 +48,15 @@ def summarise(record: Record, findings: Findings) -> LaunchSummary:
             for item in findings
         ),
     )
+
+
+class Summaries:
+    """Keeps one copy of what repeats, since a loop of launches gives the same findings again and again."""
+
+    def __init__(self) -> None:
+        self._findings: dict[FindingSummary, FindingSummary] = {}
+        self._launches: dict[LaunchSummary, LaunchSummary] = {}
+
+    def shared(self, launch: LaunchSummary) -> LaunchSummary:
+        launch = launch._replace(findings=tuple(self._findings.setdefault(item, item) for item in launch.findings))
+        return self._launches.setdefault(launch, launch)

@@ -37,7 +37,7 @@ def hosting(device: Device) -> Iterator[Device]:
         if "torch_npu" in sys.modules or importlib.util.find_spec("torch_npu"):
             raise UnsupportedError("this Python has a torch_npu of its own, which stays; use `npuviz run` instead")
         state = state_of(device)
-        server = stack.enter_context(closing(Server(Hosting(state, Report()))))
+        server = stack.enter_context(closing(Server(Hosting(state, Report(host_findings=state.host_findings)))))
         stack.enter_context(_environment(toolkit.environment(server.path, state.target.name, (), os.environ)))
         thread = threading.Thread(target=server.serve, daemon=True)
         thread.start()

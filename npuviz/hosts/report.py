@@ -36,6 +36,7 @@ class Report:
     launches: int = 0
     causes: dict[Hashable, Cause] = field(default_factory=dict)
     refusals: list[str] = field(default_factory=list)  # what could not be run, or saved
+    host_findings: list[FindingSummary] = field(default_factory=list)  # one for each cause
     _notes: set[str] = field(default_factory=set)
 
     def of_launch(self, run: Run) -> None:
@@ -54,6 +55,8 @@ class Report:
         """Report a fault of the host's own. Those that differ only in their detail have one cause."""
         shown = message + (detail and f" ({detail})")
         finding = FindingSummary("host", severity, shown, help, (), f"{severity}[host]: {shown}\n     = help: {help}")
+        if message not in self.causes:
+            self.host_findings.append(finding)
         if self.folder and message not in self.causes:
             self.folder.add_host_finding(finding)
         self._add(message, finding, None, "in the host program:\n")

@@ -108,6 +108,12 @@ def test_a_launch_that_passes_its_limit_names_the_commands_own_option(capfd, pro
     assert npuviz_run(capfd, "--max-steps", "99", program).status == 0
 
 
+def test_a_hosted_device_lists_the_hosts_findings(program):
+    with npuviz.hosting(npuviz.Device()) as device:
+        subprocess.run([program, "no-sync"], check=False)
+    assert "In the host:\nwarning[host]" in str(device)
+
+
 def test_strict_fails_on_a_warning_and_a_host_hears_of_a_deadlock(capfd, program):
     assert npuviz_run(capfd, "--strict", program, "no-sync")[:2] == (1, RIGHT)
     status, out, err = npuviz_run(capfd, program, "hang")

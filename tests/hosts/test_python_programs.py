@@ -90,7 +90,7 @@ for chip, cores in (("910B4", 20), ("910B1", 24)):
     with npuviz.hosting(npuviz.Device(chip)) as device:
         runpy.run_path("test.py", run_name="__main__")
     assert len(device.runs) == 3 and len(set(device.runs[2].timeline.core.values)) == 2 * cores
-    assert device.runs[0].outputs["out"].size == 30
+    assert device.runs[0].outputs["out"].size == 30 and "3 launches" in str(device)
     assert os.environ == before and not shutil.which("bisheng") and not importlib.util.find_spec("torch_npu")
     assert not hasattr(torch, "npu") and not hasattr(torch.ones(1), "npu")
     weight = torch.ones(2, requires_grad=True)

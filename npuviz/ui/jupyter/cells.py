@@ -36,8 +36,7 @@ class _Ledger:
             gc.collect()  # the widgets closed last time are cycles, and would keep their runs until a full collection
             for widget in self._widgets.pop(cell):
                 if not any(widget is held for others in self._widgets.values() for held in others):
-                    for part in list(_parts(widget)):
-                        part.close()
+                    close(widget)
             self._forget_result(self._counts.pop(cell, None))
 
     def _forget_result(self, count: int | None) -> None:
@@ -53,6 +52,12 @@ def _parts(widget: Any) -> Iterator[Any]:
     for part in (*getattr(widget, "children", ()), getattr(widget, "layout", None), getattr(widget, "style", None)):
         if isinstance(part, ipywidgets.Widget):
             yield from _parts(part)
+
+
+def close(widget: Any) -> None:
+    """Close a widget and all in it."""
+    for part in list(_parts(widget)):
+        part.close()
 
 
 def adopt(widget: Any) -> None:

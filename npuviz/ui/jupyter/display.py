@@ -1,23 +1,23 @@
-"""Showing a run in IPython."""
+"""Showing a run or a device in IPython."""
 
 from collections.abc import Callable
 from typing import Any
 
 import IPython
 
-from npuviz.debugger.focus import Focus
 from npuviz.debugger.views import palette, still
+from npuviz.debugger.views.pipes import Data
 
 
-def display(focus: Focus, debugger: Callable[[], object]) -> None:
-    """Show a still picture and then the debugger, whose style hides the picture for as long as it is alive.
+def display(bundle: Data, widget: Callable[[], object]) -> None:
+    """Show a still picture and then a widget, whose style hides the picture for as long as it is alive.
 
     One output with both would not do: JupyterLab shows no fallback for a widget whose kernel has gone.
     """
     ipython: Any = IPython
-    ipython.display.display(still.bundle(focus), raw=True)
+    ipython.display.display(bundle, raw=True)
     if hasattr(ipython.get_ipython(), "kernel"):
-        ipython.display.display(debugger())
+        ipython.display.display(widget())
 
 
 def announce(text: str, *, good: bool) -> None:

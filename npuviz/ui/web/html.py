@@ -18,7 +18,8 @@ _SCRIPTS = ("toolbar", "recording", "breakpoints", "player", "remote", "main")
 def _script() -> str:
     # A block keeps the page's names apart from the board's.
     board = paint.BOARD_SCRIPT.replace("\nexport default", "\nconst boardModule =")
-    return f"{board}\n{{\n{paint.script(_SCRIPTS, _STATIC)}}}"
+    launches = paint.script(["launches"]).replace("\nexport default", "\nconst launchesModule =")
+    return f"{board}\n{{\n{launches}\n{paint.script(_SCRIPTS, _STATIC)}}}"
 
 
 def page(title: str, recording: bytes | None) -> bytes:

@@ -12,6 +12,7 @@ import numpy as np
 
 from npuviz.debugger.commands.breakpoints import AddBreakpoint
 from npuviz.debugger.debugger import Debugger
+from npuviz.debugger.launch_list import LaunchList
 from npuviz.debugger.screen import Screen
 from npuviz.debugger.views.pipes import Data
 from npuviz.ui import paint
@@ -22,22 +23,37 @@ _MAX_REQUEST_BYTES = 1 << 16
 
 
 class Server(ThreadingHTTPServer):
-    """Passes commands to the debugger, and tells each page what has changed since it last asked."""
+    """Passes commands to a debugger or a list of launches, and tells each page what has changed since it asked."""
 
-    def __init__(self, debugger: Debugger, port: int) -> None:
+    def __init__(self, shown: Debugger | LaunchList, port: int) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
             raise ArgumentError(f"cannot listen on port {port}: {error}") from None
-        debugger.show(debugger.focus.opened())
         self.path = f"/{secrets.token_urlsafe(24)}"
         self.url = f"http://127.0.0.1:{self.server_port}{self.path}"
-        self.page = html.page(debugger.focus.record.launch.name, None)
-        self._screen = Screen(debugger, "all")
+        self._list = shown if isinstance(shown, LaunchList) else None
+        self._screen: Screen | None = None
         self._lock = threading.Lock()
         self._version = 0
         # Each piece as it is now, with the version at which it last changed.
-        self._pieces = {"setup": (0, paint.setup(debugger.focus, self._screen.panes))}
+        self._pieces: dict[str, tuple[int, Data]] = {}
+        if isinstance(shown, LaunchList):
+            self.page = html.page(shown.listing.title, None)
+            self._follow(shown)
+        else:
+            self.page = html.page(shown.focus.record.launch.name, None)
+            shown.show(shown.focus.opened())
+            self._open(shown)
+
+    def _open(self, debugger: Debugger) -> None:
+        self._screen = Screen(debugger, "all")
+        self._pieces = {"setup": (self._version, paint.setup(debugger.focus, self._screen.panes))}
+
+    def _follow(self, launches: LaunchList) -> None:
+        if launches.debugger and not (self._screen and self._screen.debugger is launches.debugger):
+            self._open(launches.debugger)
+        self._pieces["launches"] = (self._version, launches.data())
 
     def handle_error(self, *details: Any) -> None:
         if not isinstance(sys.exception(), ConnectionError):  # a tab that was closed
@@ -45,13 +61,17 @@ class Server(ThreadingHTTPServer):
 
     def answer(self, action: str, arguments: list[Any], seen: int | None, since: int) -> Data:
         with self._lock:
-            if action == AddBreakpoint.__name__ and any(arguments[3:]):
+            self._version += 1
+            if self._list and self._list.takes(action):
+                self._list.receive(action, arguments)
+                self._follow(self._list)
+            elif self._screen and action == AddBreakpoint.__name__ and any(arguments[3:]):
                 # A condition is Python, and nothing that comes over a socket is run.
                 self._screen.refuse("a breakpoint can have a condition only in a notebook")
-            elif action != "open":
+            elif self._screen and action != "open":
                 self._screen.receive(action, arguments, seen)
-            self._version += 1
-            self._pieces |= {name: (self._version, data) for name, data in self._screen.changes().items()}
+            if self._screen:
+                self._pieces |= {name: (self._version, data) for name, data in self._screen.changes().items()}
             pieces = {name: data for name, (version, data) in self._pieces.items() if version > since}
             return {"version": self._version, "pieces": pieces}
 

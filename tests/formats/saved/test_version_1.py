@@ -76,3 +76,12 @@ def test_the_attention_is_numpys():
     weights = np.exp(q @ k.T / 8)
     np.testing.assert_allclose(run.outputs["out"], weights / weights.sum(1, keepdims=True) @ v, atol=2e-3)
     assert {link.name for link in run.why("out", (3, 4)) if link.op == "input"} == {"q", "k", "v"}
+
+
+def test_the_queues_have_their_calls_views_and_chosen_blocks():
+    run, x = opened("queues-on-a-device"), np.arange(1024).reshape(8, 128)
+    assert {"DataCopy", "EnQue", "DeQue", "Add", "FreeTensor"} <= set(run.timeline.op.values)
+    z = run.outputs["z"].values.reshape(8, 128)
+    assert (z[[1, 7]] == x[[1, 7]] + 2).all() and not z[[0, 2, 3, 4, 5, 6]].any()
+    assert (run.outputs["rows"].values[2048:] == z.ravel()).all()
+    assert [core.block for core in run._record.launch.cores] == [1, 7]

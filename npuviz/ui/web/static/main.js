@@ -13,7 +13,7 @@ function emit(event, ...details) {
 }
 const trouble = make("p", "npuviz-error");
 const fail = (words) => main.prepend(trouble) ?? trouble.replaceChildren("! ", ...prose(words));
-let carry, controls;
+let carry, controls, removeBoard, list;
 const act = (action, ...fields) => carry({ action, arguments: fields });
 
 const model = {
@@ -27,6 +27,7 @@ const model = {
 };
 
 function build(heading) {
+  removeBoard?.();
   controls = toolbar(act, heading);
   const root = make("div", state.setup.offline ? "npuviz npuviz-offline" : "npuviz", controls.element);
   const keys =
@@ -43,16 +44,22 @@ function build(heading) {
       : "",
     make("footer", "", ...prose(keys + limits)),
   );
-  boardModule.render({ model, el: root });
+  removeBoard = boardModule.render({ model, el: root });
   root.tabIndex = 0;
   root.focus({ preventScroll: true });
 }
 
 function deliver(pieces) {
+  // A setup comes with each launch that is opened, and nothing of the one before may stay.
+  if (pieces.setup) for (const name of Object.keys(state)) if (name !== "launches") delete state[name];
   Object.assign(state, pieces);
   trouble.remove();
-  if (!controls) build(state.heading);
-  controls.show(state.toolbar);
+  if (state.launches && !list) {
+    list = document.body.insertBefore(make("nav"), main);
+    launchesModule.render({ model, el: list });
+  }
+  if (pieces.setup) build(state.heading);
+  controls?.show(state.toolbar);
   for (const name of Object.keys(pieces)) emit(`change:${name}`);
 }
 
