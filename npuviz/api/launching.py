@@ -95,6 +95,7 @@ def _settled(
     arrays, grid = tuple(memory.arrays), call.grid
     names = [array.name for array in arrays]
     request = Request(values, names, max_seconds=call.max_scalar_seconds, given=len(arrays), slots=memory.slots())
+    request = replace(request, inferred=not grid.core_type)
     if plan := program.host_plan(request, [array.data for array in arrays]):
         arrays = arguments.prepared(arrays, plan.arrays)
     block_dim = _block_dim(program, plan.block_dim if plan else None, grid.block_dim)
@@ -103,7 +104,7 @@ def _settled(
         zeros.flags.writeable = False
         arrays += (GlobalArray(SYSTEM_WORKSPACE, zeros, U8, zeros.shape),)
     names = [array.name for array in arrays]
-    request = replace(request, array_names=names, block_dim=block_dim, core_type=core_type, inferred=not grid.core_type)
+    request = replace(request, array_names=names, block_dim=block_dim, core_type=core_type)
     sample = _sample(grid.blocks, block_dim)
     settled = Launch(
         program.name,

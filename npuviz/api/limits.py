@@ -15,6 +15,7 @@ from npuviz.util.errors import ArgumentError
 _CHECKS_BYTES_PER_STEP = 250  # kept free, so that a launch that is stopped can still be checked
 _POLLS_PER_SECOND = 10_000  # a count, so that the limit is the same on a busy machine
 _INTERVAL_SECONDS = 0.03
+_SMALL_BYTES = 1 << 20  # a launch within this is over sooner than the system says what is free
 _RESERVE_BYTES = 32 << 20
 _HELP = "allow more memory, launch a smaller size, or pass `values=False`"
 OUT_OF_MEMORY = Problem("limit", "the launch was stopped because the system refused it more memory", _HELP)
@@ -40,7 +41,7 @@ class MemoryLimit:
     def __init__(self, limit_bytes: int | None) -> None:
         self._process = psutil.Process()
         self._start_bytes: int = self._process.memory_info().rss
-        self._limit_bytes = _available_bytes() * 3 // 4 if limit_bytes is None else limit_bytes
+        self._limit_bytes = limit_bytes  # if None, it is worked out once the launch has grown
         self._due = 0.0
         self._address_cap = None
         if sys.platform == "linux" and (cap := self._process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
@@ -48,7 +49,10 @@ class MemoryLimit:
 
     def _exceeded_by(self, more_bytes: int) -> str:
         used = self._process.memory_info()
-        if used.rss - self._start_bytes + more_bytes > self._limit_bytes:
+        grown_bytes = used.rss - self._start_bytes
+        if self._limit_bytes is None and grown_bytes + more_bytes > _SMALL_BYTES:
+            self._limit_bytes = (_available_bytes() + grown_bytes) * 3 // 4
+        if self._limit_bytes is not None and grown_bytes + more_bytes > self._limit_bytes:
             return f"{_mib(self._limit_bytes)} of memory, which is `max_memory_bytes`"
         if self._address_cap and used.vms + more_bytes + _RESERVE_BYTES > self._address_cap:
             return f"the {_mib(self._address_cap)} of addresses that this process is allowed"

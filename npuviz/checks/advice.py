@@ -13,7 +13,7 @@ from npuviz.isa.operands import GM, Access
 from npuviz.record.edits import Action, CrossCoreWait, Edit, PipeBarrier, SetFlag, Statement, WaitFlag
 from npuviz.record.finding import Span, source_line
 from npuviz.record.language import Language
-from npuviz.record.steps import Record
+from npuviz.record.steps import Record, callers_of_all
 from npuviz.targets import Target
 from npuviz.util.paths import short_name
 from npuviz.util.phrases import listed
@@ -148,20 +148,23 @@ class Advisor:
         edits = self.placement.at_lines(edit, *loops[0]) if loops and (only_once or len(loops) == 1) else ()
         return Advice(f"before the loop around {self.line(edit)}, add `{edit.text}`", edits)
 
-    def add_at_end(self, core: int, *statements: Statement) -> Advice:
+    def add_at_end(self, core: int, launch_number: int, *statements: Statement) -> Advice:
         """Add them after a core's last call, or the loops around it. The function's end may be other cores' too."""
-        calls = self._last_calls(core)
+        calls = self._last_calls(core, launch_number)
         edit = self.edit("insert_after", calls[0] if calls else NOWHERE, *statements)
         loops = self.placement.loops_around(calls)
         edits = self.placement.at_lines(edit, *loops[0]) if loops else self.placement.at_statement(edit)
         return Advice(f"at the end, add `{edit.text}`", edits)
 
-    def _last_calls(self, core: int) -> Stack:
-        """Give the stack of a core's last instruction, without the helper functions that it is in."""
+    def _last_calls(self, core: int, launch_number: int) -> Stack:
+        """Give the stack of a core's last instruction in a launch, without the helper functions that it is in."""
         record = self.record
         rows = record.rows_of(core)
-        last_row = int(rows[record.issued[rows].argmax()])
-        return record.instructions[last_row].stack[-1 - len(record.shared_callers) :]
+        rows = rows[record.launch_number[rows] == launch_number]
+        issued = (record.instructions[row] for row in rows[record.issued[rows].argsort()].tolist())
+        own = [instruction for instruction in issued if not instruction.between_launches]
+        shared = callers_of_all(own) if record.launch_number.any() else record.shared_callers
+        return own[-1].stack[-1 - len(shared) :] if own else ()
 
     def line(self, frame: Frame | Edit, op: str = "") -> str:
         """Name a line; and the call in it, if other code comes first."""

@@ -33,6 +33,7 @@ class _Hang:
         self._waits: dict[int, dict[int, int | None]] = {}
         for core in sorted(set(record.core[record.steps :].tolist()) - self._halted):
             waits = [*blocked(record, core, record.steps), *self._at_gates(core)]
+            waits = [wait for wait in waits if not record.instructions[wait.row].between_launches]  # never a cause
             if waits := sorted(waits, key=lambda wait: record.issued[wait.row]):
                 self._waits[core] = {wait.row: wait.setter for wait in waits}
         # A core that serves others is only idle while one of them is stuck.
@@ -106,7 +107,7 @@ class _Hang:
                 senders, receivers = self._router.parties(mate, signal)
                 if core not in receivers:
                     continue
-                if signal.route == "meeting" and signal.number < len(senders):
+                if signal.route == "meeting" and 0 < signal.number < len(senders):
                     senders = [
                         other for other in senders if record.launch.cores[other].kind == record.launch.cores[core].kind
                     ]
@@ -265,6 +266,13 @@ class _Hang:
                 return setter
         return None
 
+    def _has_yet_to_run(self, core: int, wait: int) -> bool:
+        """Say whether a core has not reached the end of the launch that a wait is in."""
+        record = self._record
+        steps = (record.instructions[step] for step in record.steps_of(core).tolist())
+        ended = sum(step.between_launches and bool(step.sets) for step in steps)
+        return core in record.unfinished_cores and ended <= int(record.launch_number[wait])
+
     def _between_cores(self, row: int, flag: Flag, chain: Sequence[int]) -> tuple[str, str]:
         launch = self._record.launch
         if flag == REQUESTS:
@@ -275,7 +283,7 @@ class _Hang:
         awaited = self._awaited(chain[0])
         absent = [core for core in awaited or () if core not in self._waits]
         resident = launch.target.resident_blocks(launch.core_type)
-        if absent and absent[-1] in self._record.unfinished_cores and launch.block_dim > resident:
+        if absent and launch.block_dim > resident and self._has_yet_to_run(absent[-1], row):
             reason = f"it needs all {launch.block_dim} blocks, but only {resident} run at once on {launch.target.name}"
             return reason, f"a barrier over all cores needs a block_dim of at most {resident}"
         if absent:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from npuviz.checks.advice import Advice, Advisor, flag_name, wait_for
+from npuviz.checks.advice import Advice, Advisor, flag_name, named, wait_for
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.causes import NewFlag
 from npuviz.isa.base import INNER_EVENT, OTHER_CORES, USERS_ORIGINS, Flag
@@ -130,18 +130,52 @@ def _overflow(
     return make(record, "flag-overflow", "error", message, advice.help, spans, cores, advice.edits)
 
 
-def leaks(record: Record, advisor: Advisor, fixes: Sequence[NewFlag]) -> Iterator[Finding]:
+def _carried(analysis: Analysis) -> Iterator[tuple[int, Flag, int, int]]:
+    """Give the core, flag, set and wait where one of a wrapper's launches takes what an earlier one set."""
+    record, pairs = analysis.record, analysis.flag_pairs
+    is_carried = (pairs.wait >= 0) & (record.launch_number[pairs.setter] < record.launch_number[pairs.wait])
+    for pair in np.flatnonzero(is_carried).tolist():
+        flag, setter = pairs.flags[pairs.flag[pair]], int(pairs.setter[pair])
+        if flag.event != INNER_EVENT and record.instructions[setter].origin in USERS_ORIGINS:
+            yield int(pairs.core[pair]), flag, setter, int(pairs.wait[pair])
+
+
+def carried_over(analysis: Analysis, advisor: Advisor) -> Iterator[Finding]:
+    """Report each flag where it is first carried over. From then on, every wait takes the set before its own."""
+    record = analysis.record
+    firsts: dict[tuple[int, Flag], tuple[int, int]] = {}
+    for core, flag, setter, wait in _carried(analysis):
+        firsts.setdefault((core, flag), (setter, wait))
+    groups = defaultdict(list)
+    for (core, flag), (setter, wait) in firsts.items():
+        groups[flag, record.instructions[setter].stack].append((core, setter, wait))
+    for (flag, _), group in groups.items():
+        core, setter, wait = group[0]
+        earlier, later = record.launch_number[[setter, wait]].tolist()
+        name, taker = flag_name(record.launch.target, flag), record.instructions[wait]
+        message = f"launch {earlier} leaves {name} set, so {named(taker)} can pass before launch {later} sets it"
+        advice = advisor.add_at_end(core, earlier, wait_for(flag)).within(f"take it in launch {earlier}: ")
+        spans = [
+            span_of(record, setter, f"{record.instructions[setter].pipe} sets it, and no wait of that launch takes it"),
+            span_of(record, wait, f"{taker.pipe} takes the flag that was left"),
+        ]
+        yield make(record, "flag-leak", "error", message, advice.help, spans, [item[0] for item in group], advice.edits)
+
+
+def leaks(analysis: Analysis, advisor: Advisor, fixes: Sequence[NewFlag]) -> Iterator[Finding]:
     """Report the flags that are still set on the cores that ran to their end."""
+    record = analysis.record
     if record.cut_short:
         return
     stuck = record.unfinished_cores | set(record.core[record.steps :].tolist())
+    carried = {(core, flag) for core, flag, _, _ in _carried(analysis)}
     left: dict[tuple[int, Flag], list[FlagSetting]] = defaultdict(list)
     for setting in record.untaken_sets:
         # A queue's flag is left set only by a misuse of the queue, which has a finding of its own.
         is_users = (
             setting.flag.event != INNER_EVENT and record.instructions[setting.setters[-1]].origin in USERS_ORIGINS
         )
-        if is_users and setting.core not in stuck:
+        if is_users and setting.core not in stuck and (setting.core, setting.flag) not in carried:
             left[setting.core, setting.flag].append(setting)
     groups = defaultdict(list)
     for (_, flag), settings in left.items():
@@ -161,7 +195,8 @@ def leaks(record: Record, advisor: Advisor, fixes: Sequence[NewFlag]) -> Iterato
         elif advisor.own_advice:
             advice = advisor.own_advice.for_leak(advisor, core, flags[0])
         elif surplus == 1:
-            advice = advisor.add_at_end(core, *map(wait_for, flags)).within("the next kernel would find it set: ")
+            advice = advisor.add_at_end(core, int(record.launch_number[row]), *map(wait_for, flags))
+            advice = advice.within("the next kernel would find it set: ")
         else:
             extra = counted(surplus, "more set")
             advice = Advice(f"there are {extra} than waits: give each set a wait, or remove the set")

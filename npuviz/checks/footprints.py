@@ -117,6 +117,8 @@ class Footprints:
         return owners
 
     def _touches(self, instruction: Instruction, in_global: bool) -> Iterator[tuple[Access, int]]:
+        if instruction.between_launches:  # what it clobbers is no access of the kernel's
+            return
         launch = self._programs.record.launch
         for access in instruction.reads:
             # What an instruction also writes conflicts with everything that the read would.

@@ -58,6 +58,7 @@ class Order:
         teams = np.sort(self.team)
         self.team_start, self.team_stop = np.searchsorted(teams, self.team), np.searchsorted(teams, self.team, "right")
         self._offset = (self.rank - self.team_start) * programs.lanes  # of a core's lanes in a snapshot
+        self._stored_at = np.zeros(len(edges) + 1, np.int64)  # the cores that one barrier releases share a snapshot
         self._snapshots = self._take_snapshots(edges)
 
     @cached_property
@@ -104,9 +105,9 @@ class Order:
     def _take_snapshots(self, edges: Mapping[int, tuple[int, ...]]) -> Array:
         record, lanes = self.record, self.programs.lanes
         width = int(self._offset.max()) + lanes
-        snapshots = np.full((len(edges) + 1, width), -1, np.int32)
+        snapshots, stored_at = [np.full(width, -1, np.int32)], self._stored_at
         if not edges:
-            return snapshots
+            return np.stack(snapshots)
         releases = self.releases
         inherited = np.stack([self._number(rows) for _, rows in self.last_acquires(releases)], axis=1)
         own = self.clocks[releases]
@@ -122,11 +123,14 @@ class Order:
             if edges[row] != last_setters:  # the cores that one barrier releases come one after another
                 last_setters = edges[row]
                 which = np.searchsorted(releases, last_setters)
-                news = snapshots[inherited[which].ravel()].max(axis=0)
+                known = set(stored_at[inherited[which].ravel()].tolist())
+                news = np.max([snapshots[place] for place in known], axis=0)
                 np.maximum.at(news, columns[which].ravel(), own[which].ravel().astype(np.int32))
-            np.maximum(snapshots[previous.get(pipe, 0)], news, out=snapshots[number])
-            previous[pipe] = number
-        return snapshots
+            snapshot = np.maximum(snapshots[previous.get(pipe, 0)], news)
+            if snapshot.tobytes() != snapshots[-1].tobytes():
+                snapshots.append(snapshot)
+            previous[pipe] = stored_at[number] = len(snapshots) - 1
+        return np.stack(snapshots)
 
     def locally_before(self, first: Array, lane: Array, second: Array) -> Array:
         """Like `before`, through the core's own flags and barriers alone."""
@@ -143,5 +147,5 @@ class Order:
             open_ = np.flatnonzero(~known & (self.team[record.core[first]] == self.team[record.core[second]]))
             columns, at = self._offset[record.core[first[open_]]] + lane[open_], record.issued[first[open_]]
             for _, acquires in self.last_acquires(second[open_]):
-                known[open_] |= self._snapshots[self._number(acquires), columns] >= at
+                known[open_] |= self._snapshots[self._stored_at[self._number(acquires)], columns] >= at
         return known

@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from npuviz.isa.base import Frame, Stack
 from npuviz.record.edits import Edit
-from npuviz.record.language import Lines, PlainLines
+from npuviz.record.language import Language, Lines, PlainLines
 from npuviz.record.launch import Launch
 
 
 class _File:
-    def __init__(self, launch: Launch, name: str) -> None:
-        source = launch.sources.get(name, "")
-        outline = launch.language.outline(source)
+    def __init__(self, language: Language, source: str) -> None:
+        outline = language.outline(source)
         self.text = source.split("\n")
         self.loops = sorted(outline.loops)
         self.plain = {line: item for item in outline.plain for line in range(item.lines.first, item.lines.last + 1)}
@@ -23,6 +23,9 @@ class _File:
         return line.removesuffix(line.lstrip())
 
 
+_outlined = lru_cache(maxsize=8)(_File)  # a kernel is launched again and again
+
+
 class Placement:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
@@ -30,7 +33,7 @@ class Placement:
 
     def _file(self, name: str) -> _File:
         if name not in self._files:
-            self._files[name] = _File(self._launch, name)
+            self._files[name] = _outlined(self._launch.language, self._launch.sources.get(name, ""))
         return self._files[name]
 
     def at_statement(self, edit: Edit) -> tuple[Edit, ...]:

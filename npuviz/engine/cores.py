@@ -43,7 +43,7 @@ class RunningCore:
         self.stream = stream
         self.clock = clock
         self.items: Iterator[Item] = iter(())
-        self.held: Instruction | None = None  # waiting for room in a full queue
+        self.held: Instruction | None = None  # waiting for room in a full queue, or for a place on the chip
         self.pipes: dict[str, Pipe] = {}
         self.issued = 0
         self.queued = 0

@@ -29,18 +29,22 @@ class Router:
         if signal.route == "meeting":
             return range(len(self._cores)), range(len(self._cores))
         if signal.route == "peers":
-            peers = self._of_kind[kind][: signal.number or None]
+            peers = self._taking_part(self._of_kind[kind], signal)[: signal.number or None]
             return peers, peers
-        same = [other for other in self._of_block[block] if self._cores[other].kind == kind]
+        mates = self._taking_part(self._of_block[block], signal)
+        same = [other for other in mates if self._cores[other].kind == kind]
         if signal.route == "siblings":
             return same, same
-        others = [other for other in self._of_block[block] if other not in same]
+        others = [other for other in mates if other not in same]
         return ([core], others[signal.number : signal.number + 1]) if signal.route == "partner" else (same, others)
+
+    def _taking_part(self, cores: list[int], signal: Signal) -> list[int]:
+        return [core for core in cores if self._cores[core].subblock < signal.subblocks] if signal.subblocks else cores
 
     def send(self, core: int, signal: Signal, step: int) -> Iterator[FlagSetting]:
         if signal.route == "meeting":
             self._meetings[signal].append((core, step))
-            if len(self._meetings[signal]) == signal.number:
+            if len(self._meetings[signal]) == (signal.number or len(self._cores)):
                 cores, steps = zip(*self._meetings.pop(signal), strict=True)
                 yield from (FlagSetting(receiver, signal.flag, steps) for receiver in cores)
             return

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from heapq import heappop, heappush
 from struct import Struct
 
@@ -13,8 +14,9 @@ from npuviz.engine.cores import Pipe, RunningCore
 from npuviz.engine.routing import Router
 from npuviz.engine.schedule import Jitter, Schedule
 from npuviz.engine.state import State
+from npuviz.engine.waves import Waves
 from npuviz.isa.base import Binding, Flag, Gate, Instruction, Problem, Remark, Stream
-from npuviz.isa.operands import Tile
+from npuviz.isa.operands import Access, Tile
 from npuviz.record.launch import Launch
 from npuviz.record.steps import CoreRemark, FlagSetting, Hold, Record, Relaunch, Variables
 
@@ -42,8 +44,8 @@ class Scheduler:
         self._state = state
         self._router = Router(launch.cores)
         self._per_block = launch.per_block
-        self._blocks_started = 0
-        self._running: dict[int, int] = {}  # cores at work, by block
+        self._waves = Waves(launch.block_dim, launch.per_block, launch.target.resident_blocks(launch.core_type))
+        self._launch_ends: dict[tuple[Instruction, tuple[Access, ...]], Instruction] = {}
         self._cores: dict[int, RunningCore] = {}
         self._early_tokens: dict[int, list[FlagSetting]] = defaultdict(list)  # for cores that have not started
         self._heap: list[tuple[int, int, Pipe]] = []
@@ -66,7 +68,7 @@ class Scheduler:
                     self._advance_holding(self._hold)
                 while self._advance():
                     self._state.passed(len(self._instructions))
-                    problem = watch and watch(self._instructions, self._blocks_started - len(self._running))
+                    problem = watch and watch(self._instructions, self._waves.finished_blocks)
                     if problem and not self._stopped:
                         self.stop(problem)
             self._completed = True
@@ -116,12 +118,14 @@ class Scheduler:
                 heappush(self._heap, (now + 1, slowed.order, slowed))
 
     def _start_blocks(self, now: int) -> None:
-        resident = self._launch.target.resident_blocks(self._launch.core_type)
-        while len(self._running) < resident and self._blocks_started < self._launch.block_dim and not self._stopped:
-            block = self._blocks_started
-            self._blocks_started += 1
-            self._running[block] = self._per_block
-            cores = [self._start_core(block * self._per_block + offset, now) for offset in range(self._per_block)]
+        while not self._stopped and (block := self._waves.admit()) is not None:
+            indices = self._launch.block_mates(block * self._per_block)
+            if indices[0] in self._cores:  # it is back for a wrapper's next launch
+                cores = [self._cores[index] for index in indices if not self._cores[index].done]
+                for core in cores:
+                    core.clock = max(core.clock, now)
+            else:
+                cores = [self._start_core(index, now) for index in indices]
             for core in cores:
                 self._issue(core, b"")
 
@@ -135,11 +139,15 @@ class Scheduler:
         return core
 
     def _issue(self, core: RunningCore, reply: bytes) -> None:
-        """Let the program run ahead until it has to wait: for its own pipe, or for room in a queue."""
+        """Let the program run ahead until it has to wait: for its own pipe, room in a queue, or a place on the chip."""
         while not self._stopped:
-            item = core.held or next(core.items, None)
-            core.held = None
+            held, core.held = core.held, None
+            item = held or next(core.items, None)
             if isinstance(item, Instruction):
+                if item.between_launches and item.waits and self._waves.is_crowded and not held:
+                    core.held = item
+                    self._waves.rest(core.index // self._per_block)
+                    return
                 pipe = core.pipes[item.pipe]
                 if len(pipe.queue) >= pipe.depth:
                     core.held = item
@@ -237,6 +245,8 @@ class Scheduler:
         step = len(self._instructions)
         if instruction.resolve:
             instruction = self._state.resolved(core.index, instruction)
+        elif instruction.between_launches and instruction.sets:
+            instruction = self._ending_launch(core, instruction)
         touches_memory = instruction.reads or instruction.writes or instruction.clobbers
         if touches_memory:
             reply = self._state.apply(step, core.index, instruction)
@@ -276,15 +286,20 @@ class Scheduler:
             self._issue(core, reply)
         elif core.queued == 1 and issuer.queue and issuer.queue[0][0].barrier == "core":
             self._release(issuer, now)
-        if core.done and not core.queued:
+        if not core.queued and (core.done or core.held):
             self._start_blocks(now)
+
+    def _ending_launch(self, core: RunningCore, instruction: Instruction) -> Instruction:
+        """Give the step as it clobbers what this core has written. Cores that wrote alike share it."""
+        key = instruction, self._state.written_on(core.index)
+        if key not in self._launch_ends:
+            self._launch_ends[key] = replace(instruction, clobbers=key[1])
+        return self._launch_ends[key]
 
     def _retire(self, core: RunningCore) -> None:
         core.stream.close()
         block = core.index // self._per_block
-        self._running[block] -= 1
-        if not self._running[block]:
-            del self._running[block]
+        if self._waves.finish(block):
             self._state.retire(range(block * self._per_block, (block + 1) * self._per_block), len(self._instructions))
 
     def record(self, variables: Variables, relaunch: Relaunch | None = None) -> Record:

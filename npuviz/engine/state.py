@@ -9,8 +9,9 @@ import numpy as np
 from npuviz.engine.buffer import Buffer, CopiedOnWrite, MarkedBuffer, Pages
 from npuviz.engine.saved_results import SavedResults
 from npuviz.isa.base import Instruction
-from npuviz.isa.dtypes import Array
+from npuviz.isa.dtypes import U8, Array
 from npuviz.isa.operands import GM, Access
+from npuviz.isa.pattern import pattern
 from npuviz.record.garbage import DEFINED, NEVER_WRITTEN, Exposure, Garbage
 from npuviz.record.launch import Launch
 from npuviz.targets import Target
@@ -86,6 +87,15 @@ class State:
         """Take note that a block has finished. Until then, its cores may reach into each other's buffers."""
         for core in cores:
             self.forget(core)
+
+    def written_on(self, core: int) -> tuple[Access, ...]:
+        """Cover, in each of a core's buffers, from the first byte that has been written to the last."""
+        spans = []
+        for memory in self._target.memories:
+            if (buffer := self._on_chip.get((core, memory))) and len(written := np.flatnonzero(buffer.marks)):
+                low, high = int(written[0]), int(written[-1]) + 1
+                spans.append(Access(memory, -1, low, pattern(U8, (1, high - low), (0, 1))))
+        return tuple(spans)
 
     def passed(self, position: int) -> None:
         """Take note, now and then, of how many steps are done."""

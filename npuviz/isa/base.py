@@ -54,11 +54,13 @@ class Signal(NamedTuple):
     "partners" (this block's cores of another kind), the receivers get a token once all the senders have signalled.
     "partner" is the block's `number`-th core of another kind, with no other sender. At a "meeting", each `number`
     arrivals, from any cores, release each other. On "peers", a `number` above 0 takes only the first so many.
+    A meeting with no `number` is of all the cores. A `subblocks` above 0 leaves out each block's later cores of a kind.
     """
 
     flag: Flag
     route: Literal["self", "peers", "siblings", "partners", "partner", "meeting"] = "self"
     number: int = 0
+    subblocks: int = 0
 
 
 class Gate(NamedTuple):
@@ -140,6 +142,8 @@ class Instruction:
     stack: Stack = ()
     shared_bytes: int = 0  # what it moves over the bandwidth that cores share, which can make it outlast `cycles`
     opaque: bool = False  # it does work whose operands are not known, as in a profile
+    # It ends one of a host wrapper's launches, and clobbers what that left on the core; or it waits to begin the next.
+    between_launches: bool = False
     origin: Origin = "written"
     slot: SlotChange | None = None
     # What it was moved from, if anything. The two differ only in their addresses in global memory.
@@ -155,7 +159,7 @@ class Instruction:
 
     @property
     def works(self) -> bool:
-        return bool(self.reads or self.writes or self.clobbers) or self.opaque
+        return (bool(self.reads or self.writes or self.clobbers) or self.opaque) and not self.between_launches
 
 
 class Binding(NamedTuple):

@@ -41,7 +41,7 @@ UNSIGNED: dict[int, DType] = {1: U8, 2: U16, 4: U32, 8: U64}
 
 
 def cpp_name(dtype: DType) -> str:
-    return _CPP_NAMES.get(dtype, dtype.name)
+    return _CPP_NAMES.get(dtype) or dtype.name
 
 
 @cache

@@ -8,7 +8,7 @@ from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 from npuviz.isa.runs import spread
 from npuviz.query.cache import RecordCache
-from npuviz.query.touches import READ, Store, Touches, byte_runs
+from npuviz.query.touches import READ, Store, Touches, Uses, byte_runs
 from npuviz.record.steps import Record
 
 
@@ -53,6 +53,7 @@ def held(cache: RecordCache, store: Store) -> Occupancy:
 
 def _occupancy(record: Record, touches: Touches, store: Store) -> Occupancy:
     uses = touches.of(store)
+    uses = Uses(*(column[record.works[uses.step]] for column in uses))  # the end of a launch begins no lifetime
     numbers: dict[Access, int] = {}
     steps = uses.step.tolist()
     used = [record.instructions[step].accesses[place] for step, place in zip(steps, uses.place.tolist(), strict=True)]

@@ -1,6 +1,6 @@
 """Everything that happened in a launch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -149,11 +149,18 @@ class Record:
     @cached_property
     def shared_callers(self) -> Stack:
         """The calls that lead to every instruction, and so tell none apart."""
-        stacks = {instruction.stack[1:] for instruction in self.forms[0] if instruction.stack}
-        shared = min(stacks, key=len, default=())
-        while shared and any(stack[-len(shared) :] != shared for stack in stacks):
-            shared = shared[1:]
-        return shared
+        return callers_of_all(self.forms[0])
+
+    @cached_property
+    def launch_number(self) -> Array:
+        """Which of a host wrapper's launches each row is part of, from 0. A step between two is the earlier's."""
+        forms, index = self.forms
+        begins = np.array([form.between_launches and bool(form.waits) for form in forms], bool)[index]
+        if not begins.any():
+            return np.zeros(len(index), np.int64)
+        places = self.core << 40 | self.issued
+        starts = np.sort(places[begins])
+        return np.asarray(np.searchsorted(starts, places) - np.searchsorted(starts, self.core << 40))
 
     @cached_property
     def first_time(self) -> int:
@@ -164,6 +171,14 @@ class Record:
     def time_at(self, position: int) -> int:
         """Give the time once this many steps are done."""
         return int(self.end[position - 1]) if position else self.first_time
+
+
+def callers_of_all(instructions: Iterable[Instruction]) -> Stack:
+    stacks = {instruction.stack[1:] for instruction in instructions if instruction.stack}
+    shared = min(stacks, key=len, default=())
+    while shared and any(stack[-len(shared) :] != shared for stack in stacks):
+        shared = shared[1:]
+    return shared
 
 
 def _numbered(instructions: Sequence[Instruction]) -> tuple[list[Instruction], Array]:

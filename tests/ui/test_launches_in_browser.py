@@ -36,7 +36,7 @@ def click_through(place):
     expect(place.locator(".npuviz-count")).to_contain_text("1 / ")
     place.locator(".npuviz-cause .npuviz-finding-head").first.click()
     expect(finding).to_contain_text("error[race]")
-    place.get_by_role("button", name="launch 1 and 1 more").click()
+    place.get_by_role("button", name="launch 1 and 1 more").first.click()
     expect(rows).to_have_count(2)
     expect(place.locator(".npuviz-whole")).to_have_count(1)
 

@@ -191,7 +191,9 @@ ACCESS = Struct(
 
 FLAG = Struct(Flag, source=TEXT, target=TEXT, event=INTEGER)
 _ROUTE = one_of("self", "peers", "siblings", "partners", "partner", "meeting")
-SIGNAL = Struct(Signal, flag=FLAG.codec, route=Field(_ROUTE, "self"), number=Field(INTEGER, 0))
+SIGNAL = Struct(
+    Signal, flag=FLAG.codec, route=Field(_ROUTE, "self"), number=Field(INTEGER, 0), subblocks=Field(COUNT, 0)
+)
 GATE = Struct(Gate, mask=Codec(lambda mask, _: mask, whole(0, 2**8192).read), raised=BOOL, flips=BOOL)
 PROBLEM = Struct(Problem, kind=TEXT, message=TEXT, help=TEXT, severity=_SEVERITY)
 SLOT_CHANGE = Struct(SlotChange, buffer=SHARED_TILE, state=one_of(*SLOT_STATES[1:]))
@@ -214,6 +216,7 @@ INSTRUCTION = Struct(
     atomic=Field(BOOL, False),
     chains=Field(BOOL, False),
     opaque=Field(BOOL, False),
+    between_launches=Field(BOOL, False),
     shared_bytes=Field(COUNT, 0),
     prints=Field(TEXT, ""),
     problems=Field(many(PROBLEM.codec), ()),

@@ -12,7 +12,17 @@ from pathlib import Path
 from typing import Any
 
 from npuviz.frontends import structs
-from npuviz.frontends.cpp import cache, cores, dialect, host_code, operator_project, pypto_entry, text, toolchain
+from npuviz.frontends.cpp import (
+    cache,
+    cores,
+    dialect,
+    host_code,
+    launch_sites,
+    operator_project,
+    pypto_entry,
+    text,
+    toolchain,
+)
 from npuviz.frontends.cpp.compile_limits import CompileLimits, Rejection
 from npuviz.frontends.cpp.instrument import instrument
 from npuviz.frontends.cpp.ir import Module
@@ -137,6 +147,7 @@ class Build:
     is_task: bool  # the entry takes its arguments as pypto_entry.py lays them out
     outside_calls: Mapping[str, str]
     blocks: Sequence[cores.Block]  # those that the kernels which the entry reaches declare
+    kernels: Sequence[launch_sites.Launched]  # those that it launches, if it is a wrapper
 
 
 def build(unit: Unit, entry: str, kind: str) -> Build:
@@ -182,6 +193,10 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
         raise EntryError(f"`{entry}` is not a function that {unit.path.name} defines")
     reachable = module.reachable(module.entry)
     ir, tables = instrument(module, unit.limits)
+    kernels = []
+    if "@npuviz_launch" in reachable:
+        kernels = launch_sites.kernels(module, reachable, ir)
+        ir = launch_sites.marked(module, ir, kernels)
     parameters = module.parameters(module.entry)
     if is_task := pypto_entry.is_entry(entry, parameters):
         parameters = pypto_entry.parameters(unit.code)
@@ -194,6 +209,7 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
         "is_task": is_task,
         "outside_calls": module.outside_calls(reachable),
         "blocks": cores.declared(module, reachable),
+        "kernels": kernels,
         "sites": list(tables.sites),
         "variables": tables.variables,
         "scalars": tables.scalars,
@@ -229,4 +245,5 @@ def _from_fields(fields: Mapping[str, Any]) -> Build:
         fields["is_task"],
         fields["outside_calls"],
         [cores.Block(*block) for block in fields["blocks"]],
+        [launch_sites.Launched(*kernel) for kernel in fields["kernels"]],
     )

@@ -11,7 +11,7 @@ from npuviz.frontends.program import SUBBLOCK_NOTE, Request, endless_loop
 from npuviz.frontends.pypto import reads
 from npuviz.isa import catalog, relocation
 from npuviz.isa.ascendc import matmul
-from npuviz.isa.base import ORIGINS, Binding, Instruction, Item, Problem, Remark, Stack
+from npuviz.isa.base import ORIGINS, Binding, Instruction, Item, Problem, Remark, Signal, Stack
 from npuviz.isa.control import scalar
 from npuviz.isa.control.cross_core import NEXT_LAUNCH
 from npuviz.isa.operands import GM, OnChip, Tensor, locate
@@ -19,10 +19,14 @@ from npuviz.isa.pto import leftover_mask
 from npuviz.targets import Target
 
 _TILE, _TENSOR, _SIGNED, _UNSIGNED, _REAL, _BYTES, _KEYWORD, _ON_CHIP, _MASK = range(1, 10)
-_WRITTEN_AS, _FEWER_BLOCKS, _IN_CALL = range(10, 13)
+_WRITTEN_AS, _FEWER_CORES, _IN_CALL = range(10, 13)
 _WORD = struct.Struct("<q")
 _NUMBERS = {_SIGNED: _WORD, _UNSIGNED: struct.Struct("<Q"), _REAL: struct.Struct("<d")}
 _MAX_REMEMBERED = 1 << 16
+_MAX_LASTING = 512
+# The checks keep, for each core, all the cores that it met between two launches.
+_MAX_MEETING_CORES = 4096
+SLOT = "slot"  # a record that asks the stream, not the engine, for the block's place on the chip
 
 _POINTER_HELP = "check the pointer, and the index added to it"
 _STOPS = {
@@ -78,21 +82,39 @@ class _Meanings(dict[int, Sequence[Item]]):
     move: relocation.Mover | None
 
 
+Lasting = dict[bytes, _Meanings]  # by body, the records whose meaning does not depend on a launch's arguments
+
+
+def _lasts(call: Call) -> bool:
+    is_plain = call.name not in (scalar.LOAD, scalar.STORE, NEXT_LAUNCH, *reads.NAMES, *notices.NAMES)
+    has_tensor = any(isinstance(operand, Tensor) for operand in (*call.operands, *call.options.values()))
+    return is_plain and not has_tensor and (call.name in catalog.INSTRUCTIONS or call.name in ("TASSIGN", "InitBuffer"))
+
+
 def _read_name(record: bytes, at: int) -> tuple[str, int]:
     """Give the name that starts at a place in a record, and the place of the word after it."""
     end = record.index(0, at)
     return record[at:end].decode(), (end // 8 + 1) * 8
 
 
+def _among(signal: Signal, peers: int, subblocks: int) -> Signal:
+    """Keep a signal to the cores of its own launch, where a wrapper's other launches use more."""
+    if signal.route == "peers":
+        return signal._replace(number=peers, subblocks=subblocks)
+    return signal._replace(subblocks=subblocks) if signal.route in ("siblings", "partners") else signal
+
+
 class Decoder:
     """Decodes for all the cores of one kind. Records with one body, as loops and cores make them, are decoded once."""
 
-    def __init__(self, build: Build, target: Target, kind: str, request: Request) -> None:
+    def __init__(self, build: Build, target: Target, kind: str, request: Request, lasting: Lasting) -> None:
+        """`lasting` is shared with the other launches of this build on such cores."""
+        self._lasting = lasting
         self._build = build
         self._target = target
         self._kind = kind
         self._request = request
-        self._known: dict[bytes, _Meanings] = {}
+        self._known: dict[bytes, _Meanings] = dict(lasting)
         self._remembered = 0
 
     def items(self, batch: Iterable[tuple[bytes, int]], trap: str, counts: bytearray) -> list[Item]:
@@ -116,6 +138,9 @@ class Decoder:
                 if call.name == "trap":
                     return [*items, self._trap(trap, call.stack)]
                 meanings = self._known[body] = self._learn(call, offset, meanings)
+                # Once a core has asked another for work, a record may hold a number that only this launch knows.
+                if len(self._lasting) < _MAX_LASTING and not self._request.callers.items and _lasts(call):
+                    self._lasting[body] = meanings
                 items += meanings[offset]
             counts.append(meanings.count)
         return [*items, self._trap(trap, ())] if trap else items
@@ -170,6 +195,8 @@ class Decoder:
             raise refusal(stack, operands[0].decode(errors="replace"))
         if name in reads.NAMES:
             return [item for item in reads.read(self._request.runtime, self._target, name, operands, stack) if item]
+        if name == SLOT:
+            return ()
         if name == NEXT_LAUNCH:
             return self._next_launch(stack)
         if name == "wild pointer":
@@ -188,14 +215,13 @@ class Decoder:
             operands.append(self._request.callers(stack))
         if name not in catalog.INSTRUCTIONS:
             return [Remark(_CORRUPT, stack, "core")]
-        op, blocks = options.pop("written as", ""), options.pop("fewer blocks", 0)
-        peers = blocks * self._request.subblock_count(self._target, self._kind)
+        op, fewer_cores = options.pop("written as", ""), options.pop("fewer cores", (0, 0))
         steps = catalog.build(name, operands, options, self._target, self._kind, stack, written_as, origin)
         if written_as and not steps and self._request.inferred and self._request.core_type != "mix":
             return self._dropped(written_as, operands, stack)
         for step in steps:
             step.op = op or step.op
-            step.sets = tuple(item._replace(number=peers) if item.route == "peers" else item for item in step.sets)
+            step.sets = tuple(_among(signal, *fewer_cores) for signal in step.sets)
         return steps
 
     def _dropped(self, name: str, operands: Sequence[Any], stack: Stack) -> Sequence[Item]:
@@ -213,12 +239,11 @@ class Decoder:
         return [Remark(problem, stack)]
 
     def _next_launch(self, stack: Stack) -> Sequence[Item]:
-        core_type, block_dim = self._request.core_type, self._request.block_dim
-        if block_dim > (resident := self._target.resident_blocks(core_type)):
-            what = f"a host wrapper with several launches, one of more than {resident} blocks; launch them one by one"
-            raise refusal(stack, what)
-        cores = len(self._target.cores(core_type, block_dim))
-        return catalog.build(NEXT_LAUNCH, [cores], {}, self._target, self._kind, stack)
+        per_block = len(self._target.cores(self._request.core_type, 1))
+        if self._request.block_dim * per_block > _MAX_MEETING_CORES:
+            what = f"a host wrapper with several launches, one on more than {_MAX_MEETING_CORES:,} cores"
+            raise refusal(stack, f"{what}; launch its kernels one by one on an `npuviz.Device`")
+        return catalog.build(NEXT_LAUNCH, [], {}, self._target, self._kind, stack)
 
     def _stack(self, sites: Sequence[int]) -> Stack:
         """A cube core's work for a vector core has the stack of the call that asked for it."""
@@ -241,8 +266,8 @@ class Decoder:
             if tag == _WRITTEN_AS:
                 keyword = "written as"
                 value, at = _read_name(record, at)
-            elif tag == _FEWER_BLOCKS:
-                keyword, (value,), at = "fewer blocks", _WORD.unpack_from(record, at), at + 8
+            elif tag == _FEWER_CORES:
+                keyword, value, at = "fewer cores", struct.unpack_from("<2q", record, at), at + 16
             elif tag == _IN_CALL:
                 keyword, (origin,) = "in call", _WORD.unpack_from(record, at)
                 name, at = _read_name(record, at + 8)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import wasmtime
 
 from npuviz.frontends.cpp import libm
+from npuviz.frontends.cpp.launch_sites import MAX_KERNELS
 from npuviz.frontends.worker import Worker
 from npuviz.isa.operands import array_address
 from npuviz.util.errors import CompileError, UnsupportedError
@@ -43,9 +44,11 @@ class Context(NamedTuple):
     system_workspace: int = 0
     array_spacing: int = array_address(1) - array_address(0)
     capacities: tuple[int, ...] = ()
+    kernel_blocks: bytes = b""
 
     def packed(self) -> bytes:
-        return struct.pack("<29q", *self[:-1], *self.capacities, *[0] * (16 - len(self.capacities)))
+        unused = [0] * (16 - len(self.capacities))
+        return struct.pack(f"<29q{MAX_KERNELS}s", *self[:-2], *self.capacities, *unused, self.kernel_blocks)
 
 
 @cache

@@ -19,8 +19,8 @@ _UNWRITTEN = 0xFF
 
 
 class _Host:
-    def __init__(self, name: str, request: Request, arrays: Sequence[Array]) -> None:
-        self._name, self._request = name, request
+    def __init__(self, name: str, request: Request, arrays: Sequence[Array], sharing: Sequence[int]) -> None:
+        self._name, self._request, self._sharing = name, request, sharing
         self.arrays = list(arrays)
         self.block_dims: list[int] = []
         self._allocated_bytes = 0
@@ -30,10 +30,11 @@ class _Host:
         frame = stack[0] if stack else NOWHERE
         return CompileError(f"{frame.file}:{frame.line}: in the host wrapper `{self._name}`, {message}")
 
-    def launch(self, stack: Stack, block_dim: int) -> None:
+    def launch(self, stack: Stack, block_dim: int, kernel: int) -> None:
         if len(self.block_dims) == _MAX_LAUNCHES:
             raise refusal(stack, f"a host wrapper that launches more than {_MAX_LAUNCHES} kernels")
-        self.block_dims.append(block_dim)
+        sharing = self._sharing[kernel] if self._sharing and block_dim > 0 else 1
+        self.block_dims.append(-(-block_dim // sharing))
         self._used = len(self.arrays)
 
     def allocate(self, stack: Stack, _pointer: int, size_bytes: int) -> None:
@@ -55,10 +56,18 @@ class _Host:
 
 
 def plan(
-    name: str, batches: Iterable[tuple[str, bytes]], decoder: Decoder, request: Request, arrays: Sequence[Array]
+    name: str,
+    batches: Iterable[tuple[str, bytes]],
+    decoder: Decoder,
+    request: Request,
+    arrays: Sequence[Array],
+    sharing: Sequence[int],
 ) -> HostPlan:
-    """Follow the records of a wrapper's run on the host, each batch with the name of its trap, if any."""
-    host = _Host(name, request, arrays)
+    """Follow the records of a wrapper's run on the host, each batch with the name of its trap, if any.
+
+    Where its kernels differ in type, `sharing` says how many blocks of each fit in one of the run's.
+    """
+    host = _Host(name, request, arrays, sharing)
     actions = {"launch": host.launch, "host allocate": host.allocate, "host write": host.write}
     for trap, batch in batches:
         for record in records(batch) or [(b"", 0)]:

@@ -12,15 +12,16 @@ import numpy as np
 
 from npuviz.frontends.autosync import AutoSync
 from npuviz.frontends.compiler_sync import CompilerSync
-from npuviz.frontends.cpp import entries, host, pypto_entry, text
+from npuviz.frontends.cpp import entries, host, kernel_types, pypto_entry, text
 from npuviz.frontends.cpp.build import Build, Unit
 from npuviz.frontends.cpp.compile_limits import CompileLimits
-from npuviz.frontends.cpp.decode import Decoder
+from npuviz.frontends.cpp.cores import Block
+from npuviz.frontends.cpp.decode import Decoder, Lasting
 from npuviz.frontends.cpp.guest import MAX_ARGUMENT_BYTES, Arguments, Context, Sandbox
 from npuviz.frontends.cpp.language import AscendC, Cpp
 from npuviz.frontends.cpp.operands import TILE_TYPES
 from npuviz.frontends.cpp.replay import Replayer
-from npuviz.frontends.cpp.stream import CppStream, SharedByKind
+from npuviz.frontends.cpp.stream import CppStream, SharedByKind, Slots
 from npuviz.frontends.program import ArrayArgument, HostPlan, Parameter, Request
 from npuviz.isa.base import Stream
 from npuviz.isa.dtypes import Array
@@ -33,6 +34,7 @@ from npuviz.util.errors import ArgumentError, Error, SourceError, UnsupportedErr
 PathLike = str | os.PathLike[str]
 # What a block has of the system's workspace. See include/ascendc/matmul/staging.hpp.
 _STAGING_BYTES, _MAX_STAGING_BLOCKS = 768 << 10, 256
+_MAX_SETTINGS = 8  # chips and kinds of core, whose decoded instructions are kept from launch to launch
 
 
 def macros_of(defines: Mapping[str, object]) -> tuple[str, ...]:
@@ -111,10 +113,15 @@ class CppProgram:
         self._sandboxes = {build: Sandbox(build.wasm, build.outside_calls) for build in builds}
         traits = {trait for build in builds for trait in build.traits}
         self._blocks = sorted({block for build in builds for block in build.blocks})
-        if len(self._blocks) == 1:
-            self.target = self._blocks[0].on(self.target)
         self._is_wrapper = "launch" in traits
         self._stages = "system_workspace" in traits
+        self._kernel_blocks: Mapping[str, Block] = {}  # by symbol, where a wrapper's kernels differ in type
+        if self._is_wrapper:
+            self._kernel_blocks = kernel_types.of_wrapper(
+                self._good_builds(), self._inferred_core_type(), is_ascendc=self._unit.is_ascendc
+            )
+        self.target = self._as_declared(self.target)
+        self._lasting: dict[tuple[str, Target, str, bool], Lasting] = {}
         # Tiles with neither addresses nor flags mean something only in auto mode.
         self._seems_auto = "tile_work" in traits and not traits & {"manual_work", "cross_core_work"}
         if self._unit.is_ascendc and "tile_work" not in traits:
@@ -125,8 +132,14 @@ class CppProgram:
 
     def on(self, target: Target) -> "CppProgram":
         program = CppProgram.__new__(CppProgram)  # `copy` would compile it again
-        vars(program).update(vars(self), target=self._blocks[0].on(target) if len(self._blocks) == 1 else target)
+        vars(program).update(vars(self), target=self._as_declared(target))
         return program
+
+    def _as_declared(self, target: Target) -> Target:
+        return self._blocks[0].on(target) if len(self._blocks) == 1 and not self._kernel_blocks else target
+
+    def _good_builds(self) -> dict[str, Build]:
+        return {kind: build for kind, build in self._builds.items() if isinstance(build, Build)}
 
     def _add_partner(self) -> None:
         """Where the file is one half of a mixed task, take the other kind of core's build from the other half."""
@@ -154,10 +167,12 @@ class CppProgram:
         return bool(self._blocks)
 
     def likely_core_type(self) -> str:
+        if self._kernel_blocks:
+            return "mix"
         if len(self._blocks) > 1:
             raise UnsupportedError(
-                f"npuviz does not model `{self.name}`, which reaches kernels for different types of core; "
-                "load each kernel as the entry, and launch them one by one"
+                f"npuviz does not model `{self.name}`, which declares several types of core, "
+                "and picks one by a tiling key or a function pointer; pass `core_type`, or launch each kernel itself"
             )
         if self._blocks:
             return self._blocks[0].core_type
@@ -166,7 +181,10 @@ class CppProgram:
                 "npuviz does not model a kernel type chosen with `ASCENDC_TPL_MIX_AIC_1_1`; "
                 "declare it with `KERNEL_TASK_TYPE_DEFAULT`, or pass `core_type` if this instance has another"
             )
-        traits = {kind: build.traits for kind, build in self._builds.items() if isinstance(build, Build)}
+        return self._inferred_core_type()
+
+    def _inferred_core_type(self) -> str:
+        traits = {kind: build.traits for kind, build in self._good_builds().items()}
         if len(traits) == 1:
             return next(iter(traits))
         working = [kind for kind in traits if f"{kind}_work" in traits[kind]]
@@ -181,13 +199,22 @@ class CppProgram:
     def host_plan(self, request: Request, arrays: Sequence[Array]) -> HostPlan | None:
         if not self._is_wrapper:
             return None
-        kind, build = next((kind, build) for kind, build in self._builds.items() if isinstance(build, Build))
+        kind, build = next(iter(self._good_builds().items()))
+        vectors = self.target.kinds["vector"].per_mixed_block
+        sharing = [1 if block.cubes else vectors for block in self._own_blocks(build, request)]
         context = Context(on_host=True, is_wrapper=True, first_free_array=array_address(request.given))
         shared = self._shared_by_kind(build, kind, request)
         with closing(CppStream(shared, context, _arguments(build, request, context))) as stream:
-            return host.plan(self.name, iter(lambda: stream.next_batch(b""), None), shared.decoder, request, arrays)
+            batches = iter(lambda: stream.next_batch(b""), None)
+            return host.plan(self.name, batches, shared.decoder, request, arrays, sharing)
+
+    def _own_blocks(self, build: Build, request: Request) -> list[Block]:
+        """Give the block of each kernel that a wrapper launches, unless they all have the run's."""
+        is_varied = self._kernel_blocks and request.inferred
+        return [self._kernel_blocks[kernel.symbol] for kernel in build.kernels] if is_varied else []
 
     def streams(self, request: Request) -> Callable[[Core], Stream]:
+        own_blocks = self._own_blocks(next(iter(self._good_builds().values())), request)
         request = replace(request, inferred=request.inferred and not self._blocks)
         kinds = self.target.kinds if request.core_type == "mix" else [request.core_type]
         by_kind = {kind: self._shared_by_kind(self._build(kind), kind, request) for kind in kinds}
@@ -202,8 +229,9 @@ class CppProgram:
             first_free_array=array_address(request.given),
             system_workspace=array_address(request.array_names.index(SYSTEM_WORKSPACE)) if self._stages else 0,
             capacities=tuple(memory.size_bytes if memory else 0 for memory in memories),
+            kernel_blocks=bytes(16 * cubes + vectors for cubes, vectors in own_blocks),
         )
-        slots = _Slots()
+        slots = Slots()
 
         def open_stream(core: Core) -> Stream:
             context = shared._replace(
@@ -213,8 +241,8 @@ class CppProgram:
                 slot=slots.take(core),
                 is_cube=core.kind == "cube",
             )
-            stream = CppStream(by_kind[core.kind], context, _arguments(self._build(core.kind), request, context))
-            stream.on_close = lambda: slots.release(core)
+            arguments = _arguments(self._build(core.kind), request, context)
+            stream = CppStream(by_kind[core.kind], context, arguments, (slots, core))
             request.variables.sources[core] = stream.variables()
             if context.is_auto:
                 return AutoSync(stream, self.target, stream.replay_inputs.added, inferred=not self._unit.is_auto)
@@ -225,23 +253,11 @@ class CppProgram:
         return open_stream
 
     def _shared_by_kind(self, build: Build, kind: str, request: Request) -> SharedByKind:
-        decoder = Decoder(build, self.target, kind, request)
+        if len(self._lasting) > _MAX_SETTINGS:
+            self._lasting.clear()
+        lasting = self._lasting.setdefault((kind, self.target, request.core_type, request.inferred), {})
+        decoder = Decoder(build, self.target, kind, request, lasting)
         return SharedByKind(self._sandboxes[build], decoder, Replayer(build, request), request.max_seconds)
-
-
-class _Slots:
-    """Gives each running block the lowest place on the chip that no other has."""
-
-    def __init__(self) -> None:
-        self._taken: dict[Core, int] = {}
-
-    def take(self, core: Core) -> int:
-        by_block = {other.block: slot for other, slot in self._taken.items()}
-        self._taken[core] = by_block.get(core.block, min(set(range(len(by_block) + 1)) - set(by_block.values())))
-        return self._taken[core]
-
-    def release(self, core: Core) -> None:
-        self._taken.pop(core, None)
 
 
 def _arguments(build: Build, request: Request, context: Context) -> Arguments:

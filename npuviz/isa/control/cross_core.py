@@ -97,7 +97,14 @@ def meeting(call: Call, cores: int) -> list[Instruction]:
     return [_signal(call, "ALL", Signal(_MEETING, "meeting", cores)), _wait(call, "S", _MEETING)]
 
 
-declare(NEXT_LAUNCH, "S", "Wait until every core has finished a wrapper's previous launch.", meeting)
+def _next_launch(call: Call) -> list[Instruction]:
+    end, start = meeting(call, 0)
+    end.phrase, start.phrase = "ends a launch, and loses what is in its buffers", "begins the next launch"
+    end.between_launches = start.between_launches = True
+    return [end, start]
+
+
+declare(NEXT_LAUNCH, "S", "Wait until every core has finished a wrapper's previous launch.", _next_launch)
 
 
 @instruction(pipe="S")

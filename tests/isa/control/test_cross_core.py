@@ -84,8 +84,11 @@ def test_a_wrapper_runs_its_launches_in_turn(load_cpp):
     run = kernel.launch(np.zeros(40, "i8"), np.zeros(1, "i8"), 5, None)
     assert run.outputs["sum"] == sum(i * i + 5 for i in range(5))
     assert kinds(run, ["error"]) == []
-    with pytest.raises(npuviz.UnsupportedError, match=r"kernel.cpp:5: .*more than 48 blocks"):
-        kernel.launch(np.zeros(800, "i8"), np.zeros(1, "i8"), 100, None)
+    run = kernel.launch(np.zeros(800, "i8"), np.zeros(1, "i8"), 100, None)
+    assert run.outputs["sum"] == sum(i * i + 100 for i in range(100)) and kinds(run, ["error"]) == []
+    assert kernel.launch(np.zeros(40, "i8"), np.zeros(1, "i8"), 5, None, blocks=[0, 2]).outputs["sum"] == 5 + 9
+    with pytest.raises(npuviz.UnsupportedError, match=r"kernel.cpp:5: .*more than 4,096 cores"):
+        kernel.launch(np.zeros(40_000, "i8"), np.zeros(1, "i8"), 5000, None)
 
 
 def test_syncall_in_a_smaller_launch_waits_only_for_its_own_cores(load_cpp):

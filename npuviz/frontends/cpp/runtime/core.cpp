@@ -37,7 +37,6 @@ long npuviz_subblock_quietly() { return context.subblock_id; }
 
 bool npuviz_is_cube() { return context.is_cube; }
 bool npuviz_is_auto() { return context.is_auto; }
-long npuviz_slot() { return context.slot; }
 Word npuviz_system_workspace() { return context.system_workspace; }
 
 // The program runs ahead of the engine's time, so all that it can be given is a count that rises.
@@ -49,27 +48,6 @@ long npuviz_clock() {
   }
   return ++readings;
 }
-
-bool npuviz_launch(long block_dim) {
-  if (context.on_host) {
-    npuviz_begin("launch");
-    npuviz_number(npuviz::SIGNED, block_dim);
-    npuviz_end();
-    return false;
-  }
-  // A wrapper's launches share their cores, which meet between one launch and the next.
-  static bool is_later;
-  if (is_later) {
-    npuviz_begin("next launch");
-    npuviz_end();
-  }
-  is_later = true;
-  block_num = block_dim;
-  in_host_code = block_idx >= block_dim;
-  return !in_host_code;
-}
-
-void npuviz_landed() { in_host_code = context.is_wrapper; }
 
 void npuviz_enter(Frame* frame, Word site, Word variable_count, Word scalar_count) {
   if (reinterpret_cast<Size>(frame) < LOWEST_OWN_ADDRESS + 65536) stop("stack overflow", 0);

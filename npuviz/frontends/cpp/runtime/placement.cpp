@@ -55,6 +55,11 @@ Word find_gap(Word type, Word start, Word size_bytes) {
 
 }  // namespace
 
+void forget_placed_tiles() {
+  room_count = 0;
+  for (Word& start : next_start) start = 0;
+}
+
 Word place(Word address) {
   if (!is_handle(address)) return address;
   const Word key = address >> OFFSET_BITS, offset = address & ((1 << OFFSET_BITS) - 1);

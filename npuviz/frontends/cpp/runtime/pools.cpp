@@ -67,6 +67,12 @@ Word cut(Pool& pool, const void* owner, npuviz::Memory memory, Word count, Word 
 
 }  // namespace
 
+void forget_pipe() {
+  is_open = false;
+  release_all_events();
+  rewind_pipe();
+}
+
 void put_holders_of(Route route) {
   for (Word i = 0; i < pipe.slot_count; ++i) {
     const Slot& slot = pipe.slots[i];

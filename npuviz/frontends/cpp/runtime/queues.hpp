@@ -12,6 +12,7 @@ using npuviz::Slot;
 constexpr Word NO_EVENT = -1;
 
 void release_all_events();
+void forget_pipe();  // as a new launch does
 
 // Waits for the flag that a slot's last `FreeTensor` set, if nothing has yet.
 void wait_until_free(Slot& slot);

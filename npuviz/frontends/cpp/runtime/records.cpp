@@ -162,7 +162,10 @@ void npuviz_end() {
     npuviz_number(npuviz::IN_CALL, call.depth > 1 && call.origin == npuviz::CALL ? npuviz::INSIDE_CALL : call.origin);
     put_name(call.name);
   }
-  if (block_num < context.block_num) npuviz_number(npuviz::FEWER_BLOCKS, block_num);
+  if (launch_peers) {
+    npuviz_number(npuviz::FEWER_CORES, launch_peers);
+    *reserve(1) = launch_subblocks;
+  }
   if (written_as) {
     *reserve(1) = npuviz::WRITTEN_AS;
     put_name(written_as);

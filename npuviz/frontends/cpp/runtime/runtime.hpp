@@ -20,6 +20,8 @@ struct Context {
   Word ub_pointers;  // whether a low address is a pointer to UB, or a mistake
   Word first_free_array, system_workspace, array_spacing;
   Word capacities[16];  // in bytes, by TileType
+  // By a wrapper's kernel: 16 times the cube cores of its block, plus the vector cores; 0 for a block like the run's.
+  unsigned char kernel_blocks[1024];
   char arguments[8192];
 };
 extern Context context;
@@ -42,6 +44,8 @@ extern Frame* top_frame;
 
 // Whether the code now running is a wrapper's, which on a real system the host would run.
 extern bool in_host_code;
+// Where a launch uses only some of the run's cores: how many of this kind, and how many subblocks. Else 0.
+extern Word launch_peers, launch_subblocks;
 
 enum Purpose { RECORDS, QUESTION, CHANGES };  // a question is records, the last of which wants a reply
 extern "C" __attribute__((import_module("npuviz"), import_name("exchange"))) int exchange(const void* data,
@@ -62,6 +66,7 @@ Size last_batch();  // its address, then 32 bits of its size
 void abandon_record();
 // Gives the address on the chip for one from npuviz_new_tile, and any other unchanged.
 Word place(Word address);
+void forget_placed_tiles();
 [[noreturn]] void stop(const char* reason, Word detail);
 
 // mask.cpp. A tile instruction's record carries the mask register if the kernel has left that other than full.

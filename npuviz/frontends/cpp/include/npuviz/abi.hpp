@@ -10,8 +10,8 @@ namespace npuviz {
 // the depth of the call stack, one site per level, then the operands. That first tensor's pointer leaves the offset
 // out, so that a loop over an array repeats one body. A name ends with a zero, and is padded to whole words.
 // Each operand is one of these tags followed by its fields. The last three tags are not operands: see npuviz_written_as,
-// a launch that uses fewer blocks than another of its wrapper's, and npuviz_begin_call.
-enum Tag : Word { TILE = 1, TENSOR, SIGNED, UNSIGNED, REAL, BYTES, KEYWORD, ON_CHIP, MASK, WRITTEN_AS, FEWER_BLOCKS, IN_CALL };
+// a launch that uses fewer cores than another of its wrapper's, and npuviz_begin_call.
+enum Tag : Word { TILE = 1, TENSOR, SIGNED, UNSIGNED, REAL, BYTES, KEYWORD, ON_CHIP, MASK, WRITTEN_AS, FEWER_CORES, IN_CALL };
 
 }  // namespace npuviz
 
