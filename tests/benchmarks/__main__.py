@@ -12,7 +12,7 @@ def main():
     import numpy as np
     from support.lab import CHROMIUM
 
-    from benchmarks import clicks, launches, long_runs
+    from benchmarks import clicks, launches, long_runs, repeated
 
     memory_lines = []
 
@@ -23,6 +23,7 @@ def main():
 
     parts = {"gemm": launches.gemm, "add": launches.stream_add, "edit": launches.edit, "seek": seeks}
     parts["click"] = clicks.rows if CHROMIUM else lambda: ["| Click to paint: Chromium was not found | | | | |"]
+    parts["repeat"] = tuple  # it has a table of its own
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"there is no part {unknown.pop()!r}; the parts are {', '.join(parts)}")
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} CPUs, load {os.getloadavg()[0]:.1f}"
@@ -34,6 +35,10 @@ def main():
     if memory_lines:
         print("\n| Run | Steps | Launch | Checks | Arrays | Our copies | History | Peak beyond the arrays | Target |")
         print("|---" * 9 + "|", *memory_lines, sep="\n")
+    if "repeat" in (sys.argv[1:] or parts):
+        print()
+        for line in repeated.lines():
+            print(line, flush=True)
 
 
 if __name__ == "__main__":
