@@ -27,7 +27,7 @@ _IN_PRELUDE = re.compile(
 )
 # Headers of ours that stand in for the vendor's, unless the project has a file of that name.
 _STAND_INS = {
-    "logging": re.compile(r"(?:op_common/)?log/log\.h"),
+    "logging": re.compile(r"(?:op_common/)?log/log\.h|(?:aclnn/)?opdev/op_log\.h"),
     "system_log": re.compile(r"(?:base|toolchain)/(?:alog_pub|dlog_pub|err_msg|slog)\.h"),
     "utilities": re.compile(
         r"(?:op_common/)?(?:op_host/)?"
@@ -37,7 +37,7 @@ _STAND_INS = {
 _VENDORS_HEADER = re.compile(
     r"(?:register|graph|exe_graph|platform|tiling|runtime|op_common|opdev|aclnn\w*|acl|hccl|atvoss|base|util|op_host)/.*"
 )
-_VENDORS_SCOPE = re.compile(r"(?:ge|gert|fe|Ops::Base|ops::Op\w+|platform_ascendc|matmul_tiling|AscendC)(?:::.*)?")
+_VENDORS_SCOPE = re.compile(r"(?:ge|gert|fe|Ops::Base|ops::Op\w+|platform_ascendc|matmul_tiling)(?:::.*)?|AscendC")
 _VENDORS_NAME = re.compile(
     r"ASCENDC_TPL_\w+|OP_LOG\w+|OP_CHECK\w+|IMPL_OP\w+|REGISTER_OP\w+|REG_OP|ScalarType|ScalarVar"
 )

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "describe.hpp"
+#include "npuviz_operator/system_log.hpp"
 
 namespace npuviz {
 namespace {
@@ -140,6 +141,9 @@ std::string answer() {
 uint64_t npuvizFigure(const char* name) { return npuviz::figures.at(name); }
 void npuvizNote(const char* text) { std::fprintf(stderr, "npuviz: %s\n", text); }
 const char* aclrtGetSocName() { return npuviz::chip_name.c_str(); }
+
+__attribute__((weak)) int AlogCheckDebugLevel(int, int level) { return level == DLOG_WARN || level == DLOG_ERROR; }
+__attribute__((weak)) int CheckLogLevel(int, int level) { return level == DLOG_WARN || level == DLOG_ERROR; }
 
 int main(int, char** arguments) {
   npuviz::request.open(arguments[1], std::ios::binary);
