@@ -31,6 +31,13 @@ struct Axis {
     return std::min(part, extent);
   }
 
+  // The same, but up to half of the cores may be left idle to make the parts equal.
+  int64_t even_part_for(int64_t cores) const {
+    for (int64_t used = cores; 2 * used >= cores; --used)
+      if (extent % part_for(used) == 0) return part_for(used);
+    return part_for(cores);
+  }
+
   // Gives a base block's extent up to `limit`. Many kernels take no care of a last block that is short, so one that
   // divides the core's part is preferred.
   int64_t base_for(int64_t part, int64_t limit) const {
@@ -73,7 +80,7 @@ inline void split_among_cores(const Problem& problem, TCubeTiling& tiling) {
       tiling.singleCoreM = rows, tiling.singleCoreN = cols, tiling.usedCoreNum = std::min(used, problem.cores);
     }
   }
-  tiling.singleCoreK = k.part_for(problem.splits_k ? problem.cores / tiling.usedCoreNum : 1);
+  tiling.singleCoreK = k.even_part_for(problem.splits_k ? problem.cores / tiling.usedCoreNum : 1);
   tiling.usedCoreNum = std::min(tiling.usedCoreNum * parts(k.extent, tiling.singleCoreK), problem.cores);
 }
 
