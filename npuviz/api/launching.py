@@ -18,8 +18,12 @@ from npuviz.frontends.program import KernelProgram, NeedsAllocation, Program, Re
 from npuviz.frontends.pypto.context import NeedsRuntime
 from npuviz.isa.dtypes import U8, Array
 from npuviz.record.launch import SYSTEM_WORKSPACE, GlobalArray, Launch, Sample, Table
+from npuviz.record.variables import Variables
 from npuviz.util.errors import ArgumentError
 from npuviz.util.numbers import whole_number
+
+# A device keeps something of every launch, so those share what they do not need.
+_NO_BYTES, _NO_VARIABLES = np.zeros(0, U8), Variables()
 
 
 class Grid(NamedTuple):
@@ -153,9 +157,11 @@ def _sample(blocks: Iterable[int] | None, block_dim: int) -> Sample | None:
 
 def _again(program: Program, request: Request, settled: Launch, options: Options) -> Again:
     """Keep all that it takes to repeat a launch, but for its arrays' bytes."""
-    emptied = tuple(replace(array, data=np.zeros(0, U8)) for array in settled.arrays)
+    emptied = tuple(replace(array, data=_NO_BYTES) for array in settled.arrays)
     quietly = options._replace(memory=None, progress=False, prints=False)
-    return partial(_repeat, program, request, replace(settled, arrays=emptied), quietly)
+    return partial(
+        _repeat, program, replace(request, variables=_NO_VARIABLES), replace(settled, arrays=emptied), quietly
+    )
 
 
 def _repeat(program: Program, request: Request, emptied: Launch, options: Options, inputs: Sequence[Array]) -> Run:

@@ -1,8 +1,10 @@
 """How much memory a launch may take, and how long it may spin."""
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from time import monotonic
 
@@ -19,6 +21,9 @@ _SMALL_BYTES = 1 << 20  # a launch within this is over sooner than the system sa
 _RESERVE_BYTES = 32 << 20
 _HELP = "allow more memory, launch a smaller size, or pass `values=False`"
 OUT_OF_MEMORY = Problem("limit", "the launch was stopped because the system refused it more memory", _HELP)
+
+
+_process = cache(psutil.Process)  # making one reads a file
 
 
 def _mib(size_bytes: int) -> str:
@@ -39,7 +44,7 @@ class MemoryLimit:
     """Counts what the process takes from now on."""
 
     def __init__(self, limit_bytes: int | None) -> None:
-        self._process = psutil.Process()
+        self._process = _process(os.getpid())
         self._start_bytes: int = self._process.memory_info().rss
         self._limit_bytes = limit_bytes  # if None, it is worked out once the launch has grown
         self._due = 0.0

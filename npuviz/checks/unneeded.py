@@ -55,7 +55,9 @@ class _Trials:
     def findings(self) -> Iterator[Finding]:
         kept = []
         for group in self._candidates():
-            rows = np.flatnonzero(np.isin(self._programs.source, group))
+            is_member = np.zeros(len(self._sources), bool)
+            is_member[group] = True
+            rows = np.flatnonzero(is_member[self._programs.source])
             if not len(rows) or self._is_for_other_launches(group, rows):
                 continue
             broken = self._try({number: (Role(self._sources[number].role.lane),) for number in group})
