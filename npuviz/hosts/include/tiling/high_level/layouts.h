@@ -8,7 +8,7 @@ namespace AscendC {
 // Bytes are widened to halves and back, each element is spread over a block, and a ragged row is built in whole blocks.
 inline void GetBroadCastMaxMinTmpSize(npuviz::rooms::Platform, const ge::Shape& srcShape, const ge::Shape& dstShape,
                                       uint32_t typeSize, bool, uint32_t& maxValue, uint32_t& minValue) {
-  using namespace npuviz::rooms;
+  NPUVIZ_USING_ROOMS;
   const uint32_t cast_bytes = typeSize == 1 ? 2 * (padded(elements(srcShape), 16) + padded(elements(dstShape), 16)) : 0;
   const uint32_t element_bytes = std::max(typeSize, 2u), width_bytes = cols(dstShape) * element_bytes;
   const uint32_t row_bytes = BLOCK + (width_bytes % BLOCK ? padded(width_bytes, BLOCK) : 0);
@@ -18,7 +18,7 @@ inline void GetBroadCastMaxMinTmpSize(npuviz::rooms::Platform, const ge::Shape& 
 }
 
 inline void GetPadMaxMinTmpSize(const ge::Shape& srcShape, uint32_t typeSize, uint32_t& maxValue, uint32_t& minValue) {
-  using namespace npuviz::rooms;
+  NPUVIZ_USING_ROOMS;
   const uint32_t strip_bytes = 2 * 16 * padded(cols(srcShape) * typeSize, BLOCK);
   Room(strip_bytes, strip_bytes * padded(rows(srcShape), 16) / 16).tell(maxValue, minValue);
 }

@@ -53,9 +53,9 @@ inline void GetRoundMaxMinTmpSize(npuviz::rooms::Platform, const ge::Shape& srcS
 }
 inline void GetPowerMaxMinTmpSize(const ge::Shape& base, const ge::Shape& exponent, bool typeIsInt, uint32_t typeSize,
                                   bool, uint32_t& maxValue, uint32_t& minValue) {
-  using namespace npuviz::rooms;
+  NPUVIZ_USING_ROOMS;
   const ge::Shape& larger = elements(base) > elements(exponent) ? base : exponent;
-  copies(typeIsInt ? 6 : typeSize == 2 ? 8 : 5, larger, typeSize).tell(maxValue, minValue);
+  npuviz::rooms::copies(typeIsInt ? 6 : typeSize == 2 ? 8 : 5, larger, typeSize).tell(maxValue, minValue);
 }
 inline void GetSiluTmpSize(const ge::Shape&, uint32_t, bool, uint32_t& maxValue, uint32_t& minValue) {
   maxValue = minValue = 0;
@@ -70,7 +70,7 @@ inline void GetAscendQuantMaxMinTmpSize(const ge::Shape& srcShape, uint32_t, uin
   npuviz::rooms::copies(2, srcShape, 1).tell(maxValue, minValue);
 }
 inline void GetAscendDequantMaxMinTmpSize(const ge::Shape& srcShape, uint32_t, uint32_t& maxValue, uint32_t& minValue) {
-  using namespace npuviz::rooms;
+  NPUVIZ_USING_ROOMS;
   const uint32_t row_bytes = padded(FLOAT * cols(srcShape), BLOCK);
   Room(2 * row_bytes, (rows(srcShape) + 1) * row_bytes).tell(maxValue, minValue);
 }

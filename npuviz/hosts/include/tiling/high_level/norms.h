@@ -79,7 +79,7 @@ inline bool GetDeepNormTilingInfo(const ge::Shape& srcShape, const ge::Shape& or
 
 inline bool GetBatchNormMaxMinTmpSize(const ge::Shape& srcShape, const ge::Shape& originSrcShape, uint32_t, bool,
                                       uint32_t& maxValue, uint32_t& minValue, bool = false) {
-  using namespace npuviz::rooms;
+  NPUVIZ_USING_ROOMS;
   const uint32_t copies = 3 * originSrcShape.GetDim(0);
   return Room(copies * BLOCK, copies * srcShape.GetDim(1) * srcShape.GetDim(2) * FLOAT).tell(maxValue, minValue);
 }
@@ -97,20 +97,20 @@ inline void GetGroupNormNDTilingInfo(const ge::Shape& srcShape, uint32_t, uint32
 }
 inline void GetGroupNormMaxMinTmpSize(const ge::Shape& srcShape, uint32_t typeSize, bool isReuseSource,
                                       uint32_t groupNum, uint32_t& maxValue, uint32_t& minValue) {
-  using namespace npuviz::rooms;
+  NPUVIZ_USING_ROOMS;
   GroupNormTiling shape;
   GetGroupNormNDTilingInfo(srcShape, 0, typeSize, isReuseSource, groupNum, shape);
-  of_rows(shape.n * shape.g, shape.d * padded(shape.hw, 16), 3, 2).tell(maxValue, minValue);
+  npuviz::rooms::of_rows(shape.n * shape.g, shape.d * padded(shape.hw, 16), 3, 2).tell(maxValue, minValue);
 }
 
 inline void GetWelfordUpdateMaxMinTmpSize(const ge::Shape& srcShape, uint32_t, uint32_t, bool, bool, uint32_t& maxValue,
                                           uint32_t& minValue) {
-  using namespace npuviz::rooms;
+  NPUVIZ_USING_ROOMS;
   Room(3 * REPEAT, 3 * FLOAT * elements(srcShape)).tell(maxValue, minValue);
 }
 inline void GetWelfordFinalizeMaxMinTmpSize(const ge::Shape& srcShape, uint32_t, bool, uint32_t& maxValue,
                                             uint32_t& minValue) {
-  using namespace npuviz::rooms;
+  NPUVIZ_USING_ROOMS;
   Room(4 * REPEAT, 2 * FLOAT * elements(srcShape)).tell(maxValue, minValue);
 }
 

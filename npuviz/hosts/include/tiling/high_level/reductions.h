@@ -15,7 +15,7 @@ enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 #define NPUVIZ_REDUCTION(Name)                                                                                      \
   inline void Get##Name##MaxMinTmpSize(const ge::Shape& srcShape, ge::DataType dataType, ReducePattern, bool,       \
                                        bool isReuseSource, uint32_t& maxValue, uint32_t& minValue) {                \
-    using namespace npuviz::rooms;                                                                                  \
+    NPUVIZ_USING_ROOMS;                                                                                             \
     const uint32_t row_bytes = padded(cols(srcShape) * ge::GetSizeByDataType(dataType), BLOCK);                     \
     Room(isReuseSource ? 0 : rows(srcShape) * row_bytes).tell(maxValue, minValue);                                  \
   }
@@ -25,23 +25,23 @@ NPUVIZ_REDUCTION(ReduceMin) NPUVIZ_REDUCTION(ReduceAny) NPUVIZ_REDUCTION(ReduceA
 
 // There is an element for each repeat of a row.
 inline void GetSumMaxMinTmpSize(uint32_t n, uint32_t typeSize, bool, uint32_t& maxSize, uint32_t& minSize) {
-  using namespace npuviz::rooms;
+  NPUVIZ_USING_ROOMS;
   Room(padded(n * typeSize, REPEAT) / REPEAT * typeSize).tell(maxSize, minSize);
 }
 inline void GetMeanMaxMinTmpSize(uint32_t n, uint32_t srcTypeSize, uint32_t accTypeSize, bool isReuseSource,
                                  uint32_t& maxSize, uint32_t& minSize) {
-  using namespace npuviz::rooms;
+  NPUVIZ_USING_ROOMS;
   GetSumMaxMinTmpSize(n, accTypeSize, isReuseSource, maxSize, minSize);
   if (accTypeSize > srcTypeSize) Room(minSize + padded(n, 16) * FLOAT).tell(maxSize, minSize);
 }
 inline void GetReduceXorSumMaxMinTmpSize(const ge::Shape& srcShape, uint32_t typeSize, bool isReuseSource,
                                          uint32_t& maxValue, uint32_t& minValue) {
-  using namespace npuviz::rooms;
+  NPUVIZ_USING_ROOMS;
   Room((isReuseSource ? 2 : 3) * padded(elements(srcShape), 32) * typeSize).tell(maxValue, minValue);
 }
 inline void GetCumSumMaxMinTmpSize(const ge::Shape& srcShape, uint32_t typeSize, bool isLastAxis, bool,
                                    uint32_t& maxValue, uint32_t& minValue) {
-  using namespace npuviz::rooms;
+  NPUVIZ_USING_ROOMS;
   const uint32_t strip_bytes = 16 * cols(srcShape) * (typeSize == 2 ? 6 : 8);
   if (isLastAxis) Room(strip_bytes, strip_bytes * padded(rows(srcShape), 16) / 16).tell(maxValue, minValue);
   else Room(typeSize == 2 ? FLOAT * elements(srcShape) : 0).tell(maxValue, minValue);

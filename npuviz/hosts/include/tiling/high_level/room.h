@@ -45,3 +45,8 @@ struct Room {
 };
 
 }  // namespace npuviz::rooms
+
+// Unlike `using namespace`, this hides a host's own names, such as the FLOAT of the samples' data_utils.h.
+#define NPUVIZ_USING_ROOMS                                                                                \
+  using npuviz::rooms::BLOCK, npuviz::rooms::REPEAT, npuviz::rooms::FLOAT, npuviz::rooms::Room,           \
+      npuviz::rooms::padded, npuviz::rooms::elements, npuviz::rooms::rows, npuviz::rooms::cols
