@@ -7,7 +7,7 @@ from npuviz.debugger.views.pipes import Data, activities, core_role
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
 from npuviz.query.coverage import NOBODY, SEVERAL, Coverage, coverages, rectangles
-from npuviz.record.launch import GlobalArray
+from npuviz.record.launch import SYSTEM_WORKSPACE, GlobalArray
 from npuviz.util.phrases import counted
 
 _MAX_FLAT_CELLS, _MAX_MATRIX_CELLS = (1, 720), (48, 96)
@@ -54,10 +54,11 @@ def _map(array: GlobalArray, cover: Coverage | None, core: int) -> Data:
             "flags": [0],
         }
     flags = np.zeros(cover.owner.shape, np.uint8)
-    if cover.written:
+    is_scratch = array.name == SYSTEM_WORKSPACE
+    if cover.written and not is_scratch:
         flags[cover.owner == NOBODY] = _GAP
         flags[cover.times > 1] = np.where(cover.owner == SEVERAL, _CLASH, _REWRITTEN)[cover.times > 1]
-    data["verdict"], data["fault"] = _verdict(cover, flags)
+    data["verdict"], data["fault"] = ("scratch space", False) if is_scratch else _verdict(cover, flags)
     for top, bottom, left, right in cover.cells_of.get(core, ()):
         flags[top:bottom, left:right] |= _MINE
     most = _MAX_FLAT_CELLS if len(cover.row_edges) == 2 else _MAX_MATRIX_CELLS

@@ -9,6 +9,7 @@ from npuviz.debugger.focus import Focus
 from npuviz.debugger.views.memory import group_name
 from npuviz.debugger.views.pipes import Data, activities, awaited_call, core_role, is_stuck, part_name, shown_line
 from npuviz.engine.blocked_pipes import lacking
+from npuviz.isa.base import REQUESTS
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
 from npuviz.query import critical
@@ -86,6 +87,7 @@ def _waiting(focus: Focus, row: int) -> tuple[str, list[str], str]:
             doing = f"waits for the {call} of {instruction.slot.buffer.name}"
             return flag.source, [doing, f"waits for {call}", call], doing
         name = (flag.source if flag.target else "flag") + (f" #{flag.event}" if target.event_ids > 1 else "")
+        name = "a request" if flag == REQUESTS else name
         return flag.source, [f"waits for {name}", f"waits {name}", name], f"waits for {flag_name(target, flag)}"
     if instruction.gate:
         return instruction.pipe, ["waits its turn", "waits"], "waits for its unit flags"

@@ -35,6 +35,7 @@ def fingerprint() -> str:
 def clang(*arguments: str | Path) -> None:
     """Raises Rejection if the compiler does."""
     system_compiler()
+    arguments = ("-Wno-missing-template-arg-list-after-template-kw", *arguments)  # the vendor's older clang takes it
     zig = toolchain.zig_folder()
     common = ("-fPIC", "-O1", "-w", "-fno-color-diagnostics", "-fno-crash-diagnostics", "-Wno-c++11-narrowing")
     _run([zig / "zig", "clang", *common, f"-I{INCLUDE}", "-resource-dir", zig / "lib", *arguments])
