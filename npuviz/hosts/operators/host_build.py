@@ -79,13 +79,13 @@ def _is_provided(header: str) -> bool:
 def _build(
     sources: Sequence[Path], texts: Mapping[Path, str], macros: Sequence[str], folders: Sequence[Path], out: Path
 ) -> None:
-    language = (*_LANGUAGE, "-include-pch", _prelude())
+    language: tuple[str | Path, ...] = (*_LANGUAGE, "-include-pch", _prelude())
     with tempfile.TemporaryDirectory(prefix="npuviz-") as name, ThreadPoolExecutor(os.cpu_count()) as pool:
         scratch = Path(name)
         for header, content in _stand_ins(texts):
             (scratch / header).parent.mkdir(parents=True, exist_ok=True)
             (scratch / header).write_text(content)
-        options = [
+        options: list[str | Path] = [
             *("-x", "c++", *language, "-ivfsoverlay", toolchain.overlay(texts, folders, scratch)),
             *(f"-D{macro}" for macro in macros),
             *(f"-I{folder}" for folder in (scratch / "first", *folders, scratch / "last")),

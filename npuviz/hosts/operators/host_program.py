@@ -89,9 +89,11 @@ class HostProgram:
             for tensors in operands:
                 yield len(tensors)
                 for tensor in tensors:
-                    yield from (tensor.name, tensor.type, tensor.format, len(tensor.shape), *tensor.shape)
+                    yield tensor.name
+                    yield from (tensor.type, tensor.format, len(tensor.shape), *tensor.shape)
                     yield from (tensor.values is not None, tensor.values or b"")
-        yield from (len(node.attributes), *node.attributes)
+        yield len(node.attributes)
+        yield from node.attributes
 
     def _run(self, command: Sequence[Path], log: Path) -> int | None:
         """Give its status, or None if its time ran out."""
