@@ -48,11 +48,13 @@ def _described(module: Module, symbol: str, storing: set[str]) -> Launched:
     reached = module.reachable(module.functions[symbol])
     own = [function for name, function in module.functions.items() if name in reached and function.is_users]
     code = sorted(re.sub(r"[!#]\d+", "", function.body) for function in own)
+    # With tiles, `GetBlockIdx` counts too: the file is then built for a whole core, and it spans both vector cores.
+    subblock_calls = ("get_subblockid", "get_subblockdim") if "@npuviz_tile_work" in reached else ("get_subblockid",)
     return Launched(
         symbol,
         cores.declared(module, reached),
         [work for work in ("vector", "cube", "cross_core") if f"@npuviz_{work}_work" in reached],
-        any("get_subblockid" in name for name in reached),
+        any(call in name for name in reached for call in subblock_calls),
         any(function.symbol in storing or "st_dev" in function.body for function in own),
         hashlib.sha256("".join(code).encode()).hexdigest(),
     )
