@@ -67,6 +67,6 @@ def test_reference_kernel_with_other_sizes(block_dim, length, expected):
 @pytest.mark.slow
 def test_reference_kernel_as_a_mixed_launch_writes_everything_twice(rng):
     x = rng.standard_normal(N).astype("float16")
-    (finding,) = npuviz.load(reference_kernel()).launch(x, x, x, N, block_dim=20, core_type="mix").findings
+    (finding,) = npuviz.load(reference_kernel()).launch(x, x, 0 * x, N, block_dim=20, core_type="mix").findings
     assert (finding.kind, finding.severity, len(finding.cores)) == ("race", "warning", 40)
     assert "get_subblockid" in finding.help

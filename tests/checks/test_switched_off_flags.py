@@ -16,8 +16,8 @@ def gemm(rng):
 
 def attention(rng):
     q, k, v = rng.standard_normal((3, 128, 64)).astype("float16")
-    floats = np.zeros((128, 64), "float32")
-    return "flash_attention.cpp", "out", (q, k, v, floats, floats, floats.astype("float16"), floats, 128)
+    written = [np.zeros((128, 64), dtype) for dtype in ("float32", "float32", "float16", "float32")]
+    return "flash_attention.cpp", "out", (q, k, v, *written, 128)
 
 
 @pytest.mark.parametrize("example", [gemm, attention])

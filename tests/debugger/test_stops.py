@@ -95,7 +95,7 @@ def test_a_condition_that_fails_leaves_the_run_where_it_was():
         (lambda run: run.break_at(when="t =="), "not a Python expression"),
         (lambda run: run.break_at(when="tt == 1"), "uses `tt`, which is not among: .* t\\b"),
         (lambda run: run.break_at(when=3), "function of the run or an expression"),
-        (lambda run: run.watch("zz"), "Arrays: x, y, z. Buffers: UB. Tiles: .*zs"),
+        (lambda run: run.watch("zz"), "Arrays: x, y, z. Buffers: UB, Regs. Tiles: .*zs"),
         (lambda run: run.watch("z", (12, 0)), "12 is outside `z`"),
         (lambda run: run.watch("z", (1, 2, 3)), "too many parts"),
         (lambda run: run.watch("z", 1.5), "integers and slices"),

@@ -41,7 +41,7 @@ def test_tiles_are_placed_and_ordered(load_cpp, rng):
 
 def test_auto_mode_is_inferred_only_where_nothing_is_done_by_hand(load_cpp):
     x = np.full((20, 8192), 3, "f4")
-    run = load_cpp(STREAM.replace("TASSIGN(a, 0);", "")).launch(x, x, x[0])
+    run = load_cpp(STREAM.replace("TASSIGN(a, 0);", "")).launch(x, x.copy(), x[0].copy())
     assert (run.outputs["y"] == 9).all()
     assert [finding.kind for finding in run.findings] == ["auto-mode"]
     assert "invalid-instruction" in kinds(load_cpp(STREAM).launch(x, x, x[0]))

@@ -146,3 +146,19 @@ def test_undeclared_kernels_are_inferred_and_those_written_as_mixed_stay_so(load
     run = load_cpp(source, "wrapper").launch(*np.zeros((3, 4, 16), "i4"))
     assert [run.outputs[name].values[:, 0].tolist() for name in "abc"] == [[1, 1, 1, 0], [1] * 4, [1, 1, 0, 0]]
     assert faults(run) == []
+
+
+def test_a_pto_kernel_that_counts_its_blocks_vector_cores_stays_mixed(load_cpp):
+    source = """
+        __global__ AICORE void meet() { SYNCALL<SyncCoreType::Mix>(); }
+        __global__ AICORE void counts(int* out) {
+        #ifdef __DAV_VEC__
+            Tile<TileType::Vec, float, 1, 8> tile;
+            TASSIGN(tile, 0);
+            TEXPANDS(tile, 0.f);
+            *out = get_subblockdim();
+        #endif
+        }
+        void wrapper(int* out) { meet<<<1, nullptr, nullptr>>>(); counts<<<1, nullptr, nullptr>>>(out); }
+    """
+    assert load_cpp(source, "wrapper").launch(np.zeros(1, "i4")).outputs["out"] == 2
