@@ -30,7 +30,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
         allow_abbrev=False,
     )
     option = parser.add_argument
-    option("path", type=Path, metavar="PATH", help="a saved run, or the folder that `npuviz run --save` wrote")
+    option("file", type=Path, metavar="PATH", help="a saved run, or the folder that `npuviz run --save` wrote")
     option("--launch", type=int, metavar="N", help="of a folder; default: the first with an error, else a warning")
     option("--html", type=Path, metavar="PAGE", help="write the run as one web page, and serve nothing")
     option("--port", type=int, default=0, metavar="N", help="default: any that is free")
@@ -40,20 +40,20 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
-    check_outputs([options.html], options.path)
-    if options.path.is_dir():
-        _view_folder(options.path, options)
-    elif options.path.name == INDEX:
-        _view_folder(options.path.parent, options)
+    check_outputs([options.html], options.file)
+    if options.file.is_dir():
+        _view_folder(options.file, options)
+    elif options.file.name == INDEX:
+        _view_folder(options.file.parent, options)
     else:
         _view_file(options)
     return 0
 
 
 def _view_file(options: argparse.Namespace) -> None:
-    run = Run(*saved.load(options.path, options.max_bytes))
+    run = Run(*saved.load(options.file, options.max_bytes))
     if options.launch is not None:
-        raise ArgumentError(f"--launch picks one of a folder's launches, and {options.path} is a single run")
+        raise ArgumentError(f"--launch picks one of a folder's launches, and {options.file} is a single run")
     _print(still.text(debugger_of(run).focus))
     if options.html:
         run.to_html(options.html)

@@ -57,6 +57,7 @@ def assert_unbroken(run):
 
 
 @given(programs)
+@pytest.mark.slow
 def test_the_critical_path_of_any_program_is_unbroken(program):
     run = launch(program, cores=2)
     assert run.profile().bottleneck.endswith(".")
@@ -80,6 +81,7 @@ def test_slowing_an_instruction_costs_as_often_as_it_is_on_the_critical_path(slo
 
 
 @pytest.mark.parametrize("cores", [1, 20, 48])
+@pytest.mark.slow
 def test_a_second_buffer_is_faster(cores):
     assert add(2, 2**21, cores).profile().cycles < add(1, 2**21, cores).profile().cycles
 
@@ -127,6 +129,7 @@ def lopsided(x):
         (lambda: launch([]), "no pipe did any work"),
     ],
 )
+@pytest.mark.slow
 def test_the_sentence_names_the_bottleneck(run, words):
     profile = run().profile()
     assert words in profile.bottleneck
@@ -134,6 +137,7 @@ def test_the_sentence_names_the_bottleneck(run, words):
     assert "estimated" in profile._repr_html_() or "random" in profile._repr_html_()
 
 
+@pytest.mark.slow
 def test_a5_is_uncalibrated_wherever_a_time_is_shown():
     profile = add(2, arch="a5").profile()
     assert all("uncalibrated" in shown for shown in (repr(profile), profile._repr_html_(), profile._repr_svg_()))
@@ -160,6 +164,7 @@ def test_a_long_timeline_is_a_raster_of_bounded_size():
         assert set(run.timeline["pipe"].values[raster["rows"]]) == {raster["pipe"]}
 
 
+@pytest.mark.slow
 def test_the_tuning_notebook_meets_the_bottlenecks_that_it_tells_of():
     names = {}
     for cell in nbformat.read(ROOT / "notebooks/tuning-a-gemm.ipynb", 4).cells:
@@ -199,6 +204,7 @@ def by_unit_flags(out):
         (lambda: vta.launch(*layer(slots=1)[:2]), {"load", "compute", "store"}),
     ],
 )
+@pytest.mark.slow
 def test_waits_between_cores_and_inside_instructions_are_not_work(make, pipes, tmp_path):
     run = make()
     profile, record = run.profile(), run._record

@@ -69,6 +69,7 @@ def test_stream_add(rng, arch, slots, cores):
 
 
 @pytest.mark.parametrize(("arch", "left_layout"), [("a2a3", "ZZ"), ("a5", "NZ")])
+@pytest.mark.slow
 def test_tiled_gemm(rng, arch, left_layout):
     a, b = rng.integers(-4, 5, (2, 256, 256)).astype("float16")
     run = npuviz.load(KERNELS / "bench/tiled_gemm.cpp", arch=arch).launch(

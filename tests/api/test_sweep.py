@@ -58,6 +58,7 @@ def sweep_copy(cases, **options):
     return npuviz.sweep(*make_copy(), sizes={"case": cases}, expected=lambda x: {"z": x}, **options)
 
 
+@pytest.mark.slow
 def test_a_sweep_gives_what_single_launches_give():
     arguments, grid = make_add_arguments(), {"sizes": {"n": [8192 * 4, 8192 * 8]}, "block_dim": range(1, 3)}
     results = npuviz.sweep(
@@ -72,6 +73,7 @@ def test_a_sweep_gives_what_single_launches_give():
     assert point.pipe_use.to_series().to_dict() == profile.pipes.share.to_series().to_dict()
 
 
+@pytest.mark.slow
 def test_a_loaded_kernel_keeps_its_text_and_a_point_may_fail_to_compile(tmp_path, threads):
     (path := tmp_path / "add.cpp").write_text(STREAM_ADD.read_text())
     kernel = npuviz.load(path, defines={"SLOTS": 1})
@@ -88,6 +90,7 @@ def test_a_loaded_kernel_keeps_its_text_and_a_point_may_fail_to_compile(tmp_path
     assert results.failure[1].item().startswith("CompileError") and np.isnan(results.pipe_use[1]).all()
 
 
+@pytest.mark.slow
 def test_no_kind_of_failure_loses_another_point():
     results = sweep_copy(["sound", "dies", "hangs", "wrong", "raises", "also sound"], max_workers=1)
     assert results.ok.values.tolist() == [True, False, False, False, False, True]

@@ -157,6 +157,7 @@ def compare(source, cores):
 
 @settings(max_examples=200)
 @given(programs())
+@pytest.mark.slow
 def test_one_core_has_no_miss_and_no_false_alarm(source):
     compare(source, 1)
 

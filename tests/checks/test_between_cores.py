@@ -83,6 +83,7 @@ def test_reading_a_neighbours_result(synchronised):
 @pytest.mark.parametrize(
     ("drains", "polls", "racing"), [(True, True, []), (False, True, ["middle"]), (True, False, ["middle", "ready"])]
 )
+@pytest.mark.slow
 def test_polling_synchronises(delay, drains, polls, racing):
     def relay(x, middle, y, ready):
         if get_block_idx() == 0:

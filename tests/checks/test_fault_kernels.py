@@ -64,6 +64,7 @@ def test_automatic_sync_changes_neither_verdict(name):
 
 
 @pytest.mark.parametrize("name", ["vector_chain", "index_ramp", "scalar_patch", "l1_refill", "unprimed_slot"])
+@pytest.mark.slow
 def test_the_help_mends_it(name, tmp_path):
     path, mended = CASES[name]["path"], tmp_path / f"{name}.cpp"
     mended.write_text(follow(path.read_text(), launch(path, 1)[0].findings))

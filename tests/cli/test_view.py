@@ -59,6 +59,7 @@ def test_misuse_exits_with_2_and_writes_nothing(tmp_path, capsys, arguments, cau
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
+@pytest.mark.slow
 def test_view_serves_whoever_has_the_address_until_interrupted(capsys):
     main([*FAULTY, "--save", "run"])
     with socket.create_server(("127.0.0.1", 0)) as taken:

@@ -64,6 +64,7 @@ def test_every_lesson_is_listed():
 
 
 @pytest.mark.parametrize("lesson", LESSONS)
+@pytest.mark.slow
 def test_the_starter_fails_and_the_solution_passes(shell, lesson):
     name, reason, words = LESSONS[lesson]
     puzzle = getattr(puzzles, name)

@@ -120,6 +120,7 @@ def changing(run, read):
 
 
 @LANGUAGES
+@pytest.mark.slow
 def test_watchpoints_stop_where_the_bytes_change(language, rng):
     run = add(language)
     for _ in range(3):

@@ -195,6 +195,7 @@ def odd(x, sort):
     ],
 )
 @pytest.mark.parametrize("options", [{"block_dim": 2}, {"core_type": "mix"}, {"max_steps": 2}])
+@pytest.mark.slow
 def test_every_panel_draws_every_step_of_odd_runs(sort, options):
     run = odd.launch(np.arange(-1, 15, dtype="float32"), sort, **options)
     screen = Screen(run._debugger, "all")

@@ -100,6 +100,7 @@ def test_times_respect_pipes_and_flags(program):
 
 
 @given(programs, st.integers(1, 3), st.randoms())
+@pytest.mark.slow
 def test_state_is_the_same_however_a_step_is_reached(program, cores, random):
     run = launch(program, cores)
     gm, ub = np.arange(ROWS * WIDTH, dtype="int32").reshape(ROWS, WIDTH), np.full((cores, TILES, WIDTH), -1, "int32")

@@ -80,6 +80,7 @@ def shuffler(data, program, spread):
     st.sampled_from([0, 3_000, 20_000, 1 << 30]),
     st.randoms(use_true_random=True),
 )
+@pytest.mark.slow
 def test_seeking_agrees_with_replay_from_the_start(dense_checkpoints, program, blocks, spread, budget_bytes, random):
     data = np.arange(blocks * ROWS * WIDTH, dtype="int32")
     record = shuffler.launch(data, program, spread, block_dim=blocks, history_bytes=budget_bytes)._record

@@ -32,6 +32,7 @@ def test_flash_attention(rng, schedule):
 
 @pytest.mark.parametrize(("m", "k", "n"), [(256, 384, 384), (129, 150, 203), (1, 1, 1)])
 @pytest.mark.parametrize("schedule", ["estimated", "random"])
+@pytest.mark.slow
 def test_cube_matmul(rng, m, k, n, schedule):
     a, b = rng.integers(-4, 5, (m, k)).astype("float16"), rng.integers(-4, 5, (k, n)).astype("float16")
     kernel = npuviz.load(examples.path("cube_matmul.cpp"))

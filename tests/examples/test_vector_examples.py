@@ -17,6 +17,7 @@ def launch(name, arch, *arguments):
     return run.outputs
 
 
+@pytest.mark.slow
 def test_softmax(rng, arch, rows, cols):
     x = rng.normal(200, 3, (rows, cols)).astype(np.float32)
     powers = np.exp(x.astype(float))

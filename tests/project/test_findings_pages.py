@@ -11,6 +11,7 @@ PAGES = sorted(page for page in (ROOT / "docs/findings").glob("*.md") if page.st
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.slow
 def test_page(page, tmp_path, monkeypatch, capsys):
     source, console, diff = re.findall(r"```\w+\n(.*?)```", page.read_text(), re.DOTALL)
     command, message = console.split("\n", 1)

@@ -275,6 +275,7 @@ def flattened(name, value, nesting=0):
 
 
 @given(st.lists(st.tuples(st.sampled_from(["bind", "append", "pop", "first", "nothing"]), nested), max_size=12))
+@pytest.mark.slow
 def test_python_variables_follow_any_series_of_changes(changes):
     expected = []
 

@@ -70,6 +70,7 @@ def launch(kernel, fault=0):
     return kernel.launch(np.zeros(8, np.int32), fault, core_type="vector")
 
 
+@pytest.mark.slow
 def test_a_made_up_chip_follows_its_own_mix_of_rules(kernel_for):
     on_a2a3, kernel = launch(kernel_for("a2a3")), kernel_for("toy")
     assert (list(on_a2a3.outputs["out"].values), kinds(on_a2a3)) == (list(range(-18, -26, -1)), ["race"])
@@ -158,6 +159,7 @@ def chip_tests(source):
     return [node.lineno for node in nodes if any(map(is_chip, suspects(node))) or is_keyed_by_name(node)]
 
 
+@pytest.mark.slow
 def test_no_source_outside_targets_asks_for_a_chip_by_name():
     for line in ('name == "a5"', '{"a2a3": 1}', "sizes[call.target.name]", 'f(archs=("a5",))', "target is A5"):
         assert chip_tests(line), line

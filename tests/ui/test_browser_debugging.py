@@ -156,7 +156,9 @@ def test_running_a_cell_again_frees_its_debugger(lab):
             for _ in range(times):
                 book.run(1)
                 book.run(2)
-            counts.append(book.run(3).locator(".jp-OutputArea-output").inner_text().split())
+            printed = book.run(3).locator(".jp-OutputArea-output")
+            expect(printed).to_contain_text(re.compile(r"\d+ \d+"))
+            counts.append(printed.inner_text().split())
         assert counts[0] == counts[1] and int(counts[0][0]) <= 3  # IPython keeps three results in _, __ and ___
         for cell in range(3):
             book.debugger(cell).get_by_role("button", name="Step").click()

@@ -179,6 +179,7 @@ def test_sizes_come_from_a_config_file(tmp_path, codec):
         vta.launch([Finish()], {}, config=path)
 
 
+@pytest.mark.slow
 def test_a_long_stream_is_checked_in_full():
     stream, dram, _ = layer(32)
     long = [*[Load("WGT", 0, 0x2000, 1)] * 4500, *stream]

@@ -71,6 +71,7 @@ def random_stream(rng, old):
 
 @pytest.mark.parametrize("encoding", ["new", "old"])
 @pytest.mark.parametrize("config", CONFIGS)
+@pytest.mark.slow
 def test_random_streams_match_a_plain_interpreter(config, encoding):
     form = {"config": CONFIGS[config], "encoding": encoding}
     for seed in range(12):

@@ -35,7 +35,7 @@ from npuviz.targets import Target
 from npuviz.util.errors import EntryError, UnsupportedError
 
 _NO_CPU_ASSERT = "NPUVIZ_NO_CPU_ASSERT"  # see include/ascendc/this_build.hpp
-_ASCENDC_CHIP = "__NPU_ARCH__=2201"  # see include/kernel_operator.h
+ASCENDC_CHIP = "__NPU_ARCH__=2201"  # see include/kernel_operator.h
 _TRAITS = ("tile_work", "vector_work", "cube_work", "cross_core_work", "manual_work", "launch", "system_workspace")
 
 
@@ -90,7 +90,7 @@ class Unit:
     @property
     def _advice(self) -> str:
         """What a refusal adds."""
-        if self.is_ascendc and _ASCENDC_CHIP not in self.target.macros:
+        if self.is_ascendc and ASCENDC_CHIP not in self.target.macros:
             return f'npuviz runs Ascend C only for arch="a2a3", and this is compiled for arch="{self.target.name}".'
         return ""
 

@@ -87,10 +87,11 @@ def load_operator(
         auto_sync: whether the compiler's automatic sync is on; if left out, as the project's CMake files say.
         max_host_seconds: give up on a tiling function, or any other host code, that runs this long.
     """
+    from npuviz.frontends.cpp.build import ASCENDC_CHIP
     from npuviz.hosts.operators.launcher import Launcher, Settings  # loads wasmtime
 
     target = targets.by_name(arch)
-    if target.name != "a2a3":
+    if ASCENDC_CHIP not in target.macros:
         raise UnsupportedError(f'npuviz runs Ascend C only for arch="a2a3", not for arch="{target.name}"')
     if not isinstance(name, str | None):
         raise ArgumentError(f"an operator's name must be a string, not {name!r:.40}")

@@ -143,6 +143,7 @@ def test_absurd_and_inconsistent_claims(good, tmp_path, change, cause):
     refused(edited(good, tmp_path / "edited", change), cause)
 
 
+@pytest.mark.slow
 def test_changed_bytes_never_give_another_run(good, tmp_path):
     whole, path, chance = good.read_bytes(), tmp_path / "changed", random.Random(0)
     original, outcomes = npuviz.open_run(good), set()
@@ -176,6 +177,7 @@ def use(run, folder):
     run.save(folder / "again")
 
 
+@pytest.mark.slow
 def test_a_changed_document_or_pool_is_refused_or_works(good, tmp_path, rounds=120):
     contents, chance, refusals = members(good), random.Random(0), 0
     original = json.loads(contents["run.json"])

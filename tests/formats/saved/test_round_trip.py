@@ -84,6 +84,7 @@ def test_instructions_whose_data_chooses_their_bytes(tmp_path, rng):
 
 
 @pytest.mark.parametrize("fault", ["race", "deadlock", "out-of-bounds", "uninitialized", "flag-leak", "limit"])
+@pytest.mark.slow
 def test_a_faulty_run(tmp_path, fault):
     run = double.launch(X, X, fault, max_steps=20)
     opened = reopened(run, tmp_path)
@@ -129,6 +130,7 @@ def test_copies_and_repeats_take_no_room(tmp_path, rng):
     assert (tmp_path / "run").stat().st_size < 3.1 * x.nbytes  # x, the sums in UB, and z at the end
 
 
+@pytest.mark.slow
 def test_opening_needs_no_source_file_compiler_or_scheduler(tmp_path, load_cpp):
     source = 'extern "C" __global__ AICORE void k(__gm__ int* out) { out[0] = 7; printf("größe %d\\n", 3); }'
     load_cpp(source).launch(np.zeros(1, "int32")).save(tmp_path / "run")
@@ -189,7 +191,12 @@ def test_an_array_keeps_its_type_and_shape(tmp_path, dtype, shape):
 
 # What a file does not hold field by field, and why that loses nothing.
 APART = {
-    "Instruction": {"compute": "`written` has its results", "flow": "in `flows`", "form": "only saves time"},
+    "Instruction": {
+        "compute": "`written` has its results",
+        "flow": "in `flows`",
+        "form": "only saves time",
+        "message": "only a running program takes it",
+    },
     "GlobalArray": {"has_values": "whether `data` is there", "placed": "only the checks read it"},
     "Finding": {"evidence": "its fields stand beside the finding's own"},
     "Evidence": {"sources": "the launch's", "make_witness": "needs the program"},

@@ -50,6 +50,7 @@ def opened(name):
 
 
 @pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.slow
 def test_it_opens_as_it_was_launched_and_saves_again(name, tmp_path):
     expected = EXPECTED[name]
     assert digest((FOLDER / f"{name}.npuviz").read_bytes()) == expected["file"]

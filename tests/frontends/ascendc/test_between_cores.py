@@ -84,6 +84,7 @@ def launch(case, *numbers, workspace=0, size=512, core_type="vector", block_dim=
         *(("hard", "mix", 2), ("mixed", "mix", 2), ("by_cube", "mix", 1)),
     ],
 )
+@pytest.mark.slow
 def test_a_core_sees_what_its_neighbour_published(case, core_type, blocks, schedule):
     run = launch(case, core_type=core_type, block_dim=blocks, schedule=schedule)
     count = 8 * blocks * (2 if core_type == "mix" else 1)

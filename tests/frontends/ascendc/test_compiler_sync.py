@@ -66,6 +66,7 @@ def test_without_it_the_help_is_in_ascend_c_and_mends_the_kernel(tmp_path):
         ("a.GetValue(63)", "((__ubuf__ float*)a.GetPhyAddr())[63]", "MTE2_S"),
     ],
 )
+@pytest.mark.slow
 def test_it_adds_nothing_between_the_other_pipes_or_for_a_pointer(tmp_path, old, new, pipes):
     text = RELIES_ON_IT.replace(old, new)
     (race,) = [item for item in npuviz.load(written(tmp_path, text)).launch(X, 0 * X).findings if item.kind == "race"]

@@ -182,6 +182,7 @@ def result(run, dtype, *shape):
 
 @pytest.mark.parametrize("name", DTYPES)
 @pytest.mark.parametrize("shape", [(32, 64, 48), (19, 71, 21), (1, 100, 33)])
+@pytest.mark.slow
 def test_products_of_each_type(rng, name, shape):
     a, b, expected = operands(rng, DTYPES[name], *shape)
     pack = nibbles if name == "int4" else np.asarray

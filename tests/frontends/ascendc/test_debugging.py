@@ -64,6 +64,7 @@ def test_it_is_saved_shared_and_asked_every_question(run, tmp_path, rng):
     hammer(run, rng)
 
 
+@pytest.mark.slow
 def test_a_sweep_keeps_the_switch_of_the_automatic_sync(load_ascendc):
     text = """
     extern "C" __global__ __aicore__ void kernel(GM_ADDR x) {

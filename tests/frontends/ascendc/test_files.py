@@ -44,6 +44,7 @@ int main() {
 """
 
 
+@pytest.mark.slow
 def test_a_kernel_and_its_wrapper_load_whatever_the_rest_of_the_host_uses(tmp_path):
     path = tmp_path / "fill.asc"
     path.write_text(PROGRAM)

@@ -173,6 +173,7 @@ SCALED, NZ, NIBBLES = 4, 5, 6
 
 
 @pytest.mark.parametrize("which", range(len(TYPES)))
+@pytest.mark.slow
 def test_each_type_and_transposition_on_a_cube_core(cube_only, rng, which):
     operand, result, bias_type = TYPES[which]
     shapes = {NZ: [(48, 80, 208)], NIBBLES: [(37, 70, 150)]}.get(which, [(65, 77, 203), (1, 3, 5)])
@@ -198,6 +199,7 @@ def run_mixed(kernel, rng, case, rounds=0, **options):
 
 
 @pytest.mark.parametrize("counts", [(0, 0), (2, 0), (0, 1), (1, 3), (5, 5)])
+@pytest.mark.slow
 def test_two_vector_cores_may_ask_any_number_of_times(mixed, rng, counts):
     run, product = run_mixed(mixed, rng, "ROUNDS", counts[0] | counts[1] << 4)
     assert not faults(run)

@@ -82,6 +82,7 @@ def test_the_buffers_take_turns_and_each_deque_waits_for_its_enque():
     assert "inQueueX.DeQue" in source[wait.line - 1] and "inQueueX.EnQue" in source[wait.set_flag.line - 1]
 
 
+@pytest.mark.slow
 def test_deleting_any_queue_call_gives_one_finding_that_names_the_queue(tmp_path):
     lines = examples.path("queue_add").read_text().split("\n")
     calls = [(at, call) for at, line in enumerate(lines) if (call := re.search(r"(\w+)\.(FreeTensor|EnQue)", line))]

@@ -62,6 +62,7 @@ def test_a_name_without_its_namespace_is_not_refused(tmp_path):
         npuviz.load(tmp_path / "k.asc")
 
 
+@pytest.mark.slow
 def test_another_chip_has_only_what_pto_kernels_use(load_ascendc):
     with pytest.raises(npuviz.UnsupportedError, match='only for arch="a2a3"') as error:
         load_ascendc("__global__ __aicore__ void k() { GetBlockIdx(); AscendC::LocalTensor<half> x; }", arch="a5")

@@ -65,6 +65,7 @@ print(*(finding.kind for finding in kernel.launch(numpy.ones(1, "int32"), block_
 
 
 @linux_only
+@pytest.mark.slow
 def test_cores_that_do_not_fit_under_a_cap_on_memory_are_a_finding(tmp_path):
     path = tmp_path / "kernel.cpp"
     path.write_text("__global__ AICORE void k(__gm__ int* x) { if (*x) pipe_barrier(PIPE_V); }")

@@ -142,6 +142,7 @@ def test_an_inferred_vector_launch_notes_the_subblock_id(load_cpp):
 
 
 @pytest.mark.parametrize("include", ['#include "value.h"', '#define FILE "value.h"\n#include FILE'])
+@pytest.mark.slow
 def test_the_cache_is_used_until_anything_changes(load_cpp, tmp_path, monkeypatch, include):
     compiles = []
     real = toolchain.to_ir

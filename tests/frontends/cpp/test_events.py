@@ -28,6 +28,7 @@ ADD = """
 
 
 @pytest.mark.parametrize(("arch", "barriers"), [("a2a3", 1), ("a5", 0)])
+@pytest.mark.slow
 def test_events_become_flags_and_barriers(load_cpp, rng, arch, barriers):
     x = rng.random(128, np.float32)
     run = load_cpp(ADD, arch=arch).launch(x, np.zeros_like(x), core_type="vector", block_dim=2)

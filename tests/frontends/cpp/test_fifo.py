@@ -66,6 +66,7 @@ ROUND_TRIP = """
 @pytest.mark.parametrize(
     ("arch", "split"), [("a2a3", "TILE_UP_DOWN"), ("a2a3", "TILE_LEFT_RIGHT"), ("a5", "TILE_LEFT_RIGHT")]
 )
+@pytest.mark.slow
 def test_tiles_go_both_ways(load_cpp, rng, arch, split):
     kernel = load_cpp(ROUND_TRIP, arch=arch, defines={"SPLIT": split})
     for rounds in (1, 2, 5):

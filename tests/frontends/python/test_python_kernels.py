@@ -178,6 +178,7 @@ def test_endless_loops_end_in_a_finding():
 
 
 @pytest.mark.parametrize("language", ["python", "c++"])
+@pytest.mark.slow
 def test_ctrl_c_stops_a_launch_and_loses_nothing(load_cpp, language):
     @npuviz.kernel
     def spin(x, for_ever):
@@ -204,6 +205,7 @@ def test_ctrl_c_stops_a_launch_and_loses_nothing(load_cpp, language):
     assert kernel.launch(x, False).outputs["x"][0] == 5
 
 
+@pytest.mark.slow
 def test_importing_npuviz_loads_no_heavy_package():
     code = "import sys, npuviz, npuviz.pto; print({'bokeh', 'ipywidgets', 'IPython', 'wasmtime'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"

@@ -46,6 +46,7 @@ def each(function, *arrays):
 
 
 @pytest.mark.parametrize(("name", "dtype"), CALLS)
+@pytest.mark.slow
 def test_a_function_of_one_tensor_writes_its_count_and_no_more(rng, name, dtype):
     function, domain = OF_ONE[name]
     x = rng.uniform(*domain, 77).astype(dtype)

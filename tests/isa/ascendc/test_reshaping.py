@@ -19,6 +19,7 @@ PATTERNS = {
 
 @pytest.mark.parametrize("name", REDUCTIONS)
 @pytest.mark.parametrize(("rows", "cols"), [(5, 3), (3, 75)])
+@pytest.mark.slow
 def test_a_pattern_reduces_padded_rows_or_their_columns(rng, name, rows, cols):
     x = rng.uniform(0.8, 1.2, (rows, cols)).astype("f")
     x = (x > 1).astype("f") if name in ("Any", "All") else x

@@ -67,6 +67,7 @@ def converted(value, dtype, mode):
 
 
 @pytest.mark.parametrize(("src", "dst"), MODES)
+@pytest.mark.slow
 def test_each_conversion_in_each_mode(calls, rng, src, dst):
     source, target, count = TYPES[src], TYPES[dst], 140
     if issubclass(source, np.integer):

@@ -104,6 +104,7 @@ def only_fault(run):
 
 
 @pytest.mark.parametrize("name", ARITHMETIC)
+@pytest.mark.slow
 def test_each_call_with_a_count_and_with_bits(calls, rng, name):
     cpp_type, operands, function = ARITHMETIC[name]
     dtype = TYPES[cpp_type]

@@ -34,6 +34,7 @@ def test_a_conversion_without_a_value_stays_as_written():
     assert formatted("%d and %s %", 1) == "1 and %s %"
 
 
+@pytest.mark.slow
 def test_cpp_prints_once_in_whole_lines(load_cpp, capsys):
     kernel = load_cpp("""
         #include <iostream>

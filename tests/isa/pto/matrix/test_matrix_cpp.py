@@ -14,6 +14,7 @@ def outcome(entry, *arrays, arch="a2a3"):
     return run.outputs["out"].values
 
 
+@pytest.mark.slow
 def test_bias_and_quantisation(rng):
     a, b, bias = random(rng, (32, 32), np.int8), random(rng, (32, 32), np.int8), random(rng, 32, np.int32)
     scales = np.arange(1, 33, dtype=np.float32) / 4
@@ -25,12 +26,14 @@ def test_bias_and_quantisation(rng):
     np.testing.assert_array_equal(out[3072:].reshape(16, 16), (c * scales).astype(np.half)[16:, 16:])
 
 
+@pytest.mark.slow
 def test_unit_flags_and_tf32():
     a = np.full((32, 32), 1 + 2**-14, np.float32)
     out = outcome("take_turns", a, np.eye(32, dtype=np.float32), np.zeros((2, 32, 32), np.float32))
     np.testing.assert_array_equal(out, [2 * a, np.full_like(a, 2)])
 
 
+@pytest.mark.slow
 def test_convolution(rng):
     x, w = random(rng, (4, 4, 16), np.half), random(rng, (3, 3, 16, 16), np.half)
     padded = np.pad(x.astype(float), [(1, 1), (1, 1), (0, 0)], constant_values=2)
@@ -38,6 +41,7 @@ def test_convolution(rng):
     np.testing.assert_array_equal(outcome("convolve", x, w, np.zeros((4, 4, 16), np.float32)), expected)
 
 
+@pytest.mark.slow
 def test_windows_views_and_custom_padding():
     x = np.arange(512, dtype=np.float32).reshape(32, 16)
     expected = [[0, 1, 2, -2, -2, -2, -2, -2], *x[:16, 8:], *x[16:, :8]]

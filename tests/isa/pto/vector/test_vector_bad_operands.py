@@ -62,6 +62,7 @@ def make_call(name, dice, table):
 
 
 @pytest.mark.parametrize("arch", ["a2a3", "a5"])
+@pytest.mark.slow
 def test_random_operands_never_crash(arch):
     @npuviz.kernel(arch=arch)
     def kernel(table):

@@ -94,6 +94,7 @@ def rounded_exactly(value, precision_bits, mode):
         (np.int64, np.float32, 24),
     ],
 )
+@pytest.mark.slow
 def test_rounding_to_floats_matches_rational_arithmetic(rng, source, target, precision_bits, mode):
     # Values at, and one step to either side of, the halfway points between the target's numbers.
     spare_bits = {np.float32: 24, np.int32: 30, np.int64: 62}[source] - precision_bits
