@@ -164,6 +164,7 @@ def test_an_interrupt_leaves_the_launches_so_far_and_no_process(program, words, 
         ),
         ('#include "acl/acl_op.h"\n', "main.cpp:1: npuviz does not model `acl/acl_op.h`"),
         ('extern "C" int rtKernelLaunch(); int main() { rtKernelLaunch(); }', "does not model `rtKernelLaunch`"),
+        ('#include "kernel_operator.h"\nAscendC::SortConfig config;', "does not model `AscendC::SortConfig`"),
         ("int main() { retrun 0; }", "main.cpp:1:14: error: use of undeclared identifier 'retrun'"),
     ],
 )

@@ -94,6 +94,8 @@ def _lacked(output: str) -> dict[str, str]:
         header, name = _VENDORS_HEADER.match(message), vendor_names.unknown_name(message)
         if header or (_VENDORS_CALL.fullmatch(name) and not _is_declared(name)):
             found.setdefault(header[1] if header else name, f"{where}: ")
+        elif "::" in (qualified := vendor_names.lacked(message, is_ascendc=True)):
+            found.setdefault(qualified, f"{where}: ")
     for name in re.findall(r"undefined reference to .(\w+)", output):
         if _VENDORS_CALL.fullmatch(name):
             found.setdefault(name, "")
