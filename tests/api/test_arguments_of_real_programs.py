@@ -87,6 +87,7 @@ PREPARING = """
 """
 
 
+@pytest.mark.slow
 def test_a_wrapper_allocates_and_fills_device_memory(load_cpp):
     kernel, given = load_cpp(PREPARING, "wrapper"), np.array([99], "i4")
     run = kernel.launch(given, 1100, 0, False)

@@ -156,6 +156,7 @@ def test_a_flag_left_set_carries_over_to_the_next_launch_that_waits_for_it(add):
     assert kinds(copier().launch(x, y)) == []
 
 
+@pytest.mark.slow
 def test_old_runs_are_let_go_and_come_back_the_same(add):
     device = npuviz.Device()
     x, ones = device.array(X), device.array(0 * X + 1)

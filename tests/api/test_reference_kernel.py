@@ -46,6 +46,7 @@ def test_tiles_have_the_kernels_names_and_addresses(xyz):
 
 
 @pytest.mark.parametrize("entry", ["call_kernel", "runTAdd<half,20,2048>"])
+@pytest.mark.slow
 def test_other_entries(xyz, entry):
     x, y, z = xyz
     kernel = npuviz.load(reference_kernel(), entry)
@@ -60,6 +61,7 @@ def test_its_guard_leaves_nothing_on_a5(xyz):
 
 
 @pytest.mark.parametrize(("arch", "slots", "cores"), [("a2a3", 1, 1), ("a2a3", 2, 20), ("a5", 3, 48), ("a2a3", 2, 70)])
+@pytest.mark.slow
 def test_stream_add(rng, arch, slots, cores):
     x, y = rng.standard_normal((2, 8192 * 75)).astype("float16")
     kernel = npuviz.load(KERNELS / "bench/stream_add.cpp", arch=arch, defines={"SLOTS": slots})

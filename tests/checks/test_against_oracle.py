@@ -164,6 +164,7 @@ def test_one_core_has_no_miss_and_no_false_alarm(source):
 
 @settings(max_examples=80)
 @given(programs(cores=2, works=3))
+@pytest.mark.slow
 def test_two_cores_have_no_miss_and_no_false_alarm(source):
     compare(source, 2)
 

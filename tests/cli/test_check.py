@@ -89,6 +89,7 @@ def test_a_python_kernel(tmp_path, capsys):
         ("--block-dim=0", "missing `out`"),
     ],
 )
+@pytest.mark.slow
 def test_misuse_exits_with_2_and_names_the_cause(argument, cause, capsys):
     assert main(["check", REFILL, "-DBUG=0", argument, "x.npy", "n=6"]) == 2
     printed = capsys.readouterr()

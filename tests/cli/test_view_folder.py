@@ -57,6 +57,7 @@ def test_a_page_opens_any_launch_and_steps_through_it(view):
     assert view("--launch", 2)[2]["launches"]["open"] == 2
 
 
+@pytest.mark.slow
 def test_html_holds_one_launch(view, out):
     assert "holds launch 1" in view("--html", out / "page.html")[1]
     assert "<title>racing_add " in (out / "page.html").read_text()

@@ -163,6 +163,7 @@ def test_a_run_opens_on_its_error_which_can_be_closed():
     assert debugger.focus.opened().position == 0
 
 
+@pytest.mark.slow
 def test_a_frame_is_plain_data_and_depends_only_on_the_focus(run, debugger):
     chance = random.Random(0)
     moves = [Step(1), Step(-1), NextCore(1), GoToCount(20), RunUntil("wait"), ZoomTimeline(1), ZoomTimeline(-1)]

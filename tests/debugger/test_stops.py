@@ -62,6 +62,7 @@ def test_a_line_that_issues_nothing_moves_down_and_a_call_counts():
 
 
 @LANGUAGES
+@pytest.mark.slow
 def test_conditions(language):
     run = add(language)
     adds = {core: steps_where(run, op="TADD", core=core) for core in range(3)}
@@ -103,6 +104,7 @@ def test_a_condition_that_fails_leaves_the_run_where_it_was():
         (lambda run: run.resume("end"), "until must be one of"),
     ],
 )
+@pytest.mark.slow
 def test_bad_stops_are_refused(call, words):
     run = add("c++")
     with pytest.raises(npuviz.ArgumentError, match=words):

@@ -37,6 +37,7 @@ def vec(address, rows=1, cols=8):
 
 
 @pytest.mark.parametrize(("slots", "tiles"), [(1, 6), (2, 6), (3, 6), (2, 1)])
+@pytest.mark.slow
 def test_buffers_are_grouped_at_any_depth(slots, tiles):
     assert groups(add(slots, tiles)) == [[f"{name}[{s}]" for s in range(slots)] for name in ("xs", "ys", "zs")]
 

@@ -77,6 +77,7 @@ def calls_by_step(run, program):
 
 
 @given(programs)
+@pytest.mark.slow
 def test_exactly_the_calls_that_can_complete_do(program):
     run, done = launch(program), completable(program)
     assert sorted(call for _, call in calls_by_step(run, program)) == sorted(program[at] for at in done)
@@ -130,6 +131,7 @@ def long_add():
 
 
 @pytest.mark.parametrize("budget_bytes", [0, 40_000, 1 << 30])
+@pytest.mark.slow
 def test_checkpoints_agree_with_replay_from_the_start(long_add, rng, budget_bytes):
     record = long_add()._record
     history = History(record, budget_bytes)

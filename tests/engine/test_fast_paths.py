@@ -109,6 +109,7 @@ def _launches(rng):
     )
 
 
+@pytest.mark.slow
 def test_seeking_in_real_kernels(dense_checkpoints, launches, rng):
     for kernel, arguments in launches:
         record = kernel.launch(*arguments, block_dim=3)._record
@@ -135,6 +136,7 @@ def churn(data, program):
 
 
 @given(st.lists(st.tuples(st.sampled_from(["add", "add", "load", "spoil"]), *[st.integers(0, 3)] * 2), max_size=6))
+@pytest.mark.slow
 def test_marks_that_have_settled_need_no_following(program):
     data = np.arange(8 * WIDTH, dtype="int32")
     fast = churn.launch(data, program)

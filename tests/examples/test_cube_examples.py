@@ -7,6 +7,7 @@ from npuviz.testing import assert_clean
 
 
 @pytest.mark.parametrize("arch", ["a2a3", "a5"])
+@pytest.mark.slow
 def test_double_buffered_gemm(rng, arch):
     a, b = rng.integers(-4, 5, (256, 192)).astype("float16"), rng.integers(-4, 5, (192, 384)).astype("float16")
     kernel = npuviz.load(examples.path("double_buffered_gemm.cpp"), arch=arch)

@@ -19,6 +19,7 @@ def launch(kernel, rng, m, n, k, blocks):
 
 
 @pytest.mark.parametrize(("m", "n", "k", "blocks"), [(256, 128, 256, 1), (301, 72, 300, 2), (1, 8, 1, 2)])
+@pytest.mark.slow
 def test_it_is_clean_and_right(kernel, rng, m, n, k, blocks):
     run, expected = launch(kernel, rng, m, n, k, blocks)
     assert not run.findings
@@ -26,6 +27,7 @@ def test_it_is_clean_and_right(kernel, rng, m, n, k, blocks):
     assert {"MTE1", "M", "FIX", "V"} <= set(run.timeline["pipe"].values)
 
 
+@pytest.mark.slow
 def test_a_saved_run_opens_whole(kernel, rng, tmp_path):
     run, _ = launch(kernel, rng, 100, 72, 80, 1)
     run.save(tmp_path / "matmul.npuviz")

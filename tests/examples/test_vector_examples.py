@@ -25,6 +25,7 @@ def test_softmax(rng, arch, rows, cols):
     np.testing.assert_allclose(got["y"], powers / powers.sum(1, keepdims=True), 1e-5)
 
 
+@pytest.mark.slow
 def test_layer_norm(rng, arch, rows, cols):
     x, gamma, beta = (rng.normal(1, 2, shape).astype(np.float32) for shape in ((rows, cols), cols, cols))
     wanted = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-3) * gamma + beta
@@ -32,6 +33,7 @@ def test_layer_norm(rng, arch, rows, cols):
     np.testing.assert_allclose(got["y"], wanted, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_top_k(rng, arch, rows, cols):
     x, k = rng.normal(-5, 1, (rows, cols)).astype(np.float32), min(cols, 11)
     got = launch("top_k", arch, x, np.zeros((rows, k), np.float32), np.zeros((rows, k), np.uint32), rows, cols, k)

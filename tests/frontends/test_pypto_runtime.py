@@ -60,6 +60,7 @@ def tensor(*shape):
 
 
 @pytest.mark.parametrize("shape", [(7,), (3, 5), (2, 3, 4), (2, 3, 4, 5)])
+@pytest.mark.slow
 def test_reads_agree_with_numpy(probe, shape):
     values, rng = tensor(*shape), np.random.default_rng(0)
     assert probe(values, RANK, 0)[0] == len(shape)
@@ -167,6 +168,7 @@ extern "C" [aicore] void entry(CoreFuncParam* param, int64_t GMStackBase, __gm__
 
 @pytest.mark.parametrize("header", ["ours", "the vendor's"])
 @pytest.mark.parametrize("defines", [{}, {"__TILE_FWK_AICPU__": 1}], ids=["AICore", "AICPU"])
+@pytest.mark.slow
 def test_an_entry_with_the_runtimes_own_signature(tmp_path, defines, header):
     (tmp_path / "entry.cpp").write_text(ENTRIES)
     if header != "ours":  # it reads our structs itself, and so checks their layout

@@ -212,6 +212,7 @@ def test_highlighting():
     [np.float32(1)[...], np.zeros((0, 3)), np.ones(3, bool), np.zeros(2, "i2,f4"), np.ones((2, 1, 3), "complex64")],
     ids=["scalar", "empty", "bool", "structs", "complex"],
 )
+@pytest.mark.slow
 def test_every_pane_works_on_odd_arrays_and_wild_addresses(array, rng):
     @npuviz.kernel
     def wild(x):

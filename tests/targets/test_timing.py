@@ -142,6 +142,7 @@ def test_cores_share_the_memory_and_the_cache():
     ("n", "microseconds", "percents"),
     [(1536, 38.8, (54.5, 42.2, 72.2, 7.7)), (3072, 206.7, (79.0, 62.0, 90.9, 5.8))],
 )
+@pytest.mark.slow
 def test_a_gemm_with_the_published_tiling_takes_the_published_time(n, microseconds, percents):
     defines = {"ROWS": 128, "COLS": 256, "PANEL": 256, "SLOTS": 2}
     a, c = np.zeros((n, n), "float16"), np.zeros((n, n), "float32")

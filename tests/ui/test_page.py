@@ -263,6 +263,7 @@ def test_other_runs(browser, tmp_path, launch):
         assert place(page)[0] == run.timeline.sizes["step"]
 
 
+@pytest.mark.slow
 def test_a_page_keeps_within_its_limits_or_says_how(tmp_path, rng):
     x = rng.standard_normal(8192 * 24).astype("float16")
     run, path = npuviz.load(KERNELS / "bench/stream_add.cpp").launch(x, -3 * x, x, x.size, block_dim=2), tmp_path / "p"

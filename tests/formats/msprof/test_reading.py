@@ -67,6 +67,7 @@ def test_a_timeline_has_a_runs_variables_and_stands_beside_it(tmp_path):
 
 
 @given(st.lists(st.tuples(st.integers(0, 40), st.integers(0, 15)), min_size=1, max_size=12))
+@pytest.mark.slow
 def test_busy_time_is_the_union_however_instructions_overlap(tmp_path, spans):
     events = [_with(ts=start, dur=length)["traceEvents"][0] for start, length in spans]
     loaded = npuviz.load_profile(written(tmp_path, "trace.json", events), clock_mhz=1)
@@ -253,6 +254,7 @@ def _reads_or_is_refused(path):
 
 @pytest.mark.parametrize("whole", [INSTRUCTIONS, PIPE_USE, OPERATOR, dump(3), block(2, merged_trace())], ids=range(5))
 @given(at=st.integers(0, 2000), length=st.integers(0, 30), junk=st.binary(max_size=4))
+@pytest.mark.slow
 def test_no_damage_to_the_bytes_crashes_a_reader(tmp_path, whole, at, length, junk):
     data = whole if isinstance(whole, bytes) else whole.encode()
     at %= len(data)
@@ -265,6 +267,7 @@ def test_no_damage_to_the_bytes_crashes_a_reader(tmp_path, whole, at, length, ju
     key=st.sampled_from(["name", "ph", "pid", "tid", "ts", "dur", "id", "args"]),
     value=st.sampled_from([None, True, -1, 1e300, 0, "", "B", "core99999", [], {}, {"code": 1, "pc_addr": 2}]),
 )
+@pytest.mark.slow
 def test_no_odd_field_crashes_the_trace_reader(tmp_path, trace, at, key, value):
     trace = copy.deepcopy(trace)
     trace["traceEvents"][at][key] = value

@@ -57,11 +57,13 @@ def idle(x):
 X = np.arange(8, dtype="float32")
 
 
+@pytest.mark.slow
 def test_every_step_of_a_cpp_kernel(tmp_path):
     run = pingpong(tiles=3, cores=1)
     assert_same(run, reopened(run, tmp_path), stops=run._record.steps)
 
 
+@pytest.mark.slow
 def test_a_mixed_launch_with_fractal_layouts_and_cross_core_flags(tmp_path, rng):
     q, k, v = rng.standard_normal((3, 64, 64)).astype("float16")
     floats = np.zeros((64, 64), "float32")

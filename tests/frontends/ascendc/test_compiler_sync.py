@@ -48,6 +48,7 @@ def test_it_orders_the_scalar_unit_and_dependent_vector_calls_and_says_so(tmp_pa
     assert run.locals["last"] == 63 and run.tile("b").shape == (1, 64)
 
 
+@pytest.mark.slow
 def test_without_it_the_help_is_in_ascend_c_and_mends_the_kernel(tmp_path):
     text = RELIES_ON_IT.replace("b.SetValue(1, b.GetValue(2));", "const float second = b.GetValue(2);\nb(1) = second;")
     run = npuviz.load(written(tmp_path, text), auto_sync=False).launch(X, 0 * X)

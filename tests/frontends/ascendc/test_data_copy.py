@@ -61,6 +61,7 @@ def result(run):
 
 
 @pytest.mark.parametrize("case", ["load", "store", "move"])
+@pytest.mark.slow
 def test_bursts_have_gaps_in_blocks(case, rng):
     for count, length, src_gap, dst_gap in rng.integers(0, 6, (6, 4)).tolist():
         source, expected = (FILL, np.zeros(2048, "f4")) if case == "store" else (X, FILL.copy())

@@ -87,6 +87,7 @@ __global__ %s void who(__gm__ int32_t* out) { %s; sign(out); }
         ("__aicore__", "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1)", [100, 101, 200, 201, 0, 0]),
     ],
 )
+@pytest.mark.slow
 def test_a_kernel_runs_on_the_cores_that_it_declares(load_ascendc, qualifier, statement, expected):
     run = load_ascendc(WHO % (qualifier, statement)).launch(np.zeros(96, np.int32), block_dim=2)
     assert run.outputs["out"].values[::16].tolist() == expected

@@ -132,6 +132,7 @@ extern "C" __global__ __aicore__ void forms(GM_ADDR x, GM_ADDR out) {
 """
 
 
+@pytest.mark.slow
 def test_bound_queues_queues_in_place_and_pools_that_share_memory(load_ascendc):
     kernel = load_ascendc(OTHER_FORMS)
     for seed in range(3):

@@ -24,6 +24,7 @@ def refused(error):
     return {name: int(line) for line, name in re.findall(r":(\d+): npuviz does not model `(.*)`", str(error.value))}
 
 
+@pytest.mark.slow
 def test_one_error_names_all_that_a_kernel_lacks(load_ascendc):
     with pytest.raises(npuviz.UnsupportedError) as error:
         load_ascendc(LACKING, "lacking")

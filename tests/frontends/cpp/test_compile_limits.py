@@ -44,6 +44,7 @@ def test_a_huge_array_runs_out_of_memory(load_cpp):
         load_cpp("char big[3000000000] = {1};\n__global__ AICORE void k(int n) { big[n] = 1; }")
 
 
+@pytest.mark.slow
 def test_too_much_output_is_not_worked_on(load_cpp):
     with pytest.raises(npuviz.CompileError, match=r"compiles to [\d,]+ bytes.*max_compile_bytes"):
         load_cpp(doubled(16), max_compile_bytes=200 << 20)

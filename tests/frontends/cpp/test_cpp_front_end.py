@@ -175,6 +175,7 @@ SAVED = '// 加载數據誠\n#include "the part.h"\n__global__ AICORE void k(int
     ("encoding", "newline"),
     [("utf-8", "\r\n"), ("utf-8-sig", "\n"), ("gbk", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")],
 )
+@pytest.mark.slow
 def test_source_as_people_save_it(tmp_path, encoding, newline):
     folder = tmp_path / "my kernels; (新) #1 $x"
     (folder / "in clude").mkdir(parents=True)

@@ -33,6 +33,7 @@ def test_only_an_entry_that_reaches_it_is_refused(load_cpp):
 @pytest.mark.parametrize(
     ("entry", "name"), [("raw", "copy_gm_to_ubuf_align_v2"), ("remote", "comm::TNOTIFY"), ("in_registers", "RegTensor")]
 )
+@pytest.mark.slow
 def test_the_refusal_gives_name_and_line(tmp_path, entry, name):
     path = tmp_path / "mixed.cpp"
     path.write_text(MIXED)

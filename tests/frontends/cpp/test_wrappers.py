@@ -55,6 +55,7 @@ def faults(run):
 
 
 @pytest.mark.parametrize("blocks", [2, 110])
+@pytest.mark.slow
 def test_on_chip_memory_starts_each_launch_never_written(wrapper, blocks, tmp_path):
     for options in ({}, {"schedule": "random"}):
         run = launched(wrapper, blocks, RIGHT, **options)

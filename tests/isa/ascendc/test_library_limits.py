@@ -74,6 +74,7 @@ RUNS = {name: (bench.case(fault[0]), bench.case(fault[3])) for name, fault in FA
 
 
 @pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.slow
 def test_a_fault_is_one_finding_and_its_help_leads_to_a_clean_run(name):
     broken, mended = RUNS[name]
     (finding,) = broken(X, X).findings
@@ -133,6 +134,7 @@ ORDERED = {snippet: by_hand.case(snippet) for snippet in ORDERS}
 
 
 @pytest.mark.parametrize("snippet", ORDERS)
+@pytest.mark.slow
 def test_a_call_has_only_the_vendors_barriers(snippet):
     assert [finding.kind for finding in ORDERED[snippet](X).findings] == ORDERS[snippet]
 

@@ -30,6 +30,7 @@ LAYER = {
 
 @pytest.mark.parametrize("dtype", LAYER)
 @pytest.mark.parametrize("cols", [WIDTH, 27])
+@pytest.mark.slow
 def test_layer_norm(data, dtype, cols):
     x, gamma, beta, _ = data
     result = LAYER[dtype](*(item.astype(dtype) for item in data), m=ROWS, n=WIDTH, k=cols)

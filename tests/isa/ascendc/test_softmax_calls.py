@@ -39,6 +39,7 @@ WHOLE = {
 
 
 @pytest.mark.parametrize("types", WHOLE)
+@pytest.mark.slow
 def test_softmax_gives_each_rows_sum_and_maximum_a_block(x, types):
     data, statistics = map(np.dtype, types)
     powers, total, largest = parts(x)

@@ -57,6 +57,7 @@ def with_bits(rng, dtype):
 
 
 @pytest.mark.parametrize("mode", range(6))
+@pytest.mark.slow
 def test_each_comparison(calls, rng, mode):
     memory = np.rint(filled(rng, "float32").view("float32")).view("uint8")
     a, b = (get(memory, start, "float32", 192) for start in (A, B))

@@ -55,6 +55,7 @@ def kernel(tmp_path_factory):
         (128 + 20, [*range(16, 24), 128 + 20]),
     ],
 )
+@pytest.mark.slow
 def test_an_element_is_traced_to_just_its_sources(kernel, element, sources):
     run = kernel.launch(X, 0 * X)
     run.seek(run.timeline.sizes["step"])

@@ -99,6 +99,7 @@ def launch(tmp_path_factory):
         *((case, 2 * X) for case in ("restored", "enough for floats", "narrow rows", "reset by a tile instruction")),
     ],
 )
+@pytest.mark.slow
 def test_it_is_clean_and_right(launch, case, expected):
     run = launch(case)
     assert not kinds(run) and (run.outputs["result"] == expected).all()

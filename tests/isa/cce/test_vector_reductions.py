@@ -57,6 +57,7 @@ def values_by_repeat(memory, dtype, given):
 
 
 @pytest.mark.parametrize("call", GROUPED)
+@pytest.mark.slow
 def test_groups_with_an_active_lane_give_a_result_and_others_write_nothing(calls, rng, call):
     (size, function), memory = GROUPED[call], whole_numbers(rng, "float16")
     for bits in ({"low": 2**64 - 1, "high": 2**64 - 1}, random_bits(rng), {"low": 0x0F00_0000_0006, "high": 0}):

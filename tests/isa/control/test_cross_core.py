@@ -26,6 +26,7 @@ ROTATE = """
 
 
 @pytest.mark.parametrize(("arch", "mode"), [("a2a3", "Hard"), ("a5", "Hard"), ("a2a3", "Soft")])
+@pytest.mark.slow
 def test_syncall_orders_every_core(load_cpp, arch, mode):
     kernel = load_cpp(ROTATE, arch=arch, defines={"MODE": mode})
     for core_type, each in [("vector", 1), ("mix", 3)]:

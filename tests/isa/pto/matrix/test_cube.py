@@ -192,6 +192,7 @@ def word(scale=0.0, offset=0, signed=False, shift=1):
     ],
 )
 @pytest.mark.parametrize("route", ["TSTORE", "TSTORE_FP", "TMOV", "TMOV_FP"])
+@pytest.mark.slow
 def test_the_fix_pipe_converts_and_quantises(rng, route, arch, source, dtype, quant, relu, reference):
     a, b = random(rng, (16, 32), source), random(rng, (32, 64), source)
     by_column = route.endswith("_FP") and quant is not None

@@ -28,6 +28,7 @@ DTYPES = [np.int8, np.float16, np.float32]
         ("a5", "Mat", "DN", "NZ"),
     ],
 )
+@pytest.mark.slow
 def test_a_load_puts_each_element_where_the_layout_says(rng, arch, loc, source, layout, dtype):
     matrix, unit = random(rng, (32, 64), dtype), 32 // np.dtype(dtype).itemsize
     stored = np.empty(matrix.size, dtype)

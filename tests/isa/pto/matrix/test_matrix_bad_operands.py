@@ -76,6 +76,7 @@ class Operands:
 
 
 @pytest.mark.parametrize("op", [*OURS, "TTRANS"])
+@pytest.mark.slow
 def test_no_operands_crash_an_instruction(op):
     parameters = list(inspect.signature(catalog.INSTRUCTIONS[op].build).parameters.values())[1:]
     ran = 0

@@ -48,6 +48,7 @@ def test_windows_views_and_custom_padding():
     np.testing.assert_array_equal(outcome("windows", x, np.zeros((33, 8), np.float32)), expected)
 
 
+@pytest.mark.slow
 def test_a_product_goes_round_a_block_on_a5(rng):
     a, b = random(rng, (32, 32), np.float32), random(rng, (32, 32), np.float32)
     np.testing.assert_array_equal(outcome("round_trip", a, b, np.zeros_like(a), arch="a5"), (a @ b).clip(0) @ b)
@@ -61,6 +62,7 @@ def test_a_product_goes_round_a_block_on_a5(rng):
         ("TMATMUL_MX(m, m, m, m, m);", "TMATMUL_MX"),
     ],
 )
+@pytest.mark.slow
 def test_mx_formats_are_refused_by_name(load_cpp, statement, name):
     text = f"__global__ AICORE void k(half* x) {{\nTile<TileType::Mat, half, 16, 16> m; TASSIGN(m, 0);\n{statement}\n}}"
     with pytest.raises(npuviz.UnsupportedError, match=f"kernel.cpp:3: .*{name}"):
