@@ -28,7 +28,7 @@ class Allocation:
 
     def snapshot(self) -> Array:
         """Give all its bytes, which will never change."""
-        data = self._bytes()
+        data = self.to_read()
         data.flags.writeable = False
         return data
 
@@ -38,7 +38,7 @@ class Allocation:
         self._data.flags.writeable = False
 
     def read(self, start: int, stop: int) -> Array:
-        return self._bytes()[start:stop]
+        return self.to_read()[start:stop]
 
     def write(self, start: int, data: Array) -> None:
         if data.size == self.size_bytes and data.flags.owndata:
@@ -46,18 +46,15 @@ class Allocation:
         else:
             self.to_write()[start : start + data.size] = data
 
-    def to_read(self) -> Array:
-        return self._bytes()
-
     def to_write(self) -> Array:
-        if not self._bytes().flags.writeable:
-            self._data = self._bytes().copy()
-        return self._bytes()
+        if not self.to_read().flags.writeable:
+            self._data = self.to_read().copy()
+        return self.to_read()
 
     def release(self) -> None:
         self.is_freed, self._data = True, None
 
-    def _bytes(self) -> Array:
+    def to_read(self) -> Array:
         if self.is_freed:
             raise ArgumentError(f"`{self.name}` has been freed")
         if self._data is None:

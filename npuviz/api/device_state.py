@@ -1,6 +1,6 @@
 """What lasts on a device from one launch to the next."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -21,7 +21,6 @@ class DeviceState:
     launches: LaunchHistory = field(default_factory=LaunchHistory)
     flags_left: tuple[LeftFlag, ...] = ()
     host_findings: list[FindingSummary] = field(default_factory=list)
-    watchers: list[Callable[[Run], None]] = field(default_factory=list)  # each is told of every launch
 
     def note_launch(self, run: Run, again: Again | None) -> None:
         record = record_of(run)
@@ -35,8 +34,6 @@ class DeviceState:
                     left[kind, flag] = LeftFlag(kind, flag, f"launch {number} (`{launch.name}`)")
         self.flags_left = tuple(left.values())
         self.launches.add(run, again)
-        for watcher in self.watchers:
-            watcher(run)
 
 
 class DevicePointer(NamedTuple):

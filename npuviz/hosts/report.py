@@ -57,8 +57,8 @@ class Report:
         finding = FindingSummary("host", severity, shown, help, (), f"{severity}[host]: {shown}\n     = help: {help}")
         if message not in self.causes:
             self.host_findings.append(finding)
-        if self.folder and message not in self.causes:
-            self.folder.add_host_finding(finding)
+            if self.folder:
+                self.folder.add_host_finding(finding)
         self._add(message, finding, None, "in the host program:\n")
 
     def refusal(self, text: str) -> None:
