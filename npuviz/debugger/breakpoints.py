@@ -8,6 +8,7 @@ import numpy as np
 
 from npuviz.debugger.focus import Focus, StopPoint
 from npuviz.debugger.stop_when import condition
+from npuviz.debugger.visits import begins_visit
 from npuviz.isa.operands import GM
 from npuviz.query.changes import written
 from npuviz.query.regions import Part
@@ -61,6 +62,18 @@ def breakpoint_at(
         spelled = when if isinstance(when, str) else getattr(when, "__name__", "a condition")
         point = replace(point, text=f"{point.text} if {spelled}", test=condition(focus, when, point.steps))
     return _on_core(focus, point, core)
+
+
+def line_breakpoint(focus: Focus, line: object, file: object, when: str | None = None) -> StopPoint:
+    """Make what a click in a margin sets: it stops once each time that any core runs the line, with all it calls."""
+    place = line_of(focus, file, whole_number("the line", line, 2**31))
+    point = breakpoint_at(focus, line, file)
+    holds = None if when is None else condition(focus, when, point.steps, place)
+
+    def test(focus: Focus, step: int) -> bool:
+        return begins_visit(focus, step, place) and (holds is None or holds(focus, step))
+
+    return replace(point, text=point.text if when is None else f"{point.text} if {when}", test=test)
 
 
 def _on_core(focus: Focus, point: StopPoint, core: object) -> StopPoint:

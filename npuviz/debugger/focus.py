@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 
 from npuviz.checks import check
 from npuviz.engine.state import State
+from npuviz.isa.base import Stack
 from npuviz.isa.dtypes import Array
 from npuviz.query import regions
 from npuviz.query.cache import RecordCache
@@ -69,6 +70,8 @@ class Focus:
     is_playing: bool = False
     has_moved: bool = False
     notice: str = ""  # why it is here; the next move clears it
+    depth: int | None = None  # of the line that it stopped at, among the last step's calls; 1 is the kernel's entry
+    has_returned: bool = False  # it was stepped past the core's last line
 
     tab: str = "pipes"
     tile: str | None = None  # the card that the user picked; None follows the run
@@ -117,11 +120,20 @@ class Focus:
         done = self.done()
         return int(self.steps(self.core)[done - 1]) if done else None
 
+    def lead(self, stack: Stack) -> int:
+        """Give the index of the frame to show first: the line that it stopped at, or else the user's own."""
+        step = self.last_step() if self.depth else None
+        if self.depth and step is not None and self.record.instructions[step].stack == stack:
+            return len(stack) - self.depth
+        return self.record.own_code.lead(stack)
+
     def at(self, position: int | None = None, core: int | None = None, *, notice: str = "") -> Self:
         """Go to another position, or core, or both."""
         position, core = self.position if position is None else position, self.core if core is None else core
         pipe = self.pipe if self.pipe and len(self.record.steps_of(core, self.pipe)) else None
-        return replace(self, position=position, core=core, pipe=pipe, notice=notice, has_moved=True)
+        return replace(
+            self, position=position, core=core, pipe=pipe, notice=notice, has_moved=True, depth=None, has_returned=False
+        )
 
     def at_step(self, step: int, *, notice: str = "") -> Self:
         """Go to just after a step, on its core. One that never completed is looked at from the end of the run."""

@@ -9,17 +9,18 @@ from typing import Any
 import numpy as np
 
 from npuviz.debugger.focus import Focus
+from npuviz.debugger.visits import Line, depth_of
 from npuviz.isa.dtypes import Array
 from npuviz.query import stack
 from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError
 
 
-def condition(focus: Focus, when: object, steps: Array) -> Callable[[Focus, int], bool]:
-    """Give a test to make at these steps."""
+def condition(focus: Focus, when: object, steps: Array, line: Line | None = None) -> Callable[[Focus, int], bool]:
+    """Give a test to make at these steps. With a line, the variables of the functions that it calls are hidden."""
     if not isinstance(when, str) and not callable(when):
         raise ArgumentError(f'`when` must be a function of the run or an expression such as "i == 2", not {when!r}')
-    holds = _expression(focus.record, when, steps) if isinstance(when, str) else lambda run, _: when(run)
+    holds = _expression(focus.record, when, steps, line) if isinstance(when, str) else lambda run, _: when(run)
 
     def test(focus: Focus, step: int) -> bool:
         there = focus.at_step(step)
@@ -42,10 +43,11 @@ class _Members(dict[str | int, Any]):
         return self[name]
 
 
-def _scope(record: Record, run: object, step: int) -> dict[Any, Any]:
+def scope_at(record: Record, run: object, step: int, depth: int = 0) -> dict[Any, Any]:
+    """Give the names that an expression can use, in the call at this depth or else in the innermost."""
     instruction, core = record.instructions[step], int(record.core[step])
     scope: dict[Any, Any] = {}
-    for name, value in stack.visible(stack.stack(record, step)).items():
+    for name, value in stack.visible(stack.stack(record, step)[-depth:]).items():
         *path, last = (int(part) if part.isdigit() else part for part in re.findall(r"\w+", name) or [name])
         holder: Any = scope
         for part in path:
@@ -56,7 +58,10 @@ def _scope(record: Record, run: object, step: int) -> dict[Any, Any]:
     return ours | scope
 
 
-def _expression(record: Record, text: str, steps: Array) -> Callable[[object, int], object]:
+def _expression(record: Record, text: str, steps: Array, line: Line | None) -> Callable[[object, int], object]:
+    def scope(run: object, step: int) -> dict[Any, Any]:
+        return scope_at(record, run, step, depth_of(record.instructions[step].stack, line) if line else 0)
+
     try:
         code = compile(text.strip(), "<condition>", "eval")
     except (SyntaxError, ValueError) as error:
@@ -72,13 +77,13 @@ def _expression(record: Record, text: str, steps: Array) -> Callable[[object, in
     for step in samples:
         if unknown <= seen:
             break
-        seen |= set(_scope(record, None, step))
+        seen |= set(scope(None, step))
     if missing := sorted(unknown - seen) if samples else ():
         raise ArgumentError(f"the condition uses `{missing[0]}`, which is not among: {', '.join(sorted(seen))}")
 
     def holds(run: object, step: int) -> object:
         try:
-            return eval(code, _scope(record, run, step))
+            return eval(code, scope(run, step))
         except NameError:  # out of scope at this instruction
             return False
 

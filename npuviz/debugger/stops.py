@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from npuviz.debugger.focus import Focus, StopPoint
+from npuviz.debugger.visits import depth_of
 from npuviz.query.changes import non_finite
 from npuviz.query.waits import blocking_positions
 from npuviz.util.errors import ArgumentError
@@ -36,7 +37,10 @@ def breakpoints_ahead(focus: Focus, direction: int, before: float = float("inf")
     enabled = [hits(point) for point in focus.breakpoints if point not in focus.disabled]
     for step, point in merge(*enabled, key=lambda hit: direction * hit[0]):
         if point.test is None or point.test(focus, step):
-            yield Halt(focus.at_step(step), point.text, point)
+            there = focus.at_step(step)
+            if point.file is not None and point.line is not None:
+                there = replace(there, depth=depth_of(focus.record.instructions[step].stack, (point.file, point.line)))
+            yield Halt(there, point.text, point)
 
 
 def _waits_ahead(focus: Focus, direction: int) -> Iterator[Halt]:

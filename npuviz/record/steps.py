@@ -12,6 +12,7 @@ from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Tile
 from npuviz.record.garbage import Garbage
 from npuviz.record.launch import Launch
+from npuviz.record.own_code import OwnCode
 
 
 class FlagSetting(NamedTuple):
@@ -145,6 +146,10 @@ class Record:
     def working_functions(self) -> set[tuple[str, str]]:
         """The (file, function) pairs that lead to some access, as a helper that only synchronises does not."""
         return {(frame.file, frame.function) for item in self.forms[0] if item.accesses for frame in item.stack}
+
+    @cached_property
+    def own_code(self) -> OwnCode:
+        return OwnCode(self.forms[0], self.launch.sources)
 
     @cached_property
     def shared_callers(self) -> Stack:

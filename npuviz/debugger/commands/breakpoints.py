@@ -20,7 +20,7 @@ class ToggleBreakpoint(Command):
         file, line = breakpoints.line_of(focus, list(focus.record.launch.sources)[self.file], self.line)
         if there := [point for point in focus.breakpoints if (point.file, point.line) == (file, line)]:
             return breakpoints.removed(focus, *there)
-        return breakpoints.added(focus, breakpoints.breakpoint_at(focus, line, file, core=breakpoints.IN_FOCUS))
+        return breakpoints.added(focus, breakpoints.line_breakpoint(focus, line, file))
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Commands that change the position or the core."""
 
+import math
 from dataclasses import dataclass, replace
 
-from npuviz.debugger import stops
+from npuviz.debugger import breakpoints, stops, visits
 from npuviz.debugger.commands.base import Command
 from npuviz.debugger.focus import Focus
+from npuviz.util.errors import ArgumentError
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,63 @@ class StepOnPipe(Command):
     def after(self, focus: Focus) -> Focus:
         last = focus.last_step()
         return focus.stepped(self.by, focus.pipe or (None if last is None else focus.record.instructions[last].pipe))
+
+
+def _checked(direction: int) -> int:
+    if direction not in (stops.FORWARDS, stops.BACKWARDS):
+        raise ArgumentError(f"the direction must be 1 or -1, not {direction!r}")
+    return direction
+
+
+@dataclass(frozen=True)
+class StepOver(Command):
+    """Go to the next line that the core in focus runs, or with -1 to the one before, and pass over calls."""
+
+    direction: int = stops.FORWARDS
+
+    def after(self, focus: Focus) -> Focus:
+        return visits.stepped(focus, _checked(self.direction), levels=0)
+
+
+@dataclass(frozen=True)
+class StepInto(Command):
+    """Like `StepOver`, but enter a call: at its first line, or backwards at its last."""
+
+    direction: int = stops.FORWARDS
+
+    def after(self, focus: Focus) -> Focus:
+        return visits.stepped(focus, _checked(self.direction), levels=math.inf)
+
+
+@dataclass(frozen=True)
+class StepOut(Command):
+    """Leave the present function: for its caller's next line, or backwards for the line that called it."""
+
+    direction: int = stops.FORWARDS
+
+    def after(self, focus: Focus) -> Focus:
+        return visits.stepped(focus, _checked(self.direction), levels=-1)
+
+
+@dataclass(frozen=True)
+class RunToLine(Command):
+    """Go to where the core in focus next runs a line; or if it does not, to where another core does."""
+
+    file: int  # its place in the listing
+    line: int
+    direction: int = stops.FORWARDS
+
+    def after(self, focus: Focus) -> Focus:
+        direction = _checked(self.direction)
+        file, line = breakpoints.line_of(focus, list(focus.record.launch.sources)[self.file], self.line)
+        if there := visits.at_line(focus, (file, line), direction):
+            return there
+        point = breakpoints.line_breakpoint(focus, line, file)
+        elsewhere = replace(point, steps=point.steps[focus.record.core[point.steps] != focus.core])
+        if halt := next(stops.breakpoints_ahead(replace(focus, breakpoints=[elsewhere]), direction), None):
+            return replace(halt.arrived(), breakpoints=focus.breakpoints)
+        when = "later" if direction == stops.FORWARDS else "earlier"
+        return replace(focus, notice=f"No core runs {point.text} {when}")
 
 
 @dataclass(frozen=True)

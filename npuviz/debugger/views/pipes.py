@@ -7,6 +7,7 @@ from npuviz.engine.blocked_pipes import blocked, head
 from npuviz.isa.base import Instruction, Stack
 from npuviz.isa.operands import Access
 from npuviz.record.launch import Launch
+from npuviz.record.own_code import lead_first
 from npuviz.record.steps import Record
 
 Data: TypeAlias = dict[str, Any]  # plain JSON
@@ -47,9 +48,7 @@ def activities(focus: Focus, core: int) -> list[Activity]:
 
 
 def shown_stack(focus: Focus, instruction: Instruction) -> Stack:
-    """Leave out the helpers that only wrap flags: their callers say more, and are near the work."""
-    working, stack = focus.record.working_functions, instruction.stack
-    return next((stack[at:] for at, frame in enumerate(stack) if (frame.file, frame.function) in working), stack)
+    return lead_first(instruction.stack, focus.lead(instruction.stack))
 
 
 def shown_line(focus: Focus, instruction: Instruction) -> int:

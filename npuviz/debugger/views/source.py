@@ -5,6 +5,7 @@ from npuviz.debugger.views import highlight
 from npuviz.debugger.views.pipes import Data, activities, awaited_call, is_stuck, shown_stack
 from npuviz.engine.blocked_pipes import lacking
 from npuviz.isa.base import Stack
+from npuviz.record.own_code import lead_first
 from npuviz.record.steps import Record
 from npuviz.util.paths import short_name
 
@@ -58,5 +59,9 @@ def marks(focus: Focus) -> Data:
         if last is None
         else {"pipe": record.instructions[last].pipe, "at": places(shown_stack(focus, record.instructions[last]))},
         "start": places(first),
-        "faults": [{"at": places(span.stack), "label": span.label} for span in spans if span.stack],
+        "faults": [
+            {"at": places(lead_first(span.stack, focus.lead(span.stack))), "label": span.label}
+            for span in spans
+            if span.stack
+        ],
     }

@@ -10,6 +10,7 @@ from npuviz.debugger.frames import FOLLOW_THE_ZOOM, PIECES, pieces_of
 from npuviz.debugger.screen import PANELS
 from npuviz.debugger.views import controls, memory, source, timeline
 from npuviz.debugger.views.pipes import Data
+from npuviz.debugger.visits import begins_visit
 from npuviz.isa.dtypes import Array
 from npuviz.ui.web.recording import Recording
 
@@ -43,9 +44,8 @@ class Recorder:
         frame: Data = {"core": focus.core, "pieces": pieces, **controls.status(focus)}
         if (step := focus.last_step()) == focus.position - 1:  # for the page's own breakpoints
             done, files = focus.record.instructions[step], focus.derived(source.file_numbers)
-            frame["step"] = recording.add(
-                {"op": done.op, "lines": [(files.get(at.file), at.line) for at in done.stack]}
-            )
+            lines = [(files.get(at.file), at.line, begins_visit(focus, step, at[:2])) for at in done.stack]
+            frame["step"] = recording.add({"op": done.op, "lines": lines})
         frame["tiles"] = recording.add(tiles)
         frame["findings"] = {number: self._with_finding(focus, number, pieces) for number in findings}
         frame["zooms"] = recording.add(self._each_zoom(focus))

@@ -10,10 +10,10 @@ export function breakpointList(index, files) {
     return [file, found];
   }
 
-  function add(at, op, core) {
+  function add(at, op, core, oncePerVisit = false) {
     const what = [op, at && `${files[at[0]].name}:${at[1]}`].filter(Boolean).join(" at ") || "any instruction";
     const on = core === null ? "" : core === "focus" ? " on the core in focus" : ` on core ${core}`;
-    points.push({ at: at ?? [null, null], op, core, enabled: true, text: what + on });
+    points.push({ at: at ?? [null, null], op, core, oncePerVisit, enabled: true, text: what + on });
   }
 
   function typedLine(text) {
@@ -36,7 +36,7 @@ export function breakpointList(index, files) {
       const at = lineOf(file, line);
       const others = points.filter((point) => `${point.at}` !== `${at}`);
       if (others.length < points.length) points.splice(0, Infinity, ...others);
-      else add(at, "", "focus");
+      else add(at, "", null, true);
     },
     AddBreakpoint(line, op, core) {
       if (!line.trim() && !op && !core.trim())
@@ -55,7 +55,10 @@ export function breakpointList(index, files) {
       point.enabled &&
       (point.core === null || core === (point.core === "focus" ? inFocus : point.core)) &&
       (!point.op || point.op === step.op) &&
-      (point.at[0] === null || step.lines.some((line) => `${line}` === `${point.at}`));
+      (point.at[0] === null ||
+        step.lines.some(
+          ([file, line, begins]) => `${[file, line]}` === `${point.at}` && (begins || !point.oncePerVisit),
+        ));
 
   return { points, commands, hit: (frame, inFocus) => frame.step && points.find(stopsAt(frame, inFocus)) };
 }
