@@ -59,6 +59,7 @@ nav:
       - findings/workspace.md
       - findings/saturation.md
       - findings/auto-mode.md
+      - findings/ignore-comment.md
   - Reference:
       - api.md
       - cli.md

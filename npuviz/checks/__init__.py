@@ -14,6 +14,7 @@ from npuviz.checks import (
 from npuviz.checks.advice import Advisor
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.races import Races
+from npuviz.checks.silencing import with_comments_applied
 from npuviz.isa.base import SEVERITIES
 from npuviz.record.finding import Findings, make
 from npuviz.record.steps import Record
@@ -22,7 +23,7 @@ from npuviz.record.steps import Record
 def check(record: Record) -> Findings:
     """Run every check. Errors come first, and within one severity causes come before what they bring with them."""
     try:
-        return _check(record)
+        return with_comments_applied(record, _check(record))
     except MemoryError:
         message = "the system refused the memory that the checks need, so races and the like were not looked for"
     refusal = make(record, "limit", "error", message, "check a smaller launch", [], ())

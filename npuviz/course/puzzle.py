@@ -162,12 +162,14 @@ class Puzzle:
 
 
 def _first_finding(run: Run, severity: str) -> _Failure | None:
-    for index, finding in enumerate(run.findings):
+    for index, finding in enumerate((*run.findings, *run.findings.silenced)):
         if finding.severity == severity:
             where = (
                 f" (line{'s' * (len(finding.lines) > 1)} {', '.join(map(str, sorted(finding.lines[:2])))})"
                 if finding.lines
                 else ""
             )
-            return _Failure(finding.kind, f"{finding.message}{where}.", finding=index)
+            return _Failure(
+                finding.kind, f"{finding.message}{where}.", finding=index if index < len(run.findings) else None
+            )
     return None

@@ -80,7 +80,7 @@ class Program:
         return stretch.stop == step and stretch.carried < depth
 
     def _stack(self, at: int) -> Stack:
-        return self._record.instructions[self._steps[at]].stack
+        return self._record.instructions[int(self._steps[at])].stack
 
     def _stretch(self, at: int) -> _Stretch:
         if at not in self._stretches:

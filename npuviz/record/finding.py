@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from npuviz.isa.base import Frame, Severity, Stack
 from npuviz.record.edits import Edit
+from npuviz.record.own_code import OwnCode, lead_first
 from npuviz.record.steps import Record
 from npuviz.util.errors import UnsupportedError
 from npuviz.util.paths import short_name
@@ -39,6 +40,21 @@ class Evidence:
     sources: Mapping[str, str] = field(compare=False)
     shared_callers: Stack = field(default=(), compare=False)
     make_witness: Callable[[], Any] | None = field(default=None, compare=False)
+    own_code: OwnCode | None = field(default=None, compare=False)
+
+    def lead(self, span: Span) -> int:
+        """Give the index, in a span's stack, of the user's own line."""
+        return self.own_code.lead(span.stack) if self.own_code else 0
+
+    def frames(self, span: Span) -> Stack:
+        """Give a span's lines as they are shown: the user's own, those inside its call, and then its callers.
+
+        The calls that lead to the whole kernel are left out, unless they lead there from another file.
+        """
+        lead, stack = self.lead(span), span.stack
+        while len(stack) > lead + 1 and stack[-1] in self.shared_callers and stack[-1].file == stack[lead].file:
+            stack = stack[:-1]
+        return lead_first(stack, lead)
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,21 +72,14 @@ class Finding:
 
     @property
     def sites(self) -> tuple[Site, ...]:
-        """The instructions involved; then, for those in helper functions, the calls that led to them."""
-        spans = [span for span in self.evidence.spans if span.stack]
-        callers: dict[Frame, Span] = {}
-        for span in spans:
-            for frame in self._callers(span):
-                callers.setdefault(frame, span)
-        places = [*((span.stack[0], span) for span in spans), *callers.items()]
+        """The user's own line for each instruction involved; then the lines inside helpers, and the calls."""
+        shown = [(self.evidence.frames(span), span) for span in self.evidence.spans if span.stack]
+        others: dict[Frame, Span] = {}
+        for frames, span in shown:
+            for frame in frames[1:]:
+                others.setdefault(frame, span)
+        places = [*((frames[0], span) for frames, span in shown), *others.items()]
         return tuple(Site(frame.file, frame.line, span.core, span.step) for frame, span in places)
-
-    def _callers(self, span: Span) -> Stack:
-        """Leave out the calls that lead to the whole kernel, unless they lead there from another file."""
-        callers = span.stack[1:]
-        while callers and callers[-1] in self.evidence.shared_callers and callers[-1].file == span.stack[0].file:
-            callers = callers[:-1]
-        return callers
 
     @property
     def lines(self) -> tuple[int, ...]:
@@ -99,7 +108,7 @@ class Finding:
         yield f"{self.severity}[{self.kind}]: {self.message}"
         file = None
         for span in (span for span in self.evidence.spans if span.stack):
-            frame = span.stack[0]
+            lead, (frame, *others) = self.evidence.lead(span), self.evidence.frames(span)
             if frame.file != file:
                 cores = f" ({cores_text(self.cores)})" if file is None and self.cores else ""
                 yield f"    --> {short_name(frame.file)}:{frame.line}{cores}"
@@ -107,19 +116,31 @@ class Finding:
             code = source_line(self.evidence.sources, file, frame.line).strip()
             yield f"{frame.line:4} | {code}"
             if span.label:
-                yield f"     | {_underline(code, span.op)} {span.label}"
-            for caller in self._callers(span):
-                code = source_line(self.evidence.sources, caller.file, caller.line).strip()
-                yield f"     |   called from {short_name(caller.file)}:{caller.line}: {code}"
+                yield f"     | {_underline(code, span.stack[lead - 1].function if lead else span.op)} {span.label}"
+            for at, other in enumerate(others):
+                code = source_line(self.evidence.sources, other.file, other.line).strip()
+                relation = f"in {other.function}, at" if at < lead else "called from"
+                yield f"     |   {relation} {short_name(other.file)}:{other.line}: {code}"
         if self.help:
             yield f"     = help: {self.help}"
 
 
 class Findings(tuple[Finding, ...]):
-    """A run's findings, errors first. Printing it gives their full text."""
+    """A run's findings, errors first. Printing it gives their full text.
+
+    Those that a comment in the source silences are not among them, but in `silenced`.
+    """
+
+    silenced: tuple[Finding, ...]
+
+    def __new__(cls, findings: Iterable[Finding] = (), silenced: Iterable[Finding] = ()) -> Self:
+        self = super().__new__(cls, findings)
+        self.silenced = tuple(silenced)
+        return self
 
     def __str__(self) -> str:
-        return "\n\n".join(map(str, self)) or "no findings"
+        text = "\n\n".join(map(str, self)) or "no findings"
+        return f"{text}\n\n{len(self.silenced)} silenced" if self.silenced else text
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
@@ -138,7 +159,7 @@ def make(
     """Make a finding that is to be looked at where the last of its spans completed."""
     steps = [span.step for span in spans]
     step = record.steps if None in steps or not steps else max(step for step in steps if step is not None)
-    evidence = Evidence(tuple(spans), record.launch.sources, record.shared_callers)
+    evidence = Evidence(tuple(spans), record.launch.sources, record.shared_callers, own_code=record.own_code)
     return Finding(kind, severity, message, help, tuple(sorted(set(cores))), step, evidence, edits)
 
 

@@ -1,7 +1,7 @@
 """How a kernel's language spells sync statements, and where its source has room for them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from npuviz.record.edits import CrossCoreSet, CrossCoreWait, Event, PipeBarrier, SetFlag, Statement, WaitFlag
@@ -66,6 +66,10 @@ class Language:
 
     def outline(self, source: str) -> Outline:
         return Outline()
+
+    def comments(self, source: str) -> Iterator[tuple[int, str]]:
+        """Give each line of each comment, with its number."""
+        return iter(())
 
 
 def event_id(event: Event) -> str:

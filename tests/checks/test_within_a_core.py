@@ -32,7 +32,7 @@ def absolute(first=lambda: hand_over(PIPE_MTE2, PIPE_V), second=lambda: hand_ove
     return kernel.launch(X, np.zeros(8, "f4"), **options)
 
 
-def test_a_race_cites_the_calls_that_lead_into_helpers(tmp_path):
+def test_a_race_leads_with_the_call_of_a_helper(tmp_path):
     (tmp_path / "kernel.cpp").write_text("""#include <pto/pto-inst.hpp>
         using namespace pto; using Row = Tile<TileType::Vec, float, 1, 8>;
         using Gm = GlobalTensor<float, Shape<1, 1, 1, 1, 8>, Stride<8, 8, 8, 8, 1>>;
@@ -46,13 +46,13 @@ def test_a_race_cites_the_calls_that_lead_into_helpers(tmp_path):
         }
     """)
     (finding,) = npuviz.load(tmp_path / "kernel.cpp").launch(X, block_dim=3).findings
-    assert (finding.lines, finding.cores) == ((5, 10, 9), (0, 1, 2))
+    assert (finding.lines, finding.cores) == ((9, 10, 5), (0, 1, 2))
     assert str(finding).split("\n") == [
         "error[race]: `TABS` can write `b` before `TLOAD` has written `a`, which shares its bytes",
-        "    --> kernel.cpp:5 (core 0, and 2 more cores)",
-        "   5 | Gm source(from); TLOAD(to, source);",
-        "     |                  ^^^^^ MTE2 writes UB 0x0000..0x0020 (`a`)",
-        "     |   called from kernel.cpp:9: fetch(a, x);",
+        "    --> kernel.cpp:9 (core 0, and 2 more cores)",
+        "   9 | fetch(a, x);",
+        "     | ^^^^^ MTE2 writes UB 0x0000..0x0020 (`a`)",
+        "     |   in fetch, at kernel.cpp:5: Gm source(from); TLOAD(to, source);",
         "  10 | TABS(b, b);",
         "     | ^^^^ V writes UB 0x0000..0x0020 (`b`), and no flag orders that after the write",
         "     = help: just before line 10, add "

@@ -6,6 +6,7 @@ import pytest
 from support import ROOT
 
 from npuviz.cli import main
+from npuviz.record.kinds import KINDS
 
 PAGES = sorted(page for page in (ROOT / "docs/findings").glob("*.md") if page.stem != "README")
 
@@ -41,3 +42,4 @@ def test_the_index_has_every_page_and_every_kind_that_the_source_names():
     pages = {page.stem for page in PAGES}
     assert pages <= kinds, "the search above has missed some kinds"
     assert kinds <= listed
+    assert listed == set(KINDS), "each kind needs its few words in npuviz/record/kinds.py"

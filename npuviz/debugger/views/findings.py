@@ -4,16 +4,24 @@ from collections import Counter
 
 from npuviz.debugger.focus import Focus
 from npuviz.debugger.views.pipes import Data
-from npuviz.record.finding import cores_text
+from npuviz.record.finding import Finding, Span, cores_text
 from npuviz.util.paths import short_name
 
 _MAX_LISTED = 200
 
 
 def tally(focus: Focus) -> list[str]:
-    """Count the findings by severity, worst first: ["1 error", "2 notes"]."""
+    """Count the findings by severity, worst first: ["1 error", "2 notes", "1 silenced"]."""
     counts = Counter(finding.severity for finding in focus.findings)
-    return [f"{count} {severity}{'s' if count > 1 else ''}" for severity, count in counts.items()]
+    words = [f"{count} {severity}{'s' if count > 1 else ''}" for severity, count in counts.items()]
+    return [*words, f"{len(focus.findings.silenced)} silenced"] if focus.findings.silenced else words
+
+
+def _where(finding: Finding, span: Span) -> str:
+    """Name the user's own line, and then the instruction's if that is inside a helper."""
+    lead, inner = span.stack[finding.evidence.lead(span)], span.stack[0]
+    inside = f" (in {inner.function}, {short_name(inner.file)}:{inner.line})" if inner != lead else ""
+    return f"{short_name(lead.file)}:{lead.line}{inside}"
 
 
 def listed(focus: Focus) -> Data:
@@ -29,7 +37,7 @@ def listed(focus: Focus) -> Data:
                 "cores": cores_text(finding.cores) if finding.cores else "",
                 "spans": [
                     {
-                        "where": f"{short_name(span.stack[0].file)}:{span.stack[0].line}",
+                        "where": _where(finding, span),
                         "label": span.label,
                         "step": span.step,
                     }

@@ -30,7 +30,7 @@ def check(record: Record, forms: Sequence[Instruction], index: Array, findings: 
     for setting in record.untaken_sets:
         _all_in(cores, "core", [setting.core])
         _all_in(steps, "step", setting.setters)
-    for finding in findings:
+    for finding in (*findings, *findings.silenced):
         _all_in(cores, "core", finding.cores, (span.core for span in finding.evidence.spans))
         _all_in(steps, "step", (span.step for span in finding.evidence.spans if span.step is not None))
         _all_in(range(record.steps + 1), "step", [finding.step])

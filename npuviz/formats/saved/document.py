@@ -50,6 +50,7 @@ RECORD = Struct(
     flows=flows.FLOWS,
     variables=Field(variables.VARIABLES, None),
     findings=many(schema.FINDING.codec),
+    silenced=Field(many(schema.FINDING.codec), ()),
 )
 
 
@@ -64,6 +65,7 @@ def write(record: Record, findings: Findings, pool: Packer, values: bool) -> dic
         "written": written.capture(record, pool) if values else None,
         "flows": flows.capture(record.forms[0]),
         "findings": [vars(finding) | vars(finding.evidence) for finding in findings],
+        "silenced": tuple(vars(finding) | vars(finding.evidence) for finding in findings.silenced),
     }
     writer = Writer(pool)
     document = RECORD.codec.write(vars(record) | parts, writer)
@@ -74,6 +76,7 @@ def read(document: dict[str, Any], pool: Array, budget: Budget) -> tuple[Record,
     saved = RECORD.codec.read(document, Reader(pool, document.get("shared", {}), budget))
     forms, index = saved.pop("instructions")
     shift, writes, flow, found = (saved.pop(name) for name in ("shift", "written", "flows", "findings"))
+    silenced = saved.pop("silenced")
     flows.restore(forms, *flow)
     if writes:
         compute = written.Written(writes, pool, forms, index[: saved["steps"]])
@@ -81,14 +84,17 @@ def read(document: dict[str, Any], pool: Array, budget: Budget) -> tuple[Record,
             instruction.compute = compute
     instructions = relocations.restore(forms, index, shift, budget)
     record = Record(**saved, instructions=instructions, garbage=Garbage(), has_values=writes is not None)
-    findings = Findings(_finding(fields, record) for fields in found)
+    findings = Findings(
+        (_finding(fields, record) for fields in found), (_finding(fields, record) for fields in silenced)
+    )
     consistency.check(record, forms, index, findings, budget)
     return record, findings
 
 
 def _finding(fields: dict[str, Any], record: Record) -> Finding:
     make_witness = _no_witness if fields["kind"] == "race" else None
-    evidence = Evidence(fields.pop("spans"), record.launch.sources, fields.pop("shared_callers"), make_witness)
+    spans, shared_callers = fields.pop("spans"), fields.pop("shared_callers")
+    evidence = Evidence(spans, record.launch.sources, shared_callers, make_witness, record.own_code)
     return Finding(**fields, evidence=evidence)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from npuviz.frontends.cpp.text import code_only
+from npuviz.frontends.cpp.text import code_only, comments
 from npuviz.isa.operands import BLOCK_BYTES
 from npuviz.record.edits import CrossCoreSet, CrossCoreWait, PipeBarrier, SetFlag, Statement, WaitFlag
 from npuviz.record.language import FFTS_MODES, Language, Lines, Outline, PlainLines, event_id
@@ -29,6 +29,9 @@ class Cpp(Language):
             elif code.endswith(";") and not _CONTROL.search(code):
                 plain.append(PlainLines(lines, code.count(";")))
         return Outline(plain, loops)
+
+    def comments(self, source: str) -> Iterator[tuple[int, str]]:
+        return comments(source)
 
 
 class AscendC(Cpp):

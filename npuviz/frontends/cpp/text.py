@@ -1,7 +1,7 @@
 """Reading C++ source as people save it, and the one rewrite that it needs before a standard compiler takes it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from npuviz.util.errors import SourceError, errors_in
@@ -80,6 +80,16 @@ def blank(text: str) -> str:
 def code_only(text: str) -> str:
     """Blank out comments and literals, leaving everything else where it is."""
     return _COMMENT_OR_LITERAL.sub(lambda match: blank(match[0]), text)
+
+
+def comments(text: str) -> Iterator[tuple[int, str]]:
+    """Give each line of each comment, with its number."""
+    line, counted_to = 1, 0
+    for match in _COMMENT_OR_LITERAL.finditer(text):
+        if match[0].startswith("/"):
+            line += text.count("\n", counted_to, match.start())
+            counted_to = match.start()
+            yield from enumerate(match[0].split("\n"), line)
 
 
 def without_directives(code: str) -> str:

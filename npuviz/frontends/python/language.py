@@ -1,7 +1,10 @@
 """Where a Python file has room for a sync statement."""
 
 import ast
+import io
+import tokenize
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 
 from npuviz.record.language import Language, Lines, Outline, PlainLines
@@ -23,6 +26,12 @@ class Python(Language):
             [plain for block in blocks for plain in _plain_lines(block, text)],
             [_lines([node]) for node in nodes if isinstance(node, ast.For | ast.While)],
         )
+
+    def comments(self, source: str) -> Iterator[tuple[int, str]]:
+        with suppress(SyntaxError, tokenize.TokenError):  # as in a notebook's cell with a magic
+            for token in tokenize.generate_tokens(io.StringIO(source).readline):
+                if token.type == tokenize.COMMENT:
+                    yield token.start[0], token.string
 
 
 def _is_block(value: object) -> bool:
