@@ -40,6 +40,7 @@ nav:
       - findings/README.md
       - findings/race.md
       - findings/deadlock.md
+      - findings/data-cache.md
       - findings/flag-overflow.md
       - findings/flag-leak.md
       - findings/queue.md

@@ -8,6 +8,7 @@ from typing import Any as _Any
 from npuviz.util.errors import UnsupportedError as _UnsupportedError
 from npuviz.frontends.python import calls as _calls
 from npuviz.frontends.python.calls import (
+    dcci as dcci,
     get_block_idx as get_block_idx,
     get_block_num as get_block_num,
     get_subblockdim as get_subblockdim,
@@ -58,6 +59,18 @@ from npuviz.frontends.python.pypto_reads import (
 )
 from npuviz.isa import catalog as _catalog
 from npuviz.isa import dtypes as _dtypes
+from npuviz.isa.control.data_cache import (
+    CACHELINE_ALL as CACHELINE_ALL,
+    CACHELINE_ATOMIC as CACHELINE_ATOMIC,
+    CACHELINE_OUT as CACHELINE_OUT,
+    CACHELINE_UB as CACHELINE_UB,
+    DSB_ALL as DSB_ALL,
+    DSB_DDR as DSB_DDR,
+    DSB_SEQ as DSB_SEQ,
+    DSB_UB as DSB_UB,
+    ENTIRE_DATA_CACHE as ENTIRE_DATA_CACHE,
+    SINGLE_CACHE_LINE as SINGLE_CACHE_LINE,
+)
 from npuviz.isa.control.sync import PIPES as _PIPES
 
 half, bfloat16_t, float32_t = _dtypes.F16, _dtypes.BF16, _dtypes.F32

@@ -4,10 +4,13 @@ from npuviz.checks import (
     allocations,
     bounds,
     contents,
+    data_cache,
     deadlock,
     flags,
+    hidden_flags,
     layout_mismatch,
     reported,
+    steering,
     surroundings,
     unneeded,
 )
@@ -42,13 +45,15 @@ def _check(record: Record) -> Findings:
         *deadlock.deadlocks(record, advisor),
         *flags.carried_over(analysis, advisor),
         *races.findings,
-        *flags.overflows(analysis, advisor, races.fixes),
+        *data_cache.faults(analysis, advisor),
+        *hidden_flags.with_collisions(record, advisor, flags.overflows(analysis, advisor, races.fixes)),
         *flags.leaks(analysis, advisor, races.fixes),
         *reported.empty_kernel(record),
         *reported.unchecked(record),
         *surroundings.inherited_flags(record),
         *surroundings.blocks_left_out(record),
     ]
+    findings = [item for item in findings if not steering.follows_from_race(record, item, races.racing)]
     findings += contents.uninitialized(record, races.racing)
     findings += contents.unwritten(record, analysis.footprints)
     is_sound = not any(item.severity == "error" or item.kind == "flag-leak" for item in findings)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from npuviz.checks.placement import Placement
-from npuviz.isa.base import NOWHERE, OTHER_CORES, Flag, Frame, Instruction, Stack
+from npuviz.isa.base import INNER_EVENT, NOWHERE, OTHER_CORES, Flag, Frame, Instruction, Stack
 from npuviz.isa.operands import GM, Access
 from npuviz.record.edits import Action, CrossCoreWait, Edit, PipeBarrier, SetFlag, Statement, WaitFlag
 from npuviz.record.finding import Span, source_line
@@ -89,7 +89,7 @@ class Advisor:
         taken = defaultdict(set)
         for instruction in self.record.distinct[0]:
             for flag in (*instruction.waits, *(signal.flag for signal in instruction.sets)):
-                taken[flag.source, flag.target].add(flag.event)
+                taken[flag.source, flag.target].add(0 if flag.event == INNER_EVENT and flag.target else flag.event)
         return taken
 
     def fresh(self, source: str, target: str) -> Flag | None:

@@ -20,15 +20,17 @@ class Analysis:
         self.flag_pairs = FlagPairs(self.programs)
         self._clocks = self.programs.clocks()
         self._relate(set())
-        verdicts: dict[Frame, bool] = {}
+        self.polls: dict[Frame, polling.Poll] = {}
+        tried: set[Frame] = set()
         while suspect := next(
-            (item for item in polling.suspects(record, self.footprints, self.conflicts) if item[0] not in verdicts),
+            (item for item in polling.suspects(record, self.footprints, self.conflicts) if item[0] not in tried),
             None,
         ):
             frame, write, read = suspect
-            verdicts[frame] = polling.is_poll(record, self.footprints, write, read)
-            if verdicts[frame]:
-                self._relate({frame for frame, polls in verdicts.items() if polls})
+            tried.add(frame)
+            if poll := polling.as_poll(record, self.footprints, write, read):
+                self.polls[frame] = poll
+                self._relate(set(self.polls))
 
     def _relate(self, polling_lines: set[Frame]) -> None:
         footprints = self.footprints

@@ -112,6 +112,12 @@ class Conflicts:
             yield np.stack([earlier, uses])[:, unordered & ~turned]
             uses, starts, places = uses[turned], starts[turned], places[turned] - 1
 
+    def rely_on(self, first: Array, second: Array) -> None:
+        """Add to `needs` that some steps must stay before others, though they share no byte."""
+        lanes = self._order.programs.lane[first]
+        local = self._order.locally_before(first, lanes, second)
+        np.maximum.at(self.needs, (second[local], lanes[local]), self._order.record.issued[first[local]])
+
     def _before(self, first: Array, second: Array) -> Array:
         rows, lanes, later = self._row[first], self._footprints.lane[self._footprint[first]], self._row[second]
         local = self._order.locally_before(rows, lanes, later)

@@ -120,7 +120,7 @@ class Footprints:
         if instruction.between_launches:  # what it clobbers is no access of the kernel's
             return
         launch = self._programs.record.launch
-        for access in instruction.reads:
+        for access in instruction.reads[instruction.fetched :]:
             # What an instruction also writes conflicts with everything that the read would.
             contested = (access.memory == GM) == in_global and (not in_global or access.array in self._written)
             if contested and access not in instruction.writes and _is_inside(launch, access):
@@ -128,7 +128,7 @@ class Footprints:
         for access in instruction.writes + instruction.clobbers:
             if (access.memory == GM) == in_global and _is_inside(launch, access):
                 yield access, ATOMIC if instruction.atomic else WRITE
-                if in_global and instruction.pipe == launch.target.issue_pipe and not instruction.atomic:
+                if in_global and instruction.cached and not instruction.atomic:
                     yield access, LINE
 
     def _flat_runs(self) -> tuple[Array, Array]:

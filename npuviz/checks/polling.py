@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,15 @@ from npuviz.record.steps import Hold, Issue, Record
 
 _MAX_POLLED_BYTES = 4096
 _MIN_SPINS = 16
+
+
+class Poll(NamedTuple):
+    """A read that waits for a write."""
+
+    write_row: int
+    read_row: int
+    access: Access  # of the read
+    is_stale: bool  # while it waits, it only looks in its core's data cache
 
 
 def suspects(record: Record, footprints: Footprints, conflicts: Conflicts) -> Iterator[tuple[Frame, int, int]]:
@@ -32,8 +42,8 @@ def suspects(record: Record, footprints: Footprints, conflicts: Conflicts) -> It
             yield record.instructions[rows[read]].frame, write, read
 
 
-def is_poll(record: Record, footprints: Footprints, write: int, read: int) -> bool:
-    """Say whether a read waits for a write.
+def as_poll(record: Record, footprints: Footprints, write: int, read: int) -> Poll | None:
+    """Give a poll if a read waits for a write.
 
     One run cannot tell, since a poll may succeed at its first try. So run again with the write held back: a poll then
     repeats for ever.
@@ -43,17 +53,35 @@ def is_poll(record: Record, footprints: Footprints, write: int, read: int) -> bo
     access = footprints.accesses[footprints.use_footprint[read]]
     tries = _tries(record, core, frame, access)
     if record.cut_short or record.relaunch is None:
-        return tries >= _MIN_SPINS
+        is_poll = len(tries) >= _MIN_SPINS
+        return Poll(write_row, read_row, access, _is_stale(record, tries, access)) if is_poll else None
     budget = 2 * record.steps + 16 * _MIN_SPINS * len(record.launch.cores[:256])
     slow = Issue(int(record.core[write_row]), int(record.issued[write_row]))
     probe = record.relaunch.holding(Hold(slow, None, budget), budget)
-    return probe.cut_short and _tries(probe, core, frame, access) > tries
+    spins = _tries(probe, core, frame, access)
+    if not probe.cut_short or len(spins) <= len(tries):
+        return None
+    return Poll(write_row, read_row, access, _is_stale(probe, spins[len(tries) - 1 :], access))
 
 
-def _tries(record: Record, core: int, frame: Frame, access: Access) -> int:
+def _is_stale(record: Record, tries: Array, access: Access) -> bool:
+    """Say whether the later half of a poll's tries go through the data cache with no flush of their line."""
+    first = int(tries[(len(tries) - 1) // 2])
+    size, (forms, index) = record.launch.target.cache_line_bytes, record.forms
+    line = (access.array, access.address // size)
+    flushes = [form.flush for form in forms]
+    drops = [
+        flush is not None and (flush.is_whole or (flush.array, flush.address // size) == line) for flush in flushes
+    ]
+    steps = record.steps_of(int(record.core[first]))
+    return record.instructions[first].cached and not np.array(drops, bool)[index[steps[steps > first]]].any()
+
+
+def _tries(record: Record, core: int, frame: Frame, access: Access) -> Array:
     distinct, index = record.distinct
     same = [item.frame == frame and any(read[:3] == access[:3] for read in item.reads) for item in distinct]
-    return int(np.array(same, bool)[index[record.steps_of(core)]].sum())
+    steps = record.steps_of(core)
+    return np.asarray(steps[np.array(same, bool)[index[steps]]])
 
 
 def observed(record: Record, footprints: Footprints, polling: Array) -> dict[int, list[int]]:

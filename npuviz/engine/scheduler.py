@@ -148,6 +148,8 @@ class Scheduler:
                     core.held = item
                     self._waves.rest(core.index // self._per_block)
                     return
+                if item.fetched and item.resolve:
+                    item = self._state.resolved(core.index, item)
                 pipe = core.pipes[item.pipe]
                 if len(pipe.queue) >= pipe.depth:
                     core.held = item

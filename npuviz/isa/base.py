@@ -74,6 +74,17 @@ class Gate(NamedTuple):
         return bits & self.mask == (self.mask if self.raised else 0)
 
 
+class Flush(NamedTuple):
+    """What the scalar unit's data cache writes back and drops: the line around one byte of an array, or everything."""
+
+    array: int = -1
+    address: int = 0
+
+    @property
+    def is_whole(self) -> bool:
+        return self.array < 0
+
+
 @dataclass(frozen=True)
 class Problem:
     """A fault that shows in one instruction by itself."""
@@ -146,6 +157,11 @@ class Instruction:
     between_launches: bool = False
     origin: Origin = "written"
     slot: SlotChange | None = None
+    cached: bool = False  # its accesses to global memory go through the scalar unit's data cache
+    flush: Flush | None = None
+    # So many of its first `reads` were made for it by the scalar unit, in the step before. It is resolved from them as
+    # it is issued, and keeps them only for its `flow`.
+    fetched: int = 0
     # What it was moved from, if anything. The two differ only in their addresses in global memory.
     form: "Instruction | None" = field(default=None, init=False, repr=False)
 

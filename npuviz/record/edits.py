@@ -41,7 +41,12 @@ class CrossCoreWait:
     event: int
 
 
-Statement: TypeAlias = SetFlag | WaitFlag | PipeBarrier | CrossCoreSet | CrossCoreWait
+@dataclass(frozen=True)
+class FlushCache:
+    """Write the scalar unit's whole data cache back, and drop it. Unlike a flush of one line, it needs no pointer."""
+
+
+Statement: TypeAlias = SetFlag | WaitFlag | PipeBarrier | CrossCoreSet | CrossCoreWait | FlushCache
 Action: TypeAlias = Literal["insert_before", "insert_after", "replace", "delete"]
 
 

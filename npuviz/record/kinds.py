@@ -3,6 +3,7 @@
 KINDS = {
     "race": "Two accesses to the same bytes are not ordered",
     "deadlock": "A wait never ends",
+    "data-cache": "A scalar access to global memory lacks a cache flush",
     "flag-overflow": "A flag can be set again before it is taken",
     "flag-leak": "A flag is still set when the kernel ends",
     "queue": "A queue, a buffer or an event is misused",

@@ -4,7 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from npuviz.record.edits import CrossCoreSet, CrossCoreWait, Event, PipeBarrier, SetFlag, Statement, WaitFlag
+from npuviz.record.edits import (
+    CrossCoreSet,
+    CrossCoreWait,
+    Event,
+    FlushCache,
+    PipeBarrier,
+    SetFlag,
+    Statement,
+    WaitFlag,
+)
 
 FFTS_MODES = {"peers": 0, "siblings": 1, "partners": 2}
 
@@ -58,6 +67,8 @@ class Language:
                 return f"ffts_cross_core_sync(PIPE_{pipe}, getFFTSMsg({FFTS_MODES[route]}, {event}));"
             case CrossCoreWait(event):
                 return f"wait_flag_dev({event});"
+            case FlushCache():
+                return "dcci(0, ENTIRE_DATA_CACHE); dsb(DSB_DDR);"
 
     def event_in(self, line: str, op: str) -> str:
         """Give the event of the set or wait `op` as this line of source writes it, or nothing if that is unclear."""

@@ -91,11 +91,12 @@ def test_polling_synchronises(delay, drains, polls, racing):
             if drains:
                 hand_over(PIPE_MTE3, PIPE_S)
             ready[0] = 1
+            pto.dcci(ready, pto.SINGLE_CACHE_LINE)
             return
         for _ in range(delay):
             pto.pipe_barrier(pto.PIPE_V)
         while not ready[0] and polls:
-            pass
+            pto.dcci(ready, pto.SINGLE_CACHE_LINE)
         copy(y, middle)
 
     run = launch(relay, X, np.zeros(8, "f4"), np.zeros(8, "f4"), np.zeros(1, "i4"))
@@ -107,7 +108,7 @@ def test_a_poll_that_never_ends_is_a_limit():
     def stuck(ready):
         ready[16 * get_block_idx()] = 1
         while ready[16 - 16 * get_block_idx()] < 2:
-            pass
+            pto.dcci(0, pto.ENTIRE_DATA_CACHE)
 
     assert kinds(launch(stuck, np.zeros(32, "i4"), max_steps=500)) == ["limit"]
 

@@ -12,10 +12,11 @@ import npuviz
 
 CASES = {
     case["name"]: case | {"path": folder / f"{case['name']}.cpp"}
-    for folder in (KERNELS / "faults", KERNELS / "ascendc")
+    for folder in (KERNELS / "faults", KERNELS / "ascendc", KERNELS / "scalar_unit")
     for case in json.loads((folder / "cases.json").read_text())
 }
 IN_ASCENDC = [name for name, case in CASES.items() if case["path"].parent.name == "ascendc"]
+ON_THE_SCALAR_UNIT = [name for name, case in CASES.items() if case["path"].parent.name == "scalar_unit"]
 
 
 def launch(path, bug, auto_sync=True, **options):
@@ -63,7 +64,9 @@ def test_automatic_sync_changes_neither_verdict(name):
     assert_right(name, *launch(path, 0, auto_sync=False))
 
 
-@pytest.mark.parametrize("name", ["vector_chain", "index_ramp", "scalar_patch", "l1_refill", "unprimed_slot"])
+@pytest.mark.parametrize(
+    "name", ["vector_chain", "index_ramp", "scalar_patch", "l1_refill", "unprimed_slot", *ON_THE_SCALAR_UNIT]
+)
 @pytest.mark.slow
 def test_the_help_mends_it(name, tmp_path):
     path, mended = CASES[name]["path"], tmp_path / f"{name}.cpp"

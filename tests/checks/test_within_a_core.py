@@ -117,6 +117,7 @@ def test_a_scalar_write_needs_a_flag_only_for_another_pipe(ending):
         for index in range(8):
             tile.SetValue(index, index)
             y[index] = tile.GetValue(index)
+        pto.dcci(y, pto.SINGLE_CACHE_LINE)
         if ending == "flag":
             hand_over(PIPE_S, PIPE_MTE3)
         if ending != "nothing":

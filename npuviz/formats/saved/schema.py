@@ -31,10 +31,22 @@ from npuviz.formats.saved.codecs import (
     tagged,
     whole,
 )
-from npuviz.isa.base import ORIGINS, SEVERITIES, Flag, Frame, Gate, Instruction, Problem, Remark, Signal, SlotChange
+from npuviz.isa.base import (
+    ORIGINS,
+    SEVERITIES,
+    Flag,
+    Flush,
+    Frame,
+    Gate,
+    Instruction,
+    Problem,
+    Remark,
+    Signal,
+    SlotChange,
+)
 from npuviz.isa.operands import LAYOUTS, SLOT_STATES, Access, Conv, Tile
 from npuviz.isa.pattern import Pattern, listed, pattern
-from npuviz.record.edits import Action, CrossCoreSet, CrossCoreWait, Edit, PipeBarrier, SetFlag, WaitFlag
+from npuviz.record.edits import Action, CrossCoreSet, CrossCoreWait, Edit, FlushCache, PipeBarrier, SetFlag, WaitFlag
 from npuviz.record.finding import Span
 from npuviz.record.language import Language
 from npuviz.record.launch import Launch, Sample, Table, View
@@ -197,6 +209,7 @@ SIGNAL = Struct(
 GATE = Struct(Gate, mask=Codec(lambda mask, _: mask, whole(0, 2**8192).read), raised=BOOL, flips=BOOL)
 PROBLEM = Struct(Problem, kind=TEXT, message=TEXT, help=TEXT, severity=_SEVERITY)
 SLOT_CHANGE = Struct(SlotChange, buffer=SHARED_TILE, state=one_of(*SLOT_STATES[1:]))
+FLUSH = Struct(Flush, array=INTEGER, address=INTEGER)
 INSTRUCTION = Struct(
     Instruction,
     {"resolve": None},
@@ -222,6 +235,9 @@ INSTRUCTION = Struct(
     problems=Field(many(PROBLEM.codec), ()),
     origin=Field(one_of(*ORIGINS), "written"),
     slot=Field(optional(SLOT_CHANGE.codec), None),
+    cached=Field(BOOL, False),
+    flush=Field(optional(FLUSH.codec), None),
+    fetched=Field(COUNT, 0),
 )
 
 FLAG_SETTING = Struct(FlagSetting, core=COUNT, flag=FLAG.codec, setters=many(COUNT))
@@ -234,12 +250,14 @@ WAIT_FLAG = Struct(WaitFlag, source=TEXT, target=TEXT, event=_EVENT)
 PIPE_BARRIER = Struct(PipeBarrier, pipe=TEXT)
 CROSS_CORE_SET = Struct(CrossCoreSet, pipe=TEXT, route=_ROUTE, event=INTEGER)
 CROSS_CORE_WAIT = Struct(CrossCoreWait, event=INTEGER)
+FLUSH_CACHE = Struct(FlushCache)
 _STATEMENT = tagged(
     set_flag=SET_FLAG,
     wait_flag=WAIT_FLAG,
     pipe_barrier=PIPE_BARRIER,
     cross_core_set=CROSS_CORE_SET,
     cross_core_wait=CROSS_CORE_WAIT,
+    flush_cache=FLUSH_CACHE,
 )
 EDIT = Struct(
     Edit,

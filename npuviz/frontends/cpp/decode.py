@@ -12,7 +12,7 @@ from npuviz.frontends.pypto import reads
 from npuviz.isa import catalog, relocation
 from npuviz.isa.ascendc import matmul
 from npuviz.isa.base import ORIGINS, Binding, Instruction, Item, Problem, Remark, Signal, Stack
-from npuviz.isa.control import scalar
+from npuviz.isa.control import data_cache, scalar
 from npuviz.isa.control.cross_core import NEXT_LAUNCH
 from npuviz.isa.operands import GM, OnChip, Tensor, locate
 from npuviz.isa.pto import leftover_mask
@@ -86,7 +86,7 @@ Lasting = dict[bytes, _Meanings]  # by body, the records whose meaning does not 
 
 
 def _lasts(call: Call) -> bool:
-    is_plain = call.name not in (scalar.LOAD, scalar.STORE, NEXT_LAUNCH, *reads.NAMES, *notices.NAMES)
+    is_plain = call.name not in (scalar.LOAD, scalar.STORE, data_cache.DCCI, NEXT_LAUNCH, *reads.NAMES, *notices.NAMES)
     has_tensor = any(isinstance(operand, Tensor) for operand in (*call.operands, *call.options.values()))
     return is_plain and not has_tensor and (call.name in catalog.INSTRUCTIONS or call.name in ("TASSIGN", "InitBuffer"))
 
@@ -211,6 +211,8 @@ class Decoder:
             in_ub = locate(operands[0])[0] < 0
             place = ("UB", f"UB {operands[0]:#06x}") if in_ub else (GM, self._request.array_name(operands[0]))
             operands = [*place, *operands]
+        if name == data_cache.DCCI:
+            operands = [self._request.array_name(operands[0]), self._request.local(operands[0]), *operands[1:]]
         if name == matmul.REQUEST:
             operands.append(self._request.callers(stack))
         if name not in catalog.INSTRUCTIONS:
@@ -221,6 +223,7 @@ class Decoder:
             return self._dropped(written_as, operands, stack)
         for step in steps:
             step.op = op or step.op
+            step.cached &= step.op not in scalar.UNCACHED_CALLS and origin != "ours"
             step.sets = tuple(_among(signal, *fewer_cores) for signal in step.sets)
         return steps
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from npuviz.frontends.cpp.text import code_only, comments
 from npuviz.isa.operands import BLOCK_BYTES
-from npuviz.record.edits import CrossCoreSet, CrossCoreWait, PipeBarrier, SetFlag, Statement, WaitFlag
+from npuviz.record.edits import CrossCoreSet, CrossCoreWait, FlushCache, PipeBarrier, SetFlag, Statement, WaitFlag
 from npuviz.record.language import FFTS_MODES, Language, Lines, Outline, PlainLines, event_id
 
 _LOOP = re.compile(r"(for|while|do)\b")
@@ -13,6 +13,11 @@ _CONTROL = re.compile(r"\b(if|else|for|while|do|switch|case|default|return|break
 
 
 class Cpp(Language):
+    def spell(self, statement: Statement) -> str:
+        if isinstance(statement, FlushCache):  # the vendor's `dcci` is overloaded on the pointer's address space
+            return "dcci((__gm__ void*)0, ENTIRE_DATA_CACHE); dsb(DSB_DDR);"
+        return super().spell(statement)
+
     def outline(self, source: str) -> Outline:
         plain, loops = [], []
         open_braces: list[int | None] = []  # for each, the first line of the loop that it is the body of
@@ -57,6 +62,9 @@ class AscendC(Cpp):
                 return f"AscendC::CrossCoreSetFlag<{FFTS_MODES[route]}, PIPE_{pipe}>({event});"
             case CrossCoreWait(event):
                 return f"AscendC::CrossCoreWaitFlag({event});"
+            case FlushCache():
+                options = "uint8_t, AscendC::CacheLine::ENTIRE_DATA_CACHE, AscendC::DcciDst::CACHELINE_OUT"
+                return f"AscendC::DataCacheCleanAndInvalid<{options}>(AscendC::GlobalTensor<uint8_t>());"
 
     def event_in(self, line: str, op: str) -> str:
         calls = re.findall(rf"\b{re.escape(op)}\s*<[^<>]*>\s*\(((?:[^()]|\([^()]*\))*)\)", line)

@@ -9,10 +9,11 @@ from typing import Any, get_args
 import numpy as np
 
 from npuviz.frontends.program import SUBBLOCK_NOTE
-from npuviz.frontends.python.operands import GlobalTensor, Tile
+from npuviz.frontends.python.operands import GlobalTensor, Pointer, Tile
 from npuviz.frontends.python.tracing import Prepared, Tracer, current
 from npuviz.isa import operands
 from npuviz.isa.base import Remark
+from npuviz.isa.control import data_cache
 from npuviz.isa.control.cross_core import SyncCoreType
 from npuviz.isa.control.sync import PIPES
 from npuviz.isa.operands import Mask
@@ -133,6 +134,15 @@ def set_vector_mask(high: int, low: int) -> None:
     """Set the vector mask's bits. Tile instructions rely on a full one, which is `set_vector_mask(-1, -1)`."""
     mask = Mask(operator.index(high) % 2**64, operator.index(low) % 2**64, is_counter=False)
     current().mask = leftover_mask.FULL if mask == leftover_mask.FULL else mask
+
+
+def dcci(pointer: Pointer | int | None, extent: int, memory: int = data_cache.CACHELINE_ALL) -> None:
+    """Write the data cache's line at a pointer back to global memory, and drop it; or, with any pointer, every line."""
+    if not isinstance(pointer, Pointer) and extent == data_cache.SINGLE_CACHE_LINE:
+        raise TypeError(f"dcci of a single line takes a pointer, such as `x + 16`, not {type(pointer).__name__}")
+    address = pointer.__operand__() if isinstance(pointer, Pointer) else 0
+    name = current().request.array_name(address)
+    current().issue(data_cache.DCCI, (name, address, operator.index(extent), operator.index(memory)))
 
 
 def getFFTSMsg(mode: int, event: int) -> int:

@@ -10,6 +10,8 @@ from npuviz.isa.pattern import pattern
 from npuviz.isa.table import Call, declare, instruction
 
 LOAD, STORE = "scalar load", "scalar store"
+# The calls whose loads and stores go past the data cache, or that flush it for themselves.
+UNCACHED_CALLS = ("ld_dev", "st_dev", "ReadGmByPassDCache", "WriteGmByPassDCache", "TSYNC_CVID")
 
 
 def _bytes_at(call: Call, memory: str, pointer: int, size_bytes: int) -> Access:
@@ -21,13 +23,14 @@ def _bytes_at(call: Call, memory: str, pointer: int, size_bytes: int) -> Access:
 
 
 def _read(call: Call, access: Access, name: str) -> Instruction:
-    return Instruction("S", call.target.costs.scalar_access_cycles, f"reads {name}", reads=(access,), replies=True)
+    cycles, cached = call.target.costs.scalar_access_cycles, access.memory == GM
+    return Instruction("S", cycles, f"reads {name}", reads=(access,), replies=True, cached=cached)
 
 
 def _write(call: Call, access: Access, name: str, data: bytes) -> Instruction:
     values = np.frombuffer(data, access.pattern.dtype).reshape(1, -1)
-    cycles = call.target.costs.scalar_access_cycles
-    return Instruction("S", cycles, f"writes {name}", writes=(access,), compute=lambda: values)
+    cycles, cached = call.target.costs.scalar_access_cycles, access.memory == GM
+    return Instruction("S", cycles, f"writes {name}", writes=(access,), compute=lambda: values, cached=cached)
 
 
 def _place(

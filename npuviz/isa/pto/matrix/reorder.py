@@ -49,9 +49,10 @@ def reorder(call: Call, dst: Tile, src: Tile, tmp: Tile) -> list[Instruction]:
     if not call.rules.vector_needs_scalar_help:
         return [step]
     first = ["MTE3"] if after == "FRACTAL_Z_3D" else []  # that form waits for MTE3 before each plane
+    through_s = relay(call, "MTE3", "S", "V") if first else []
     if any(length % block_elements(dst) for length in lines):
-        return relay(call, *first, "V", as_scalar(call, step), "V")
-    return relay(call, *first, step)
+        return through_s + relay(call, *first, "V", as_scalar(call, step), "V")
+    return through_s + relay(call, *first, step)
 
 
 def _described(call: Call, tile: Tile) -> tuple[str, Shape]:

@@ -158,7 +158,10 @@ def _find(call: Call, dst: Tile, src: Tile, limits: Tile, counts: Tile, tmp: Til
         writes = [chosen(dst, (row * dst.cols + place)[None]), run_of(counts, counts.dtype, rows)]
         return step(call, phrase, reads, writes, lambda *_: [found, totals], worst_of_all, clobbers=used)
 
-    return scalar_handover.scalar_last(call, deferred(call, phrase, reads, reads[0].pattern.size_bytes, resolve))
+    work = deferred(call, phrase, reads, reads[0].pattern.size_bytes, resolve)
+    if call.rules.vector_needs_scalar_help and src.dtype == I32:  # S copies these thresholds, and waits for no pipe
+        return inner_flags.relay(call, inner_flags.scalar_read(call, reads[1]), work, "S", "V")
+    return scalar_handover.scalar_last(call, work)
 
 
 @instruction(pipe="V")

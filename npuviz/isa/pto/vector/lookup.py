@@ -112,7 +112,7 @@ def _lookup(call: Call, table: Tensor, tile: Tile, indices: Tile | Tensor, mode:
     return _Lookup(table, tile, where, indices.name, by_rows, beyond)
 
 
-def _issue(call: Call, lookup: _Lookup, phrase: str, mover: str, resolve: Resolver) -> Steps:
+def _issue(call: Call, lookup: _Lookup, phrase: str, mover: str, resolve: Resolver, *, atomic: bool = False) -> Steps:
     """V does the work if it can. Else S reads the indices, and moves elements itself or has `mover` move rows."""
     size_bytes = lookup.tile.valid_region().pattern.size_bytes
     work = deferred(call, phrase, [lookup.indices], size_bytes, resolve)
@@ -121,18 +121,19 @@ def _issue(call: Call, lookup: _Lookup, phrase: str, mover: str, resolve: Resolv
         work, cycles=call.target.costs.transfer_cycles(*route, size_bytes), shared_bytes=size_bytes
     )
     if lookup.tile.memory == "L1":
-        return inner_flags.relay(call, "S", inner_flags.changed(work, pipe=mover))
+        return inner_flags.steered(call, inner_flags.changed(work, pipe=mover))
     if call.rules.vector_reaches_gm:
-        return work
+        is_one_element = not lookup.by_rows and lookup.tile.valid == (1, 1) and not any(lookup.tile.dynamic)
+        return inner_flags.relay(call, "V", inner_flags.as_scalar(call, work), "V") if is_one_element else work
     others = [pipe for pipe in ("V", "MTE2", "MTE3") if pipe != mover or not lookup.by_rows]
+    before = scalar_handover.scalar_waits(call, *others)
     if not lookup.by_rows:
-        return [
-            *scalar_handover.scalar_waits(call, *others),
-            inner_flags.as_scalar(call, work),
-            *scalar_handover.waiting_for(call, "S", *others),
-        ]
-    moved = inner_flags.relay(call, "S", inner_flags.changed(work, pipe=mover))
-    return [*scalar_handover.scalar_waits(call, *others), *moved, *scalar_handover.waiting_for(call, mover, *others)]
+        return [*before, inner_flags.as_scalar(call, work), *scalar_handover.waiting_for(call, "S", *others)]
+    work = inner_flags.changed(work, pipe=mover)
+    # A gather's S does not wait for MTE2, not even before it reads the indices. A scatter's waits for every row.
+    moved = inner_flags.steered(call, work) if mover == "MTE2" else inner_flags.relay(call, "S", work, "S")
+    after = scalar_handover.waiting_for(call, "S", *others) if mover == "MTE2" or atomic else []
+    return [*before, *moved, *after, *scalar_handover.waiting_for(call, mover, *others)]
 
 
 @instruction(pipe="V")
@@ -147,7 +148,7 @@ def MGATHER(
     oob: int = GatherOOB.Undefined,
     simt: int = False,
 ) -> Steps:
-    """Load the rows or elements of a table that the indices name. On A2A3, it orders V, MTE2 and MTE3 around itself."""
+    """Load the rows or elements of a table that the indices name. On A2A3, pipe S reads the indices."""
     if simt:
         raise call.unsupported("with GatherExec::Simt")
     lookup = _lookup(call, table, dst, indices, mode, choice(call, GatherOOB, oob).name)
@@ -219,4 +220,4 @@ def MSCATTER(
         # Scalar code adds elements with a plain load and store.
         return inner_flags.changed(work, atomic=bool(atomic) and (lookup.by_rows or call.rules.vector_reaches_gm))
 
-    return _issue(call, lookup, phrase, "MTE3", resolve)
+    return _issue(call, lookup, phrase, "MTE3", resolve, atomic=bool(atomic))

@@ -169,9 +169,12 @@ def _concatenate_ragged(call: Call, phrase: str, dst: Tile, src0: Tile, src1: Ti
             lambda m, n, a, b: [np.maximum(join(a, b), max(m.max(), n.max())), np.maximum(m, n)],
         )
 
-    return scalar_handover.scalar_last(
-        call, deferred(call, phrase, (left, right), rows * cols * dst.dtype.itemsize, resolve)
-    )
+    work = deferred(call, phrase, (left, right), rows * cols * dst.dtype.itemsize, resolve)
+    if not call.rules.vector_needs_scalar_help:
+        return work
+    # S waits only for MTE2 before it reads the lengths.
+    fetch, work = inner_flags.steered(call, work)
+    return [*scalar_handover.scalar_waits(call, "MTE2"), fetch, *inner_flags.relay(call, work, "S", "V")]
 
 
 @instruction(pipe="V")

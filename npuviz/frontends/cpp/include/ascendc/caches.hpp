@@ -1,4 +1,4 @@
-// The scalar unit's caches. In this model scalar stores reach memory at once, so most of these calls do nothing.
+// The scalar unit's caches. Flushes are steps, for the checks to see; preloads do nothing.
 #pragma once
 
 #include "tensors.hpp"
@@ -11,11 +11,15 @@ enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
 
 template <typename T, CacheLine entireType, DcciDst dcciDst = DcciDst::CACHELINE_ALL>
 void DataCacheCleanAndInvalid(const GlobalTensor<T>& dst) {
+  const npuviz::Calling as("DataCacheCleanAndInvalid");
   dcci(dst.GetPhyAddr(), uint64_t(entireType), uint64_t(dcciDst));
 }
 
 template <typename T, CacheLine entireType, DcciDst dcciDst>
-void DataCacheCleanAndInvalid(const LocalTensor<T>&) {}
+void DataCacheCleanAndInvalid(const LocalTensor<T>&) {
+  const npuviz::Calling as("DataCacheCleanAndInvalid");
+  dcci(nullptr, uint64_t(entireType), uint64_t(dcciDst));
+}
 
 template <typename T>
 void DataCachePreload(const GlobalTensor<uint64_t>&, const T) {}
@@ -39,6 +43,7 @@ inline int64_t GetICachePreloadStatus() { return get_icache_prl_st(); }
 
 template <MemDsbT which>
 void DataSyncBarrier() {
+  const npuviz::Calling as("DataSyncBarrier");
   dsb(mem_dsb_t(which));
 }
 

@@ -55,6 +55,10 @@ void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t
   const npuviz::CallingOurOwn as("SyncAll");
   const long all = get_block_num() * (isAIVOnly ? 1 : get_subblockdim());
   npuviz::issue("soft barrier", gmWorkspace, ubWorkspace, usedCores ? usedCores : all);
+  // The barrier has ordered everything. These are the events that the vendor's takes, and that a kernel's can meet.
+  for (const HardEvent event : {HardEvent::MTE2_S, HardEvent::S_MTE3, HardEvent::MTE3_MTE2, HardEvent::S_MTE2})
+    npuviz::hand_over(event);
+  pipe_barrier(PIPE_ALL);
 }
 
 }  // namespace AscendC
@@ -75,6 +79,7 @@ struct Mailbox {
   }
   void put(int32_t value) const {
     staging.SetValue(0, value);
+    hand_over(AscendC::HardEvent::S_MTE3);
     pipe_barrier(PIPE_ALL);
     AscendC::DataCopy(slot, staging, 8);
     pipe_barrier(PIPE_ALL);
@@ -82,6 +87,7 @@ struct Mailbox {
   void turn_to(bool raised) const {
     if (npuviz_is_cube()) return;
     wait_for(!raised);
+    hand_over(AscendC::HardEvent::MTE2_S);  // as the vendor's does, on an event that a kernel's own flag can meet
     put(raised);
   }
 };

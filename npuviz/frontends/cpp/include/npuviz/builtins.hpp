@@ -110,20 +110,24 @@ inline void wait_intra_block(pipe_t pipe, int64_t event) {
 }
 inline void set_ffts_base_addr(uint64_t address) { npuviz::ffts_address = address; }
 
-// Scalar stores reach global memory at once in this model, so there is no cache to flush.
-inline void dcci(const volatile void*, uint64_t, uint64_t = 0) {}
-inline void dsb(mem_dsb_t) {}
+// A flush of the whole cache ignores its pointer.
+inline void dcci(const volatile void* pointer, uint64_t extent, uint64_t memory = CACHELINE_ALL) {
+  npuviz::issue("dcci", extent == ENTIRE_DATA_CACHE ? 0 : uint64_t(pointer), extent, memory);
+}
+inline void dsb(mem_dsb_t memory) { npuviz::issue("dsb", memory); }
 template <typename T>
 T ld_dev(T* pointer, int16_t offset_bytes) {
+  const npuviz::WrittenAs as("ld_dev");
   return *(T*)((const char*)pointer + offset_bytes);
 }
 template <typename T>
 void st_dev(std::type_identity_t<T> value, T* pointer, int16_t offset_bytes) {
-  if (uint64_t(pointer) == npuviz::ffts_address) npuviz::issue("ffts_cross_core_sync", PIPE_S, uint64_t(value));
-  else *(T*)((char*)pointer + offset_bytes) = value;
+  if (uint64_t(pointer) == npuviz::ffts_address) return npuviz::issue("ffts_cross_core_sync", PIPE_S, uint64_t(value));
+  const npuviz::WrittenAs as("st_dev");
+  *(T*)((char*)pointer + offset_bytes) = value;
 }
 
-// Nor is there an instruction cache.
+// The model has no instruction cache.
 inline void preload(const void*, int64_t = 1) {}
 inline int64_t get_icache_prl_st() { return 0; }
 

@@ -21,9 +21,9 @@ int TSYNC_CVID(int block, uint8_t* mailboxes) {
   uint32_t* mailbox = reinterpret_cast<uint32_t*>(mailboxes + std::size_t(block) * SlotBytes);
   if (!npuviz_is_cube()) {
     wait_flag_dev(CV_COMM_CTRL);
-    return ld_dev(mailbox, 0);
+    return *mailbox;
   }
-  st_dev(npuviz_slot() % MaxCores, mailbox, 0);
+  *mailbox = npuviz_slot() % MaxCores;
   npuviz::signal_partners(PIPE_MTE2, CV_COMM_CTRL);
   return npuviz_slot() % MaxCores;
 }
