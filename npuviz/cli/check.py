@@ -14,6 +14,7 @@ from npuviz.api.kernel import Kernel, load, program_of
 from npuviz.api.run import Run, record_of
 from npuviz.cli import values
 from npuviz.cli.outputs import check_outputs
+from npuviz.formats.sarif import SarifLog
 from npuviz.frontends.program import Parameter
 from npuviz.hosts.operators.operator import definition_of, load_operator
 from npuviz.isa.base import SEVERITIES, Severity
@@ -68,6 +69,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     option("--strict", action="store_true", help="exit with 1 on warnings too")
     option("--json", action="store_true", help="print one JSON object instead of text")
     option("--no-values", action="store_true", help="skip the arithmetic, and the checks that need it")
+    option("--sarif", type=Path, metavar="FILE", help="write the findings as SARIF, for code scanning")
     option("--html", type=Path, metavar="PAGE", help="write the debugger as one web page, whatever is found")
     option("--save", type=Path, metavar="RUN", help="save the run for `npuviz view`, whatever is found")
     parser.set_defaults(run=_run, takes_extra=True)
@@ -79,13 +81,15 @@ def _run(options: argparse.Namespace) -> int:
         raise ArgumentError(f"check has no option {unknown[0]}; see `npuviz check --help`")
     names = ("block_dim", "core_type", "max_steps", "max_scalar_seconds")
     settings = {name: given for name in names if (given := getattr(options, name)) is not None}
-    check_outputs([options.html, options.save], options.file)
+    check_outputs([options.html, options.save, options.sarif], options.file)
     with redirect_stdout(sys.stderr):  # what the kernel prints must not mix with the report
         launch = _launch_operator if options.file.expanduser().is_dir() else _launch_kernel
         run = launch(options, [*options.values, *options.extra], {"values": not options.no_values, **settings})
         severities = [finding.severity for finding in run.findings]
     counts = {severity: severities.count(severity) for severity in SEVERITIES}
     print(json.dumps(_report(run, counts), indent=2) if options.json else _text(run, counts))
+    if options.sarif:
+        _write_sarif(run, options.sarif)
     if options.save:
         run.save(options.save)
     if options.html:
@@ -151,10 +155,20 @@ def _python_kernel(options: argparse.Namespace) -> Kernel:
     return kernels[entry]
 
 
+def _write_sarif(run: Run, path: Path) -> None:
+    log = SarifLog()
+    for finding in run.findings:
+        log.add(finding)
+    for finding in run.findings.silenced:
+        log.add(finding, is_silenced=True)
+    log.write(path)
+
+
 def _text(run: Run, counts: dict[Severity, int]) -> str:
     record = record_of(run)
     launch = record.launch
     tally = ", ".join(counted(count, severity) for severity, count in counts.items() if count) or "no findings"
+    tally += f", {len(run.findings.silenced)} silenced" * bool(run.findings.silenced)
     setting = f"{launch.target.chip or launch.target.name}, {launch.core_type}, {counted(len(launch.cores), 'core')}"
     return "\n\n".join(
         [*map(str, run.findings), f"{launch.name}: {tally} ({setting}, {counted(record.steps, 'step')})"]
@@ -171,6 +185,7 @@ def _report(run: Run, counts: dict[Severity, int]) -> dict[str, Any]:
         "steps": record_of(run).steps,
         "counts": counts,
         "findings": [_fields(finding) for finding in run.findings],
+        "silenced": [_fields(finding) for finding in run.findings.silenced],
     }
 
 

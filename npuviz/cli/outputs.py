@@ -7,7 +7,7 @@ from npuviz.util import files
 from npuviz.util.errors import ArgumentError
 
 # `--html add.cpp x.npy`, with the page's name forgotten, must not cost the user a file.
-_INPUT_SUFFIXES = ".cpp .cc .cxx .cce .c .h .hpp .py .npy .bin".split()
+_INPUT_SUFFIXES = ".cpp .cc .cxx .cce .asc .c .h .hpp .py .npy .bin".split()
 
 
 def check_outputs(paths: Iterable[Path | None], source: Path) -> None:

@@ -16,13 +16,14 @@ from npuviz.api.device import Device, state_of
 from npuviz.api.execution import Interrupted
 from npuviz.cli.outputs import check_outputs
 from npuviz.formats.launch_folder import LaunchFolder
+from npuviz.formats.sarif import SarifLog
 from npuviz.targets import CHIPS
 from npuviz.util import files
 from npuviz.util.errors import ArgumentError, SourceError, UnsupportedError
 from npuviz.util.numbers import positive_number, whole_number
 
 if TYPE_CHECKING:
-    from npuviz.hosts.report import Report
+    from npuviz.hosts.report import Cause, Report
 
 _EPILOG = """\
 examples:
@@ -53,6 +54,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     option("--save", type=Path, metavar="DIR", help="save every launch in this folder, for `npuviz view`")
     option("--strict", action="store_true", help="exit with 1 on warnings too")
     option("--json", type=Path, metavar="FILE", help="write the findings to this file")
+    option("--sarif", type=Path, metavar="FILE", help="write the findings as SARIF, for code scanning")
     option("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro")
     option("-I", dest="include_dirs", action="append", default=[], metavar="DIR", help="search a folder for headers")
     option("--no-auto-sync", action="store_true", help="for Ascend C: as built with --cce-auto-sync=off")
@@ -78,8 +80,8 @@ def _run(options: argparse.Namespace) -> int:
         positive_number("--timeout", options.timeout, below=10**8)
     if options.max_steps is not None:
         whole_number("--max-steps", options.max_steps, lowest=1)
-    check_outputs([options.json], Path(words[0]))
-    device, report, stop = Device(options.arch), Report(), Stop()
+    check_outputs([options.json, options.sarif], Path(words[0]))
+    device, report, stop = Device(options.arch), Report(sarif=SarifLog() if options.sarif else None), Stop()
     try:
         with stop.armed(options.timeout):
             status = _host(words, options, device, report)
@@ -96,6 +98,12 @@ def _run(options: argparse.Namespace) -> int:
         )
         print(f"npuviz: the program was ended by signal {-status} ({signal.strsignal(-status)}){hint}", file=sys.stderr)
         status = 128 - status
+    if report.sarif:
+        script = next((word for word in words if os.path.isfile(word)), words[0])
+        for finding in report.host_findings:
+            report.sarif.add_of_host(finding, script)
+        ending = [f"the program ended with status {status}"] if status else []
+        report.sarif.write(options.sarif, [*report.refusals, *ending])
     return _finish(options, report, status)
 
 
@@ -145,13 +153,14 @@ def _finish(options: argparse.Namespace, report: "Report", program_status: int) 
     has_faults = counts["error"] or (options.strict and counts["warning"])
     status = program_status or (1 if has_faults else 2 if report.refusals else 0)
     if options.json:
-        findings = [
-            cause.finding._asdict()
-            | {"sites": [{"file": file, "line": line} for file, line in cause.finding.sites]}
-            | {"first_launch": cause.first_launch, "count": cause.count}
-            for cause in report.causes.values()
-        ]
+        findings, silenced = (list(map(_fields, causes.values())) for causes in (report.causes, report.silenced))
         whole = {"status": status, "program_status": program_status, "launches": report.launches, "counts": counts}
         with files.writing(options.json) as file:
-            file.write(json.dumps(whole | {"findings": findings, "refusals": report.refusals}, indent=2).encode())
+            lists = {"findings": findings, "silenced": silenced, "refusals": report.refusals}
+            file.write(json.dumps(whole | lists, indent=2).encode())
     return status
+
+
+def _fields(cause: "Cause") -> dict[str, object]:
+    sites = [{"file": file, "line": line} for file, line in cause.finding.sites]
+    return cause.finding._asdict() | {"sites": sites, "first_launch": cause.first_launch, "count": cause.count}

@@ -41,6 +41,7 @@ _LAUNCH = Struct(
     steps=COUNT,
     estimated_us=NUMBER,
     findings=many(_FINDING.codec),
+    silenced=Field(COUNT, 0),
 )
 _ENTRY = plain(launch=Field(_LAUNCH.codec, None), file=Field(optional(TEXT), None), host=Field(_FINDING.codec, None))
 _NO_POOL = codecs.Reader(np.zeros(0, np.uint8), {}, Budget(0))

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from npuviz.isa.base import Severity
-from npuviz.record.finding import Findings
+from npuviz.record.finding import Finding, Findings
 from npuviz.record.steps import Record
 
 
@@ -30,6 +30,12 @@ class LaunchSummary(NamedTuple):
     steps: int
     estimated_us: float
     findings: tuple[FindingSummary, ...]
+    silenced: int = 0  # the number of other findings, which comments silence
+
+
+def in_brief(finding: Finding) -> FindingSummary:
+    sites = tuple(site[:2] for site in finding.sites)
+    return FindingSummary(finding.kind, finding.severity, finding.message, finding.help, sites, str(finding))
 
 
 def summarise(record: Record, findings: Findings) -> LaunchSummary:
@@ -41,12 +47,8 @@ def summarise(record: Record, findings: Findings) -> LaunchSummary:
         launch.block_dim,
         record.steps,
         record.time_at(record.steps) / launch.target.costs.clock_mhz,
-        tuple(
-            FindingSummary(
-                item.kind, item.severity, item.message, item.help, tuple(site[:2] for site in item.sites), str(item)
-            )
-            for item in findings
-        ),
+        tuple(map(in_brief, findings)),
+        len(findings.silenced),
     )
 
 

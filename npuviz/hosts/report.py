@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from npuviz.api.run import Run, record_of
 from npuviz.formats.launch_folder import LaunchFolder
-from npuviz.formats.summaries import FindingSummary, summarise
+from npuviz.formats.sarif import SarifLog
+from npuviz.formats.summaries import FindingSummary, in_brief, summarise
 from npuviz.isa.base import SEVERITIES, Severity
 from npuviz.util.errors import Error
 from npuviz.util.paths import short_name
@@ -33,8 +34,10 @@ class Cause:
 @dataclass
 class Report:
     folder: LaunchFolder | None = None
+    sarif: SarifLog | None = None
     launches: int = 0
     causes: dict[Hashable, Cause] = field(default_factory=dict)
+    silenced: dict[Hashable, Cause] = field(default_factory=dict)
     refusals: list[str] = field(default_factory=list)  # what could not be run, or saved
     host_findings: list[FindingSummary] = field(default_factory=list)  # one for each cause
     _notes: set[str] = field(default_factory=set)
@@ -42,8 +45,15 @@ class Report:
     def of_launch(self, run: Run) -> None:
         sys.stdout.flush()
         summary = summarise(record_of(run), run.findings)
-        for finding in summary.findings:
+        for whole, finding in zip(run.findings, summary.findings, strict=True):
+            if self.sarif and finding.cause not in self.causes:
+                self.sarif.add(whole)
             self._add(finding.cause, finding, self.launches, f"in launch {self.launches}, of `{summary.kernel}`:\n")
+        for whole in run.findings.silenced:
+            finding = in_brief(whole)
+            if self.sarif and finding.cause not in self.silenced:
+                self.sarif.add(whole, is_silenced=True)
+            self.silenced.setdefault(finding.cause, Cause(finding, self.launches)).count += 1
         if self.folder:
             try:
                 self.folder.add(record_of(run), run.findings, summary)
@@ -80,7 +90,8 @@ class Report:
     def summary(self) -> str:
         tally = [counted(count, severity) for severity, count in self.counts.items() if count]
         tally += [f"{counted(len(self.refusals), 'thing')} that npuviz could not do"] * bool(self.refusals)
-        lines = [f"{self.launches:,} launch{'es' * (self.launches != 1)}: {listed(tally or ['no findings'])}"]
+        tally = (tally or ["no findings"]) + [f"{len(self.silenced)} silenced"] * bool(self.silenced)
+        lines = [f"{self.launches:,} launch{'es' * (self.launches != 1)}: {listed(tally)}"]
         for cause in sorted(self.causes.values(), key=lambda cause: SEVERITIES.index(cause.finding.severity)):
             lines.append(f"  {cause}")
         if (more := len(lines) - 1 - max(_MAX_LINES, len(self.causes) - self.counts["note"])) > 0:

@@ -52,7 +52,7 @@ class Evidence:
         The calls that lead to the whole kernel are left out, unless they lead there from another file.
         """
         lead, stack = self.lead(span), span.stack
-        while len(stack) > lead + 1 and stack[-1] in self.shared_callers and stack[-1].file == stack[lead].file:
+        while len(stack) > lead + 1 and stack[-1] in self.shared_callers and stack[-1].file == stack[0].file:
             stack = stack[:-1]
         return lead_first(stack, lead)
 

@@ -53,7 +53,8 @@ def _findings(launch: LaunchSummary) -> str:
     titles = list(dict.fromkeys(_title(finding) for finding in launch.findings if finding.severity != "note"))
     notes = sum(finding.severity == "note" for finding in launch.findings)
     more = ["…"] * (len(titles) > _MAX_KINDS)
-    return ", ".join([*titles[:_MAX_KINDS], *more, *[phrases.counted(notes, "note")] * bool(notes)])
+    silenced = [f"{launch.silenced} silenced"] * bool(launch.silenced)
+    return ", ".join([*titles[:_MAX_KINDS], *more, *[phrases.counted(notes, "note")] * bool(notes), *silenced])
 
 
 def _is_fault(launch: LaunchSummary) -> bool:

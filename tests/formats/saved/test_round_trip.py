@@ -201,7 +201,7 @@ APART = {
     },
     "GlobalArray": {"has_values": "whether `data` is there", "placed": "only the checks read it"},
     "Finding": {"evidence": "its fields stand beside the finding's own"},
-    "Evidence": {"sources": "the launch's", "make_witness": "needs the program"},
+    "Evidence": {"sources": "the launch's", "make_witness": "needs the program", "own_code": "the record's"},
     "Record": {
         "garbage": "only the checks read it",
         "checkpoints": "History makes its own",
