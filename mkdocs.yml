@@ -49,6 +49,9 @@ nav:
       - findings/invalid-instruction.md
       - findings/layout-mismatch.md
       - findings/uninitialized.md
+      - findings/overlap.md
+      - findings/nan.md
+      - findings/vector-mask.md
       - findings/unwritten.md
       - findings/overwritten.md
       - findings/unneeded-sync.md

@@ -9,10 +9,14 @@ from npuviz.checks import (
     flags,
     hidden_flags,
     layout_mismatch,
+    live_tiles,
+    nans,
     reported,
     steering,
     surroundings,
+    unit_flags,
     unneeded,
+    wraps,
 )
 from npuviz.checks.advice import Advisor
 from npuviz.checks.analysis import Analysis
@@ -48,18 +52,23 @@ def _check(record: Record) -> Findings:
         *data_cache.faults(analysis, advisor),
         *hidden_flags.with_collisions(record, advisor, flags.overflows(analysis, advisor, races.fixes)),
         *flags.leaks(analysis, advisor, races.fixes),
+        *unit_flags.left_raised(record),
+        *wraps.inside_arrays(record),
         *reported.empty_kernel(record),
         *reported.unchecked(record),
         *surroundings.inherited_flags(record),
         *surroundings.blocks_left_out(record),
     ]
     findings = [item for item in findings if not steering.follows_from_race(record, item, races.racing)]
-    findings += contents.uninitialized(record, races.racing)
+    overlaps = live_tiles.overlaps(record)
+    findings += overlaps.findings
+    findings += contents.uninitialized(record, {*races.racing, *overlaps.explained})
     findings += contents.unwritten(record, analysis.footprints)
     is_sound = not any(item.severity == "error" or item.kind == "flag-leak" for item in findings)
     has_sync_statements = advisor.own_advice is None
     if is_sound and not record.cut_short:
         findings += surroundings.shared_arguments(record)
+        findings += nans.made_from_finite(record)
         findings += allocations.overwritten(analysis.programs)
         findings += unneeded.notes(analysis, advisor) if has_sync_statements else ()
     return Findings(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from npuviz.checks import wraps
 from npuviz.checks.advice import named
 from npuviz.isa.base import Severity, Stack
 from npuviz.isa.operands import GM, Access, array_address
@@ -47,6 +48,9 @@ def _texts(record: Record, row: int, accesses: list[Access]) -> tuple[str, Span,
     instruction, access = record.instructions[row], accesses[0]
     verb = "reads" if access in instruction.reads and access not in instruction.writes else "writes"
     message, label, help = _in_array(record, accesses) if access.memory == GM else _on_chip(record, access)
+    size_bytes = record.launch.size_bytes(access)
+    if size_bytes and (wrap := wraps.explanation(access, size_bytes)):
+        message, help = f"{message}: {wrap}", f"{wraps.WIDEN_HELP}; and {help}"
     return f"{named(instruction)} {verb} {message}", span_of(record, row, f"{instruction.pipe} {verb} {label}"), help
 
 

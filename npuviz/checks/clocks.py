@@ -81,7 +81,7 @@ def advance_clocks(steps: Iterable[Step], lanes: int) -> Iterator[Clock]:
             for flag in sets:
                 pending_sets[flag].append(done)
             if barrier:
-                clock = done
+                clock = (*clock[:lane], at - 1, *clock[lane + 1 :]) if barrier == "inside" else done
         known[lane] = clock
 
 

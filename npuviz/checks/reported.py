@@ -75,8 +75,8 @@ def remarks(record: Record) -> Iterator[Finding]:
 def unchecked(record: Record) -> Iterator[Finding]:
     if not record.has_values and record.works.any():
         message = (
-            "with values=False, these checks were left out: `uninitialized`, and whether two cores that write the "
-            "same bytes write the same values"
+            "with values=False, these checks were left out: `uninitialized`, `nan`, `overlap` with working space, and "
+            "whether two cores that write the same bytes write the same values"
         )
         help = "launch once with values, at a smaller size if need be"
         yield make(record, "unchecked", "note", message, help, [], range(len(record.launch.cores)))

@@ -109,6 +109,7 @@ Origin: TypeAlias = Literal["written", "call", "inside", "ours", "compiler"]
 ORIGINS: tuple[Origin, ...] = ("written", "call", "inside", "ours", "compiler")
 USERS_ORIGINS = ORIGINS[:2]
 
+Barrier: TypeAlias = Literal["pipe", "core", "inside"]
 Compute: TypeAlias = Callable[..., Array | Sequence[Array]]
 
 
@@ -142,7 +143,8 @@ class Instruction:
     sets: tuple[Signal, ...] = ()
     gate: Gate | None = None
     # Its accesses come after its waits and a "core" barrier, and before its sets and a "pipe" barrier.
-    barrier: Literal["pipe", "core"] | None = None  # what must drain before it completes
+    # One "inside" lies between two of its stages: it parts the pipe's earlier work from its later, but neither from it.
+    barrier: Barrier | None = None  # what must drain before it completes
     replies: bool = False  # the program waits for the bytes of its one read, or of what it computes
     message: bytes = b""  # for a wait that takes its signal and `replies`, in place of a read
     atomic: bool = False  # its writes are read-modify-writes that commute with each other

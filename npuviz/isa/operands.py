@@ -104,6 +104,7 @@ class Tile(NamedTuple):
     conv: Conv | None = None
     packing: tuple[int, int] | None = None  # where an instruction has its own idea of `stored`
     is_allocation: bool = False  # it is a buffer of Ascend C's, as one row, and its tensors must stay inside it
+    is_view: bool = False  # in a Binding: the kernel took its address from another tile
 
     @property
     def valid(self) -> tuple[int, int]:

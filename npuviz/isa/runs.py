@@ -23,6 +23,19 @@ def runs_of(accesses: Sequence[Access]) -> tuple[Array, Array]:
     return np.concatenate(runs), np.concatenate(owners)
 
 
+def overlap(one: Access, other: Access) -> bool:
+    """Say whether two accesses of one core to on-chip memory share a byte."""
+    if one.memory != other.memory or one.low >= other.high or other.low >= one.high:
+        return False
+    ours, theirs = one.pattern.runs + one.address, other.pattern.runs + other.address
+    if not len(ours) or not len(theirs):
+        return False
+    # For each of our runs, the first of theirs that ends after its start.
+    following = np.searchsorted(theirs[:, 1], ours[:, 0], side="right")
+    exists = following < len(theirs)
+    return bool((theirs[following[exists], 0] < ours[exists, 1]).any())
+
+
 def spread(starts: Array, counts: Array) -> tuple[Array, Array]:
     """Lay ranges end to end, and give for each member its range's index and its own value."""
     owners = np.repeat(np.arange(len(counts)), counts)

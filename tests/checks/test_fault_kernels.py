@@ -12,7 +12,7 @@ import npuviz
 
 CASES = {
     case["name"]: case | {"path": folder / f"{case['name']}.cpp"}
-    for folder in (KERNELS / "faults", KERNELS / "ascendc", KERNELS / "scalar_unit")
+    for folder in (KERNELS / "faults", KERNELS / "ascendc", KERNELS / "scalar_unit", KERNELS / "operands")
     for case in json.loads((folder / "cases.json").read_text())
 }
 IN_ASCENDC = [name for name, case in CASES.items() if case["path"].parent.name == "ascendc"]

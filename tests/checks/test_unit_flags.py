@@ -19,3 +19,19 @@ def test_unit_flags_order_a_product_and_its_store(product, store, expected):
         pto.TSTORE(pto.GlobalTensor(out, (16, 16)), c, phase=store)
 
     assert kinds(kernel.launch(np.zeros((16, 16), "f4")), ["error"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("rows", "cols", "store", "leaks"), [(16, 32, 3, False), (5, 32, 3, False), (16, 16, 3, True), (16, 32, 2, True)]
+)
+def test_a_final_store_lowers_the_flags_of_the_fractals_that_it_touches(rows, cols, store, leaks):
+    @npuviz.kernel
+    def kernel(out):
+        a, b = pto.TileLeft("float16", 16, 16), pto.TileRight("float16", 16, 32)
+        c = pto.TileAcc("float32", 16, 32, rows, cols)
+        for tile in (a, b, c):
+            pto.TASSIGN(tile, 0)
+        pto.TMATMUL(c, a, b, phase=pto.AccPhase.Final)
+        pto.TSTORE(pto.GlobalTensor(out, (rows, cols)), c, phase=store)
+
+    assert ("flag-leak" in kinds(kernel.launch(np.zeros((16, 32), "f4")))) == leaks

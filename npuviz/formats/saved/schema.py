@@ -189,6 +189,7 @@ TILE = Struct(
     conv=Field(CONV.codec, None),
     packing=Field(row(INTEGER, INTEGER), None),
     is_allocation=Field(BOOL, False),
+    is_view=Field(BOOL, False),
 )
 SHARED_TILE = shared("tiles", TILE.codec)
 ACCESS = Struct(
@@ -224,7 +225,7 @@ INSTRUCTION = Struct(
     waits=Field(many(FLAG.codec), ()),
     sets=Field(many(SIGNAL.codec), ()),
     gate=Field(optional(GATE.codec), None),
-    barrier=Field(one_of("pipe", "core", None), None),
+    barrier=Field(one_of("pipe", "core", "inside", None), None),
     replies=Field(BOOL, False),
     atomic=Field(BOOL, False),
     chains=Field(BOOL, False),

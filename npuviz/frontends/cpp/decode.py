@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from npuviz.frontends.cpp import misuse, notices
+from npuviz.frontends.cpp import misuse, notices, vector_mask
 from npuviz.frontends.cpp.build import Build
 from npuviz.frontends.cpp.operands import read_mask, read_on_chip, read_tensor, read_tile, refusal
 from npuviz.frontends.program import SUBBLOCK_NOTE, Request, endless_loop
@@ -179,10 +179,12 @@ class Decoder:
         name, stack, operands, options = call
         written_as, origin = options.pop("in call", ("", "written"))
         if name in ("TASSIGN", "InitBuffer"):
-            tile = operands[0] if name == "TASSIGN" else operands[0].buffer
+            tile = operands[0]._replace(is_view=bool(operands[1])) if name == "TASSIGN" else operands[0].buffer
             return [Binding(tile)] if tile.memory in self._target.kinds[self._kind].memories else []
         if name == "misuse":
             return [misuse.remark(self._build, written_as, stack, *operands)]
+        if name in vector_mask.NAMES:
+            return [vector_mask.remark(name, written_as, stack, self._build.sites[operands[0]])]
         if name in notices.NAMES:
             return notices.remarks(self._request, name, operands, stack)
         if name == "get_subblockid":

@@ -205,12 +205,12 @@ class Tile(Opaque):
     def SetValue(self, offset: int, value: float) -> None:
         current().issue("SetValue", (self.__operand__(), operator.index(offset), value))
 
-    def __assign__(self, address: int) -> None:
+    def __assign__(self, address: int, *, is_view: bool = False) -> None:
         tile = self._tile = self._tile._replace(address=address)
         # The name is not kept: the tile may be stored somewhere better before its first use.
         found = (tile.name, tile.declared) if tile.name else current().name_of(self)
         if found:
-            current().bind(tile._replace(name=found[0], declared=found[1]))
+            current().bind(tile._replace(name=found[0], declared=found[1], is_view=is_view))
 
     def __operand__(self, *, named: bool = True) -> operands.Tile:
         """Describe the tile. The first use that needs its name settles it."""
@@ -270,11 +270,11 @@ def TRESHAPE(dst: Tile, src: Tile) -> None:
         raise ValueError(f"TRESHAPE needs two tiles of one size, not {new.size_bytes} and {old.size_bytes} bytes")
     if (new.box == (1, 1)) != (old.box == (1, 1)):
         raise ValueError("TRESHAPE cannot turn a fractal tile into a plain one, or back")
-    TASSIGN(dst, address)
+    dst.__assign__(address, is_view=True)
 
 
 def TSUBVIEW(dst: Tile, src: Tile, row: int, col: int) -> None:
     """Give `dst` the address of an element of `src`, as if `src` had no boxes. `dst` keeps its pitch. Not a step."""
     _, old, address = _alias("TSUBVIEW", dst, src)
     offset = row * old.cols + col if old.layout in ("ND", "ZZ", "ZN") else col * old.rows + row
-    TASSIGN(dst, address + offset * old.dtype.itemsize)
+    dst.__assign__(operator.index(address + offset * old.dtype.itemsize), is_view=True)

@@ -11,15 +11,18 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from npuviz.isa.base import Compute, Instruction, Severity
+from npuviz.isa.base import Barrier, Compute, Instruction, Severity
 from npuviz.isa.dtypes import F16, F32, U8, Array, DType, cpp_name, is_float
 from npuviz.isa.operands import BLOCK_BYTES, Access, OnChip, round_up
+from npuviz.isa.runs import overlap
 from npuviz.isa.table import Call, declare, shape_text
 
 REALS = (F16, F32)
 Steps: TypeAlias = list[Instruction]
-# Where a call has a barrier on V, as a kernel sees it. One that has them only in its middle counts as "before".
-Barriers: TypeAlias = Literal["none", "before", "after", "both"]
+# Where a call has a barrier on V, as a kernel sees it. "inside" is between its stages only.
+Barriers: TypeAlias = Literal["none", "before", "inside", "after", "both"]
+
+_BARRIER_OF: dict[Barriers, Barrier] = {"inside": "inside", "after": "pipe", "both": "pipe"}
 
 
 class Room(NamedTuple):
@@ -123,7 +126,7 @@ class LibraryCall:
             clobbers=(*self._temporary(room, operands), *spoils),
             compute=_shaped(compute, writes),
             flow=flow,
-            barrier="pipe" if barriers in ("after", "both") else None,
+            barrier=_BARRIER_OF.get(barriers),
         )
         if barriers in ("before", "both"):
             return [Instruction("V", self.call.target.costs.sync_cycles, "passes a barrier", barrier="pipe"), work]
@@ -161,18 +164,6 @@ class LibraryCall:
 
 def per_block(dtype: DType) -> int:
     return BLOCK_BYTES // dtype.itemsize
-
-
-def overlap(one: Access, other: Access) -> bool:
-    if one.low >= other.high or other.low >= one.high:
-        return False
-    ours, theirs = one.pattern.runs + one.address, other.pattern.runs + other.address
-    if not len(ours) or not len(theirs):
-        return False
-    # For each of our runs, the first of theirs that ends after its start.
-    following = np.searchsorted(theirs[:, 1], ours[:, 0], side="right")
-    exists = following < len(theirs)
-    return bool((theirs[following[exists], 0] < ours[exists, 1]).any())
 
 
 def accurately(formula: Compute) -> Compute:

@@ -121,7 +121,7 @@ def _of_rows(
         across,
         passes=2,
         room=Room(size_bytes, size_bytes),
-        barriers="before" if reduction is _MEAN else "after" if repeats > 1 else "none",
+        barriers="inside" if reduction is _MEAN else "after" if repeats > 1 else "none",
     )
 
 

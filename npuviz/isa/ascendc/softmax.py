@@ -140,7 +140,7 @@ def SimpleSoftMax(rows: _Rows, dst: OnChip, src: OnChip, sums: OnChip, maxima: O
         lambda x, total, largest: worst_in_place(x, rows.spread(total), rows.spread(largest)),
         passes=4,
         room=Room(32, F32.itemsize * rows.count * rows.width) if src.dtype == F16 else Room(),
-        barriers="before",
+        barriers="inside",
     )
 
 

@@ -33,7 +33,7 @@ def Sort(job: LibraryCall, is_full: bool, repeats: int, dst: OnChip, scores: OnC
         lambda score, index: across(np.maximum(score, index)),
         passes=1,
         room=Room(size_bytes, size_bytes),
-        barriers="before" if is_full else "none",
+        barriers="inside" if is_full else "none",
     )
     steps[-1].cycles = _sorting_cycles(job, repeats, merges)
     return steps
@@ -61,7 +61,7 @@ def Extract(job: LibraryCall, repeats: int, scores: OnChip, indices: OnChip, ent
         lambda *fields: fields,
         lambda *marks: marks,
         passes=4,
-        barriers="before",
+        barriers="inside",
     )
 
 

@@ -119,7 +119,7 @@ SPOILED = {name: bench.case(snippet) for name, snippet in SPOILED.items()}
 
 @pytest.mark.parametrize("name", SPOILED)
 def test_what_a_call_works_in_is_garbage_afterwards(name):
-    assert [finding.kind for finding in SPOILED[name](X).findings] == ["uninitialized"]
+    assert [finding.kind for finding in SPOILED[name](X).findings] == ["overlap"]
 
 
 by_hand = Bench(auto_sync=False)

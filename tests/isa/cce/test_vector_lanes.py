@@ -59,15 +59,16 @@ CASES = {
         Abs(B(float), B(float), lanes, 0, one);
         Add<float, false>(D(float), A(float), B(float), MASK_PLACEHOLDER, repeats, two)""",
     "reset": """
-        SetVectorMask<float>(3); Abs(B(float), B(float), 0);
+        set_vector_mask(0, 7); Abs(B(float), B(float), 0);
         Add<float, false>(D(float), A(float), B(float), MASK_PLACEHOLDER, repeats, two)""",
-    "still counting": "SetMaskCount(); Add(D(float), A(float), B(float), 64, 1, two)",
+    "still counting": "SetMaskCount(); Add(D(float), A(float), B(float), 64, 1, two); SetMaskNorm()",
     "widening": "MulAddDst(D(float), A(half), B(half), count)",
     "rounded shift": "ShiftRight(D(int16_t), A(int16_t), mode, 128, 1, one, true)",
     "copy": "Copy(D(float), A(float), lanes, repeats, {dst_block, a_block, dst_repeat, a_repeat})",
     "counted copy": """
         SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(count);
-        Copy<float, false>(D(float), A(float), MASK_PLACEHOLDER, repeats, {1, a_block, dst_repeat, a_repeat})""",
+        Copy<float, false>(D(float), A(float), MASK_PLACEHOLDER, repeats, {1, a_block, dst_repeat, a_repeat});
+        SetMaskNorm()""",
     "by address": """
         using Tensor = const LocalTensor<float>&;
         void (*binary)(Tensor, Tensor, Tensor, const int32_t&) = Add;

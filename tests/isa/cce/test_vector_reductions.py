@@ -124,7 +124,7 @@ def test_a_masked_index_counts_the_elements_that_strides_skip(calls, rng):
 
 def test_the_work_buffer_is_overwritten(calls, rng):
     (finding,) = faults(calls.launch("work buffer", filled(rng, "float16"), count=1000))
-    assert finding.kind == "uninitialized"
+    assert finding.kind == "overlap"
 
 
 def test_the_extreme_register_covers_all_the_repeats(calls, rng):

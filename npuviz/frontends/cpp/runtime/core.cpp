@@ -20,6 +20,7 @@ __attribute__((export_name("run"))) Size npuviz_run() {
   in_host_code = context.is_wrapper;
   __wasm_call_ctors();
   npuviz_main(context.arguments);
+  end_with_mask();
   return last_batch();
 }
 

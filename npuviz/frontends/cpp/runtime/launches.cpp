@@ -13,9 +13,9 @@ bool is_vector_only;  // a launch of vector blocks, in a run of mixed ones
 bool knows_slot = true;
 
 void end_previous_launch() {
+  end_with_mask();
   npuviz_begin("next launch");
   npuviz_end();
-  npuviz_mask_register = {};
   forget_pipe();
   forget_placed_tiles();
   knows_slot = false;

@@ -10,6 +10,25 @@ struct {
   bool has_vec_tile, has_only_whole_repeats_of_words;
 } tiles;
 
+// What the kernel itself last asked for. Many of Ascend C's calls change the register behind its back.
+struct {
+  bool counts, has_unused_bits;
+  Word high, low;
+  Word site, mode_site;
+} chosen;
+
+Word current_site() { return top_frame ? static_cast<unsigned>(top_frame->place) : 0; }
+
+bool has_chosen_bits() { return npuviz_mask_register.high == chosen.high && npuviz_mask_register.low == chosen.low; }
+
+// vector_mask.py words these.
+void report(const char* what, Word site) {
+  if (context.is_cube || context.on_host) return;
+  npuviz_begin(what);
+  npuviz_number(npuviz::SIGNED, site);
+  npuviz_end();
+}
+
 bool begins_with(const char* name, const char* start) {
   while (*start && *start == *name) ++start, ++name;
   return !*start;
@@ -28,6 +47,44 @@ bool is_mask_full() {
 }
 
 }  // namespace
+
+extern "C" {
+
+void npuviz_choose_mask_mode(bool counts) {
+  npuviz_mask_register.is_counter = chosen.counts = counts;
+  chosen.has_unused_bits = false;
+  chosen.site = chosen.mode_site = current_site();
+}
+
+void npuviz_choose_mask_bits(bool as_count) {
+  chosen.counts = as_count || npuviz_mask_register.is_counter;
+  chosen.has_unused_bits = !is_mask_full();
+  chosen.high = npuviz_mask_register.high;
+  chosen.low = npuviz_mask_register.low;
+  chosen.site = current_site();
+}
+
+void npuviz_rely_on_mask() {
+  if (chosen.has_unused_bits && !has_chosen_bits()) report("mask replaced", chosen.site);
+  else if (chosen.counts && !npuviz_mask_register.is_counter) report("mask not counting", chosen.site);
+  else return;
+  chosen.counts = chosen.has_unused_bits = false;
+}
+}
+
+void note_mask_used() {
+  if (has_chosen_bits()) chosen.has_unused_bits = false;
+}
+
+void reset_mask() {
+  npuviz_mask_register = {};
+  chosen = {};
+}
+
+void end_with_mask() {
+  if (npuviz_mask_register.is_counter) report("mask left counting", chosen.mode_site);
+  reset_mask();
+}
 
 void note_tile_for_mask(const npuviz::TileFields* tile) {
   constexpr Word VEC = 0;

@@ -86,7 +86,7 @@ void put_holders_of(Route route) {
 extern "C" {
 
 void npuviz_open_pipe() {
-  npuviz_mask_register = {};
+  reset_mask();
   if (is_open) wait_until_all_free(pipe);
   else release_all_events();
   rewind_pipe();

@@ -142,7 +142,10 @@ void npuviz_tile(const npuviz::TileFields* fields, const void* self, const void*
 }
 
 void npuviz_on_chip(const npuviz::OnChipFields* fields) { put_fields(npuviz::ON_CHIP, fields); }
-void npuviz_mask() { put_fields(npuviz::MASK, &npuviz_mask_register); }
+void npuviz_mask() {
+  put_fields(npuviz::MASK, &npuviz_mask_register);
+  note_mask_used();
+}
 
 void npuviz_name(const void* object, npuviz::Name* name) {
   if (const Variable* variable = variable_at(object))

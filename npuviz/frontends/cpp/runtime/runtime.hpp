@@ -72,3 +72,7 @@ void forget_placed_tiles();
 // mask.cpp. A tile instruction's record carries the mask register if the kernel has left that other than full.
 void note_tile_for_mask(const npuviz::TileFields* tile);
 void put_leftover_mask(const char* instruction);
+void note_mask_used();
+// These put the register back as a kernel finds it. The second is for a kernel's end, and reports counter mode.
+void reset_mask();
+void end_with_mask();

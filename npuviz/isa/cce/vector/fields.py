@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from npuviz.isa.base import Problem
 from npuviz.isa.cce.vector.lanes import REPEAT_BYTES, Lanes, first_bits
 from npuviz.isa.dtypes import UNSIGNED, cpp_name
 from npuviz.isa.operands import BLOCK_BYTES, Access, Mask, OnChip
@@ -10,6 +11,7 @@ from npuviz.isa.table import Call, Rejected
 
 # Several times what UB holds. A count beyond it is negative or uninitialised, and is not built.
 MAX_ELEMENTS = 1 << 20
+_NORMAL_MODE_HELP = "call `SetMaskNorm()` or `set_mask_norm()` first; or, if the count is meant, ask for one repeat"
 
 
 class Strided(NamedTuple):
@@ -66,7 +68,15 @@ def masked_lanes(call: Call, mask: Mask, repeats: int, per_repeat: int) -> Lanes
         count = mask.low - (mask.low >> 63 << 64)
         help = "check the count; in counter mode the mask register holds it, until `SetMaskNorm` or `set_mask_norm`"
         call.insist(0 <= count <= MAX_ELEMENTS, f"is given a count of {count:,} elements", help)
-        return Lanes.counted(per_repeat, count)
+        lanes = Lanes.counted(per_repeat, count)
+        # Code that is written for counter mode passes 0 or 1, or the number of repeats that its count needs.
+        if count and repeats > lanes.repeats:
+            message = (
+                f"`{call.name}` asks for {repeats:,} repeats, but the mask was left in counter mode, "
+                f"so it works on {count:,} elements and ignores that number"
+            )
+            call.problems.append(Problem("vector-mask", message, _NORMAL_MODE_HELP, "warning"))
+        return lanes
     return Lanes.full(per_repeat, repeat_count(call, repeats)).only(lane_bits(mask, per_repeat))
 
 

@@ -1,7 +1,7 @@
 """Pairs a tensor with a Vec or Mat tile of the same layout, burst by burst, for loads and stores alike."""
 
 from npuviz.isa.copying import block_elements, insist_plausible
-from npuviz.isa.operands import Access, Tensor, Tile
+from npuviz.isa.operands import BLOCK_BYTES, Access, Tensor, Tile
 from npuviz.isa.table import Call, shape_text
 
 
@@ -60,11 +60,32 @@ def _plain(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
         pitch += length - declared
     if call.rules.l1_transfers_blocks and tile.memory == "L1":
         length, pitch = _in_whole_blocks(call, tile, length, pitch if bursts > 1 else 0)
+    if bursts > 1:
+        pitch = length + kept_gap(call, tile, pitch - length)
     if by_rows:
         memory = tensor.strided((s0, s1, s2, bursts, length), (t0, t1, t2, pitch, 1), 4, tile.dtype)
         return memory, tile.region(count, length)
     memory = tensor.strided((length, s0, s1, s2, bursts), (1, t0, t1, t2, pitch), 1, tile.dtype)
     return memory, tile.region(length, count)
+
+
+def kept_gap(call: Call, tile: Tile, gap: int) -> int:
+    """Give what a transfer keeps of the gap between its bursts in global memory, in elements. PTO does not check it."""
+    if not call.rules.bursts_take_gaps:
+        return gap
+    in_blocks = call.rules.l1_transfers_blocks and tile.memory == "L1"
+    unit, unit_bytes, bits = ("blocks", BLOCK_BYTES, 16) if in_blocks else ("bytes", 1, 32)
+    given = gap * tile.dtype.itemsize // unit_bytes
+    kept = given % (1 << bits)
+    if kept == given:
+        return gap
+    message = f"has a gap of {given:,} {unit} between its bursts, but the field has {bits} bits and so holds {kept:,}"
+    if given < 0:
+        help = "move bursts that overlap or run backwards with a call each; here they go where they were meant to"
+        call.require(False, message, help, "error" if in_blocks else "warning")
+        return gap
+    call.require(False, message, "move each burst with a call of its own, or put the bursts on an outer axis")
+    return kept * unit_bytes // tile.dtype.itemsize
 
 
 def _in_whole_blocks(call: Call, tile: Tile, length: int, pitch: int) -> tuple[int, int]:
@@ -91,5 +112,6 @@ def _fractal(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
     overflows = s0 * s1 * s4 > tile.cols
     _require_shape(call, tile, tensor, (s2 * s3, s0 * s1 * s4), overflows=overflows)
     insist_plausible(call, rows, s0 * s1 * s4)
-    memory = tensor.strided((rows, s0, s1, s4), (s4, t0, t1 + skew, 1), 1, tile.dtype)
+    pitch = rows * s4 + kept_gap(call, tile, t1 + skew - rows * s4) if s1 > 1 else t1
+    memory = tensor.strided((rows, s0, s1, s4), (s4, t0, pitch, 1), 1, tile.dtype)
     return memory, tile._replace(box_bytes=512).region(rows, s0 * s1 * s4)

@@ -9,6 +9,7 @@ from npuviz.isa.base import Instruction
 from npuviz.isa.copying import block_elements, copy, insist_plausible
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Tensor, Tile
+from npuviz.isa.pto.matrix.bursts import kept_gap
 from npuviz.isa.table import Call, shape_text
 from npuviz.targets import Feature
 
@@ -64,6 +65,11 @@ def load_convolution(call: Call, dst: Tile, src: Tensor) -> Instruction:
         all(wanted <= there for wanted, there in zip(outer, extents, strict=True)),
         f"fills the {shape_text(shape)} tile `{dst.name}` from a smaller tensor, {shape_text(src.shape)}",
     )
+    # A burst is a row of a feature map, or all the filters of one place. Only the innermost stride can be too wide.
+    axis = 0 if len(shape) == 4 else len(strides) - 1
+    burst = prod(shape[axis + 1 :])
+    if shape[axis] > 1:
+        strides = (*strides[:axis], burst + kept_gap(call, dst, strides[axis] - burst), *strides[axis + 1 :])
     source = src.strided(shape, (*strides, unit, 1), len(outer), dst.dtype)
     return copy(call, source, dst.packed(source.pattern.shape), phrase)
 

@@ -3,6 +3,7 @@
 from npuviz.isa.base import Instruction
 from npuviz.isa.copying import block_elements, copy
 from npuviz.isa.operands import Access, Tile, reserved_scratch, round_up
+from npuviz.isa.pto import in_place
 from npuviz.isa.pto.inner_flags import as_scalar, relay
 from npuviz.isa.pto.matrix.limits import insist_same_size, insist_same_type, require_aligned, require_inside
 from npuviz.isa.table import Call
@@ -30,6 +31,7 @@ def move_vector(call: Call, dst: Tile, src: Tile) -> Instruction:
         return copy(call, src.packed((rows, cols)), dst.packed((rows, cols)), phrase)
     if call.rules.vector_copies_blocks and dst.layout == src.layout == "ND":
         cols = round_up(cols, block_elements(dst))
+    in_place.check_in_order(call, dst.region(rows, cols), [src.region(rows, cols)])
     return copy(call, src.region(rows, cols), dst.region(rows, cols), phrase)
 
 
@@ -63,6 +65,8 @@ def copy_window(call: Call, dst: Tile, src: Tile, at: Index, *, extracts: bool) 
         step = copy(call, whole, part, f"extracts {dst.name} from {src.name}")
     else:
         step = copy(call, part, whole, f"inserts {src.name} into {dst.name}")
+    if large.layout == small.layout == "ND":
+        in_place.check_in_order(call, step.writes[0], step.reads)
     if converts and in_blocks and not by_scalar and cols * dst.dtype.itemsize % 2:
         # An odd number of bytes goes by way of half, in PTO's scratch space.
         step.clobbers = (reserved_scratch(min(_SCRATCH_BYTES, rows * 64)),)

@@ -68,6 +68,7 @@ def _converted(call: Call, dst: Tile, src: Tensor) -> tuple[Access, Access]:
             f"converts a tensor in `{src.name}` whose lines lie {pitch:,} elements apart; it takes 1 to {limit:,}",
         )
         pitch &= limit
+        call.field("length of a line", cols if src.layout == "ND" else rows, bits)
     call.require(
         0 < rows <= dst.rows and 0 < cols <= dst.cols,
         f"loads {shape_text((rows, cols))} elements into the {dst.rows}x{dst.cols} tile `{dst.name}`",

@@ -6,6 +6,7 @@ from npuviz.isa.base import Instruction
 from npuviz.isa.copying import block_elements, copy, insist_plausible
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Access, Tile, round_up
+from npuviz.isa.pto import in_place
 from npuviz.isa.pto.inner_flags import as_scalar, relay
 from npuviz.isa.pto.matrix.convolution import zero_padded
 from npuviz.isa.pto.matrix.limits import insist_same_size
@@ -44,6 +45,7 @@ def reorder(call: Call, dst: Tile, src: Tile, tmp: Tile) -> list[Instruction]:
         lines = prod(shape[-3:-1]), shape[-1]
         step = _transposed(call, dst, src, prod(shape[:-3]), *lines)
     step.phrase = f"rearranges {src.name} into {dst.name}"
+    in_place.check_apart(call, step.writes[0], step.reads, "warning")
     if call.rules.vector_stages_in_ub and after != "FRACTAL_Z":
         step.clobbers = (tmp.region(tmp.rows, tmp.cols),)
     if not call.rules.vector_needs_scalar_help:

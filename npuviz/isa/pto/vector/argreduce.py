@@ -6,6 +6,7 @@ from npuviz.isa.arithmetic import Function
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import I32, U32, Array
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
+from npuviz.isa.pto import in_place
 from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import (
     REPEAT_BYTES,
@@ -39,7 +40,8 @@ def _search(
     writes = [(one_per_row if axis else one_per_column)(call, tile, src) for tile in outputs]
     phrase = f"finds the {noun} of each {'row' if axis else 'column'} of {src.name}, and its index in {indices.name}"
     flow = worst_of_row if axis else worst_of_column
-    return step(call, phrase, [src.valid_region()], writes, compute, flow, clobbers=used, barrier=True)
+    in_place.check_tmp(call, used, [src.valid_region()], "warning" if axis else "error")
+    return step(call, phrase, [src.valid_region()], writes, compute, flow, clobbers=used, barrier="pipe")
 
 
 def _declare(find: Function, suffix: str, noun: str) -> None:

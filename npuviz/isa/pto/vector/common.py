@@ -7,10 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from npuviz.isa.base import Compute, Instruction, worst_in_place
+from npuviz.isa.base import Barrier, Compute, Instruction, Severity, worst_in_place
 from npuviz.isa.dtypes import BF16, F16, F32, I8, I16, I32, I64, U8, U16, U32, U64, Array, DType, cpp_name
 from npuviz.isa.operands import Access, Tile
 from npuviz.isa.pattern import listed
+from npuviz.isa.pto import in_place
 from npuviz.isa.table import Call, Rejected, shape_text
 
 Steps = Instruction | Sequence[Instruction]
@@ -81,15 +82,10 @@ def check_valid(call: Call, shape: tuple[int, int], *tiles: Tile) -> None:
         )
 
 
-def check_apart(call: Call, dst: Tile, *sources: Tile) -> None:
+def check_apart(call: Call, dst: Tile, *sources: Tile, severity: Severity = "error") -> None:
     """For instructions that a chip may run in stages, of which an early one writes `dst`."""
-    for source in sources:
-        call.require(
-            not call.rules.vector_stages_in_ub or source.address != dst.address,
-            f"cannot work in place on {call.target.name}: it overwrites `{source.name}` "
-            "before it has finished reading it",
-            f"give `{dst.name}` memory of its own",
-        )
+    if call.rules.vector_stages_in_ub:
+        in_place.check_apart(call, dst.valid_region(), (source.region(*dst.valid) for source in sources), severity)
 
 
 def retyped(tile: Tile, dtype: DType) -> Tile:
@@ -163,15 +159,18 @@ def step(
     flow: Compute = worst_in_place,
     *,
     clobbers: Sequence[Access] = (),
-    barrier: bool = False,
+    barrier: Barrier | None = None,
     cycles: int = 0,
 ) -> Instruction:
-    """Make a step of pipe V. `barrier` says that, run in stages, the instruction holds a `pipe_barrier(PIPE_V)`.
+    """Make a step of pipe V. Run in stages, it may end with a `barrier` on its "pipe", or only have one "inside".
 
     `cycles` is for an instruction whose cost does not go by its largest operand.
     """
     if not any(access.pattern.size_bytes for access in writes):
         return idle(call)
+    if flow is worst_in_place:
+        aligned = (read for read in reads if read.pattern.shape == writes[0].pattern.shape and read not in clobbers)
+        in_place.check_in_order(call, writes[0], aligned)
     return Instruction(
         "V",
         cycles or _cycles(call, reads, writes),
@@ -181,7 +180,7 @@ def step(
         clobbers=tuple(access for access in clobbers if access.pattern.size_bytes),
         compute=compute,
         flow=flow,
-        barrier="pipe" if barrier and call.rules.vector_stages_in_ub else None,
+        barrier=barrier if call.rules.vector_stages_in_ub else None,
     )
 
 

@@ -9,7 +9,7 @@ from npuviz.isa.arithmetic import Function
 from npuviz.isa.base import Instruction, worst_in_place
 from npuviz.isa.dtypes import F16, I16, I32, U8, U16, Array, number_text
 from npuviz.isa.operands import Access, Tile, round_up
-from npuviz.isa.pto import inner_flags
+from npuviz.isa.pto import in_place, inner_flags
 from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import (
     Steps,
@@ -113,8 +113,11 @@ def _select(call: Call, dst: Tile, mask: Tile, tmp: Tile, chosen: Tile, other: T
         [dst.valid_region()],
         lambda bits, a, b=value: np.where(_bits(bits, cols), a, b),
         clobbers=scratch(call, tmp, 8),
-        barrier=True,
+        barrier="inside",
     )
+    # tmp is written before each row of a choice between tiles, and once for a choice with a scalar.
+    rewrites_tmp = isinstance(other, Tile) and rows > 1
+    in_place.check_tmp(call, work.clobbers, work.reads + (work.writes if rewrites_tmp else ()))
 
     def resolve(mask_bytes: Array, *_: Array) -> Instruction:
         """Garbage on the side that is not chosen goes nowhere, so the flow depends on the mask."""

@@ -21,6 +21,7 @@ from npuviz.isa.dtypes import (
     named,
 )
 from npuviz.isa.operands import Tile
+from npuviz.isa.pto import in_place
 from npuviz.isa.pto.vector.common import check_valid, choice, rows_of, scratch, step
 from npuviz.isa.rounding import RoundMode, convert, packed_nibbles, to_whole, unpacked_nibbles
 from npuviz.isa.table import Call, choices, instruction
@@ -80,7 +81,8 @@ def TCVT(
 
     staged = not saturate and (src.dtype, dst.dtype) in _BY_WAY_OF_TMP
     used = scratch(call, tmp, 4 * min(dst.valid_cols, 64)) if staged else []
-    return step(call, phrase, [src.region(*dst.valid)], [dst.valid_region()], compute, clobbers=used)
+    work = step(call, phrase, [src.region(*dst.valid)], [dst.valid_region()], compute, clobbers=used)
+    return in_place.check_own_tmp(call, work)
 
 
 def _nibbles(call: Call, phrase: str, dst: Tile, src: Tile, rounding: RoundMode) -> Instruction:

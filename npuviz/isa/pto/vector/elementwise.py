@@ -6,10 +6,10 @@ import numpy as np
 
 from npuviz.isa import arithmetic, dtypes, float16_sums
 from npuviz.isa.arithmetic import Function, bitwise, divide, in_float32, shifted
-from npuviz.isa.base import Instruction
+from npuviz.isa.base import Barrier, Instruction
 from npuviz.isa.dtypes import is_float, number_text
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile
-from npuviz.isa.pto import inner_flags
+from npuviz.isa.pto import in_place, inner_flags
 from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import (
     LONGS,
@@ -53,7 +53,7 @@ def elementwise(
     dst: Tile,
     *operands: Tile | float,
     clobbers: Sequence[Access] = (),
-    barrier: bool = False,
+    barrier: Barrier | None = None,
 ) -> Instruction:
     """Apply `function` to tiles and scalars of the destination's type. `phrase` has a {} for each operand."""
     tiles = [operand for operand in operands if isinstance(operand, Tile)]
@@ -70,7 +70,7 @@ def elementwise(
         return function(*(scalars[at] if at in scalars else next(remaining) for at in range(len(operands))))
 
     names = [value.name if isinstance(value, Tile) else number_text(scalars[at]) for at, value in enumerate(operands)]
-    return step(
+    work = step(
         call,
         f"{phrase.format(*names)} into {dst.name}",
         [tile.region(*dst.valid) for tile in tiles],
@@ -79,6 +79,7 @@ def elementwise(
         clobbers=clobbers,
         barrier=barrier,
     )
+    return in_place.check_own_tmp(call, work)
 
 
 def _binary(name: str, function: Function, doc: str, phrase: str) -> None:
@@ -95,11 +96,11 @@ def _unary(name: str, function: Function, noun: str) -> None:
     declare(name, "V", f"Take the {noun} of each element.", build)
 
 
-def _with_scalar(name: str, function: Function, doc: str, phrase: str, *, staged: bool = False) -> None:
+def _with_scalar(name: str, function: Function, doc: str, phrase: str, *, barrier: Barrier | None = None) -> None:
     def build(call: Call, dst: Tile, src: Tile, scalar: float) -> Instruction:
-        if staged:
+        if barrier:
             check_apart(call, dst, src)
-        return elementwise(call, function, phrase, dst, src, scalar, barrier=staged)
+        return elementwise(call, function, phrase, dst, src, scalar, barrier=barrier)
 
     declare(name, "V", doc, build)
 
@@ -142,11 +143,11 @@ _with_scalar("TSUBS", np.subtract, "Subtract a scalar from a tile.", "puts {} mi
 _with_scalar("TMULS", np.multiply, "Multiply a tile by a scalar.", "multiplies {} by {}")
 _with_scalar("TMAXS", np.maximum, "Raise each element to a scalar.", "puts the larger of {} and {}")
 _with_scalar("TMINS", np.minimum, "Lower each element to a scalar.", "puts the smaller of {} and {}")
-_with_scalar("TANDS", bitwise(np.bitwise_and), "AND a tile with a scalar.", "puts {} AND {}", staged=True)
-_with_scalar("TORS", bitwise(np.bitwise_or), "OR a tile with a scalar.", "puts {} OR {}", staged=True)
+_with_scalar("TANDS", bitwise(np.bitwise_and), "AND a tile with a scalar.", "puts {} AND {}", barrier="inside")
+_with_scalar("TORS", bitwise(np.bitwise_or), "OR a tile with a scalar.", "puts {} OR {}", barrier="inside")
 _with_scalar(
     "TFMODS", np.fmod,
-    "Take the remainder of division by a scalar, with the dividend's sign.", "puts {} fmod {}", staged=True,
+    "Take the remainder of division by a scalar, with the dividend's sign.", "puts {} fmod {}", barrier="pipe",
 )  # fmt: skip
 _with_scalar(
     "TLRELU",
@@ -167,7 +168,7 @@ def TRSQRT(call: Call, dst: Tile, src: Tile, tmp: Tile | None = None) -> Instruc
     function = in_float32(_reciprocal_root) if call.rules.has_reciprocal_root and not tmp else _reciprocal_root
     phrase = "puts the reciprocal square root of {}"
     used = scratch(call, tmp, BLOCK_BYTES)
-    return elementwise(call, function, phrase, dst, src, clobbers=used, barrier=bool(tmp))
+    return elementwise(call, function, phrase, dst, src, clobbers=used, barrier="inside" if tmp else None)
 
 
 @instruction(pipe="V")
@@ -175,7 +176,10 @@ def TDIVS(call: Call, dst: Tile, dividend: Tile | float, divisor: Tile | float) 
     """Divide a tile by a scalar, or a scalar by a tile. Pipe S divides integers, once V has finished."""
     if isinstance(dividend, Tile) == isinstance(divisor, Tile):
         raise TypeError("TDIVS takes one tile and one number after its destination")
-    work = elementwise(call, divide, "divides {} by {}", dst, dividend, divisor, barrier=True)
+    # In place, PTO multiplies by the reciprocal, which is one operation.
+    is_staged = not isinstance(dividend, Tile) or dividend.address != dst.address
+    barrier: Barrier | None = "inside" if is_staged else None
+    work = elementwise(call, divide, "divides {} by {}", dst, dividend, divisor, barrier=barrier)
     if not is_float(dst.dtype):
         if call.rules.vector_needs_scalar_help or dst.dtype in LONGS:
             return scalar_handover.on_scalar_pipe(call, work)
@@ -196,10 +200,16 @@ def _whole_scratch(call: Call, tmp: Tile, dst: Tile) -> list[Access]:
 
 
 def _staged(
-    call: Call, function: Function, phrase: str, used: list[Access], dst: Tile, *operands: Tile | float
+    call: Call,
+    function: Function,
+    phrase: str,
+    used: list[Access],
+    dst: Tile,
+    *operands: Tile | float,
+    barrier: Barrier = "pipe",
 ) -> Instruction:
     check_apart(call, dst, *(operand for operand in operands if isinstance(operand, Tile)))
-    return elementwise(call, function, phrase, dst, *operands, clobbers=used, barrier=True)
+    return elementwise(call, function, phrase, dst, *operands, clobbers=used, barrier=barrier)
 
 
 @instruction(pipe="V")
@@ -207,14 +217,15 @@ def TXOR(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile) -> Instructio
     """Take the bitwise XOR of two tiles."""
     used = _whole_scratch(call, tmp, dst)
     function = bitwise(np.bitwise_xor)
-    return elementwise(call, function, "puts {} XOR {}", dst, src0, src1, clobbers=used, barrier=True)
+    check_apart(call, dst, src0, src1, severity="warning")
+    return elementwise(call, function, "puts {} XOR {}", dst, src0, src1, clobbers=used, barrier="inside")
 
 
 @instruction(pipe="V")
 def TXORS(call: Call, dst: Tile, src: Tile, scalar: float, tmp: Tile) -> Instruction:
     """XOR a tile with a scalar."""
     used = _whole_scratch(call, tmp, dst)
-    return _staged(call, bitwise(np.bitwise_xor), "puts {} XOR {}", used, dst, src, scalar)
+    return _staged(call, bitwise(np.bitwise_xor), "puts {} XOR {}", used, dst, src, scalar, barrier="inside")
 
 
 @instruction(pipe="V")
@@ -241,13 +252,18 @@ def TREMS(call: Call, dst: Tile, src: Tile, scalar: float, tmp: Tile) -> Instruc
 def TPRELU(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile) -> Instruction:
     """Multiply the first tile's negative elements by the second tile."""
     check_apart(call, dst, src0)
+    check_apart(call, dst, src1, severity="warning")
     used = scratch_rows(call, tmp, dst.valid_rows + 1, -(-dst.valid_cols // 8))
     phrase = "puts the leaky ReLU of {} with slopes {}"
-    return elementwise(call, arithmetic.leaky_relu, phrase, dst, src0, src1, clobbers=used, barrier=True)
+    return elementwise(call, arithmetic.leaky_relu, phrase, dst, src0, src1, clobbers=used, barrier="inside")
 
 
 def _power(call: Call, dst: Tile, base: Tile, exp: Tile | float, tmp: Tile) -> Steps:
     used = _whole_scratch(call, tmp, dst) if is_float(dst.dtype) else []
+    if is_float(dst.dtype):
+        # The base is read again only to mend the results of zero and negative ones.
+        check_apart(call, dst, base, severity="warning")
+        check_apart(call, dst, *([exp] if isinstance(exp, Tile) else []))
     work = elementwise(call, arithmetic.power, "puts {} to the power {}", dst, base, exp, clobbers=used)
     return (
         scalar_handover.scalar_last(call, work) if is_float(dst.dtype) else scalar_handover.on_scalar_pipe(call, work)

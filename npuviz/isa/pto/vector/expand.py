@@ -4,9 +4,10 @@ import numpy as np
 
 from npuviz.isa import arithmetic
 from npuviz.isa.arithmetic import Function
-from npuviz.isa.base import Compute, Instruction
+from npuviz.isa.base import Barrier, Compute, Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, reserved_scratch, round_up
+from npuviz.isa.pto import in_place
 from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import (
     Steps,
@@ -19,6 +20,9 @@ from npuviz.isa.pto.vector.common import (
     step,
 )
 from npuviz.isa.table import Call, declare, instruction, shape_text
+from npuviz.targets import Feature
+
+_MAX_REPEAT_FIELD = 255
 
 
 def _spread(shape: tuple[int, int]) -> Compute:
@@ -46,6 +50,8 @@ def TROWEXPAND(call: Call, dst: Tile, src: Tile) -> Steps:
     column = src.packed((rows, 1)) if in_blocks else src.region(rows, 1)
     phrase = f"spreads {src.name} along the rows of {dst.name}"
     work = step(call, phrase, [column], [dst.valid_region()], _spread(dst.valid))
+    if work.writes and rows > 1 and not in_place.lies_on(work.writes[0], column):
+        in_place.check_in_order(call, work.writes[0], [column])
     return work if in_blocks else scalar_handover.scalar_first(call, work)
 
 
@@ -98,7 +104,24 @@ def _block_room(call: Call, rows: int, tmp: Tile | None) -> list[Access]:
     return scratch(call, tmp, size_bytes)
 
 
-def _combining(suffix: str, function: Function, formula: str) -> None:
+def _check_row_repeats(call: Call, dst: Tile, whole: Tile) -> None:
+    """Where the type of `dst` says that all its columns are valid, each row is a repeat of one vector instruction.
+
+    PTO narrows the count and the strides unchecked (include/pto/npu/a2a3/TColExpandBinOp.hpp).
+    """
+    if not call.target.has(Feature.VECTOR_REPEATS) or dst.dynamic[1] or dst.valid_cols != dst.cols:
+        return
+    row_blocks = max(dst.cols, whole.cols) * dst.dtype.itemsize // BLOCK_BYTES if dst.valid_rows > 1 else 0
+    for what, value in (("count of rows", dst.valid_rows), ("distance between rows, in blocks", row_blocks)):
+        call.require(
+            value <= _MAX_REPEAT_FIELD,
+            f"has {value:,} as its {what}, which has 8 bits and so becomes {value & _MAX_REPEAT_FIELD}; "
+            "the values shown here are those that were meant",
+            f"use smaller tiles, or give `{dst.name}` its valid columns at run time, so that PTO goes row by row",
+        )
+
+
+def _combining(suffix: str, function: Function, formula: str, barrier: Barrier | None = None) -> None:
     def phrase(dst: Tile, src0: Tile, src1: Tile, line: str) -> str:
         return f"puts {formula.format(src0.name, src1.name)}, with one value for each {line}, into {dst.name}"
 
@@ -111,7 +134,8 @@ def _combining(suffix: str, function: Function, formula: str) -> None:
         check_row_major(call, dst, whole)
         reads = [whole.region(*dst.valid), _per_row(call, dst, part)]
         staged = part.layout != "ND"
-        return step(
+        in_place.check_in_order(call, dst.valid_region(), reads[:1])
+        work = step(
             call,
             phrase(dst, src0, src1, "row"),
             reads if in_order else reads[::-1],
@@ -119,8 +143,9 @@ def _combining(suffix: str, function: Function, formula: str) -> None:
             _repeated(function, dst.valid_cols),
             _repeated(np.maximum, dst.valid_cols),
             clobbers=_block_room(call, dst.valid_rows, tmp) if staged else (),
-            barrier=staged,
+            barrier="inside" if staged else barrier,
         )
+        return in_place.check_own_tmp(call, work)
 
     def by_column(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Instruction:
         check_tiles(call, call.dtypes(), dst, src0, src1)
@@ -130,8 +155,10 @@ def _combining(suffix: str, function: Function, formula: str) -> None:
         whole, part = (src0, src1) if in_order else (src1, src0)
         check_valid(call, (part.valid_rows, dst.valid_cols), part)
         reads = [whole.region(*dst.valid), part.region(1, dst.valid_cols)]
+        in_place.check_in_order(call, dst.valid_region(), reads[1:])
+        _check_row_repeats(call, dst, whole)
         text = phrase(dst, src0, src1, "column")
-        return step(call, text, reads if in_order else reads[::-1], [dst.valid_region()], function)
+        return step(call, text, reads if in_order else reads[::-1], [dst.valid_region()], function, barrier=barrier)
 
     doc = f"Compute {formula.format('src0', 'src1')}, where one source has a single value for each"
     declare(f"TROWEXPAND{suffix}", "V", f"{doc} row. Without tmp, A2A3 overwrites UB from 184 KiB.", by_row)
@@ -144,4 +171,4 @@ _combining("MUL", np.multiply, "{} * {}")
 _combining("DIV", arithmetic.divide, "{} / {}")
 _combining("MAX", np.maximum, "max({}, {})")
 _combining("MIN", np.minimum, "min({}, {})")
-_combining("EXPDIF", arithmetic.exp_of_difference, "exp({} - {})")
+_combining("EXPDIF", arithmetic.exp_of_difference, "exp({} - {})", "inside")

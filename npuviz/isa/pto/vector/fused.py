@@ -95,4 +95,4 @@ def TADDDEQRELU(call: Call, dst: Tile, src0: Tile, src1: Tile, deqScale: float, 
         return convert(relu((a + b).astype(F32) * np.float32(deqScale)), F16, RoundMode.CAST_RINT, saturate=saturate)
 
     phrase = f"puts the ReLU of ({src0.name} + {src1.name}) * {deqScale:g} into {dst.name}"
-    return step(call, phrase, reads, [dst.valid_region()], compute, clobbers=used, barrier=True)
+    return step(call, phrase, reads, [dst.valid_region()], compute, clobbers=used, barrier="pipe")

@@ -7,7 +7,7 @@ import numpy as np
 from npuviz.isa.base import Instruction, Problem, worst_of_all
 from npuviz.isa.dtypes import F32, I32, I64, U8, U32, Array
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
-from npuviz.isa.pto import inner_flags
+from npuviz.isa.pto import in_place, inner_flags
 from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import (
     FLOATS,
@@ -125,10 +125,13 @@ def _gather_indexed(call: Call, dst: Tile, src: Tile, indices: Tile, tmp: Tile) 
 
     def resolve(call: Call, values: Array) -> Instruction:
         reads = [where, _indexed(call, src, values.astype(I64), indices)]
+        in_place.check_tmp(call, used, reads[1:])
+        if call.rules.vector_stages_in_ub and not used:
+            in_place.check_apart(call, out, reads[1:])
         return step(call, phrase, reads, [out], lambda _, picked: picked, clobbers=used)
 
     work = deferred(call, phrase, [where], out.pattern.size_bytes, resolve, dst.valid_rows)
-    return inner_flags.changed(work, barrier="pipe") if call.rules.vector_stages_in_ub else work
+    return inner_flags.changed(work, barrier="inside") if call.rules.vector_stages_in_ub else work
 
 
 def _find(call: Call, dst: Tile, src: Tile, limits: Tile, counts: Tile, tmp: Tile, offset: int, mode: CmpMode) -> Steps:
@@ -184,6 +187,7 @@ def TGATHERB(call: Call, dst: Tile, src: Tile, offset: Tile) -> Instruction:
         )
         indices = along(offsets_bytes.astype(I64) // size) + np.arange(dst.valid_cols) % per_block
         blocks = _indexed(call, retyped(src, dst.dtype), indices, offset)._replace(tile=src)
+        in_place.check_in_order(call, out, [blocks])
         return step(call, phrase, [where, blocks], [out], lambda _, x: x, lambda m, x: np.maximum(along(m), x))
 
     return deferred(call, phrase, [where], out.pattern.size_bytes, resolve)
@@ -222,6 +226,7 @@ def TSCATTER(
 
 def _placing(call: Call, phrase: str, reads: list[Access], dst: Tile, places: Access) -> Instruction:
     zero = np.zeros((), U8)
+    in_place.check_apart(call, dst.region(dst.rows, dst.cols), reads)
     return step(
         call,
         phrase,

@@ -38,7 +38,8 @@ def TCI(call: Call, dst: Tile, start: int, tmp: Tile | None = None, *, descendin
     values = (np.arange(dst.valid_cols) * (-1 if descending else 1) + first % 2**32)[None]
     phrase = f"counts {'down' if descending else 'up'} from {first} in {dst.name}"
     used = scratch(call, tmp, 768 if dst.dtype.itemsize == 4 else 1792)
-    work = step(call, phrase, [], [dst.region(1, dst.valid_cols)], lambda: values, clobbers=used, barrier=True)
+    out = dst.region(1, dst.valid_cols)
+    work = step(call, phrase, [], [out], lambda: values, clobbers=used, barrier="inside" if descending else "pipe")
     return work if tmp else inner_flags.as_scalar(call, work)
 
 
@@ -53,7 +54,7 @@ def TTRI(call: Call, dst: Tile, diagonal: int, *, upper: int = 0) -> Instruction
         return np.asarray(distance >= diagonal if upper else distance <= diagonal)
 
     phrase = f"puts ones on and {'above' if upper else 'below'} diagonal {diagonal} of {dst.name}"
-    return step(call, phrase, [], [dst.valid_region()], compute, barrier=True)
+    return step(call, phrase, [], [dst.valid_region()], compute, barrier="pipe")
 
 
 def _words(value: int) -> tuple[int, int]:

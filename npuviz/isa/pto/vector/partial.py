@@ -76,7 +76,9 @@ def _partial_with_indices(name: str, first_wins: np.ufunc, noun: str) -> None:
         reads = _parts(call, dst, src0, src1)
         reads += [src0Idx.region(*reads[0].pattern.shape), src1Idx.region(*reads[1].pattern.shape)]
         phrase = f"puts the {noun} of {src0.name} and {src1.name} into {dst.name}, and its index into {dstIdx.name}"
-        return step(call, phrase, reads, [dst.valid_region(), dstIdx.region(*dst.valid)], compute, flow, barrier=True)
+        ends_with_copy = src0.valid_cols == src1.valid_cols and src0.valid_rows != src1.valid_rows
+        writes = [dst.valid_region(), dstIdx.region(*dst.valid)]
+        return step(call, phrase, reads, writes, compute, flow, barrier="inside" if ends_with_copy else "pipe")
 
     declare(name, "V", f"Like {name.replace('ARG', '')}, and also keep the index that goes with the {noun}.", build)
 

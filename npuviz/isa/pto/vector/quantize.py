@@ -7,6 +7,7 @@ import numpy as np
 from npuviz.isa.base import Instruction, worst_in_place
 from npuviz.isa.dtypes import F32, I8, I16, U8, U16, U32, Array
 from npuviz.isa.operands import Tile
+from npuviz.isa.pto import in_place
 from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import (
     Steps,
@@ -69,12 +70,13 @@ def TQUANT(
     check_valid(call, src.valid, dst)
     reads = [src.valid_region(), *(tile.packed((src.valid_rows, 1)) for tile in parameters)]
     used = [reads[0], *scratch(call, extra[0], reads[0].pattern.size_bytes)] if call.rules.vector_stages_in_ub else []
+    in_place.check_tmp(call, used[1:], reads[:1], "warning")
 
     def compute(x: Array, factor: Array, offset: Array | int = 0) -> Array:
         return convert(x * factor + offset, dst.dtype, RoundMode.CAST_RINT, saturate=True)
 
     phrase = f"quantises {src.name} by {scale.name} into {dst.name}"
-    return step(call, phrase, reads, [dst.region(*src.valid)], compute, clobbers=used, barrier=True)
+    return step(call, phrase, reads, [dst.region(*src.valid)], compute, clobbers=used, barrier="pipe")
 
 
 @instruction(pipe="V")
@@ -91,7 +93,7 @@ def TDEQUANT(call: Call, dst: Tile, src: Tile, scale: Tile, offset: Tile) -> Ste
         [src.region(*dst.valid), scale.region(dst.valid_rows, 1), offset.region(dst.valid_rows, 1)],
         [dst.valid_region()],
         lambda x, factor, zero: (x.astype(F32) - zero) * factor,
-        barrier=True,
+        barrier="pipe",
     )
     return scalar_handover.scalar_first(call, work)
 

@@ -5,7 +5,7 @@ import numpy as np
 from npuviz.isa.base import Compute, Instruction
 from npuviz.isa.dtypes import Array, number_text
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
-from npuviz.isa.pto import inner_flags
+from npuviz.isa.pto import in_place, inner_flags
 from npuviz.isa.pto.matrix.fill import fill_pad_mat
 from npuviz.isa.pto.matrix.reorder import reorder
 from npuviz.isa.pto.vector import scalar_handover
@@ -61,10 +61,11 @@ def _fill_pad(call: Call, dst: Tile, src: Tile) -> Steps:
     if call.op == "TFILLPAD_INPLACE":
         margins = [dst.region(rows, dst.cols - cols, 0, cols), dst.region(shape[0] - rows, dst.cols, rows, 0)]
         margins = [margin for margin in margins if margin.pattern.size_bytes]
-        work = step(call, phrase, [], margins, lambda: [value] * len(margins), barrier=True)
+        work = step(call, phrase, [], margins, lambda: [value] * len(margins), barrier="inside")
     else:
         reads, writes = [rows_of(src, dst.dtype, rows, cols)], [dst.region(*shape)]
-        work = step(call, phrase, reads, writes, lambda x: padded(x, value), lambda x: padded(x, 0), barrier=True)
+        work = step(call, phrase, reads, writes, lambda x: padded(x, value), lambda x: padded(x, 0), barrier="inside")
+        in_place.check_in_order(call, dst.region(rows, cols), reads)
     by_scalar = call.rules.vector_needs_scalar_help and dst.dtype.itemsize == 1 and dst.pad != src.pad
     return inner_flags.relay(call, work, "S") if by_scalar else work
 
@@ -97,10 +98,17 @@ def TTRANS(call: Call, dst: Tile, src: Tile, tmp: Tile) -> Steps:
     target = dst if dst.layout == "ND" else dst._replace(layout="ND", rows=dst.cols, cols=dst.rows)
     out = rows_of(target, src.dtype, cols, rows)._replace(tile=dst)
     work = _moving(call, f"transposes {src.name} into {dst.name}", [src.valid_region()], [out], np.transpose)
+    is_direct = target.cols % strip != 0 or not call.rules.vector_stages_in_ub
+    if is_direct and rows * cols > 1:
+        in_place.check_apart(call, out, work.reads)
     if target.cols % strip or not work.writes:
         return scalar_handover.on_scalar_pipe(call, work)
     used = scratch(call, tmp, round_up(rows, strip) * round_up(cols * src.dtype.itemsize, BLOCK_BYTES))
-    return inner_flags.changed(work, clobbers=tuple(used), barrier="pipe" if used else None)
+    # A single strip of blocks is read whole before it is written, and rows that are in place already are not moved.
+    is_one_strip = rows <= strip and cols * src.dtype.itemsize <= BLOCK_BYTES and tmp.address == src.address
+    is_in_place = target.cols == round_up(rows, strip) and tmp.address == dst.address
+    in_place.check_tmp(call, used, (() if is_one_strip else work.reads) + (() if is_in_place else work.writes))
+    return inner_flags.changed(work, clobbers=tuple(used), barrier="inside" if used else None)
 
 
 @instruction(pipe="V")
@@ -130,6 +138,9 @@ def TCONCAT(
     call.require(cols <= dst.cols, f"makes rows of {cols} elements, but those of `{dst.name}` hold {dst.cols}")
     reads = [source.region(rows, source.valid_cols) for source in (src0, src1)]
     work = _moving(call, phrase, reads, [dst.region(rows, cols)], lambda a, b: np.hstack([a, b]))
+    # The left part is copied first.
+    in_place.check_apart(call, dst.region(rows, src0.valid_cols), reads[1:])
+    in_place.check_in_order(call, dst.region(rows, src0.valid_cols), reads[:1])
     if call.rules.vector_needs_scalar_help and src0.valid_cols * dst.dtype.itemsize % BLOCK_BYTES:
         return [
             *scalar_handover.scalar_waits(call, "MTE2"),

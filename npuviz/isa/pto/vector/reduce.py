@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from npuviz.isa.base import Compute, Instruction
+from npuviz.isa.base import Barrier, Compute, Instruction
 from npuviz.isa.dtypes import F32, Array, is_float
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile
+from npuviz.isa.pto import in_place
 from npuviz.isa.pto.vector import scalar_handover
 from npuviz.isa.pto.vector.common import (
     FLOATS,
@@ -58,6 +59,12 @@ def _folding_room(call: Call, tmp: Tile, src: Tile, pairwise: bool) -> list[Acce
     return scratch_rows(call, tmp, src.valid_rows, needed_bytes)
 
 
+def _check_folding(call: Call, work: Instruction) -> None:
+    """A source can be folded onto itself, if it is not needed afterwards."""
+    elsewhere = [room for room in work.clobbers if not in_place.lies_on(room, work.reads[0])]
+    in_place.check_tmp(call, elsewhere, work.reads, "warning")
+
+
 def _row_reduction(name: str, function: np.ufunc, noun: str) -> None:
     def compute(x: Array) -> Array:
         return np.asarray(function.reduce(x.astype(F32) if is_float(x.dtype) else x, axis=1, keepdims=True))
@@ -66,13 +73,21 @@ def _row_reduction(name: str, function: np.ufunc, noun: str) -> None:
         check_row_major(call, src)
         check_types(call, call.dtypes(), src, dst)
         by_scalar = function is np.multiply or not is_float(src.dtype)
-        used = scratch(call, tmp, BLOCK_BYTES) if by_scalar else _folding_room(call, tmp, src, function is np.add)
+        is_grouped = src.dtype == F32 and dst.layout != "ND" and src.valid == (src.rows, src.cols) in _GROUPED_SHAPES
+        if by_scalar:
+            used = scratch(call, tmp, BLOCK_BYTES)
+        elif is_grouped:  # the first stage leaves one value for each block
+            used = scratch(call, tmp, src.size_bytes // BLOCK_BYTES * src.dtype.itemsize)
+        else:
+            used = _folding_room(call, tmp, src, function is np.add)
         phrase = f"puts the {noun} of each row of {src.name} into {dst.name}"
         out = one_per_row(call, dst, src)
-        work = step(call, phrase, [src.valid_region()], [out], compute, worst_of_row, clobbers=used, barrier=True)
-        if by_scalar:
+        work = step(call, phrase, [src.valid_region()], [out], compute, worst_of_row, clobbers=used, barrier="pipe")
+        if by_scalar:  # tmp is filled afresh before each row
+            in_place.check_tmp(call, work.clobbers, work.reads + (work.writes if src.valid_rows > 1 else ()))
             return scalar_handover.scalar_last(call, work)
-        if src.dtype == F32 and dst.layout != "ND" and src.valid == (src.rows, src.cols) in _GROUPED_SHAPES:
+        _check_folding(call, work)
+        if is_grouped:
             work.cycles = call.target.costs.vector_cycles(name, "grouped", 1, src.size_bytes)
         return work
 
@@ -89,7 +104,13 @@ def _columns(call: Call, noun: str, compute: Compute, dst: Tile, src: Tile, *clo
     check_tiles(call, call.dtypes(), src, dst)
     out = one_per_column(call, dst, src)
     phrase = f"puts the {noun} of each column of {src.name} into {dst.name}"
-    return step(call, phrase, [src.valid_region()], [out], compute, worst_of_column, clobbers=clobbers, barrier=True)
+    # The sum of a single row can be a bare copy.
+    barrier: Barrier | None = None if call.op == "TCOLSUM" and src.valid_rows == 1 else "pipe"
+    work = step(call, phrase, [src.valid_region()], [out], compute, worst_of_column, clobbers=clobbers, barrier=barrier)
+    _check_folding(call, work)
+    if call.rules.vector_stages_in_ub and not clobbers and src.valid_rows > 1:  # the first row is copied to dst first
+        in_place.check_apart(call, out, [src.region(src.valid_rows - 1, src.valid_cols, 1)])
+    return work
 
 
 def _row_by_row(call: Call, function: np.ufunc) -> Compute:
@@ -150,5 +171,5 @@ def TPAIRREDUCESUM(call: Call, dst: Tile, src: Tile) -> Instruction:
         [dst.region(rows, pairs)],
         lambda x: x[:, ::2] + x[:, 1::2],
         lambda marks: np.maximum(marks[:, ::2], marks[:, 1::2]),
-        barrier=True,
+        barrier="pipe",
     )

@@ -5,7 +5,7 @@ import numpy as np
 from npuviz.isa.base import Instruction, worst_of_all
 from npuviz.isa.dtypes import I32, U16, U32, U64, Array
 from npuviz.isa.operands import Access, Tile, round_up
-from npuviz.isa.pto import inner_flags
+from npuviz.isa.pto import in_place, inner_flags
 from npuviz.isa.pto.vector.common import (
     FLOATS,
     Steps,
@@ -53,7 +53,7 @@ def TSORT32(call: Call, dst: Tile, src: Tile, idx: Tile, tmp: Tile | None = None
         entries = entries_of(scores, indices)
         return np.take_along_axis(entries, order + np.arange(width) // GROUP * GROUP, axis=1)
 
-    return step(
+    work = step(
         call,
         f"sorts each 32 elements of {src.name}, with their indices, into {dst.name}",
         [src.region(rows, cols), idx.region(1 if idx.valid_rows == 1 else rows, cols)],
@@ -63,8 +63,12 @@ def TSORT32(call: Call, dst: Tile, src: Tile, idx: Tile, tmp: Tile | None = None
         clobbers=scratch(call, tmp, min(round_up(cols, GROUP) * src.dtype.itemsize, tmp.size_bytes))
         if tmp and tail
         else (),
-        barrier=True,
+        barrier="pipe",
     )
+    for write in work.writes:
+        in_place.check_apart(call, write, work.reads, "warning")
+        in_place.check_tmp(call, work.clobbers, [write, work.reads[1]])
+    return work
 
 
 def _list_in(tile: Tile) -> Access:
@@ -95,6 +99,7 @@ def TMRGSORT(
     _check_lists(call, dst, tmp, *sources)
     lists = [_list_in(tile) for tile in sources]
     total = sum(entries.pattern.shape[1] for entries in lists)
+    in_place.check_tmp(call, [run_of(tmp, U64, total)], lists, "warning")
     phrase = f"merges {', '.join(tile.name for tile in sources)} into {tmp.name}"
 
     def merge(call: Call, *values: Array) -> Instruction:
@@ -135,11 +140,13 @@ def _merge_within(call: Call, dst: Tile, src: Tile, block_length: int) -> Instru
     )
     call.require(groups <= 255, f"can merge 255 groups of four lists at most, not {groups}")
     entries = 4 * (block_length * src.dtype.itemsize // ENTRY_BYTES)
+    read, write = (run_of(tile, U64, groups * entries) for tile in (src, dst))
+    in_place.check_apart(call, write, [read], "warning")
     return step(
         call,
         f"merges each four lists of {block_length} in {src.name} into {dst.name}",
-        [run_of(src, U64, groups * entries)],
-        [run_of(dst, U64, groups * entries)],
+        [read],
+        [write],
         lambda x: merged(np.hsplit(x.reshape(groups, entries), 4), src.dtype).reshape(1, -1),
         lambda marks: worst_of_group(marks, entries),
     )

@@ -77,7 +77,7 @@ def test_an_odd_number_of_bytes_spoils_the_scratch_space_on_a2a3():
         settle()
         pto.TSTORE(GlobalTensor(y, y.shape), kept)
 
-    assert kinds(launch(body, np.ones((16, 32), np.int8), np.zeros((16, 32), np.int8))) == ["uninitialized"]
+    assert kinds(launch(body, np.ones((16, 32), np.int8), np.zeros((16, 32), np.int8))) == ["overlap"]
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def test_mx_quantisation_is_refused_by_name():
 @pytest.mark.parametrize(("arch", "spoiled"), [("a2a3", True), ("a5", False)])
 def test_a_tmp_tile_loses_its_contents_on_a2a3(arch, spoiled):
     found = complaints("TROWMAX(d, x, t)", arch, {"t": wide}, d=blank(np.float32, 4, 1), x=wide, t=wide)
-    assert any("warning[uninitialized]" in complaint for complaint in found) == spoiled
+    assert any("warning[overlap]" in complaint for complaint in found) == spoiled
 
 
 @pytest.mark.parametrize(("extra", "spoiled"), [("", True), (", tmp", False)])

@@ -48,7 +48,7 @@ struct QuantParams {
 
 struct Nz2NdParams {
   bool nz2ndEn = false;
-  uint16_t ndNum = 1, srcNdStride = 0, dstNdStride = 0, originalNSize = 0;
+  npuviz::Narrow ndNum = 1, srcNdStride = 0, dstNdStride = 0, originalNSize = 0;
 };
 
 // The older parameters: a burst is a column of fractals, and its length and the gaps are in blocks or fractals.

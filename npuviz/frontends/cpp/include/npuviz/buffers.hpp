@@ -46,6 +46,10 @@ enum Origin : Word { WRITTEN, CALL, INSIDE_CALL, OUR_OWN };
 
 extern "C" {
 extern npuviz::MaskRegister npuviz_mask_register;
+// The kernel's own settings of that register, and a call that uses it as it finds it. See runtime/mask.cpp.
+void npuviz_choose_mask_mode(bool counts);
+void npuviz_choose_mask_bits(bool as_count);
+void npuviz_rely_on_mask();
 
 // These add an operand to the record that has been begun.
 void npuviz_on_chip(const npuviz::OnChipFields* fields);

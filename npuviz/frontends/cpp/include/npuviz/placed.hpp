@@ -27,11 +27,12 @@ struct Placed {
   Element* const& data() const { return const_cast<Placed*>(this)->data(); }
 
   Word npuviz_address() const { return reinterpret_cast<Word>(data_); }
-  void npuviz_assign(Word address) {
+  void npuviz_assign(Word address, bool is_view = false) {
     data_ = reinterpret_cast<Element*>(address);
     origin_ = this;
     npuviz_begin("TASSIGN");
     describe();
+    npuviz_number(SIGNED, is_view);
     npuviz_end();
   }
   void npuviz_put() const {

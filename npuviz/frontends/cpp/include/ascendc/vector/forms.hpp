@@ -54,6 +54,7 @@ struct Counting {
 
   explicit Counting(Word count, bool isSetMask = true) : sets_mask(isSetMask) {
     if (sets_mask) npuviz_mask_register = {0, count, true};
+    else npuviz_rely_on_mask();
   }
   ~Counting() {
     if (sets_mask) npuviz_mask_register = {};
@@ -68,6 +69,7 @@ struct CountedCall : Calling, Counting {
 struct MaskedCall : Calling {
   MaskedCall(const char* name, const LaneMask& mask, bool isSetMask = true) : Calling(name) {
     if (isSetMask) mask.set();
+    else npuviz_rely_on_mask();
   }
 };
 

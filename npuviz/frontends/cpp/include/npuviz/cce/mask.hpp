@@ -20,7 +20,7 @@ inline void set_vector_mask(uint64_t high, uint64_t low) {
   npuviz_mask_register.high = high;
   npuviz_mask_register.low = low;
 }
-inline void set_mask_norm() { npuviz_mask_register.is_counter = false; }
-inline void set_mask_count() { npuviz_mask_register.is_counter = true; }
+inline void set_mask_norm() { npuviz_choose_mask_mode(false); }
+inline void set_mask_count() { npuviz_choose_mask_mode(true); }
 
 }  // namespace npuviz::intrinsics

@@ -12,7 +12,7 @@ RecordEvent TRESHAPE(D& dst, S& src, E&... events) {
                 "TRESHAPE needs two tiles of one size in bytes");
   static_assert(D::isBoxedLayout == S::isBoxedLayout, "TRESHAPE cannot turn a fractal tile into a plain one, or back");
   TSYNC(events...);
-  dst.npuviz_assign(src.npuviz_address());
+  dst.npuviz_assign(src.npuviz_address(), true);
   return {};
 }
 template <typename D, typename S, Events... E>
@@ -21,7 +21,7 @@ RecordEvent TSUBVIEW(D& dst, S& src, uint16_t row, uint16_t col, E&... events) {
   const npuviz::Word start = src.npuviz_address();
   const npuviz::Word offset = (row * S::RowStride + col * S::ColStride) * sizeof(typename S::DType);
   TSYNC(events...);
-  dst.npuviz_assign(start == npuviz::NO_ADDRESS ? start : start + offset);
+  dst.npuviz_assign(start == npuviz::NO_ADDRESS ? start : start + offset, true);
   return {};
 }
 
