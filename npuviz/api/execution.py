@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -17,15 +17,17 @@ from npuviz.engine.schedule import Schedule
 from npuviz.engine.scheduler import Scheduler
 from npuviz.engine.state import Snapshot, State
 from npuviz.engine.valueless import Valueless
-from npuviz.frontends.program import ArrayArgument, Program, Request
+from npuviz.frontends.program import ArrayArgument, KernelProgram, NeedsAllocation, Program, Request, WrongCoreType
+from npuviz.frontends.pypto.context import NeedsRuntime
 from npuviz.isa.base import Instruction, Problem
 from npuviz.isa.dtypes import U8
 from npuviz.isa.operands import array_address
 from npuviz.query import printed
 from npuviz.record.garbage import Garbage
-from npuviz.record.launch import GlobalArray, Launch
+from npuviz.record.launch import GlobalArray, Launch, Sample
 from npuviz.record.steps import Hold, Record
 from npuviz.record.variables import Variables
+from npuviz.util.errors import UnsupportedError
 
 _NEVER = 1 << 30
 _LONG_STEPS = 200_000
@@ -57,10 +59,22 @@ class Options(NamedTuple):
     prints: bool = True  # whether what the kernel prints is shown
 
 
-def execute(program: Program, request: Request, launch: Launch, options: Options) -> Run:
+class Origin(Protocol):
+    """What was launched."""
+
+    @property
+    def kernel(self) -> KernelProgram: ...
+
+    def edited(
+        self, sources: Mapping[str, str], program: Program, request: Request, launch: Launch
+    ) -> "tuple[Origin, Program, Request, Launch]":
+        """Build the kernel from other text, and give it the same arguments."""
+
+
+def execute(program: Program, request: Request, launch: Launch, options: Options, origin: Origin | None = None) -> Run:
     if options.schedule.seed is not None:
         launch = replace(launch, target=replace(launch.target, costs=replace(launch.target.costs, basis="random")))
-    launcher = _Launcher(program, replace(request, variables=Variables(launch.cores)), launch, options)
+    launcher = Launcher(program, replace(request, variables=Variables(launch.cores)), launch, options, origin)
     scheduler, progress = launcher.scheduler(), Progress(launch, options.max_steps)
     memory, spin = options.memory or MemoryLimit(None), SpinLimit(request.max_seconds)
 
@@ -98,14 +112,26 @@ def _no_full_collections() -> Iterator[None]:
             gc.set_threshold(young, middle, old)
 
 
+@contextmanager
+def _as_first_launched() -> Iterator[None]:
+    """A first launch starts again when it finds that it needs more. A later one has nothing to start from."""
+    try:
+        yield
+    except (NeedsAllocation, NeedsRuntime, WrongCoreType):
+        raise UnsupportedError(
+            "the kernel now needs memory or a kind of core that this launch did not have; launch it anew"
+        ) from None
+
+
 @dataclass(frozen=True)
-class _Launcher:
+class Launcher:
     """All that it takes to run a launch, and to run it again in another order."""
 
     program: Program
     request: Request
     launch: Launch
     options: Options
+    origin: Origin | None = None
 
     def _state(self) -> State:
         if not self.options.values:
@@ -141,6 +167,23 @@ class _Launcher:
         ]
         launch = replace(self.launch, arrays=tuple(arrays), overlaps=())
         return replace(self, request=replace(self.request, values=values), launch=launch).again()
+
+    def unblocked(self, blocks: Sequence[int] | None, max_steps: int) -> Record:
+        launch = self.launch
+        if blocks is not None:
+            sample = Sample(tuple(blocks), launch.sample.grid_size if launch.sample else launch.block_dim)
+            launch = replace(launch, block_dim=len(blocks), sample=sample)
+        options = self.options._replace(schedule=Schedule(unblocks=True), max_steps=max_steps, history_bytes=0)
+        with _as_first_launched():
+            return replace(self, launch=launch, options=options).again()
+
+    def edited(self, sources: Mapping[str, str]) -> Record:
+        if self.origin is None:
+            raise UnsupportedError(f"`{self.launch.name}` was not built from source that can be edited")
+        options = self.options._replace(schedule=replace(self.options.schedule, hold=None), prints=False)
+        with _as_first_launched():
+            origin, program, request, launch = self.origin.edited(sources, self.program, self.request, self.launch)
+            return record_of(execute(program, request, launch, options, origin))
 
     def again(self) -> Record:
         again = replace(self, request=replace(self.request, variables=Variables(self.launch.cores)))

@@ -14,10 +14,10 @@ from npuviz.api.global_memory import GlobalMemory
 from npuviz.api.launch_history import Again
 from npuviz.api.pypto_runtime import Hosted, Runtime, hosted
 from npuviz.api.run import Run, record_of
-from npuviz.frontends.program import KernelProgram, NeedsAllocation, Program, Request, WrongCoreType
+from npuviz.frontends.program import DeviceSlots, KernelProgram, NeedsAllocation, Program, Request, WrongCoreType
 from npuviz.frontends.pypto.context import NeedsRuntime
 from npuviz.isa.dtypes import U8, Array
-from npuviz.record.launch import SYSTEM_WORKSPACE, GlobalArray, Launch, Sample, Table
+from npuviz.record.launch import SYSTEM_WORKSPACE, GlobalArray, Launch, LeftFlag, Sample, Table, View
 from npuviz.record.variables import Variables
 from npuviz.util.errors import ArgumentError
 from npuviz.util.numbers import whole_number
@@ -47,6 +47,44 @@ class Call(NamedTuple):
     has_spare_bytes: bool = False  # each array counts as one that aclrtMalloc made
 
 
+class _Bound(NamedTuple):
+    """A call's arguments, once their memory has been laid out."""
+
+    values: Sequence[object]
+    arrays: tuple[GlobalArray, ...]
+    slots: DeviceSlots | None
+    views: tuple[View, ...]
+    overlaps: tuple[Mapping[int, int], ...]
+    flags_left: tuple[LeftFlag, ...]
+
+    @classmethod
+    def of(cls, values: Sequence[object], memory: GlobalMemory) -> "_Bound":
+        flags_left = memory.device.flags_left if memory.device else ()
+        return cls(values, tuple(memory.arrays), memory.slots(), tuple(memory.views), memory.overlaps(), flags_left)
+
+
+class Launched(NamedTuple):
+    """A run's `Origin`. It holds none of the arguments, so that a device can keep it for every launch."""
+
+    kernel: KernelProgram
+    call: Call
+
+    def edited(
+        self, sources: Mapping[str, str], program: Program, request: Request, launch: Launch
+    ) -> "tuple[Launched, Program, Request, Launch]":
+        kernel = self.kernel.edited(sources)
+        if _signature(kernel) != _signature(self.kernel):
+            raise ArgumentError(f"the parameters of `{kernel.name}` have changed, so launch it anew")
+        program = program.around(kernel) if isinstance(program, Hosted) else kernel
+        arrays = launch.arrays[: request.given]
+        bound = _Bound(request.values, arrays, request.slots, launch.views, launch.overlaps, launch.flags_left)
+        return Launched(kernel, self.call), program, *_settled(kernel, program, self.call, bound, launch.core_type)
+
+
+def _signature(program: Program) -> list[tuple[object, ...]]:
+    return [(item.name, item.kind, item.dtype, item.size_bytes) for item in program.parameters]
+
+
 def launch(kernel: KernelProgram, call: Call, options: Options) -> Run:
     device = call.device or arguments.device_of([*call.positional, *_named_values(call)])
     memory = GlobalMemory(device, call.has_spare_bytes)
@@ -59,10 +97,11 @@ def launch(kernel: KernelProgram, call: Call, options: Options) -> Run:
         call = call._replace(grid=call.grid._replace(blocks=_listed(call.grid.blocks)))
     if memory.device:
         memory.device.launches.make_room()
+    origin = Launched(kernel, call._replace(positional=(), named={}, device=None))
     while True:
         try:
-            request, settled = _settled(kernel, program, call, values, memory, core_type)
-            run = execute(program, request, settled, options)
+            request, settled = _settled(kernel, program, call, _Bound.of(values, memory), core_type)
+            run = execute(program, request, settled, options, origin)
             break
         except NeedsRuntime:
             program = Hosted(program, Runtime())
@@ -74,7 +113,7 @@ def launch(kernel: KernelProgram, call: Call, options: Options) -> Run:
         if (final := record_of(run).final_arrays) is not None:
             memory.write_back(final)
         is_repeatable = kernel.is_pure and not record_of(run).cut_short
-        memory.device.note_launch(run, _again(program, request, settled, options) if is_repeatable else None)
+        memory.device.note_launch(run, _again(program, request, settled, options, origin) if is_repeatable else None)
     return run
 
 
@@ -94,11 +133,11 @@ def _on(device: DeviceState, program: KernelProgram, options: Options) -> Kernel
 
 
 def _settled(
-    kernel: KernelProgram, program: Program, call: Call, values: Sequence[object], memory: GlobalMemory, core_type: str
+    kernel: KernelProgram, program: Program, call: Call, bound: _Bound, core_type: str
 ) -> tuple[Request, Launch]:
-    arrays, grid = tuple(memory.arrays), call.grid
+    arrays, grid = bound.arrays, call.grid
     names = [array.name for array in arrays]
-    request = Request(values, names, max_seconds=call.max_scalar_seconds, given=len(arrays), slots=memory.slots())
+    request = Request(bound.values, names, max_seconds=call.max_scalar_seconds, given=len(arrays), slots=bound.slots)
     request = replace(request, inferred=not grid.core_type)
     if plan := program.host_plan(request, [array.data for array in arrays]):
         arrays = arguments.prepared(arrays, plan.arrays)
@@ -119,10 +158,10 @@ def _settled(
         program.sources,
         call.tables,
         program.language,
-        views=tuple(memory.views),
+        views=bound.views,
         sample=sample,
-        overlaps=memory.overlaps(),
-        flags_left=memory.device.flags_left if memory.device else (),
+        overlaps=bound.overlaps,
+        flags_left=bound.flags_left,
     )
     return program.prepare(request.localized(), settled) if isinstance(program, Hosted) else (request, settled)
 
@@ -155,15 +194,17 @@ def _sample(blocks: Iterable[int] | None, block_dim: int) -> Sample | None:
     return Sample(tuple(chosen), block_dim) if len(chosen) < block_dim else None
 
 
-def _again(program: Program, request: Request, settled: Launch, options: Options) -> Again:
+def _again(program: Program, request: Request, settled: Launch, options: Options, origin: Launched) -> Again:
     """Keep all that it takes to repeat a launch, but for its arrays' bytes."""
     emptied = tuple(replace(array, data=_NO_BYTES) for array in settled.arrays)
     quietly = options._replace(memory=None, progress=False, prints=False)
     return partial(
-        _repeat, program, replace(request, variables=_NO_VARIABLES), replace(settled, arrays=emptied), quietly
+        _repeat, program, replace(request, variables=_NO_VARIABLES), replace(settled, arrays=emptied), quietly, origin
     )
 
 
-def _repeat(program: Program, request: Request, emptied: Launch, options: Options, inputs: Sequence[Array]) -> Run:
+def _repeat(
+    program: Program, request: Request, emptied: Launch, options: Options, origin: Launched, inputs: Sequence[Array]
+) -> Run:
     arrays = tuple(replace(array, data=data) for array, data in zip(emptied.arrays, inputs, strict=True))
-    return execute(program, request, replace(emptied, arrays=arrays), options)
+    return execute(program, request, replace(emptied, arrays=arrays), options, origin)

@@ -98,6 +98,11 @@ class Hosted:
             own if self._is_open else [*own, *(Parameter(n, "pointer") for n in names)]
         )
 
+    def around(self, program: Program) -> "Hosted":
+        """Put the same runtime around another program with the same parameters."""
+        names = dict.fromkeys(item.name for item in self.parameters)
+        return Hosted(program, self._runtime, named=names)
+
     def likely_core_type(self) -> str:
         return self._program.likely_core_type()
 

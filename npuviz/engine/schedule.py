@@ -12,6 +12,7 @@ class Schedule:
 
     seed: int | None = None
     hold: Hold | None = None
+    unblocks: bool = False  # no legal order: where the launch would hang, a wait passes with no set
 
 
 class Jitter:

@@ -15,7 +15,7 @@ from npuviz.engine.routing import Router
 from npuviz.engine.schedule import Jitter, Schedule
 from npuviz.engine.state import State
 from npuviz.engine.waves import Waves
-from npuviz.isa.base import Binding, Flag, Gate, Instruction, Problem, Remark, Stream
+from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Binding, Flag, Gate, Instruction, Problem, Remark, Stream
 from npuviz.isa.operands import Access, Tile
 from npuviz.record.launch import Launch
 from npuviz.record.steps import CoreRemark, FlagSetting, Hold, Record, Relaunch, Variables
@@ -35,7 +35,7 @@ class Scheduler:
     ) -> None:
         self._launch = launch
         self._jitter = None if schedule.seed is None else Jitter(schedule.seed)
-        self._hold = schedule.hold
+        self._hold, self._unblocks = schedule.hold, schedule.unblocks
         self._slowed: tuple[Pipe, int] | None = None  # the pipe that the hold has stopped, and the step when it did
         self._open_stream = open_stream
         self._max_steps = self._budget = max_steps
@@ -100,7 +100,22 @@ class Scheduler:
         """Say whether anything will complete. If so, the next to do so is first on the heap."""
         if not self._heap or self._bandwidth.due <= self._heap[0][0]:
             self._bandwidth.settle()
+        while not self._heap and self._unblocks and self._unblock():
+            self._bandwidth.settle()
         return bool(self._heap)
+
+    def _unblock(self) -> bool:
+        """Let one blocked wait pass: the earliest in its program, and one within a core before one between cores."""
+        blocked = [
+            (flag.source == OTHER_CORES, pipes[0].queue[0][1], core.index, flag)
+            for core in self._cores.values()
+            for flag, pipes in core.waiters.items()
+            if pipes and flag.event != INNER_EVENT
+        ]
+        if blocked:
+            *_, index, flag = min(blocked)
+            self._deliver(self._cores[index], flag, (), self._now)
+        return bool(blocked)
 
     def _advance_holding(self, hold: Hold) -> None:
         now, _, pipe = heappop(self._heap)

@@ -131,6 +131,9 @@ class KernelProgram(Program, Protocol):
     def on(self, target: Target) -> "KernelProgram":
         """Give the same program for another chip of its family."""
 
+    def edited(self, sources: Mapping[str, str]) -> "KernelProgram":
+        """Build it again with this text for some of its `sources`. No file is written."""
+
 
 def endless_loop(request: Request) -> Problem:
     return Problem(

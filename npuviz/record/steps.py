@@ -53,6 +53,12 @@ class Relaunch(Protocol):
     def sharing(self, offsets: Mapping[int, int]) -> "Record":
         """Put some arrays in one memory, at these offsets. The first of them then stands for it."""
 
+    def unblocked(self, blocks: Sequence[int] | None, max_steps: int) -> "Record":
+        """Let a wait pass whenever nothing else can run, to see the rest of the program. Runs only these blocks."""
+
+    def edited(self, sources: Mapping[str, str]) -> "Record":
+        """Build the kernel with this text for some of its files, and launch that. No file or device changes."""
+
     def witness(self, original: "Record", swapped: "Record", order: str) -> Any:
         """Make the public object for a run in which two accesses came in the other order."""
 

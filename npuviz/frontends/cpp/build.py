@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,7 @@ from npuviz.frontends.program import Parameter
 from npuviz.isa.base import Frame
 from npuviz.isa.dtypes import DType
 from npuviz.targets import Target
-from npuviz.util.errors import EntryError, UnsupportedError
+from npuviz.util.errors import EntryError, SourceError, UnsupportedError
 
 _NO_CPU_ASSERT = "NPUVIZ_NO_CPU_ASSERT"  # see include/ascendc/this_build.hpp
 ASCENDC_CHIP = "__NPU_ARCH__=2201"  # see include/kernel_operator.h
@@ -58,6 +58,15 @@ class Unit:
         texts = text.read_with_includes(path, include_dirs, toolchain.provides, limits.max_source_bytes)
         hosts = operator_project.host_files(texts, include_dirs, limits.max_source_bytes)
         return cls(texts, target, macros, include_dirs, limits, hosts)
+
+    def edited(self, edits: Mapping[Path, str]) -> "Unit":
+        """Give it with this text for some files. A file that an edit newly includes is read."""
+        known = {**self.texts, **edits}
+        limit = self.limits.max_source_bytes
+        if sum(map(len, known.values())) > limit:
+            raise SourceError(f"the source is larger than {limit:,} bytes; pass `load` a larger `max_source_bytes`")
+        texts = text.read_with_includes(self.path, self.include_dirs, toolchain.provides, limit, known)
+        return replace(self, texts=texts | known)
 
     @property
     def path(self) -> Path:

@@ -94,6 +94,11 @@ class CppProgram:
         macros = {macro.partition("=")[0]: macro for macro in (*self._unit.macros, *macros_of(defines))}
         return self.of_unit(replace(self._unit, macros=tuple(macros.values())), self._entry, auto_sync=self._auto_sync)
 
+    def edited(self, sources: Mapping[str, str]) -> "CppProgram":
+        changed = {Path(file): source for file, source in sources.items() if source != self.sources.get(file)}
+        unit = self._unit.edited({path: text.as_source(path, source) for path, source in changed.items()})
+        return self.of_unit(unit, self._entry, auto_sync=self._auto_sync).on(self._chip)
+
     @classmethod
     def of_unit(cls, unit: Unit, entry: str | None, *, auto_sync: bool) -> "CppProgram":
         program = cls.__new__(cls)
@@ -103,7 +108,7 @@ class CppProgram:
     def __setstate__(self, state: tuple[Unit, str | None, bool]) -> None:
         unit, entry, self._auto_sync = state
         self._unit = replace(unit, limits=replace(unit.limits))  # none of it spent
-        self._entry, self.target = entry, unit.target
+        self._entry, self.target, self._chip = entry, unit.target, unit.target
         if entry is None and pypto_entry.is_defined(self._unit.code):
             entry = pypto_entry.ENTRY
         self.name, self._builds = entries.build_entry(self._unit, entry)
@@ -132,7 +137,7 @@ class CppProgram:
 
     def on(self, target: Target) -> "CppProgram":
         program = CppProgram.__new__(CppProgram)  # `copy` would compile it again
-        vars(program).update(vars(self), target=self._as_declared(target))
+        vars(program).update(vars(self), target=self._as_declared(target), _chip=target)
         return program
 
     def _as_declared(self, target: Target) -> Target:
@@ -149,6 +154,7 @@ class CppProgram:
         ):
             kind, path = partner
             unit = Unit.read(path, self.target, self._unit.macros, self._unit.include_dirs, self._unit.limits)
+            unit = unit.edited({file: self._texts[file] for file in unit.texts if file in self._texts})
             self._builds[kind] = entries.build_entry(unit, pypto_entry.ENTRY)[1][kind]
             self._texts |= unit.texts
 

@@ -1,7 +1,7 @@
 """Reading C++ source as people save it, and the one rewrite that it needs before a standard compiler takes it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from npuviz.util.errors import SourceError, errors_in
@@ -37,10 +37,10 @@ def read(path: Path, max_bytes: int, read_before_bytes: int = 0) -> str:
         raise SourceError(f"{subject} is larger than {max_bytes:,} bytes; pass `load` a larger `max_source_bytes`")
     with errors_in(path):
         text = decode(bytes(data))
-    return _as_source(path, text)
+    return as_source(path, text)
 
 
-def _as_source(path: Path, text: str) -> str:
+def as_source(path: Path, text: str) -> str:
     if "\0" in text:
         raise SourceError(f"{path} is a binary file, not C++ source")
     text = re.sub(r"\r+\n|\r", "\n", text.rstrip("\x1a"))  # Ctrl-Z ends old DOS files
@@ -54,10 +54,18 @@ def _as_source(path: Path, text: str) -> str:
 
 
 def read_with_includes(
-    path: Path, include_dirs: Sequence[Path], is_provided: Callable[[str], bool], max_bytes: int
+    path: Path,
+    include_dirs: Sequence[Path],
+    is_provided: Callable[[str], bool],
+    max_bytes: int,
+    known: Mapping[Path, str] | None = None,
 ) -> dict[Path, str]:
-    """Read a file and the user's files that it may include, whatever the `#if`s around them say."""
-    texts = {path: read(path, max_bytes)}
+    """Read a file and the user's files that it may include, whatever the `#if`s around them say.
+
+    The `known` files are taken to have that text, whatever is on the disk.
+    """
+    known = known or {}
+    texts = {path: known[path] if path in known else read(path, max_bytes)}
     if '"' in str(path):
         raise SourceError(f"the compiler cannot open {path}, because its path has a double quote in it")
     unread = [path]
@@ -67,7 +75,8 @@ def read_with_includes(
             folders = [current.parent] * bool(quoted) + ([] if is_provided(quoted or angled) else [*include_dirs])
             found = next((file for folder in folders if (file := folder / (quoted or angled)).is_file()), None)
             if found and (found := found.resolve()) not in texts:
-                texts[found] = read(found, max_bytes, sum(map(len, texts.values())))
+                before_bytes = sum(map(len, texts.values()))
+                texts[found] = known[found] if found in known else read(found, max_bytes, before_bytes)
                 unread.append(found)
     return texts
 

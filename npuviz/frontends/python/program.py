@@ -8,6 +8,7 @@ from copy import copy
 from npuviz.frontends.program import ArrayArgument, Parameter, Request
 from npuviz.frontends.python.language import Python
 from npuviz.frontends.python.operands import Pointer
+from npuviz.frontends.python.recoding import recoded
 from npuviz.frontends.python.tracing import Shared, Tracer
 from npuviz.isa.base import Stream
 from npuviz.isa.dtypes import Array
@@ -21,7 +22,9 @@ class PythonProgram:
     usual_max_steps = 500_000
     is_pure = False  # it may read any of Python's state
 
-    def __init__(self, function: Callable[..., object], target: Target) -> None:
+    def __init__(
+        self, function: Callable[..., object], target: Target, sources: Mapping[str, str] | None = None
+    ) -> None:
         if (
             not inspect.isfunction(function)
             or inspect.isgeneratorfunction(function)
@@ -44,13 +47,17 @@ class PythonProgram:
         # Read now: the file may have been edited by the time of a launch.
         file = inspect.unwrap(function).__code__.co_filename
         linecache.checkcache(file)
-        self._sources = {file: "".join(linecache.getlines(file, function.__globals__))}
+        self._sources = dict(sources or {file: "".join(linecache.getlines(file, function.__globals__))})
         self.sources: Mapping[str, str] = self._sources
 
     def on(self, target: Target) -> "PythonProgram":
         program = copy(self)
         program.target = target
         return program
+
+    def edited(self, sources: Mapping[str, str]) -> "PythonProgram":
+        function = recoded(self._function, self._sources, sources)
+        return PythonProgram(function, self.target, {**self._sources, **sources})
 
     def likely_core_type(self) -> str:
         return "vector"  # until the kernel shows otherwise

@@ -20,6 +20,7 @@ from npuviz.isa import catalog
 from npuviz.isa.base import Binding, Frame, Instruction, Item, Remark, Stack
 from npuviz.isa.operands import Tile
 from npuviz.isa.pto import leftover_mask
+from npuviz.record.finding import source_line
 from npuviz.record.variables import Numbering
 from npuviz.targets import Core, Target
 from npuviz.util.errors import CompileError, Error
@@ -106,7 +107,7 @@ class Tracer:
             frames = self._stack_of(error.__traceback__)
             file, line, _ = frames[0] if frames else Frame("", 0, "")
             where = "cell" if short_name(file) == "cell" else file
-            source = linecache.getline(file, line).strip()
+            source = source_line(self._shared.sources, file, line).strip()
             message = (
                 f"{where}:{line}: {type(error).__name__}: {error} (in block {self.core.block})\n{line:5} | {source}"
             )
