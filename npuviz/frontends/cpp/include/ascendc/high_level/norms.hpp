@@ -89,6 +89,7 @@ void Normalize(const LocalTensor<T>& dst, const LocalTensor<float>& rstd, const 
   if constexpr (config.isOnlyOutput) npuviz_refuse("Normalize without its rstd");
   if constexpr (config.reducePattern != ReducePattern::AR) npuviz_refuse("Normalize down columns");
   const npuviz::CallingThroughScalarUnit as("Normalize");
+  npuviz::hand_over(HardEvent::S_V);
   npuviz::library_call("Normalize", tmp, para.aLength, para.rLength, para.rLengthWithPadding, epsilon,
                        npuviz::TensorIf<U>{!config.isNoGamma, gamma, 1}, npuviz::TensorIf<U>{!config.isNoBeta, beta},
                        dst, rstd, mean, variance, x);

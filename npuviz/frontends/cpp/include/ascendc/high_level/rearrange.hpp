@@ -13,7 +13,10 @@ void broadcast(const char* name, const AscendC::LocalTensor<T>& dst, const Ascen
   const CallingOurOwn as(name);
   const uint32_t rows = dim == 2 ? to[0] : 1, src_rows = dim == 2 ? from[0] : 1;
   // The scalar unit fetches a lone element.
-  if (src_rows * from[dim - 1] == 1 && rows * to[dim - 1] > 1) hand_over(AscendC::HardEvent::V_S);
+  if (src_rows * from[dim - 1] == 1 && rows * to[dim - 1] > 1) {
+    hand_over(AscendC::HardEvent::V_S);
+    hand_over(AscendC::HardEvent::S_V);
+  }
   library_call("Broadcast", tmp, dim == 2 ? axis : 1, rows, to[dim - 1], src_rows, from[dim - 1], dst, src);
 }
 
