@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from npuviz.isa.dtypes import BF16, F16, Array, DType, is_float, is_numeric
+from npuviz.isa.dtypes import BF16, F16, Array, DType, cpp_name, is_float, is_numeric
 from npuviz.isa.operands import GM
 from npuviz.query import labelled, regions
 from npuviz.query.cache import RecordCache
+from npuviz.query.rounding import LargestError, largest_error
 from npuviz.query.touches import Store, Touches
 from npuviz.record.launch import View
 from npuviz.util.errors import ArgumentError
@@ -43,6 +44,11 @@ class Mismatches:
 
     arrays: Mapping[str, xr.Dataset]
     stores: tuple[Culprit, ...]  # in the order of their first wrong elements
+    largest: Mapping[str, LargestError]  # for each array that has wrong elements
+
+    @property
+    def is_only_rounding(self) -> bool:
+        return bool(self.largest) and all(error.rounding is not None for error in self.largest.values())
 
     def sentences(self) -> list[str]:
         return [self._sentence(name, data) for name, data in self.arrays.items()]
@@ -52,10 +58,19 @@ class Mismatches:
         limits = f"(rtol {data.attrs['rtol']:g}, atol {data.attrs['atol']:g})"
         if not mine:
             return f"`{name}`: all {wrong.size:,} match {limits}."
-        first = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
-        actual, expected = (labelled.number_text(data[key].values[first]) for key in ("actual", "expected"))
-        text = f"`{name}`: {wrong.sum():,} of {wrong.size:,} are wrong {limits}. "
-        text += f"The first is `{regions.spelled(name, first)}` = {actual}, not {expected}."
+        first, largest = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape))), self.largest[name]
+        share, worst = f"`{name}`: {wrong.sum():,} of {wrong.size:,}", _element(name, data, largest.element)
+        if largest.rounding is not None:
+            return (
+                f"{share} differ by more than the tolerance {limits}, but the differences are of the size of rounding "
+                f"in `{cpp_name(largest.rounding)}`. The largest error is {largest.size:.2g}: {worst}. "
+                f"Pass `atol={largest.sufficient_atol:g}` to accept them."
+            )
+        text = f"{share} are wrong {limits}. The first is {_element(name, data, first)}."
+        if largest.element == first:
+            text += f" Its error, {largest.size:.3g}, is the largest."
+        else:
+            text += f" The largest error is {largest.size:.3g}: {worst}."
         if cores := sorted({store.core for store in mine if store.core is not None}):
             tiles = Counter(f"`{store.tile}`" for store in mine if store.tile)
             text += f" Written by core{'s' * (len(cores) > 1)} {_some(cores)}"
@@ -64,8 +79,15 @@ class Mismatches:
         return text + f" Nothing wrote {unwritten:,} of them." * bool(unwritten)
 
     def first_stores(self) -> list[str]:
+        if self.is_only_rounding:  # no store is to blame
+            return []
         more = len(self.stores) - _MAX_PRINTED
         return [*map(describe, self.stores[:_MAX_PRINTED])] + [f"... and {more:,} more in `stores`"] * (more > 0)
+
+
+def _element(name: str, data: xr.Dataset, index: tuple[int, ...]) -> str:
+    actual, expected = (labelled.number_text(data[key].values[index]) for key in ("actual", "expected"))
+    return f"`{regions.spelled(name, index)}` = {actual}, not {expected}"
 
 
 def describe(store: Culprit) -> str:
@@ -89,7 +111,7 @@ def compare(
         if value is not None:
             real_number(option, value, sys.float_info.max, allow_bool=True)
     names = list(outputs)
-    arrays, stores = {}, []
+    arrays, stores, largest = {}, [], {}
     for name, given in expected.items():
         if name not in names:
             raise ArgumentError(f"no array argument is named {name!r}; they are: {', '.join(names) or 'none'}")
@@ -102,7 +124,11 @@ def compare(
         columns = {"wrong": wrong, "actual": actual.values, "expected": wanted, "core": core, "step": step}
         arrays[name] = xr.Dataset({key: labelled.like(array, data) for key, data in columns.items()}, attrs=limits)
         stores += culprits
-    return Mismatches(arrays, tuple(stores))
+        if culprits:
+            largest[name] = largest_error(cache.record, actual.values, wanted, wrong)
+            if any(store.step is None for store in culprits):  # what nothing wrote, nothing rounded
+                largest[name] = largest[name]._replace(rounding=None)
+    return Mismatches(arrays, tuple(stores), largest)
 
 
 def _expected(actual: xr.DataArray, given: Any) -> Array:

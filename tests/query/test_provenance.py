@@ -1,5 +1,7 @@
 """`why` and `compare`. Which inputs matter is known from the mathematics, and from spoiling all the others."""
 
+import re
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -169,3 +171,20 @@ def test_a_gathered_row_comes_of_the_table_and_its_index():
     run = gather.launch(np.ones((6, 8), "float32"), named)
     chain = run.why("rows", (9, 2), position=run.timeline.sizes["step"])
     assert [(link.name, link.index) for link in chain[0].sources] == [("named", (9,)), ("table", (named[9], 2))]
+
+
+@pytest.mark.slow
+def test_compare_tells_rounding_from_a_fault_and_its_advice_works(rng):
+    a, b = rng.standard_normal((2, 256, 256)).astype("float16")
+    run, expected = gemm(a, b), a.astype("float32") @ b.astype("float32")
+    errors = np.abs(run.outputs["c"].values.astype(float) - expected)
+    words = repr(run.compare({"c": expected}, atol=0))
+    assert "of the size of rounding in `float`" in words and "wrong" not in words
+    assert f"The largest error is {errors[~np.isclose(run.outputs['c'], expected, 1.3e-6, 0)].max():.2g}" in words
+    assert run.compare({"c": expected}, atol=float(re.search(r"atol=([^`]+)", words)[1])).ok
+
+    for fault in (0.01, np.nan):  # what one product more or less would do, and worse
+        faulty = expected.copy()
+        faulty[200, 7] += fault
+        words = repr(run.compare({"c": faulty}, atol=0))
+        assert "rounding" not in words and re.search(r"largest error is (0\.0\d+|inf): `c\[200, 7\]`", words)

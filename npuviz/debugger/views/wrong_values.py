@@ -36,6 +36,7 @@ def comparison(focus: Focus) -> Data:
         return {"sentences": ['Call `run.compare({"name": expected})` to see which elements are wrong.']}
     return {
         "ok": not result.stores,
+        "is_only_rounding": result.is_only_rounding,
         "sentences": result.sentences(),
         "maps": [data | {"cores": heat.packed(data["cores"].astype(np.int32))} for data in _wrong_maps(result)],
         "stores": [{"text": describe(store), "core": store.core} for store in result.stores[:_MAX_STORES]],

@@ -45,7 +45,8 @@ export function comparePanel(context) {
   }
 
   function paint({ comparison }) {
-    const mark = comparison.ok === undefined ? "" : comparison.ok ? "✓ " : make("b", "npuviz-alarm", "! ");
+    const fault = comparison.is_only_rounding ? "≈ " : make("b", "npuviz-alarm", "! ");
+    const mark = comparison.ok === undefined ? "" : comparison.ok ? "✓ " : fault;
     words.replaceChildren(mark, ...prose(comparison.sentences?.join(" ") ?? ""));
     maps.replaceChildren(...(comparison.maps ?? []).map((map) => wrongMap(context, map)));
     stores.replaceChildren(
