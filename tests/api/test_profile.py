@@ -117,7 +117,7 @@ def lopsided(x):
     [
         (lambda: add(2, 2**22), "bottleneck is MTE2 (load)"),
         (lambda: add(2, 2**23, 48), "to sharing the bandwidth"),
-        (lambda: add(2, 2**14), "bottleneck is launch overhead"),
+        (lambda: add(2, 2**14), "the bottleneck is uneven load"),
         (lambda: gemm(PANEL=256), "pipes that wait for each other"),
         (lambda: gemm(npuviz.Chip(cube_box_cycles=4), PANEL=256, SLOTS=2), "bottleneck is M (matmul)"),
         (

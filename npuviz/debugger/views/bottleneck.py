@@ -102,7 +102,8 @@ def _pace(cores: xr.Dataset, spans: Spans | None, path: Array) -> tuple[str, str
 
 
 def sentence(cores: xr.Dataset, spans: Spans | None, path: Array) -> str:
-    unit, total = cores.attrs["unit"], usage.total_cycles(cores)
+    """Judge the kernel's own time. No change to its code shortens the launch overhead."""
+    unit = cores.attrs["unit"]
     if unit.startswith("random"):
         return 'A random schedule has no meaningful times; launch without `schedule="random"` to find the bottleneck.'
     if (pace := _pace(cores, spans, path)) is None:
@@ -111,8 +112,6 @@ def sentence(cores: xr.Dataset, spans: Spans | None, path: Array) -> str:
     opening = "As estimated" if unit.startswith("estimated") else f"In {unit}"
     if spans and (spans.record.cut_short or spans.record.steps < len(spans.record.instructions)):
         opening = f"The run did not finish; {opening.lower()} up to there"
-    if (overhead := cores.attrs.get("launch_cycles", 0) / max(1, total)) > 0.5:
-        cause = f"launch overhead ({overhead:.0%} of the time), and after it {cause}"
-    elif (balance := usage.balance(cores)) < _BALANCED:
+    if (balance := usage.balance(cores)) < _BALANCED:
         cause = f"uneven load (the average core has work for {balance:.0%} of the time), and after it {cause}"
     return f"{opening}, the bottleneck is {cause}: {evidence}."

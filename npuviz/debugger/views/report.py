@@ -55,7 +55,7 @@ def _percent(share: float) -> str:
 
 def _headline(side: Side) -> str:
     attrs = side.cores.attrs
-    return f"{_time(side.microseconds)} ({usage.total_cycles(side.cores):,} {attrs['unit']})"
+    return f"{_time(side.running_microseconds)} ({int(attrs['cycles']):,} {attrs['unit']})"
 
 
 def _facts(side: Side) -> str:
@@ -65,7 +65,8 @@ def _facts(side: Side) -> str:
     chip = f"{attrs['chip']}, " if attrs.get("chip") else ""
     facts = [f"{used} ({chip}{side.clock_mhz:,.0f} MHz)", f"load balance {usage.balance(cores):.0%}"]
     if attrs.get("launch_cycles"):
-        facts.append(f"launch overhead {_time(attrs['launch_cycles'] / side.clock_mhz)}")
+        overhead = _time(attrs["launch_cycles"] / side.clock_mhz)
+        facts.append(f"launch overhead adds {overhead}, for {_time(side.microseconds)} in all")
     return "; ".join(facts)
 
 
