@@ -3,6 +3,12 @@
 from pathlib import PurePath
 
 
+def is_cell(file: str) -> bool:
+    """Say whether a source is a notebook's cell: Python, or C++ that a magic has put in the cache."""
+    path = PurePath(file)
+    return short_name(file) == "cell" or (path.stem == "cell" and path.parent.name.startswith("cell-"))
+
+
 def short_name(file: str) -> str:
     """Give a file's name without its folder. IPython names a cell after a temporary file."""
     path = PurePath(file)
