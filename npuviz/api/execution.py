@@ -133,6 +133,10 @@ class Launcher:
     options: Options
     origin: Origin | None = None
 
+    @property
+    def files_read(self) -> Mapping[str, str] | None:
+        return self.origin.kernel.files_read if self.origin else None
+
     def _state(self) -> State:
         if not self.options.values:
             return Valueless(self.launch)

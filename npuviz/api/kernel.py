@@ -1,8 +1,10 @@
 """Kernels, and launching them."""
 
+import inspect
 import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping
-from typing import overload
+from typing import Self, overload
 
 import numpy as np
 
@@ -18,8 +20,10 @@ from npuviz.engine.checkpoints import HISTORY_BYTES
 from npuviz.engine.schedule import Schedule
 from npuviz.frontends.program import KernelProgram
 from npuviz.frontends.python.program import PythonProgram
+from npuviz.util import source_files
 from npuviz.util.errors import ArgumentError
 from npuviz.util.numbers import positive_number, whole_number
+from npuviz.util.phrases import listed
 
 
 class Kernel:
@@ -34,6 +38,11 @@ class Kernel:
 
     def __call__(self, *_: object, **__: object) -> None:
         raise ArgumentError(f"a kernel is launched, not called: use `{self._program.name}.launch(...)`")
+
+    def reload(self) -> Self:
+        """Read the kernel's files again, and build it from them. If that fails, it stays as it was."""
+        self._program = self._program.reloaded()
+        return self
 
     def launch(
         self,
@@ -104,7 +113,19 @@ class Kernel:
         call = self._preset._replace(
             positional=positional, named=named, grid=grid, runtime=runtime, max_scalar_seconds=float(max_scalar_seconds)
         )
+        _warn_of_changes(program)
         return launch(program, call, options)
+
+
+def _warn_of_changes(program: KernelProgram) -> None:
+    if files := source_files.changed(program.files_read):
+        words = (
+            f"{listed(files)} {'has' if len(files) == 1 else 'have'} changed since `{program.name}` was loaded, "
+            "and this launch runs the old text. Call `kernel.reload()` first, or load it again"
+        )
+        # With no registry, it is given at every launch, and not only at the first from its line.
+        caller = inspect.stack(0)[2]
+        warnings.warn_explicit(words, UserWarning, caller.filename, caller.lineno)
 
 
 def program_of(kernel: Kernel) -> KernelProgram:

@@ -43,7 +43,7 @@ class Run:
 
     def __init__(self, record: Record, findings: Findings | None = None) -> None:
         self._record = record
-        self._debugger = Debugger(record, findings, weakref.ref(self))
+        self._debugger = Debugger(record, findings, weakref.ref(self), _debugger_with_run)
         self._breakpoints: dict[StopPoint, Breakpoint] = {}
         self._panels: dict[str, Panel] = {}
 
@@ -274,13 +274,13 @@ class Run:
         The names are "controls", "source", "memory", "timeline", "tiling", "findings", "map", "why", "compare",
         "stops" and "tables"; "all" for the whole debugger; and "chip" for a picture of the chip, with controls.
         """
-        from npuviz.ui.jupyter import cells  # loads Jupyter
-        from npuviz.ui.jupyter.panel import Panel
+        from npuviz.ui.jupyter.panel import Panel  # loads Jupyter
 
-        if not isinstance(name, str) or name not in self._panels or self._panels[name].comm is None:
-            self._panels[name] = Panel(self._debugger, name)
-        cells.adopt(self._panels[name])
-        return self._panels[name]
+        panel = self._panels.get(name) if isinstance(name, str) else None
+        if panel is None or panel.comm is None or panel.debugger is not self._debugger:
+            panel = self._panels[name] = Panel(self._debugger, name)
+        panel.lend()
+        return panel
 
     def save(self, path: str | os.PathLike[str], *, values: bool = True, max_bytes: int = saved.MAX_BYTES) -> None:
         """Keep the whole run, with its source, in one file for `npuviz.open_run`.
@@ -333,14 +333,23 @@ class Run:
 
     def _ipython_display_(self) -> None:
         from npuviz.ui.jupyter.display import display
+        from npuviz.ui.jupyter.panel import own_panel
 
         self._debugger.show(self._focus.opened())
-        display(still.bundle(self._focus), lambda: self.panel("all"))
+        display(still.bundle(self._focus), lambda: own_panel(self._debugger))
 
 
 def debugger_of(run: Run) -> Debugger:
     """For npuviz's own packages: what lies behind a run, which users are not offered."""
     return run._debugger  # noqa: SLF001
+
+
+def _debugger_with_run(record: Record) -> Debugger:
+    """For a launch that the debugger made itself. Nothing else holds the run, which a condition may ask for."""
+    run = Run(record)
+    debugger = debugger_of(run)
+    debugger.run = lambda: run
+    return debugger
 
 
 def record_of(run: Run) -> Record:

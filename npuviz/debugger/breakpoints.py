@@ -11,7 +11,7 @@ from npuviz.debugger.stop_when import condition
 from npuviz.debugger.visits import begins_visit
 from npuviz.isa.operands import GM
 from npuviz.query.changes import written
-from npuviz.query.regions import Part
+from npuviz.query.regions import Part, parsed
 from npuviz.query.touches import Touches, elements_in
 from npuviz.util.errors import ArgumentError
 from npuviz.util.numbers import whole_number
@@ -61,6 +61,9 @@ def breakpoint_at(
     if when is not None:
         spelled = when if isinstance(when, str) else getattr(when, "__name__", "a condition")
         point = replace(point, text=f"{point.text} if {spelled}", test=condition(focus, when, point.steps))
+    point = replace(
+        point, make_again=lambda there, line: breakpoint_at(there, line, place and place[0], op, core, when)
+    )
     return _on_core(focus, point, core)
 
 
@@ -73,6 +76,7 @@ def line_breakpoint(focus: Focus, line: object, file: object, when: str | None =
     def test(focus: Focus, step: int) -> bool:
         return begins_visit(focus, step, place) and (holds is None or holds(focus, step))
 
+    point = replace(point, make_again=lambda there, line: line_breakpoint(there, line, place[0], when))
     return replace(point, text=point.text if when is None else f"{point.text} if {when}", test=test)
 
 
@@ -110,7 +114,12 @@ def watchpoint_on(focus: Focus, part: Part, on: object, core: int | None = None)
         raise ArgumentError(f'`on` must be "write", "read" or "change", not {on!r}')
     store, text = part.region.store, f"{_ACCESSES[on]} {part.label}"
     steps = focus.derived(Touches).steps(store, part.runs, writes=on != "read")
-    point = StopPoint(text, steps, test=_changes(focus, part) if on == "change" else None)
+
+    def make_again(there: Focus, _: object) -> StopPoint:
+        same = parsed(there.cache, part.label, there.checked_core(part.region.core), there.position)
+        return watchpoint_on(there, same, on, core)
+
+    point = StopPoint(text, steps, test=_changes(focus, part) if on == "change" else None, make_again=make_again)
     if store.memory == GM:
         return _on_core(focus, point, core)
     return replace(point, text=f"{text} of core {part.region.core}")

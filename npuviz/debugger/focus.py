@@ -1,6 +1,6 @@
 """One person's place in a run. Every view is a function of it, and every command gives a new one."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -44,6 +44,7 @@ class Lens:
     as_stored: bool = False
     changes: bool = False  # pick out what the last step changed
     window: tuple[int, int, int, int] | None = None  # first row, end row, first column, end column
+    is_for_one_step: bool = False  # the next move gives the heat map back to the tile that was written last
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,7 @@ class StopPoint:
     test: "Callable[[Focus, int], bool] | None" = None
     file: str | None = None
     line: int | None = None  # which may be below the one asked for, if that one issues nothing
+    make_again: "Callable[[Focus, int | None], StopPoint] | None" = None  # for another run, with its line there
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +78,7 @@ class Focus:
     tab: str = "pipes"
     tile: str | None = None  # the card that the user picked; None follows the run
     lens: Lens = Lens()
+    has_one_scale: bool = False  # values are coloured on the run's scale, and not each tile on its own
     zoom: int = 0  # doublings of the timeline's scale, from the one chosen for the run
     finding: int | None = None  # the index of the one on show
     chain: Chain | None = None  # the latest answer to "why this value"
@@ -83,6 +86,10 @@ class Focus:
 
     breakpoints: Sequence[StopPoint] = ()
     disabled: frozenset[StopPoint] = frozenset()
+
+    files_read: Mapping[str, str] | None = None  # as last read or written; None if the run cannot be launched again
+    is_successor: bool = False  # the debugger launched this run itself, from other text
+    offers_fix: bool = True
 
     @property
     def record(self) -> Record:
@@ -131,9 +138,9 @@ class Focus:
         """Go to another position, or core, or both."""
         position, core = self.position if position is None else position, self.core if core is None else core
         pipe = self.pipe if self.pipe and len(self.record.steps_of(core, self.pipe)) else None
-        return replace(
-            self, position=position, core=core, pipe=pipe, notice=notice, has_moved=True, depth=None, has_returned=False
-        )
+        lens = Lens() if self.lens.is_for_one_step and position != self.position else self.lens
+        moved = replace(self, position=position, core=core, pipe=pipe, lens=lens, notice=notice)
+        return replace(moved, has_moved=True, depth=None, has_returned=False)
 
     def at_step(self, step: int, *, notice: str = "") -> Self:
         """Go to just after a step, on its core. One that never completed is looked at from the end of the run."""

@@ -11,6 +11,7 @@ from npuviz.debugger.views import (
     lifetimes,
     lists,
     memory,
+    origin,
     sentence,
     source,
     tiling,
@@ -40,6 +41,10 @@ def _core_and_times(focus: Focus) -> Hashable:
     return focus.core, timeline.window(focus)
 
 
+def _files(focus: Focus) -> Hashable:
+    return tuple(origin.changed(focus)), tuple(origin.unsaved(focus))
+
+
 class Piece(NamedTuple):
     make: Callable[[Focus], Data]
     depends_on: Callable[[Focus], Hashable] = _anything  # it is made again only when this changes
@@ -47,6 +52,7 @@ class Piece(NamedTuple):
 
 PIECES = {
     "heading": Piece(controls.heading, _nothing),
+    "origin": Piece(origin.origin, _files),
     "toolbar": Piece(controls.toolbar),
     "tabs": Piece(controls.tabs),
     "sentence": Piece(lambda focus: {"parts": sentence.sentence(focus)}),
@@ -67,7 +73,7 @@ PIECES = {
     "lights": Piece(chip.lights),
     "findings": Piece(findings.listed, lambda focus: focus.finding),
     "lifetimes": Piece(lifetimes.picture, _core_and_times),
-    "now": Piece(lambda focus: {"time": focus.record.time_at(focus.position)}),
+    "now": Piece(lambda focus: {"time": timeline.now(focus)}),
     "chain": Piece(why.chain, lambda focus: focus.chain),
     "comparison": Piece(wrong_values.comparison, lambda focus: focus.mismatches),
 }

@@ -34,8 +34,12 @@ class Screen:
         self.debugger = debugger
         self.panes = PANELS[panel]
         self.has_toolbar = "sentence" in self.panes
-        self._error = ""
+        self._command = self._error = ""  # its last, and why that failed
         self._sent: dict[str, Data] = {}
+
+    def turn_to(self, debugger: Debugger) -> None:
+        """Show another run. Its first changes are all of its pieces."""
+        self.debugger, self._sent = debugger, {}
 
     def receive(self, name: str, arguments: Sequence[object] = (), seen: int | None = None) -> None:
         """Carry out a command. `seen` is the serial of the frame that was on show when it was sent."""
@@ -44,13 +48,13 @@ class Screen:
         if name == Tick.__name__ and not (debugger.focus.is_playing and seen == debugger.serial):
             return
         try:
-            self._error = ""
+            self._command, self._error = name, ""
             debugger.apply(commands.parse(name, arguments))
         except Exception as error:  # there is no caller to raise it to
-            self.refuse(_words(error))
+            self.refuse(name, _words(error))
 
-    def refuse(self, reason: str) -> None:
-        self._error = reason
+    def refuse(self, command: str, reason: str) -> None:
+        self._command, self._error = command, reason
         self.debugger.show(replace(self.debugger.focus, is_playing=False))
 
     def changes(self) -> dict[str, Data]:
@@ -62,8 +66,10 @@ class Screen:
                 if self._sent.get(name) != frame[name]:
                     changed[name] = self._sent[name] = frame[name]
         except Error as error:  # the user asked for a picture that cannot be made
-            self._error = _words(error)
-        return changed | {"status": status | {"serial": debugger.serial, "error": self._error}}
+            self._command, self._error = "", _words(error)
+        return changed | {
+            "status": status | {"serial": debugger.serial, "command": self._command, "error": self._error}
+        }
 
     def _on_show(self) -> list[str]:
         panes = list(self.panes)
@@ -72,7 +78,7 @@ class Screen:
             open_tabs = {self.debugger.focus.tab} if self._sent else {self.debugger.focus.tab, "pipes"}
             closed = {pane for tab, inside in _TABS.items() if tab not in open_tabs for pane in inside}
             panes = [pane for pane in panes if pane not in closed]
-        return [*(("heading", "toolbar") if self.has_toolbar else ()), *pieces_of(panes)]
+        return ["origin", *(("heading", "toolbar") if self.has_toolbar else ()), *pieces_of(panes)]
 
 
 def _words(error: Exception) -> str:

@@ -125,6 +125,13 @@ class KernelProgram(Program, Protocol):
 
     is_pure: bool  # the same arguments always give the same run
 
+    @property
+    def files_read(self) -> Mapping[str, str]:
+        """The text that each of its files had on disk when it was read. `edited` does not change that."""
+
+    def reloaded(self) -> "KernelProgram":
+        """Build it again from its files as they are now."""
+
     def system_workspace_bytes(self, block_dim: int) -> int:
         """Say how much global memory the kernel's libraries need for themselves."""
 

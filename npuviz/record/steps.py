@@ -47,6 +47,10 @@ class Hold(NamedTuple):
 class Relaunch(Protocol):
     """Runs the same launch again."""
 
+    @property
+    def files_read(self) -> Mapping[str, str] | None:
+        """The text that the kernel's files had on disk when they were read; None if `edited` cannot build it."""
+
     def holding(self, hold: Hold, max_steps: int | None = None) -> "Record":
         """Keep to the first run's schedule, but for one instruction."""
 

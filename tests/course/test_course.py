@@ -142,9 +142,9 @@ def test_a_playground_launches_again_when_a_control_moves(add):
     x = np.ones(160, "float16")
     box = playground(lambda cores=2: add.launch(x, x, x, 160, block_dim=cores), "tiling", cores=(0, 5))
     (slider,), status, panel = box.children[0].children, box.children[1], box.children[2]
-    assert panel._board.maps["arrays"][2]["owner"] == [0] * 5 + [1] * 5
+    assert panel.children[-1].maps["arrays"][2]["owner"] == [0] * 5 + [1] * 5
     slider.value = 5
-    assert panel._board.maps["arrays"][2]["owner"] == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
+    assert panel.children[-1].maps["arrays"][2]["owner"] == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
     slider.value = 0
     assert "block_dim must be" in status.value
 

@@ -218,8 +218,9 @@ def test_a_dropped_run_is_freed_at_once():
 def test_the_screens_send_every_command_and_no_other():
     scripts = [*(ROOT / "npuviz/ui/paint").glob("*.js"), ROOT / "npuviz/ui/web/static/toolbar.js"]
     text = "".join(path.read_text() for path in scripts if path.name != "launches.js")  # a list has its own commands
-    assert set(BY_NAME) <= set(re.findall(r'"(\w+)"', text))
-    assert set(re.findall(r'\bact\(\s*"(\w+)"', text)) - {"painted"} <= set(BY_NAME)
+    offered = (ROOT / "npuviz/debugger/views/origin.py").read_text()  # the banner's buttons come with their commands
+    assert set(BY_NAME) <= set(re.findall(r'"(\w+)"', text + offered))
+    assert set(re.findall(r'\bact\(\s*"(\w+)"', text)) - {"painted", "look"} <= set(BY_NAME)
 
 
 @pytest.mark.slow

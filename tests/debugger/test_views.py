@@ -13,8 +13,11 @@ from support import KERNELS, hand_over
 
 import npuviz
 from npuviz import examples, pto
+from npuviz.debugger.commands import parse
 from npuviz.debugger.screen import Screen
 from npuviz.debugger.views import memory, sentence, source, tiling, timeline, values
+from npuviz.debugger.views.pipes import short_flag_name
+from npuviz.isa.base import INNER_EVENT, Flag
 from npuviz.pto import PIPE_MTE2, PIPE_MTE3, PIPE_V
 from npuviz.query.coverage import NOBODY, SEVERAL, coverages
 from npuviz.query.slots import Slots
@@ -216,11 +219,11 @@ def test_python_moves_every_open_panel_of_its_own_run_only():
     panels = [run.panel(name) for name in ("all", "controls", "source", "memory", "timeline", "tiling", "findings")]
     bystander = other.panel("all")
     run.seek(77)
-    assert [panel._board.status["position"] for panel in panels] == [77] * 7
-    assert bystander._board.status["position"] == 0
+    assert [panel.children[-1].status["position"] for panel in panels] == [77] * 7
+    assert bystander.children[-1].status["position"] == 0
     panels[2].close()
     run.seek(3)
-    assert run.panel("source")._board.status["position"] == 3
+    assert run.panel("source").children[-1].status["position"] == 3
 
 
 def test_a_wait_in_a_flag_helper_is_shown_at_its_caller():
@@ -230,3 +233,37 @@ def test_a_wait_in_a_flag_helper_is_shown_at_its_caller():
     file, line = mark["at"][0]
     assert "hand_over(" in source.listing(run._focus)["files"][file]["text"].split("\n")[line - 1]
     assert f"to be set at line {line}" in sentence.text(run._focus)
+
+
+@pytest.mark.slow
+def test_attention_is_legible(rng):
+    q, k, v = rng.standard_normal((3, 64, 64)).astype("float16")
+    written = [np.zeros((64, 64), dtype) for dtype in ("float32", "float32", "float16", "float32")]
+    run = npuviz.load(examples.path("flash_attention")).launch(q, k, v * 100, *written, 64)
+    debugger, times = run._debugger, run.timeline
+    assert debugger.frame()["bars"]["left"] == debugger.frame()["cursor"]["now"] == 0
+    assert debugger.frame()["bars"]["overhead"] == times.start.min()
+
+    def shades_of_the_weights(scale):
+        frame = debugger.apply(parse("ScaleColours", [scale]))
+        assert frame["tile"]["name"] == "s"
+        return len(set(base64.b64decode(frame["tile"]["shades"])))
+
+    frame = debugger.apply(parse("GoToStep", [int(np.flatnonzero(times.op == "TEXP")[-1])]))
+    assert frame["cursor"]["now"] == times.end[run.position - 1] - times.start.min()
+    assert shades_of_the_weights("run") < 10 < 100 < shades_of_the_weights("tile")
+    assert frame["slots"]["memories"][0]["scratch_end"] == frame["lifetimes"]["memories"][0]["high_water"]
+    assert frame["lifetimes"]["memories"][0]["highest"].endswith("'s own scratch")
+
+
+def test_the_heat_map_follows_the_run_again_after_the_store_that_compare_blames():
+    run = add()
+    run.compare({"z": 1000})
+    assert run._debugger.frame()["tile"]["subject"] == "z"
+    run.back()
+    assert run._debugger.frame()["tile"]["subject"] is None
+
+
+def test_a_flag_inside_an_instruction_has_no_number():
+    record = add()._record
+    assert [short_flag_name(record, Flag("V", "S", event)) for event in (INNER_EVENT, 3)] == ["V", "V #3"]

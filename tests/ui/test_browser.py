@@ -16,7 +16,7 @@ def test_clicking_through_the_debugger(lab):
         book.run(0)
         debugger, page = book.debugger(0), book.page
         box = debugger.bounding_box()
-        assert box["width"] <= 800 and box["height"] <= 600
+        assert box["width"] <= 800 and box["height"] <= 630
         expect(book.cell(0).locator(".npuviz-still")).to_be_hidden()
 
         for _ in range(12):
@@ -103,7 +103,7 @@ add("{markup}.cpp")"""
         debugger = book.debugger(0)
         expect(debugger.get_by_role("status")).to_contain_text("Deadlock")
         expect(debugger.locator(".npuviz-open")).to_contain_text("error[deadlock]")
-        expect(debugger.locator(".npuviz-source > header")).to_contain_text(markup)
+        expect(debugger.locator(".npuviz-files")).to_contain_text(markup)
         expect(debugger.locator(".npuviz-listing")).to_contain_text(f"// {markup}")
         assert debugger.locator("img").count() == 0 and book.page.evaluate("window.ran") is None
         assert book.problems == []

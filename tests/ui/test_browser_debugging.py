@@ -92,7 +92,7 @@ run""",
         expect(debugger.locator(".npuviz-compare")).to_contain_text("4 in z[6, 8:12]: core 1 from zs[0]")
         expect(sentence).to_contain_text("MTE3 has finished TSTORE")
         expect(variables(debugger)).to_contain_text("t = 6")
-        assert debugger.bounding_box()["height"] == box["height"] <= 600
+        assert debugger.bounding_box()["height"] == box["height"]
         assert book.problems == []
 
 

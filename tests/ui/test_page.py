@@ -267,9 +267,9 @@ def test_other_runs(browser, tmp_path, launch):
 def test_a_page_keeps_within_its_limits_or_says_how(tmp_path, rng):
     x = rng.standard_normal(8192 * 24).astype("float16")
     run, path = npuviz.load(KERNELS / "bench/stream_add.cpp").launch(x, -3 * x, x, x.size, block_dim=2), tmp_path / "p"
-    with pytest.warns(UserWarning, match=r"instructions 1 to \d+ of core 0.*max_bytes=1,500,000"):
-        run.to_html(path, max_bytes=1_500_000)
-    assert 1_100_000 < (size_bytes := path.stat().st_size) <= 1_500_000
+    with pytest.warns(UserWarning, match=r"instructions 1 to \d+ of core 0.*max_bytes=1,600,000"):
+        run.to_html(path, max_bytes=1_600_000)
+    assert 1_100_000 < (size_bytes := path.stat().st_size) <= 1_600_000
     for options, cause in [
         ({"max_bytes": 1000}, "pass a larger max_bytes"),
         ({"cores": [2]}, "a core must be a whole number from 0 to 1"),

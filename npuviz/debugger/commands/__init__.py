@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from npuviz.debugger.commands import breakpoints, looks, moves, questions  # noqa: F401
+from npuviz.debugger.commands import breakpoints, edits, looks, moves, questions  # noqa: F401
 from npuviz.debugger.commands.base import BY_NAME, Command
 from npuviz.util.errors import ArgumentError
 

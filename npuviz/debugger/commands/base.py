@@ -12,6 +12,7 @@ class Command(ABC):
     """A screen sends one as plain data: the name of its class, and its fields in order."""
 
     pauses: ClassVar[bool] = True  # whether it stops a run that is playing
+    needs_notebook: ClassVar[bool] = False  # it runs code or writes files, which nothing on a socket may ask for
 
     def __init_subclass__(cls) -> None:
         BY_NAME[cls.__name__] = cls

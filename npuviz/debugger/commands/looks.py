@@ -79,6 +79,15 @@ class ShowChanges(Command):
 
 
 @dataclass(frozen=True)
+class ScaleColours(Command):
+    by: str  # "tile" or "run"
+    pauses = False
+
+    def after(self, focus: Focus) -> Focus:
+        return replace(focus, has_one_scale=self.by == "run")
+
+
+@dataclass(frozen=True)
 class ZoomValues(Command):
     window: Sequence[int] | None  # first row, end row, first column, end column; None for all
     pauses = False

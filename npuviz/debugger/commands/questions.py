@@ -68,4 +68,4 @@ class ShowWrongStore(Command):
             return focus
         store = focus.mismatches.stores[self.number]
         there = focus.at() if store.step is None else focus.at_step(store.step)
-        return replace(there, tab="compare", lens=Lens(store.array), finding=None)
+        return replace(there, tab="compare", lens=Lens(store.array, is_for_one_step=True), finding=None)

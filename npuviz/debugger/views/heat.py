@@ -31,12 +31,12 @@ def packed(values: Array) -> str:
 def _limit(values: Array) -> float:
     with np.errstate(all="ignore"):
         sizes = np.abs(values[:: values.size // _SAMPLE | 1].astype(np.float64))
-    sizes = sizes[np.isfinite(sizes)]
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]  # zeros would hide the few values of a sparse tile
     return float(f"{np.quantile(sizes, 0.99):.2g}") if sizes.size else 0.0
 
 
 def scale(record: Record, dtype: DType) -> float:
-    """Give the size of value at which the colours end. It is fixed for the run, from the arrays' own values."""
+    """Give the size of value at which the colours end if the run has one scale. It is from the arrays' own values."""
     arrays = record.launch.arrays
     versions = [
         *zip(arrays, (array.data for array in arrays), strict=True),
@@ -51,6 +51,10 @@ def scale(record: Record, dtype: DType) -> float:
     return max((_limit(data.view(array.dtype)) for array, data in alike), default=0.0) or 1.0
 
 
+def _own_scale(values: Array, written: Array) -> float:
+    return _limit(values[written]) or 1.0
+
+
 def _shades(values: Array, written: Array, limit: float) -> Array:
     with np.errstate(all="ignore"):
         real = values.astype(np.float64)
@@ -58,7 +62,7 @@ def _shades(values: Array, written: Array, limit: float) -> Array:
     return np.where(written, np.where(np.isfinite(real), shades, _NOT_FINITE), _UNWRITTEN).astype(np.uint8)
 
 
-def _thumbnails(record: Record) -> dict[tuple[int, Tile], tuple[int, Data]]:
+def _thumbnails(record: Record, has_one_scale: bool) -> dict[tuple[int, Tile], tuple[int, Data]]:
     return {}
 
 
@@ -66,7 +70,7 @@ def thumbnail(focus: Focus, tile: Tile) -> Data:
     """Draw it again only after a write to its bytes, which most steps are not."""
     if not focus.record.has_values:
         return {"rows": 0, "cols": 0, "shades": ""}
-    kept, key = focus.derived(_thumbnails), (focus.core, tile)
+    kept, key = focus.derived(_thumbnails, focus.has_one_scale), (focus.core, tile)
     if len(kept) > _MAX_THUMBNAILS:
         kept.clear()
     writes = focus.derived(_writes_near, focus.derived(Touches), focus.core, tile)
@@ -87,7 +91,8 @@ def _thumbnail(focus: Focus, tile: Tile) -> Data:
         for size, most in zip(values.shape, _THUMBNAIL, strict=True)
     )
     picked = rows[:, None], cols
-    shades = _shades(values[picked], written[picked], focus.derived(scale, tile.dtype))
+    limit = focus.derived(scale, tile.dtype) if focus.has_one_scale else _own_scale(values, written)
+    shades = _shades(values[picked], written[picked], limit)
     return {"rows": len(rows), "cols": len(cols), "shades": packed(shades), "any": bool(written.any())}
 
 
@@ -168,7 +173,7 @@ def heat_map(focus: Focus, region: regions.Region) -> Data:
     if (wrong := _wrong(focus, region)) is not None:
         flags[any_in_cells(wrong, cut)] |= _WRONG
 
-    limit = (_limit(values[written]) or 1.0) if lens.dtype else focus.derived(scale, dtype)
+    limit = focus.derived(scale, dtype) if focus.has_one_scale and not lens.dtype else _own_scale(values, written)
     # The narrowest type that JavaScript has and that holds every value exactly.
     carrier = dtype if dtype.kind in "iu" or dtype == np.float64 else F32
     with np.errstate(all="ignore"):
@@ -181,6 +186,7 @@ def heat_map(focus: Focus, region: regions.Region) -> Data:
         "zoomed": cut[:4] != (0, access.pattern.shape[0], 0, access.pattern.shape[1]),
         "sampled": skips != [1, 1],
         "limit": limit,
+        "scale": "run" if focus.has_one_scale else "tile",
         "shades": packed(_shades(values, written, limit)),
         "values": packed(exact),
         "flags": packed(flags) if flags.any() else "",

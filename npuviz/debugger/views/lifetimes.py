@@ -4,7 +4,7 @@ import numpy as np
 
 from npuviz.debugger.focus import Focus
 from npuviz.debugger.views import timeline
-from npuviz.debugger.views.pipes import Data
+from npuviz.debugger.views.pipes import Data, launch_overhead
 from npuviz.isa.dtypes import Array
 from npuviz.isa.pattern import merge_runs
 from npuviz.query.dependence import summed
@@ -61,6 +61,18 @@ def _frame(record: Record, holdings: Occupancy) -> tuple[Array, list[Data]]:
     return ys, _bands(holdings, extents, ys)
 
 
+def _highest(record: Record, holdings: Occupancy) -> str:
+    """Say what lies at the highest address, which may be far above the kernel's own tiles."""
+    if not holdings.writes:
+        return ""
+    access, step = max(zip(holdings.writes, holdings.written.tolist(), strict=True), key=lambda write: write[0].high)
+    instruction = record.instructions[step]
+    if access.high < holdings.high_water_bytes:
+        return "a read"
+    is_scratch = not access.tile and access in instruction.clobbers
+    return f"{instruction.op}'s own scratch" if is_scratch else name_of(access)
+
+
 def _memory(focus: Focus, name: str, window: tuple[float, float]) -> Data:
     record, holdings = focus.record, held(focus.cache, Store(name, focus.core))
     ys, bands = focus.derived(_frame, holdings)
@@ -69,6 +81,7 @@ def _memory(focus: Focus, name: str, window: tuple[float, float]) -> Data:
         "name": name,
         "capacity": record.launch.target.memories[name].size_bytes,
         "high_water": holdings.high_water_bytes,
+        "highest": focus.derived(_highest, holdings),
         "peak": holdings.peak_live_bytes,
         "aliased": len(holdings.aliases),
         "bands": bands,
@@ -79,13 +92,13 @@ def _memory(focus: Focus, name: str, window: tuple[float, float]) -> Data:
         return data | {"raster": {"rows": _ROWS, "cols": _COLUMNS, "stretches": stretches}}
     for number in shown.tolist():
         access, step = holdings.writes[number], int(holdings.written[number])
-        instruction = record.instructions[step]
+        instruction, times = record.instructions[step], (holdings.start[number], record.end[step], holdings.end[number])
         data["boxes"].append(
             {
                 "name": name_of(access),
                 "bytes": (access.low, access.high),
                 "ys": ys[number].tolist(),
-                "times": (int(holdings.start[number]), int(record.end[step]), int(holdings.end[number])),
+                "times": [int(time) - launch_overhead(record) for time in times],
                 "pipe": instruction.pipe,
                 "by": f"{instruction.op}, line {instruction.frame.line}",
                 "step": step,
@@ -99,4 +112,4 @@ def picture(focus: Focus) -> Data:
     window = timeline.window(focus)
     unit = focus.record.launch.target.costs.unit
     memories = [_memory(focus, name, window) for name in used_memories(focus.cache, focus.core)]
-    return {"window": window, "unit": unit, "memories": memories}
+    return {"window": [time - launch_overhead(focus.record) for time in window], "unit": unit, "memories": memories}

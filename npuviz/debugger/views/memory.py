@@ -43,6 +43,14 @@ def _key(slot: Slot) -> str:
     return " ".join(map(str, slot.place))
 
 
+def _scratch_ends(record: Record) -> dict[str, int]:
+    """Give, by memory, the end of what instructions take for themselves, outside any tile."""
+    ends: dict[str, int] = {}
+    for access in (access for form in record.forms[0] if form.works for access in form.clobbers if not access.tile):
+        ends[access.memory] = max(ends.get(access.memory, 0), access.high)
+    return ends
+
+
 def layout(focus: Focus) -> Data:
     """Give what does not change while stepping on one core."""
     record, slots = focus.record, focus.derived(Slots, focus.core)
@@ -60,7 +68,9 @@ def layout(focus: Focus) -> Data:
             used += max(0, address + size_bytes - max(address, reach))
             reach = max(reach, address + size_bytes)
         if mine or name == order[0]:
-            memories.append({"name": name, "size": target.memories[name].size_bytes, "used": used, "tiles": mine[:512]})
+            scratch_end = focus.derived(_scratch_ends).get(name, 0)
+            sizes = {"size": target.memories[name].size_bytes, "used": used, "reach": reach, "scratch_end": scratch_end}
+            memories.append({"name": name, **sizes, "tiles": mine[:512]})
     groups = [
         {
             "memory": group[0].tile.memory,

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from npuviz.debugger.focus import Focus
 from npuviz.engine.blocked_pipes import blocked, head
-from npuviz.isa.base import Instruction, Stack
+from npuviz.isa.base import INNER_EVENT, OTHER_CORES, REQUESTS, Flag, Instruction, Stack
 from npuviz.isa.operands import Access
 from npuviz.record.launch import Launch
 from npuviz.record.own_code import lead_first
@@ -60,6 +60,20 @@ def awaited_call(instruction: Instruction) -> str:
     if not (instruction.slot and instruction.waits):
         return ""
     return "EnQue" if instruction.slot.state == "dequeued" else "FreeTensor"
+
+
+def short_flag_name(record: Record, flag: Flag) -> str:
+    """Name a flag for the pipe that waits for it: by who sets it, and by its number if the kernel gave it one."""
+    if flag == REQUESTS:
+        return "a request"
+    if flag.event == INNER_EVENT or record.launch.target.event_ids == 1:
+        return flag.source
+    return f"{'flag' if flag.source == OTHER_CORES else flag.source} #{flag.event}"
+
+
+def launch_overhead(record: Record) -> int:
+    """Give the cycles before the first instruction, which the pictures leave out. A measured profile keeps its own."""
+    return record.first_time if record.launch.target.costs.basis in ("estimated", "random") else 0
 
 
 def is_stuck(focus: Focus, activity: Activity) -> bool:

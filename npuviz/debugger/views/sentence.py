@@ -2,7 +2,15 @@
 
 from npuviz.checks.advice import flag_name
 from npuviz.debugger.focus import Focus
-from npuviz.debugger.views.pipes import Activity, activities, awaited_call, core_role, is_stuck, shown_line
+from npuviz.debugger.views.pipes import (
+    Activity,
+    activities,
+    awaited_call,
+    core_role,
+    is_stuck,
+    launch_overhead,
+    shown_line,
+)
 from npuviz.engine.blocked_pipes import lacking
 from npuviz.isa.base import Instruction
 from npuviz.targets import Target
@@ -67,9 +75,8 @@ def sentence(focus: Focus) -> list[Part]:
     elif not now and focus.done() == len(rows):
         ending = "stopped early" if core in record.unfinished_cores else "has finished"
         final = record.instructions[last].op + _at(focus, record.instructions[last])
-        return [
-            (f"Core {core} {ending} with {final}, after {record.end[last]:,} {record.launch.target.costs.unit}.", "")
-        ]
+        time = f"{record.end[last] - launch_overhead(record):,} {record.launch.target.costs.unit}"
+        return [(f"Core {core} {ending} with {final}, after {time}.", "")]
     else:
         done = record.instructions[last]
         deed = _deed(record.launch.target, done) + _at(focus, done)

@@ -2,7 +2,7 @@
 
 from npuviz.debugger.focus import Focus
 from npuviz.debugger.views import highlight
-from npuviz.debugger.views.pipes import Data, activities, awaited_call, is_stuck, shown_stack
+from npuviz.debugger.views.pipes import Data, activities, awaited_call, is_stuck, short_flag_name, shown_stack
 from npuviz.engine.blocked_pipes import lacking
 from npuviz.isa.base import Stack
 from npuviz.record.own_code import lead_first
@@ -43,8 +43,7 @@ def marks(focus: Focus) -> Data:
         if activity.is_blocked:
             flag = lacking(record, activity.row)
             mark["state"] = "stuck" if is_stuck(focus, activity) else "waits"
-            number = f" #{flag.event}" * (record.launch.target.event_ids > 1)
-            mark["note"] = f"waits for {awaited_call(instruction) or flag.source + number}"
+            mark["note"] = f"waits for {awaited_call(instruction) or short_flag_name(record, flag)}"
             if activity.setter is not None:
                 setter = record.instructions[activity.setter]
                 mark["release"] = {"pipe": setter.pipe, "at": places(shown_stack(focus, setter))}

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from html import escape
 
 from npuviz.debugger.focus import Focus
-from npuviz.debugger.views import findings, palette, sentence, svg, tiling, timeline
+from npuviz.debugger.views import findings, memory, palette, sentence, source, svg, tiling, timeline
 from npuviz.debugger.views.pipes import Data
+from npuviz.util.paths import short_name
 from npuviz.util.phrases import counted
 
 _MAX_FINDINGS, _MAX_ARRAYS = 5, 6
+_LINES_AROUND = 8
 
 
 def summary(focus: Focus) -> str:
@@ -75,8 +77,32 @@ def picture(focus: Focus) -> str:
     return svg.document(parts, top + 4)
 
 
-def bundle(focus: Focus) -> Data:
-    """Give the picture and the text as a MIME bundle."""
+def _source_text(focus: Focus) -> str:
+    """Give the lines around that of the step just done."""
+    marks, files = source.marks(focus), list(focus.record.launch.sources.items())
+    places = marks["done"]["at"] if marks["done"] else marks["start"]
+    if not places:
+        return sentence.text(focus)
+    (name, code), line = files[places[0][0]], places[0][1]
+    near = list(enumerate(code.split("\n"), 1))[max(0, line - 1 - _LINES_AROUND) : line + _LINES_AROUND]
+    return "\n".join([short_name(name), *(f"{'>' if at == line else ' '}{at:4} {words}" for at, words in near)])
+
+
+def _memory_text(focus: Focus) -> str:
+    cards, lines = memory.cards(focus)["cards"], [f"Core {focus.core}'s tiles"]
+    for group in memory.layout(focus)["groups"]:
+        for slot in group["slots"]:
+            card = cards[slot["key"]]
+            state = ", ".join(f"{user['pipe']} {user['verb']}" for user in card["users"]) or card["rest"]
+            lines.append(f"{group['memory']:>4} {slot['address']:>7}  {card['name']}: {state}")
+    return "\n".join(lines)
+
+
+def bundle(focus: Focus, panel: str = "all") -> Data:
+    """Give the picture and the text as a MIME bundle. A panel that the picture does not cover gets text alone."""
+    if as_text := {"source": _source_text, "memory": _memory_text, "findings": text}.get(panel):
+        words = as_text(focus)
+        return {"text/plain": words, "text/html": f'<div class="npuviz-still"><pre>{escape(words)}</pre></div>'}
     drawing, words = picture(focus), text(focus)
     image = svg.image(drawing, "The pipes and the tiling of the run")
     html = f'<div class="npuviz-still">{image}<pre>{escape(words)}</pre></div>'

@@ -7,9 +7,18 @@ import numpy as np
 from npuviz.checks.advice import flag_name
 from npuviz.debugger.focus import Focus
 from npuviz.debugger.views.memory import group_name
-from npuviz.debugger.views.pipes import Data, activities, awaited_call, core_role, is_stuck, part_name, shown_line
+from npuviz.debugger.views.pipes import (
+    Data,
+    activities,
+    awaited_call,
+    core_role,
+    is_stuck,
+    launch_overhead,
+    part_name,
+    short_flag_name,
+    shown_line,
+)
 from npuviz.engine.blocked_pipes import lacking
-from npuviz.isa.base import REQUESTS
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM
 from npuviz.query import critical
@@ -86,8 +95,7 @@ def _waiting(focus: Focus, row: int) -> tuple[str, list[str], str]:
             call = awaited_call(instruction)
             doing = f"waits for the {call} of {instruction.slot.buffer.name}"
             return flag.source, [doing, f"waits for {call}", call], doing
-        name = (flag.source if flag.target else "flag") + (f" #{flag.event}" if target.event_ids > 1 else "")
-        name = "a request" if flag == REQUESTS else name
+        name = short_flag_name(record, flag)
         return flag.source, [f"waits for {name}", f"waits {name}", name], f"waits for {flag_name(target, flag)}"
     if instruction.gate:
         return instruction.pipe, ["waits its turn", "waits"], "waits for its unit flags"
@@ -172,8 +180,17 @@ def _arrow(focus: Focus, numbers: dict[tuple[int, str], int], setter: int, wait:
     return {"from": lane_of[0], "to": lane_of[1], "start": int(record.end[setter]), "end": end}
 
 
+def _own_times(record: Record, items: list[Data]) -> list[Data]:
+    overhead = launch_overhead(record)
+    return [item | {"start": item["start"] - overhead, "end": item["end"] - overhead} for item in items]
+
+
+def now(focus: Focus) -> int:
+    return focus.record.time_at(focus.position) - launch_overhead(focus.record)
+
+
 def bars(focus: Focus, span: tuple[float, float]) -> Data:
-    """Give what does not change while the window stays.
+    """Give what does not change while the window stays. Its times count from the run's first instruction.
 
     A lane with too many rows to tell apart is a raster: for each column, the percentages of its time in which the pipe
     is busy, busy or stalled, and on the critical path, and a row to go to.
@@ -210,7 +227,10 @@ def bars(focus: Focus, span: tuple[float, float]) -> Data:
         {"pipe": pipe, "job": core_role(launch, core) if is_mixed else jobs.get(pipe, ""), "mine": core == focus.core}
         for core, pipe in shown
     ]
-    return scene | {"lanes": names, "left": left, "right": right, "unit": launch.target.costs.unit, "path": bool(paths)}
+    overhead = launch_overhead(record)
+    scene |= {name: _own_times(record, scene[name]) for name in ("bars", "arrows", "critical")}
+    scene |= {"left": left - overhead, "right": right - overhead, "overhead": overhead}
+    return scene | {"lanes": names, "unit": launch.target.costs.unit, "path": bool(paths)}
 
 
 def cursor(focus: Focus) -> Data:
@@ -220,15 +240,12 @@ def cursor(focus: Focus) -> Data:
         item for core in record.launch.block_mates(focus.core) for item in activities(focus, core) if item.is_blocked
     ]
     spans = () if focus.finding is None else focus.findings[focus.finding].evidence.spans
+    arrows = [_arrow(focus, numbers, item.setter, item.row) for item in waits if item.setter is not None]
     return {
-        "now": record.time_at(focus.position),
+        "now": now(focus),
         "done": focus.last_step(),
         "waits": [item.row for item in waits],
-        "arrows": [
-            arrow
-            for item in waits
-            if item.setter is not None and (arrow := _arrow(focus, numbers, item.setter, item.row))
-        ],
+        "arrows": _own_times(record, [arrow for arrow in arrows if arrow]),
         "faults": [span.step for span in spans if span.step is not None]
         + [item.row for item in waits if is_stuck(focus, item)],
     }

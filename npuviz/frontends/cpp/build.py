@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -50,6 +50,7 @@ class Unit:
     limits: CompileLimits
     hosts: Mapping[Path, str]  # the code of the files that define its tiling struct
     is_only_for_kernels: bool = False  # its host code has been built elsewhere, and may use what we lack here
+    unedited: Mapping[Path, str] = field(default_factory=dict)  # as they were read, those of `texts` that were edited
 
     @classmethod
     def read(
@@ -66,7 +67,8 @@ class Unit:
         if sum(map(len, known.values())) > limit:
             raise SourceError(f"the source is larger than {limit:,} bytes; pass `load` a larger `max_source_bytes`")
         texts = text.read_with_includes(self.path, self.include_dirs, toolchain.provides, limit, known)
-        return replace(self, texts=texts | known)
+        unedited = {path: self.texts[path] for path in edits if path in self.texts} | dict(self.unedited)
+        return replace(self, texts=texts | known, unedited=unedited)
 
     @property
     def path(self) -> Path:

@@ -97,7 +97,20 @@ class CppProgram:
     def edited(self, sources: Mapping[str, str]) -> "CppProgram":
         changed = {Path(file): source for file, source in sources.items() if source != self.sources.get(file)}
         unit = self._unit.edited({path: text.as_source(path, source) for path, source in changed.items()})
-        return self.of_unit(unit, self._entry, auto_sync=self._auto_sync).on(self._chip)
+        program = self.of_unit(unit, self._entry, auto_sync=self._auto_sync).on(self._chip)
+        # An operator's kernel goes by the names in its OpDef.
+        names = {own.name: given.name for own, given in zip(self._own_parameters, self.parameters, strict=True)}
+        program.parameters = [item._replace(name=names.get(item.name, item.name)) for item in program.parameters]
+        return program
+
+    @property
+    def files_read(self) -> Mapping[str, str]:
+        return {str(path): source for path, source in {**self._texts, **self._unit.unedited}.items()}
+
+    def reloaded(self) -> "CppProgram":
+        old = self._unit
+        unit = Unit.read(old.path, old.target, old.macros, old.include_dirs, replace(old.limits))
+        return self.of_unit(unit, self._entry, auto_sync=self._auto_sync)
 
     @classmethod
     def of_unit(cls, unit: Unit, entry: str | None, *, auto_sync: bool) -> "CppProgram":
@@ -131,7 +144,8 @@ class CppProgram:
         self._seems_auto = "tile_work" in traits and not traits & {"manual_work", "cross_core_work"}
         if self._unit.is_ascendc and "tile_work" not in traits:
             self.language = AscendC()
-        self.parameters: Sequence[Parameter] = max((build.parameters for build in builds), key=len)
+        self._own_parameters = max((build.parameters for build in builds), key=len)
+        self.parameters: Sequence[Parameter] = self._own_parameters
         files = dict.fromkeys([self._unit.path, *(Path(site.file) for build in builds for site in build.sites)])
         self.sources: Mapping[str, str] = {str(file): self._source(file) for file in files}
 

@@ -14,6 +14,7 @@ from npuviz.isa.base import Stream
 from npuviz.isa.dtypes import Array
 from npuviz.record.language import Language
 from npuviz.targets import Core, Target
+from npuviz.util import source_files
 from npuviz.util.errors import ArgumentError
 
 
@@ -23,7 +24,11 @@ class PythonProgram:
     is_pure = False  # it may read any of Python's state
 
     def __init__(
-        self, function: Callable[..., object], target: Target, sources: Mapping[str, str] | None = None
+        self,
+        function: Callable[..., object],
+        target: Target,
+        sources: Mapping[str, str] | None = None,
+        unedited: Mapping[str, str] | None = None,
     ) -> None:
         if (
             not inspect.isfunction(function)
@@ -49,6 +54,7 @@ class PythonProgram:
         linecache.checkcache(file)
         self._sources = dict(sources or {file: "".join(linecache.getlines(file, function.__globals__))})
         self.sources: Mapping[str, str] = self._sources
+        self._unedited = dict(unedited or {})  # as they were read, those of the sources that were edited
 
     def on(self, target: Target) -> "PythonProgram":
         program = copy(self)
@@ -57,7 +63,17 @@ class PythonProgram:
 
     def edited(self, sources: Mapping[str, str]) -> "PythonProgram":
         function = recoded(self._function, self._sources, sources)
-        return PythonProgram(function, self.target, {**self._sources, **sources})
+        unedited = {file: text for file, text in self.files_read.items() if file in sources} | self._unedited
+        return PythonProgram(function, self.target, {**self._sources, **sources}, unedited)
+
+    @property
+    def files_read(self) -> Mapping[str, str]:
+        return self._sources | self._unedited
+
+    def reloaded(self) -> "PythonProgram":
+        read = {file: source_files.present_text(file) for file in source_files.changed(self.files_read)}
+        sources = {**self.files_read, **read}
+        return PythonProgram(recoded(self._function, self._sources, sources), self.target, sources)
 
     def likely_core_type(self) -> str:
         return "vector"  # until the kernel shows otherwise

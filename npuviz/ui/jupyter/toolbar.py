@@ -6,13 +6,20 @@ from typing import Any
 import ipywidgets
 
 from npuviz.debugger.views.pipes import Data
+from npuviz.ui.jupyter import cells
 
 
 class Toolbar:
     """Turns clicks into commands, and shows a frame's `toolbar`."""
 
     def __init__(self, heading: Data, first: Data, act: Callable[..., None]) -> None:
-        self._showing = False
+        self._act, self._showing = act, False
+        self.widget = ipywidgets.HBox().add_class("npuviz-controls")
+        self.build(heading, first)
+
+    def build(self, heading: Data, first: Data) -> None:
+        """Make the controls for a run, in place of any that there were."""
+        act, before = self._act, self.widget.children
 
         def button(label: str, tooltip: str, width: int, *action: object, icon: str = "") -> Any:
             widget = ipywidgets.Button(description=label, tooltip=tooltip, icon=icon, layout={"width": f"{width}px"})
@@ -54,23 +61,23 @@ class Toolbar:
         verdict.disabled = not heading["has_findings"]
         if not heading["is_checked"]:
             verdict.layout.display = "none"
-        self.widget = ipywidgets.HBox(
-            [
-                button("", "Go to the start (Home)", 26, "GoToStart", icon="fast-backward"),
-                button("Back", "Undo one instruction (Left; with Shift, on the same pipe)", 44, "Step", -1),
-                self._play,
-                button("Step", "Complete one instruction (Right; with Shift, on the same pipe)", 44, "Step", 1),
-                button("", "Go to the end (End)", 26, "GoToEnd", icon="fast-forward"),
-                self._slider,
-                self._count,
-                run_until("Run back to the previous one (Shift and its key)", -1, "angle-double-left"),
-                until,
-                run_until("Run on to the next one", 1, "angle-double-right"),
-                self._pipe,
-                self._core,
-                verdict.add_class("npuviz-fault" if heading["is_fault"] else "npuviz-verdict"),
-            ]
-        ).add_class("npuviz-controls")
+        self.widget.children = [
+            button("", "Go to the start (Home)", 26, "GoToStart", icon="fast-backward"),
+            button("Back", "Undo one instruction (Left; with Shift, on the same pipe)", 44, "Step", -1),
+            self._play,
+            button("Step", "Complete one instruction (Right; with Shift, on the same pipe)", 44, "Step", 1),
+            button("", "Go to the end (End)", 26, "GoToEnd", icon="fast-forward"),
+            self._slider,
+            self._count,
+            run_until("Run back to the previous one (Shift and its key)", -1, "angle-double-left"),
+            until,
+            run_until("Run on to the next one", 1, "angle-double-right"),
+            self._pipe,
+            self._core,
+            verdict.add_class("npuviz-fault" if heading["is_fault"] else "npuviz-verdict"),
+        ]
+        for control in before:
+            cells.close(control)
         self.show(first)
 
     def show(self, data: Data) -> None:

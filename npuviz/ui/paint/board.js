@@ -1,12 +1,16 @@
 // Lays the panels out, and repaints each when the data that it shows has changed.
+import { bannerPanel } from "./banner.js";
 import { cardsPanel } from "./cards.js";
 import { chipPanel } from "./chip.js";
 import { comparePanel } from "./compare.js";
 import { make } from "./dom.js";
+import { fillButton } from "./fill.js";
 import { findingsPanel } from "./findings.js";
+import { addGrips } from "./grips.js";
 import { heatPanel } from "./heat.js";
 import { listenForKeys } from "./keys.js";
 import { mapPanel } from "./lifetimes.js";
+import { watchKernel } from "./liveness.js";
 import { sentencePanel } from "./sentence.js";
 import { sourcePanel } from "./source.js";
 import { stopsPanel } from "./stops.js";
@@ -31,6 +35,8 @@ const PANELS = {
   stops: [stopsPanel],
   tables: [tablesPanel],
 };
+const LOWER_PANELS = ["timeline", "tiling", "map", "why", "compare", "stops", "tables", "repair"];
+const GONE = "This view has lost its Python kernel. Run the cell again to get it back.";
 // While playing, a step that moved data stays on show longer than one that only touched a flag.
 const [DWELL_MILLISECONDS, BRIEF_MILLISECONDS] = [600, 220];
 
@@ -48,10 +54,13 @@ function readTheme(element) {
 
 function render({ model, el }) {
   const setup = model.get("setup");
-  const board = make("div", setup.panels.length > 2 ? "npuviz-board npuviz-whole" : "npuviz-board npuviz-alone");
+  const isWhole = setup.panels.includes("tabs");
+  const board = make("div", isWhole ? "npuviz-board npuviz-whole" : "npuviz-board npuviz-alone");
+  const root = () => el.closest(".npuviz") ?? board;
   let seen; // the serial of the frame on show
+  let isLive = true;
   // A command goes by the name of its class in debugger/commands/, with its fields in order.
-  const act = (action, ...fields) => model.send({ action, arguments: fields, seen });
+  const act = (action, ...fields) => isLive && model.send({ action, arguments: fields, seen });
   let theme = readTheme(board);
   // Each look at the layout after a change lays the page out again. So painters pass their looks to `measure`, which
   // runs them all together, and then the changes that they return.
@@ -64,7 +73,13 @@ function render({ model, el }) {
   const context = {
     model,
     setup,
+    isWhole,
     act,
+    // For a command that takes a while: these words are on show until it is answered.
+    ask(words, ...command) {
+      banner.say(words);
+      act(...command);
+    },
     measure,
     theme: () => theme,
     pipe: (name) => setup.pipes[name] ?? ["#999999", "#000"],
@@ -72,19 +87,24 @@ function render({ model, el }) {
   board.style.setProperty("--fault", setup.fault);
   board.style.setProperty("--pipe-letters", Math.max(4, ...Object.keys(setup.pipes).map((name) => name.length)));
 
-  const [side, error] = [make("section", "npuviz-side"), make("div", "npuviz-error")];
+  const [side, lower] = [make("section", "npuviz-side"), make("div", "npuviz-lower")];
+  const [banner, error] = [bannerPanel(context), make("div", "npuviz-error")];
+  board.append(banner.element);
   const panels = setup.panels.flatMap((name) =>
     PANELS[name].map((create) => {
       const panel = create(context);
-      const isSide = name === "memory" || name === "findings";
-      if (isSide) side.append(panel.element);
-      board.append(isSide ? side : panel.element);
+      const group = name === "memory" ? side : isWhole && LOWER_PANELS.includes(name) ? lower : null;
+      group?.append(panel.element);
+      board.append(group ?? panel.element);
       return panel;
     }),
   );
-  el.append(board, error);
+  el.append(board, make("div", "npuviz-gone-note", GONE));
 
-  const painters = panels.flatMap((panel) => panel.painters);
+  const painters = [banner, ...panels].flatMap((panel) => panel.painters);
+  // A panel may have keys of its own, and a place for the errors of the commands that its fields send.
+  const ownKeys = Object.assign({}, ...panels.map((panel) => panel.keys));
+  const errorPlaces = Object.assign({}, ...panels.map((panel) => panel.errors));
   const traits = [...new Set(painters.flatMap(([names]) => names))].filter(
     (name) => name !== "size" && name !== "theme",
   );
@@ -93,14 +113,34 @@ function render({ model, el }) {
   let [scheduled, timer, hasKeys] = [false, 0, false];
   const fail = (problem) => {
     console.error(problem);
-    error.textContent = `! npuviz could not draw this: ${problem}`;
+    showError(`npuviz could not draw this: ${problem}`, banner.element);
   };
+
+  function showError(words, place) {
+    error.textContent = words ? `! ${words}` : "";
+    if (error.parentElement !== place) place.append(error);
+  }
+
+  let fill;
+  if (isWhole) {
+    const useSizesOf = addGrips(board);
+    fill = fillButton(root, (isFilled) => useSizesOf(isFilled ? "filled" : "inline"), stop.signal);
+    board.append(fill.element);
+    ownKeys.m = fill.toggle;
+  }
+
+  function showLiveness(isLiveNow) {
+    isLive = isLiveNow;
+    if (!isLive) fill?.leave();
+    root().classList.toggle("npuviz-gone", !isLive);
+  }
 
   function paint() {
     scheduled = false;
     if (stop.signal.aborted) return;
     const status = model.get("status");
-    error.textContent = status.error ? `! ${status.error}` : "";
+    showError(status.error, (status.error && errorPlaces[status.command]) || banner.element);
+    if (status.serial !== seen) banner.say("");
     if (dirty.has("theme")) {
       theme = readTheme(board);
       board.style.setProperty("--highlight", theme.highlight);
@@ -131,11 +171,20 @@ function render({ model, el }) {
   for (const listener of listeners) model.on(...listener);
   const sizes = new ResizeObserver(() => {
     if (!board.isConnected) return;
-    if (!hasKeys) listenForKeys(el.closest(".npuviz") ?? board, act, stop.signal);
+    if (!hasKeys) {
+      listenForKeys(root(), act, ownKeys, stop.signal);
+      watchKernel(model, showLiveness, stop.signal);
+    }
     invalidate("size", ...(hasKeys ? [] : ["theme"]));
     hasKeys = true;
   });
-  sizes.observe(board);
+  for (const part of [
+    board,
+    ...board.querySelectorAll(".npuviz-listing, .npuviz-cards, .npuviz-lower, .npuviz-tiling"),
+  ])
+    sizes.observe(part);
+  // The user may be back from an editor, and Python then looks at the kernel's files.
+  board.addEventListener("pointerenter", () => model.get("origin").files && act("look"));
   // JupyterLab names a theme on the body, and its style sheet may arrive a little later.
   const themes = new MutationObserver(() => {
     for (const delay of [0, 500]) setTimeout(() => invalidate("theme"), delay);

@@ -5,7 +5,7 @@ import { drawThumbnail } from "./shades.js";
 
 const DOINGS = { fills: "filling", reads: "in use", computes: "in use", drains: "draining" };
 
-function addressMap({ name, size, used, tiles }, ticks, alone) {
+function addressMap({ name, size, used, reach, scratch_end: scratchEnd, tiles }, ticks, alone) {
   const bar = make("span", "npuviz-addresses");
   for (const [address, bytes, key] of tiles) {
     const tick = make("i", address + bytes > size ? "npuviz-outside" : "");
@@ -16,15 +16,13 @@ function addressMap({ name, size, used, tiles }, ticks, alone) {
     bar.append(tick);
   }
   const [small, total] = [used < 1024, size / 1024];
-  const amount = alone
-    ? `${small ? `${used} bytes` : count(used / 1024)} of ${total} KiB used`
-    : `${small ? "<1" : count(used / 1024)}/${total}K`;
-  return make(
-    "span",
-    "npuviz-map",
-    make("span", "", make("b", "", name), " ", make("span", "npuviz-dim", amount)),
-    bar,
-  );
+  const gaps = reach - used >= 1024 ? `, spread up to ${count(reach / 1024)} KiB` : "";
+  const scratch = scratchEnd > reach ? `; instructions' own scratch ends at ${count(scratchEnd / 1024)} KiB` : "";
+  const words = `${small ? `${used} bytes` : count(used / 1024)} of ${total} KiB in tiles${gaps}${scratch}`;
+  const amount = alone ? words : `${small ? "<1" : count(used / 1024)}/${total}K`;
+  const label = make("span", "", make("b", "", name), " ", make("span", "npuviz-dim", amount));
+  label.title = words;
+  return make("span", "npuviz-map", label, bar);
 }
 
 function makeCard(context, slot, memory) {
@@ -72,9 +70,11 @@ export function cardsPanel(context) {
     ends = [];
     maps.replaceChildren(...slots.memories.map((memory) => addressMap(memory, ticks, slots.memories.length === 1)));
     const rows = rowsOf(slots.groups);
-    const longest = (end) => Math.max(...rows.map((row) => row[end].join(", ").length), 0);
+    // A name of several words goes on two lines.
+    const longest = (end) =>
+      Math.max(...rows.flatMap((row) => row[end].join(", ").split(" ")).map((word) => word.length), 0);
     for (const end of ["from", "to"])
-      grid.style.setProperty(`--${end}`, `${Math.min(58, Math.max(36, 8 * longest(end) + 6))}px`);
+      grid.style.setProperty(`--${end}`, `${Math.min(84, Math.max(42, 7 * longest(end) + 8))}px`);
     const deepest = rows.reduce(
       (best, row) => (!row.single && row.slots.length > (best?.slots.length ?? 0) ? row : best),
       null,
@@ -106,6 +106,7 @@ export function cardsPanel(context) {
           names.join(", ") || (slots.memories.length > 1 && names === row.from ? row.memory : ""),
         );
       const [from, to] = [end(row.from), end(row.to)];
+      [from.title, to.title] = [from.textContent, to.textContent];
       ends.push(from, to);
       for (const slot of row.slots)
         cards.set(slot.key, { ...makeCard(context, slot, row.memory), from, to, turn: slot.label });

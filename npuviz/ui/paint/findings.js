@@ -22,7 +22,12 @@ export function findingsPanel(context) {
     return item;
   }
 
-  function paint({ findings: { open, tally, findings } }) {
+  function paint({ findings: { open, tally, findings, offers_fix: offersFix } }) {
+    const fix =
+      offersFix &&
+      button("npuviz-small npuviz-fix npuviz-needs-notebook", "Fix", "Look for a repair, and prove it by a run", () =>
+        context.ask("Looking for a repair…", "FindRepair"),
+      );
     const close =
       open !== null && button("npuviz-small", "×", "Close the finding (E)", () => context.act("ShowFinding", null));
     const list = make(
@@ -30,8 +35,11 @@ export function findingsPanel(context) {
       "npuviz-scroll",
       ...findings.map((finding, index) => entry(finding, index, index === open)),
     );
-    element.replaceChildren(make("header", "", make("b", "", tally), make("span", "npuviz-readout"), close), list);
-    element.dataset.open = open !== null;
+    element.replaceChildren(
+      make("header", "", make("b", "", tally), context.isWhole && fix, make("span", "npuviz-readout"), close),
+      list,
+    );
+    element.parentElement.dataset.finding = open !== null;
     if (open !== null && list.children[open]) list.scrollTop = list.children[open].offsetTop;
   }
 

@@ -1,6 +1,6 @@
 // A tile, an array or a buffer as a heat map. Point for a value, click to ask where it came from, drag to zoom.
 import { embedFigure } from "./bridge.js";
-import { bytesOf, hex, make } from "./dom.js";
+import { bytesOf, hex, make, menu } from "./dom.js";
 import { lensBar } from "./lens.js";
 import { NOT_FINITE, pixelsOf, SHADE_GRADIENT, UNWRITTEN } from "./shades.js";
 
@@ -16,6 +16,10 @@ const CARRIERS = {
   uint32: Uint32Array,
   uint64: BigUint64Array,
 };
+const SCALES = [
+  ["tile", "own scale"],
+  ["run", "run's scale"],
+];
 const MAX_GLYPHS = 300;
 const [CHANGED, WRONG] = [1, 2];
 const WRONG_PIXEL = 0xff005ed5;
@@ -48,7 +52,9 @@ export function heatPanel(context) {
   const [low, high, ramp] = [make("span"), make("span"), make("i", "npuviz-ramp")];
   ramp.style.background = SHADE_GRADIENT;
   const [plot, band] = [make("div", "npuviz-plot"), make("i", "npuviz-band")];
-  const legend = make("span", "npuviz-legend", low, ramp, high);
+  const scale = menu("What the colours are scaled to", (value) => context.act("ScaleColours", value));
+  scale.element.classList.add("npuviz-scale");
+  const legend = make("span", "npuviz-legend", scale.element, low, ramp, high);
   const bar = lensBar(context, () => element.classList.toggle("npuviz-large"));
   const element = make("div", "npuviz-heat", missing, bar.element, plot, make("footer", "", readout, legend), band);
   let figure, tile, shades, values, flags, order;
@@ -140,6 +146,7 @@ export function heatPanel(context) {
     order = tile.logical && new Uint32Array(bytesOf(tile.logical.order).buffer);
     bar.paint(tile, data.choices);
     [low.textContent, high.textContent] = [`-${tile.limit}`, `+${tile.limit}`];
+    scale.show(SCALES, tile.scale);
     describe();
     draw();
   }

@@ -110,9 +110,10 @@ export function mapPanel(context) {
     Object.assign(pen, { font: "10px sans-serif", textBaseline: "middle" });
     drawBands(pen, ink, dim);
     const right = x(data.window[1]);
+    const user = memory.highest ? `, by ${memory.highest}` : "";
     Object.assign(pen, { fillStyle: highest > capacity ? context.setup.fault : ink, textAlign: "right" });
     pen.fillText(
-      `${highest > capacity ? "! " : ""}high-water mark: ${hex(highest)}, ${sizeText(highest)} of ${sizeText(capacity)}`,
+      `${highest > capacity ? "! " : ""}highest address used: ${hex(highest)} (${sizeText(highest)} of ${sizeText(capacity)})${user}`,
       right,
       6,
     );

@@ -1,9 +1,10 @@
 // The listing, with each pipe's line marked and an arrow from each awaited set to its wait.
 // A click in the margin sets a breakpoint.
 import { arrowhead, button, chip, make, svg, tint } from "./dom.js";
+import { editorPane } from "./editor.js";
+import { searchField } from "./search.js";
+import { fileTabs, lineMoves } from "./source_bar.js";
 import { variablesPane } from "./variables.js";
-
-const LINE_PIXELS = 14;
 
 function codeLine(text, spans, number) {
   const [characters, code] = [[...text], []];
@@ -27,20 +28,45 @@ function codeLine(text, spans, number) {
 }
 
 export function sourcePanel(context) {
-  const files = make("select", "npuviz-files");
+  const files = fileTabs(pickFile);
   const lines = make("div", "npuviz-lines");
   const arrows = svg("svg", { class: "npuviz-source-arrows" });
-  const scroller = make("div", "npuviz-listing", lines, arrows);
-  const elsewhere = make("span", "npuviz-readout");
+  const runTo = make(
+    "span",
+    "npuviz-pair npuviz-run-to",
+    button("npuviz-small", "◂", "Run back to this line (Shift+R)", () => runToPicked(-1)),
+    button("npuviz-small", "run to here ▸", "Run to this line (R)", () => runToPicked(1)),
+  );
+  const scroller = make("div", "npuviz-listing", lines, arrows, runTo);
+  const elsewhere = make("span", "npuviz-elsewhere");
   const variables = variablesPane(showLine);
-  const element = make("section", "npuviz-source", make("header", "", files, elsewhere), scroller, variables.element);
+  const search = searchField(showMatch, (places) => {
+    matches = places;
+    paintMatches();
+  });
+  const editor = editorPane(context, stopEditing);
+  const edit = button("npuviz-small npuviz-needs-notebook", "Edit", "Edit the source, and run it again", startEditing);
+  const element = make(
+    "section",
+    "npuviz-source",
+    make("header", "npuviz-file-bar", files.element, elsewhere),
+    make("header", "npuviz-source-bar", ...lineMoves(context), search.element, edit),
+    scroller,
+    editor.element,
+    variables.element,
+  );
   let shown = -1;
+  let picked = 0; // the line that "run to here" is on
+  let matches = [];
+  let linePixels = 14; // as the style has it
   let marked = [];
   let latest = null;
 
   function showFile(index) {
     if (index === shown) return;
-    shown = files.selectedIndex = index;
+    shown = index;
+    files.select(index);
+    pick(0);
     const { text, spans } = latest.listing.files[index] ?? {};
     const fragment = document.createDocumentFragment();
     const texts = (text || "(no source is available)").split("\n");
@@ -54,6 +80,49 @@ export function sourcePanel(context) {
     lines.replaceChildren(fragment);
     marked = [];
     paintBreakpoints(latest);
+    paintMatches();
+  }
+
+  function pickFile(file) {
+    paintMarks(file);
+    if (editor.isOpen()) editShown(0);
+  }
+
+  function pick(line) {
+    picked = line;
+    runTo.hidden = !line;
+    runTo.style.top = `${(line - 1) * linePixels}px`;
+  }
+
+  function runToPicked(direction) {
+    if (picked) context.act("RunToLine", shown, picked, direction);
+  }
+
+  function paintMatches() {
+    for (const row of lines.querySelectorAll("[data-match]")) delete row.dataset.match;
+    for (const [file, line] of matches) if (file === shown) lines.children[line - 1].dataset.match = line === picked;
+  }
+
+  function showMatch(place) {
+    showLine(place);
+    pick(place[1]);
+    paintMatches();
+  }
+
+  function editShown(top) {
+    const line = picked || lineIn(latest.marks.done?.at ?? []) || 1;
+    editor.open(latest.origin.files[shown], latest.listing.files[shown].text, top, line);
+  }
+
+  function startEditing() {
+    const top = scroller.scrollTop;
+    element.dataset.editing = true;
+    editShown(top);
+  }
+
+  function stopEditing() {
+    delete element.dataset.editing;
+    element.closest("[tabindex]")?.focus({ preventScroll: true });
   }
 
   function paintBreakpoints({ breakpoints }) {
@@ -69,8 +138,7 @@ export function sourcePanel(context) {
 
   function showLine([file, line]) {
     if (file === null) return;
-    files.selectedIndex = file;
-    paintMarks(false);
+    paintMarks(file);
     reveal(line, []);
   }
 
@@ -86,28 +154,39 @@ export function sourcePanel(context) {
     return row;
   }
 
+  // The margin has room for one pipe. The others on that line stand at its end.
+  function tag(row, pipe) {
+    if (!row.firstChild.querySelector(".npuviz-chip")) return row.firstChild.replaceChildren(chip(context, pipe));
+    const note = row.querySelector(".npuviz-note") ?? row.appendChild(make("span", "npuviz-note"));
+    if (!note.textContent.includes(`${pipe} waits`)) note.append(" ", chip(context, pipe));
+  }
+
+  // It keeps to the left of the pipes' tags.
   function drawArrow(from, to, pipe, number) {
-    const [y0, y1, x] = [(from - 0.5) * LINE_PIXELS, (to - 0.5) * LINE_PIXELS, 9 - 3 * (number % 3)];
+    if (from === to) return;
+    const [y0, y1, x] = [(from - 0.5) * linePixels, (to - 0.5) * linePixels, 7 - 3 * (number % 3)];
     const [stroke] = context.pipe(pipe);
-    const path = svg("path", { d: `M 44 ${y0} H ${x} V ${y1} H 12`, stroke, fill: "none", "stroke-width": 2 });
-    arrows.append(path, svg("circle", { cx: 44, cy: y0, r: 3, fill: stroke }), arrowhead(18, y1, 1, 0, stroke));
+    const path = svg("path", { d: `M 13 ${y0} H ${x} V ${y1} H 12`, stroke, fill: "none", "stroke-width": 2 });
+    arrows.append(path, svg("circle", { cx: 13, cy: y0, r: 3, fill: stroke }), arrowhead(17, y1, 1, 0, stroke));
   }
 
   // Scrolls only when it must, and then to show as many of the marks as fit.
   function reveal(main, others) {
-    const rows = Math.floor(scroller.clientHeight / LINE_PIXELS);
+    const rows = Math.floor(scroller.clientHeight / linePixels);
     if (!main || !rows) return;
     let [low, high] = [main, main];
     for (const line of others.filter(Boolean).sort((a, b) => Math.abs(a - main) - Math.abs(b - main)))
       if (Math.max(high, line) - Math.min(low, line) < rows) [low, high] = [Math.min(low, line), Math.max(high, line)];
-    const top = scroller.scrollTop / LINE_PIXELS;
-    if (low - 1 < top || high > top + rows) scroller.scrollTop = Math.floor((low - 1 + high - rows) / 2) * LINE_PIXELS;
+    const top = scroller.scrollTop / linePixels;
+    if (low - 1 < top || high > top + rows) scroller.scrollTop = Math.floor((low - 1 + high - rows) / 2) * linePixels;
   }
 
-  function paintMarks(follow) {
+  // With no file given, it follows the run.
+  function paintMarks(file) {
     const { pipes, done, start, faults } = latest.marks;
+    const follow = file === undefined;
     const main = faults.at(-1)?.at ?? done?.at ?? start;
-    showFile(follow ? (main[0]?.[0] ?? Math.max(shown, 0)) : files.selectedIndex);
+    showFile(follow ? (main[0]?.[0] ?? Math.max(shown, 0)) : file);
     for (const row of marked) {
       row.className = "npuviz-line";
       row.firstChild.replaceChildren();
@@ -118,8 +197,7 @@ export function sourcePanel(context) {
     if (done) mark(done.at, "npuviz-done", done.pipe)?.firstChild.append(make("span", "npuviz-tick", "✓"));
     pipes.forEach(({ pipe, at, state, note, release }, number) => {
       const row = mark(at, `npuviz-${state}`, pipe, note && `${state === "stuck" ? "! " : ""}${pipe} ${note}`);
-      row?.firstChild.querySelector(".npuviz-tick")?.remove();
-      row?.firstChild.append(chip(context, pipe));
+      if (row) tag(row, pipe);
       if (row && release && lineIn(release.at)) drawArrow(lineIn(release.at), lineIn(at), release.pipe, number);
     });
     for (const { pipe, state, release } of pipes)
@@ -139,14 +217,11 @@ export function sourcePanel(context) {
 
   // Names the pipes whose lines are scrolled out of view.
   function noteHidden() {
-    const [top, bottom] = [
-      scroller.scrollTop / LINE_PIXELS,
-      (scroller.scrollTop + scroller.clientHeight) / LINE_PIXELS,
-    ];
+    const [top, bottom] = [scroller.scrollTop / linePixels, (scroller.scrollTop + scroller.clientHeight) / linePixels];
     const note = ({ pipe, at }) => {
       const line = lineIn(at);
       if (!(line - 0.5 < top || line - 0.5 > bottom)) return [];
-      const jump = () => (scroller.scrollTop = (line - 3) * LINE_PIXELS);
+      const jump = () => (scroller.scrollTop = (line - 3) * linePixels);
       return [
         " ",
         chip(context, pipe),
@@ -161,21 +236,46 @@ export function sourcePanel(context) {
     const row = target.closest(".npuviz-gutter, .npuviz-number")?.parentElement;
     if (row) context.act("ToggleBreakpoint", shown, Number(row.children[1].textContent));
   });
-  files.addEventListener("change", () => paintMarks(false));
-  const paintListing = (data) => {
-    files.replaceChildren(...data.listing.files.map((file) => make("option", "", file.name)));
-    files.disabled = data.listing.files.length < 2;
+  lines.addEventListener("pointermove", ({ target }) => {
+    const row = target.closest(".npuviz-line");
+    if (row) pick(Number(row.children[1].textContent));
+  });
+  scroller.addEventListener("pointerleave", () => pick(0));
+
+  function paintListing({ listing }) {
+    files.list(listing.files);
     shown = -1;
-  };
-  const paint = (data) => {
+    search.searchIn(listing.files);
+  }
+
+  function paintOrigin(data) {
     latest = data;
-    paintMarks(true);
-  };
+    edit.hidden = !data.origin.files?.length;
+  }
+
+  // A change of size leaves the listing where the user has scrolled it, unless it had no room to follow the run in.
+  let hadRoom = null;
+  function resize() {
+    linePixels = Number.parseFloat(getComputedStyle(lines).lineHeight) || linePixels;
+    const room = `${linePixels} ${scroller.clientHeight > 0}`;
+    paintMarks(editor.isOpen() || room === hadRoom ? shown : undefined);
+    hadRoom = room;
+  }
+
+  function paint(data) {
+    latest = data;
+    paintMarks(editor.isOpen() && shown >= 0 ? shown : undefined);
+  }
+
   const painters = [
+    [["origin"], paintOrigin],
     [["listing"], paintListing],
-    [["listing", "marks", "size"], paint],
+    [["status"], editor.paint],
+    [["listing", "marks"], paint],
+    [["size"], resize],
     [["breakpoints"], paintBreakpoints],
     [["variables"], variables.paint],
   ];
-  return { element, painters };
+  const keys = { "/": search.focus, r: (event) => runToPicked(event.shiftKey ? -1 : 1) };
+  return { element, painters, keys, errors: { RunEdited: editor.trouble } };
 }

@@ -19,6 +19,7 @@ export function stopsPanel(context) {
   const addBreak = () => context.act("AddBreakpoint", line.value, op.element.value, core.value, when.value);
   const addWatch = () => context.act("AddWatchpoint", what.value, on.element.value);
   const list = make("div", "npuviz-scroll");
+  const errors = { AddBreakpoint: make("div"), AddWatchpoint: make("div") };
   const element = make(
     "section",
     "npuviz-pane npuviz-stops",
@@ -33,7 +34,9 @@ export function stopsPanel(context) {
       core,
       make("span", "npuviz-needs-notebook", "if ", when),
     ),
+    errors.AddBreakpoint,
     form("Add watchpoint", addWatch, make("b", "", "Stop when"), what, on.element),
+    errors.AddWatchpoint,
     list,
   );
 
@@ -58,5 +61,5 @@ export function stopsPanel(context) {
     list.replaceChildren(...(points.length ? points.map(row) : [hint]));
   }
 
-  return { element, painters: [[["breakpoints"], paint]] };
+  return { element, errors, painters: [[["breakpoints"], paint]] };
 }

@@ -60,9 +60,14 @@ function drawArray({ array, canvas, owners, marks }, [width, height], context, p
     ];
   };
   const area = ({ top, bottom, left, right }) => place(ys[top], ys[bottom], xs[left], xs[right]);
-  const write = (text, [x, y, w, h], colour) => {
-    if (pen.measureText(text).width < w - 1 && h >= 8)
-      Object.assign(pen, { fillStyle: colour }).fillText(text, x + w / 2, y + h / 2 + 0.5);
+  // On a plate of the core's full colour, a number is legible whatever the theme and however much is done.
+  const write = (text, [x, y, w, h], colour, plate) => {
+    const across = pen.measureText(text).width;
+    if (across >= w - 1 || h < 8) return;
+    const [middleX, middleY, tall] = [x + w / 2, y + h / 2, Math.min(h - 1, 11)];
+    if (plate)
+      Object.assign(pen, { fillStyle: plate }).fillRect(middleX - across / 2 - 1, middleY - tall / 2, across + 2, tall);
+    Object.assign(pen, { fillStyle: colour }).fillText(text, middleX, middleY + 0.5);
   };
   const isDone = (cell) => array.step[cell] >= 0 && array.step[cell] < position;
 
@@ -76,10 +81,7 @@ function drawArray({ array, canvas, owners, marks }, [width, height], context, p
   for (const region of owners) {
     const box = area(region);
     if (box[2] > 5 && box[3] > 5) Object.assign(pen, { strokeStyle: paper, lineWidth: 1 }).strokeRect(...box);
-    const middle = ((region.top + region.bottom - 1) >> 1) * (xs.length - 1) + ((region.left + region.right - 1) >> 1);
     if (region.value === NOBODY) stripes(pen, box, dim);
-    else if (region.value !== SEVERAL || !array.written)
-      write(region.value === SEVERAL ? "shared" : `${region.value}`, box, isDone(middle) ? "#000" : ink);
   }
   for (const region of marks.faults) {
     const box = area(region);
@@ -100,6 +102,10 @@ function drawArray({ array, canvas, owners, marks }, [width, height], context, p
   }
   for (const { pipe, pieces } of moving)
     for (const piece of pieces) Object.assign(pen, { fillStyle: context.pipe(pipe)[0] }).fillRect(...place(...piece));
+  for (const region of owners) {
+    if (region.value === NOBODY || (region.value === SEVERAL && array.written)) continue;
+    write(region.value === SEVERAL ? "shared" : `${region.value}`, area(region), "#000", coreColour(region.value));
+  }
 }
 
 function cellAt({ array, canvas }, event) {
@@ -172,6 +178,9 @@ export function tilingPanel(context) {
     title.textContent = maps.title;
     body.replaceChildren(...(maps.arrays.length ? [] : [make("p", "npuviz-dim", "No core touches global memory.")]));
     drawn = maps.arrays.map(add);
+    const strips = maps.arrays.filter((array) => array.ys.length <= 2);
+    const longest = Math.max(0, ...strips.map(({ name, shape }) => 7 * name.length + 6.5 * shape.length + 8));
+    element.style.setProperty("--names", `${Math.min(180, Math.max(92, longest))}px`);
     const told = maps.arrays.filter((array) => array.written !== false).sort((a, b) => b.fault - a.fault);
     verdict = told.map((array) =>
       make("span", array.fault ? "npuviz-alarm" : "", `${array.fault ? "! " : ""}${array.name}: ${array.verdict}. `),

@@ -9,6 +9,7 @@ const ruler = document.createElement("canvas").getContext("2d");
 
 export function timelinePanel(context) {
   const [unit, readout] = [make("span", "npuviz-dim"), make("span", "npuviz-readout")];
+  const overhead = make("span", "npuviz-dim npuviz-overhead");
   const zoom = (label, title, by) => button("npuviz-small", label, title, () => context.act("ZoomTimeline", by));
   const key = make("span", "npuviz-dim", "▂ critical path");
   key.title = "The work that this block's end had to wait for: only a change there can make it sooner";
@@ -17,6 +18,7 @@ export function timelinePanel(context) {
     "",
     make("b", "", "Pipes"),
     unit,
+    overhead,
     key,
     readout,
     zoom("−", "Zoom out (-)", -1),
@@ -28,7 +30,7 @@ export function timelinePanel(context) {
     make("div", "npuviz-lanes"),
   ];
   const element = make("section", "npuviz-timeline", header, make("div", "npuviz-stage", plot, overlay, names));
-  element.style.setProperty("--lanes", context.setup.lanes);
+  let mostLanes = context.setup.lanes;
   let figure, scene, cursor;
 
   const pixelsPerCycle = () => figure.size().width / (scene.right - scene.left);
@@ -182,6 +184,8 @@ export function timelinePanel(context) {
     const name = ({ pipe, job, mine }) =>
       make("span", mine ? "" : "npuviz-other", chip(context, pipe), make("span", "npuviz-dim", job));
     names.replaceChildren(...scene.lanes.map(name));
+    mostLanes = Math.max(mostLanes, scene.lanes.length);
+    element.parentElement.style.setProperty("--lanes", mostLanes);
     key.style.display = scene.path ? "" : "none";
     drawScene();
   }
@@ -189,6 +193,7 @@ export function timelinePanel(context) {
   function paintCursor(data) {
     cursor = data.cursor;
     unit.textContent = `at ${count(cursor.now)} ${scene.unit}`;
+    overhead.textContent = overhead.title = scene.overhead ? `(launch overhead, apart: ${count(scene.overhead)})` : "";
     drawCursor();
   }
 

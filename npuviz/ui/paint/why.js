@@ -6,7 +6,8 @@ export function whyPanel(context) {
   const ask = form("Ask", () => context.act("TraceNamed", question.value), question);
   const [title, list] = [make("span", "npuviz-readout"), make("div", "npuviz-scroll npuviz-links")];
   const watch = button("npuviz-small", "Watch", "Stop at each write to this", () => context.act("WatchTraced"));
-  const element = make("section", "npuviz-pane npuviz-why", make("header", "", title, watch, ask), list);
+  const trouble = make("div");
+  const element = make("section", "npuviz-pane npuviz-why", make("header", "", title, watch, ask), trouble, list);
   let rows = [];
 
   function row(link) {
@@ -39,6 +40,7 @@ export function whyPanel(context) {
 
   return {
     element,
+    errors: { TraceNamed: trouble },
     painters: [
       [["chain"], paint],
       [["chain", "status"], mark],

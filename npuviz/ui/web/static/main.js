@@ -22,7 +22,7 @@ const model = {
   off: (event, listener) => listeners.get(event)?.delete(listener),
   send(message) {
     if (message.action === "bokeh") emit("msg:custom", message, [embedded("bokeh")]);
-    else if (message.action !== "painted") carry(message);
+    else if (!["painted", "look"].includes(message.action)) carry(message);
   },
 };
 
@@ -31,9 +31,9 @@ function build(heading) {
   controls = toolbar(act, heading);
   const root = make("div", state.setup.offline ? "npuviz npuviz-offline" : "npuviz", controls.element);
   const keys =
-    "Keys: ← → step, Space plays, ↑ ↓ change core, W next blocked wait, E findings. A click on a line's number sets a breakpoint.";
+    "Keys: ← → step, Space plays, ↑ ↓ change core, W next blocked wait, E findings, / searches, M fills the window. A click on a line's number sets a breakpoint.";
   const limits = state.setup.offline
-    ? " Tracing a value, watchpoints and reading bytes as another type need the saved run, and `npuviz view`."
+    ? " Stepping by source line, tracing a value, watchpoints and reading bytes as another type need the saved run, and `npuviz view`."
     : "";
   main.replaceChildren(
     make("h1", "", heading.name, make("small", "", heading.about)),

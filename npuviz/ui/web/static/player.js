@@ -2,7 +2,15 @@
 // made (see moves.py), so this only looks it up, and remembers what the reader has picked.
 import { breakpointList } from "./breakpoints.js";
 
-const NEEDS_PYTHON = { TracePoint: "Tracing a value", ZoomValues: "Zooming into values" };
+const NEEDS_PYTHON = {
+  TracePoint: "Tracing a value",
+  ZoomValues: "Zooming into values",
+  ScaleColours: "Another colour scale",
+  StepOver: "Stepping over",
+  StepInto: "Stepping into",
+  StepOut: "Stepping out",
+  RunToLine: "Running to a line",
+};
 
 export function player({ index, tracks, line, piece }, deliver) {
   const now = { ...index.opens, pipe: "", tile: null, subject: "", zoom: 0, error: "", serial: 0 };
@@ -128,6 +136,7 @@ export function player({ index, tracks, line, piece }, deliver) {
       serial: now.serial,
       playing: now.playing,
       error: now.error,
+      command: now.command,
       dwell: frame.dwell,
       position: frame.position,
     };
@@ -142,7 +151,7 @@ export function player({ index, tracks, line, piece }, deliver) {
   return ({ action, arguments: fields, seen }) => {
     if (action === "open") return show({ heading: index.heading, setup: index.setup });
     if (action === "Tick" && !(now.playing && seen === now.serial)) return;
-    set({ error: "", playing: now.playing && index.keep_playing.includes(action) });
+    set({ error: "", command: action, playing: now.playing && index.keep_playing.includes(action) });
     try {
       if (Object.hasOwn(commands, action)) commands[action](...fields);
       else if (outcomeOf(action, ...fields)) go(outcomeOf(action, ...fields));
