@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Literal, Self, TypeVar
 
 from npuviz.checks import check
 from npuviz.engine.state import State
@@ -73,7 +73,8 @@ class Focus:
     has_moved: bool = False
     notice: str = ""  # why it is here; the next move clears it
     depth: int | None = None  # of the line that it stopped at, among the last step's calls; 1 is the kernel's entry
-    has_returned: bool = False  # it was stepped past the core's last line
+    # Whether it came by source lines, which follow the core's program and not the time; and went past the last.
+    by_lines: Literal["", "at a line", "past the end"] = ""
 
     tab: str = "pipes"
     tile: str | None = None  # the card that the user picked; None follows the run
@@ -140,7 +141,7 @@ class Focus:
         pipe = self.pipe if self.pipe and len(self.record.steps_of(core, self.pipe)) else None
         lens = Lens() if self.lens.is_for_one_step and position != self.position else self.lens
         moved = replace(self, position=position, core=core, pipe=pipe, lens=lens, notice=notice)
-        return replace(moved, has_moved=True, depth=None, has_returned=False)
+        return replace(moved, has_moved=True, depth=None, by_lines="")
 
     def at_step(self, step: int, *, notice: str = "") -> Self:
         """Go to just after a step, on its core. One that never completed is looked at from the end of the run."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from npuviz.debugger.focus import Focus, StopPoint
 from npuviz.debugger.visits import depth_of
+from npuviz.isa.dtypes import Array
 from npuviz.query.changes import non_finite
 from npuviz.query.waits import blocking_positions
 from npuviz.util.errors import ArgumentError
@@ -30,17 +31,33 @@ def breakpoints_ahead(focus: Focus, direction: int, before: float = float("inf")
     """Conditions are tested only as the search reaches them, and only at the steps below `before`."""
 
     def hits(point: StopPoint) -> Iterator[tuple[int, StopPoint]]:
-        steps = point.steps[focus.record.core[point.steps] == focus.core] if point.follows_focus else point.steps
-        ahead = steps[steps >= focus.position] if direction == FORWARDS else steps[steps < focus.position - 1][::-1]
+        ahead = _steps_ahead(focus, point, direction)[::direction]
         return ((int(step), point) for step in takewhile(lambda step: step < before, ahead))
 
     enabled = [hits(point) for point in focus.breakpoints if point not in focus.disabled]
     for step, point in merge(*enabled, key=lambda hit: direction * hit[0]):
         if point.test is None or point.test(focus, step):
-            there = focus.at_step(step)
-            if point.file is not None and point.line is not None:
-                there = replace(there, depth=depth_of(focus.record.instructions[step].stack, (point.file, point.line)))
-            yield Halt(there, point.text, point)
+            yield Halt(replace(focus.at_step(step), depth=_depth(focus, point, step)), point.text, point)
+
+
+def _depth(focus: Focus, point: StopPoint, step: int) -> int | None:
+    if point.file is None or point.line is None:
+        return None
+    return depth_of(focus.record.instructions[step].stack, (point.file, point.line))
+
+
+def _steps_ahead(focus: Focus, point: StopPoint, direction: int) -> Array:
+    """After a move by lines, what lies ahead on that core is the rest of its program, even if it completed earlier."""
+    record, last = focus.record, focus.last_step()
+    steps = point.steps[record.core[point.steps] == focus.core] if point.follows_focus else point.steps
+    is_ahead = steps >= focus.position if direction == FORWARDS else steps < focus.position - 1
+    if focus.by_lines == "at a line" and focus.depth and last is not None:
+        own = record.core[steps] == focus.core
+        is_ahead[own] = direction * record.issued[steps[own]] > direction * record.issued[last]
+        if last in steps and (depth := _depth(focus, point, last)):  # a call and its first line share a step
+            is_ahead[steps == last] = direction * depth > direction * focus.depth
+    ahead: Array = steps[is_ahead]
+    return ahead
 
 
 def _waits_ahead(focus: Focus, direction: int) -> Iterator[Halt]:

@@ -134,14 +134,14 @@ def _present(focus: Focus, program: Program) -> Visit:
     step = focus.last_step()
     if step is None:
         return Visit(-1, 1)
-    if focus.has_returned:
+    if focus.by_lines == "past the end":
         return Visit(len(program), 1)
     frames = focus.record.instructions[step].stack
     return program.visit_of(step, len(frames) - focus.lead(frames))
 
 
 def _arrived(focus: Focus, program: Program, visit: Visit) -> Focus:
-    return replace(focus.at_step(program.stop(visit)), depth=visit.depth)
+    return replace(focus.at_step(program.stop(visit)), depth=visit.depth, by_lines="at a line")
 
 
 def stepped(focus: Focus, direction: int, levels: float) -> Focus:
@@ -153,7 +153,7 @@ def stepped(focus: Focus, direction: int, levels: float) -> Focus:
             return _arrived(focus, program, visit)
     if direction < 0:
         return focus.at(0, notice="No earlier line on this core")
-    return replace(focus.at(focus.record.steps, notice="No later line on this core"), has_returned=True)
+    return replace(focus.at(focus.record.steps, notice="No later line on this core"), by_lines="past the end")
 
 
 def at_line(focus: Focus, line: Line, direction: int) -> Focus | None:

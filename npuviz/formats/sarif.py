@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,9 +14,9 @@ from npuviz.record.edits import Edit, apply_edits
 from npuviz.record.finding import Finding
 from npuviz.record.kinds import KINDS
 from npuviz.util import files
-from npuviz.util.errors import SourceError
+from npuviz.util.line_changes import stretches
 from npuviz.util.paths import short_name
-from npuviz.util.text import decode
+from npuviz.util.source_files import as_saved
 
 Json = dict[str, Any]
 
@@ -102,8 +101,8 @@ class SarifLog:
         """Give a finding's edits, or none if a file is no longer as it was launched."""
         changes = []
         for file in dict.fromkeys(edit.file for edit in finding.edits):
-            text = _as_saved(file, finding.evidence.sources[file])
-            if text is None:
+            text = as_saved(file, finding.evidence.sources[file])  # with no BOM, which takes no column (3.30.2)
+            if text is None or re.search(r"\r(?!\n)", text):  # edits know no other line endings than LF and CRLF
                 return []
             if replacements := list(_replacements(text, [edit for edit in finding.edits if edit.file == file])):
                 changes.append({"artifactLocation": self._artifact(file), "replacements": replacements})
@@ -129,28 +128,19 @@ def _rule(kind: str) -> Json:
     }
 
 
-def _as_saved(file: str, launched: str) -> str | None:
-    """Give a file's text with its own line endings, which a launch does not keep. A BOM takes no column (3.30.2)."""
-    try:
-        text = decode(Path(file).read_bytes())
-    except (OSError, SourceError):
-        return None
-    return text if text.replace("\r\n", "\n").rstrip("\n") == launched.rstrip("\n") else None
-
-
 def _replacements(text: str, edits: Sequence[Edit]) -> Iterator[Json]:
     """Each replaces whole lines, at their place in the unchanged file (3.57.1)."""
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", side) for side in (text, apply_edits(text, edits)))
-    for change, first, end, new_first, new_end in SequenceMatcher(None, old, new).get_opcodes():
-        if change != "equal":
-            (start_line, start_column), (end_line, end_column) = _after(old, first), _after(old, end)
+    for deleted, inserted, is_same in stretches(old, new):
+        if not is_same:
+            (start_line, start_column), (end_line, end_column) = _after(old, deleted.start), _after(old, deleted.stop)
             region = {
                 "startLine": start_line,
                 "startColumn": start_column,
                 "endLine": end_line,
                 "endColumn": end_column,
             }
-            yield {"deletedRegion": region, "insertedContent": {"text": "".join(new[new_first:new_end])}}
+            yield {"deletedRegion": region, "insertedContent": {"text": "".join(new[inserted.start : inserted.stop])}}
 
 
 def _after(lines: Sequence[str], count: int) -> tuple[int, int]:

@@ -65,6 +65,14 @@ def changed(files_read: Mapping[str, str]) -> list[str]:
     return found
 
 
+def as_saved(path: str, read: str) -> str | None:
+    """Give a file's text with its own line endings; or None if it is gone, or is no longer what was read."""
+    if not os.path.isfile(path) or changed({path: read}):
+        return None
+    with errors_in(path):
+        return _decoded(path, Path(path).read_bytes())
+
+
 def _with_endings_of(original: str, edited: str) -> str:
     """Give each line that stays its own ending, and a new line the commonest."""
     body = original.rstrip(_END_OF_FILE)

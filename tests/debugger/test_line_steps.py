@@ -147,3 +147,19 @@ def test_each_turn_of_a_loop_of_one_line_is_a_visit():
     assert turns == [0, 1, 2, 3, 4]
     with pytest.raises(npuviz.ArgumentError, match="1 or -1, not 0"):
         debugger_of(run).apply(StepOver(0))
+
+
+def test_a_line_that_completes_early_is_still_ahead():
+    @npuviz.kernel
+    def kernel(x):
+        slow, quick = debugged.row_at(0), debugged.row_at(128)
+        pto.TLOAD(slow, pto.GlobalTensor(x, (64,)))
+        pto.TEXPANDS(quick, 0)
+
+    run = kernel.launch(np.ones(64, "float16"))
+    assert run.timeline.op.values.tolist() == ["TEXPANDS", "TLOAD"]
+    for command, position in ((StepOver(), 2), (StepOver(), 1), (StepOver(-1), 2)):
+        debugger_of(run).apply(command)
+        assert run.position == position
+    run.break_at(op="TEXPANDS")
+    assert run.resume().position == 1
