@@ -14,6 +14,7 @@ nav:
   - glossary.md
   - How to:
       - debugger.md
+      - vscode.md
       - investigating.md
       - run.md
       - ascendc.md

@@ -1,4 +1,5 @@
 // Registers `npuviz dap` as a debugger. All that it shows comes from that process.
+const fs = require("node:fs");
 const path = require("node:path");
 const vscode = require("vscode");
 const { panelsOfSessions } = require("./panels.js");
@@ -6,8 +7,12 @@ const { panelsOfSessions } = require("./panels.js");
 function adapter({ workspaceFolder, configuration }) {
   const command = vscode.workspace.getConfiguration("npuviz", workspaceFolder).get("path");
   const cwd = workspaceFolder?.uri.fsPath ?? path.dirname(configuration.program);
-  const isBareName = command === path.basename(command);
-  return new vscode.DebugAdapterExecutable(isBareName ? command : path.resolve(cwd, command), ["dap"], { cwd });
+  const folders = command === path.basename(command) ? (process.env.PATH ?? "").split(path.delimiter) : [cwd];
+  const files = folders.map((folder) => path.resolve(folder, command));
+  const found = files.flatMap((file) => [file, `${file}.exe`]).find((file) => fs.statSync(file, { throwIfNoEntry: false })?.isFile());
+  // VS Code would end the session, and say nothing.
+  if (!found) throw new Error(`There is no command "${command}". Give the path of npuviz in the setting npuviz.path.`);
+  return new vscode.DebugAdapterExecutable(found, ["dap"], { cwd });
 }
 
 // With no launch.json, F5 debugs the file on show, and asks for its arguments.

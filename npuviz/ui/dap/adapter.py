@@ -86,7 +86,7 @@ class Adapter:
             self._announce("terminated", {})
             return
         first_line, first_column = (
-            field(self._client, name, bool, True) for name in ("linesStartAt1", "columnsStartAt1")
+            int(field(self._client, name, bool, True)) for name in ("linesStartAt1", "columnsStartAt1")
         )
         sources = Sources(focus.record.launch, first_line, first_column)
         self._session = Session(self._debugger, sources, self._announce, stops_on_entry)

@@ -43,6 +43,7 @@ class Editor extends DebugClient {
     this.thread = body.threadId;
     const { stackFrames: frames } = await this.ask("stackTrace", { threadId: this.thread });
     this.frame = frames[0].id;
+    assert.equal(frames[0].column, 1);
     return { ...body, frames, line: frames[0].line, lines: frames.map((frame) => frame.line) };
   }
 
