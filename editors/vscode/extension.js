@@ -9,7 +9,9 @@ function adapter({ workspaceFolder, configuration }) {
   const cwd = workspaceFolder?.uri.fsPath ?? path.dirname(configuration.program);
   const folders = command === path.basename(command) ? (process.env.PATH ?? "").split(path.delimiter) : [cwd];
   const files = folders.map((folder) => path.resolve(folder, command));
-  const found = files.flatMap((file) => [file, `${file}.exe`]).find((file) => fs.statSync(file, { throwIfNoEntry: false })?.isFile());
+  const found = files
+    .flatMap((file) => [file, `${file}.exe`])
+    .find((file) => fs.statSync(file, { throwIfNoEntry: false })?.isFile());
   // VS Code would end the session, and say nothing.
   if (!found) throw new Error(`There is no command "${command}". Give the path of npuviz in the setting npuviz.path.`);
   return new vscode.DebugAdapterExecutable(found, ["dap"], { cwd });

@@ -15,7 +15,8 @@ function connect(panel) {
     off: (event, listener) => listeners.get(event)?.delete(listener),
     send(message) {
       if (message.action === "bokeh") emit("msg:custom", message, [bytesOf(document.getElementById("bokeh").text)]);
-      else if (message.action !== "painted") editor.postMessage({ panel, ...message });
+      // A command is named as its class is. The board's other messages are for Jupyter.
+      else if (/^[A-Z]/.test(message.action)) editor.postMessage({ panel, ...message });
     },
   };
   window.addEventListener("message", ({ data }) => {
