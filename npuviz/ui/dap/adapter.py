@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from npuviz.debugger.debugger import Debugger
@@ -79,7 +80,9 @@ class Adapter:
         """`initialized` waits for the launch, since a breakpoint is verified against what the run did."""
         stops_on_entry = field(asked, "stopOnEntry", bool, False)
         self._debugger = self._launch(asked)
-        focus = self._debugger.focus
+        # The editor restarts a session after an edit, so the panels make no offer to run again.
+        focus = replace(self._debugger.focus, files_read=None)
+        self._debugger.show(focus)
         summary = f"{focus.record.launch.name}: {', '.join(findings.tally(focus)) or 'no findings'}\n"
         self._wire.print("\n\n".join([*map(str, focus.findings), summary]))
         if field(asked, "noDebug", bool, False):
