@@ -132,7 +132,7 @@ class Focus:
         """Give the index of the frame to show first: the line that it stopped at, or else the user's own."""
         step = self.last_step() if self.depth else None
         if self.depth and step is not None and self.record.instructions[step].stack == stack:
-            return len(stack) - self.depth
+            return max(0, len(stack) - self.depth)
         return self.record.own_code.lead(stack)
 
     def at(self, position: int | None = None, core: int | None = None, *, notice: str = "") -> Self:
