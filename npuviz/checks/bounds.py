@@ -24,7 +24,7 @@ def out_of_bounds(record: Record) -> Iterator[Finding]:
     sizes: dict[tuple[str, int], int] = {}
     for number, instruction in enumerate(distinct):
         for access in instruction.reads + instruction.writes + instruction.clobbers:
-            memory, array, address, pattern, _, _ = access
+            memory, array, address, pattern = access[:4]
             size = sizes.get((memory, array)) or sizes.setdefault((memory, array), record.launch.size_bytes(access))
             if (address + pattern.high > size or address + pattern.low < 0) and pattern.size_bytes:
                 by_line[instruction.stack, memory, array].setdefault(number, access)

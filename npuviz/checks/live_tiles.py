@@ -5,9 +5,10 @@ that each wrote the bytes and each read them back, and that nothing shows to be 
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from math import inf
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,12 +21,22 @@ from npuviz.record.finding import Finding, make, span_of
 from npuviz.record.steps import Record
 
 # Loops repeat themselves, so a program's start shows nearly all that there is to see.
-_MAX_STEPS_EACH, _MAX_STEPS = 50_000, 200_000
+_MAX_STEPS_EACH, _MAX_STEPS = 20_000, 60_000
 _MAX_ACCESSES = 2048  # distinct ones, in one program
 
-_Name: TypeAlias = tuple[str, str, str, int]  # a tile's name, declaration, memory and address
-_NO_TILE: _Name = ("", "", "", 0)  # writes through a bare pointer
-_SCRATCH: _Name = ("working space", "", "", 0)
+
+class _Name(NamedTuple):
+    """What tells one tile, buffer or tensor from another."""
+
+    text: str
+    declared: str = ""
+    address: int = 0
+    rivals: Hashable = ""  # the same for those that it is compared with
+
+
+_Naming: TypeAlias = Callable[[Access], _Name]
+_NO_TILE = _Name("")  # writes through a bare pointer
+_SCRATCH = _Name("working space")
 
 
 class _Touch(NamedTuple):
@@ -75,21 +86,35 @@ def overlaps(record: Record) -> Overlaps:
     found: dict[tuple[str, str, Stack], tuple[_Loss, list[int]]] = {}
     exposed = {record.instructions[exposure.origin.step].stack for exposure in record.garbage.exposures}
     explained: set[Stack] = set()
-    for rows, cores, is_whole in _programs(record):
-        for loss in _Follower(record, rows).losses(is_whole, _declared_views(record, cores[0])):
-            writer, reader = record.instructions[loss.write.row], record.instructions[loss.row]
-            is_scratch = loss.write.touch.name == _SCRATCH
-            if is_scratch and reader.stack not in exposed:  # garbage that goes nowhere is no fault
-                continue
-            explained.update([reader.stack] if is_scratch else [])
-            cause = loss.read.name[0], loss.write.touch.name[0], writer.stack if is_scratch else ()
-            found.setdefault(cause, (loss, []))[1].extend(cores)
+    for loss, cores in _losses(record):
+        writer, reader = record.instructions[loss.write.row], record.instructions[loss.row]
+        is_scratch = loss.write.touch.name == _SCRATCH
+        if is_scratch and (reader.stack not in exposed or reader.stack in explained):
+            continue  # garbage that goes nowhere is no fault
+        explained.update([reader.stack] if is_scratch else [])
+        cause = loss.read.name.text, loss.write.touch.name.text, writer.stack if is_scratch else ()
+        found.setdefault(cause, (loss, []))[1].extend(cores)
     return Overlaps([_finding(record, loss, cores) for loss, cores in found.values()], explained)
 
 
-def _name(access: Access) -> _Name:
+def _losses(record: Record) -> Iterator[tuple[_Loss, list[int]]]:
+    """Compare tiles and whole buffers; then, within each of Ascend C's buffers, the tensors of one function."""
+    for naming in (_by_tile, _by_tensor):
+        for rows, cores, is_whole in _programs(record, _contested(record, naming)):
+            for loss in _Follower(record, rows, naming).losses(is_whole, _declared_views(record, cores[0])):
+                yield loss, cores
+
+
+def _by_tile(access: Access) -> _Name:
     tile = access.tile
-    return (tile.name, tile.declared, tile.memory, tile.address or 0) if tile else _NO_TILE
+    return _Name(tile.name, tile.declared, tile.address or 0, tile.memory) if tile else _NO_TILE
+
+
+def _by_tensor(access: Access) -> _Name:
+    tile, holder = access.tile, access.holder
+    if not (tile and holder):
+        return _NO_TILE
+    return _Name(holder.name, "", tile.address or 0, (_by_tile(access), holder.scope))
 
 
 def _working_space(instruction: Instruction) -> tuple[Access, ...]:
@@ -97,52 +122,52 @@ def _working_space(instruction: Instruction) -> tuple[Access, ...]:
     return instruction.clobbers if instruction.pipe == "V" else ()
 
 
-def _contested(record: Record) -> set[_Name]:
-    """Give the tiles that may share bytes with another, or with some working space."""
-    extents: dict[str, dict[_Name, tuple[int, int]]] = defaultdict(dict)
+def _contested(record: Record, naming: _Naming) -> set[_Name]:
+    """Give the tiles and buffers in which two names, or a name and some working space, may share bytes."""
+    extents: dict[Hashable, dict[_Name, tuple[int, int]]] = defaultdict(dict)
+    tiles: dict[_Name, _Name] = {}
     reached = {GM, REGISTERS}  # what another core writes is not in this core's program
     for form in record.forms[0]:
-        named_accesses = [(_name(access), access) for access in form.reads + form.writes]
-        named_accesses += [((*_SCRATCH[:3], access.address), access) for access in _working_space(form)]
-        for name, access in named_accesses:
-            if access.peer:
-                reached.add(access.memory)
-            elif access.pattern.size_bytes and name != _NO_TILE:
-                low, high = extents[access.memory].get(name, (access.low, access.high))
-                extents[access.memory][name] = min(low, access.low), max(high, access.high)
+        reached.update(access.memory for access in form.writes if access.peer)
+        names = [(naming(access), access) for access in form.reads + form.writes if access.tile]
+        tiles.update((name, _by_tile(access)) for name, access in names)
+        for access in _working_space(form) if naming is _by_tile else ():
+            names.append((_SCRATCH._replace(address=access.address, rivals=access.memory), access))
+        for name, access in names:
+            if access.pattern.size_bytes and name != _NO_TILE:
+                low, high = extents[name.rivals].get(name, (access.low, access.high))
+                extents[name.rivals][name] = min(low, access.low), max(high, access.high)
     contested: set[_Name] = set()
-    for memory in extents.keys() - reached:
-        in_order = sorted(extents[memory].items(), key=lambda item: item[1])
-        furthest = in_order[0]
-        for name, (low, high) in in_order[1:]:
-            if low < furthest[1][1]:
-                contested.update((name, furthest[0]))
-            if high > furthest[1][1]:
-                furthest = name, (low, high)
-    return {name for name in contested if name[:3] != _SCRATCH[:3]}
+    for rivals in extents.values():
+        furthest, end = _NO_TILE, -inf
+        for name, (low, high) in sorted(rivals.items(), key=lambda item: item[1]):
+            if low < end:
+                contested.update((name, furthest))
+            if high > end:
+                furthest, end = name, high
+    return {tiles[name] for name in contested if name in tiles and tiles[name].rivals not in reached}
 
 
-def _programs(record: Record) -> Iterator[tuple[list[int], list[int], bool]]:
+def _programs(record: Record, contested: Collection[_Name]) -> Iterator[tuple[list[int], list[int], bool]]:
     """Give each distinct program's steps that matter, in its order; its cores; and whether that is all of them."""
-    contested = _contested(record)
     if not contested:
         return
     forms, index = record.forms
-    memories = {name[2] for name in contested}
-    matters = np.array(
-        [
-            any(
-                _name(access) in contested or (access.memory in memories and not access.tile)
-                for access in form.reads + form.writes
-            )
-            or bool(_working_space(form) or form.between_launches)
-            for form in forms
-        ]
-    )
+    memories = {name.rivals for name in contested}
+
+    def matters(form: Instruction) -> bool:
+        return (
+            form.between_launches
+            or bool(_working_space(form))
+            or any(_by_tile(access) in contested for access in form.reads + form.writes)
+            or any(access.memory in memories and not access.tile for access in form.writes)
+        )
+
+    is_followed = np.array([matters(form) for form in forms], bool)
     alike: dict[bytes, tuple[Array, list[int]]] = {}
     for core in range(len(record.launch.cores)):
         rows = record.steps_of(core)
-        rows = rows[matters[index[rows]]]
+        rows = rows[is_followed[index[rows]]]
         rows = rows[np.argsort(record.issued[rows])]
         alike.setdefault(index[rows[:_MAX_STEPS_EACH]].tobytes(), (rows, []))[1].append(core)
     budget = _MAX_STEPS
@@ -198,8 +223,8 @@ class _Pieces:
 class _Follower:
     """Goes through one core's program, and keeps track of which tile each byte was last written through."""
 
-    def __init__(self, record: Record, rows: Sequence[int]) -> None:
-        self._record, self._rows = record, rows
+    def __init__(self, record: Record, rows: Sequence[int], naming: _Naming) -> None:
+        self._record, self._rows, self._naming = record, rows, naming
         self._holders: dict[_Name, int] = {}
         self._contents: dict[_Name, _Contents] = defaultdict(_Contents)
         self._losses: dict[tuple[_Name, _Write], _Loss] = {}
@@ -221,7 +246,7 @@ class _Follower:
 
     def _is_meant(self, loss: _Loss, declared_views: Collection[tuple[str, str]]) -> bool:
         reader, writer = loss.read.name, loss.write.touch.name
-        if reader in self._windows or frozenset((reader, writer)) in self._views:
+        if reader.rivals != writer.rivals or reader in self._windows or frozenset((reader, writer)) in self._views:
             return True
         if any(self._record.instructions[row].origin == "ours" for row in (loss.row, loss.write.row)):
             return True
@@ -231,13 +256,16 @@ class _Follower:
             return True
         if writer[:2] in declared_views and _is_within(other, one):
             return True
-        was_filled = bool(loss.own_write and not self._record.instructions[loss.own_write.row].reads)
-        return _are_two_forms(one, other) or (was_filled and _is_part_of(other, one))
+        own = loss.own_write
+        was_filled = own and not self._record.instructions[own.row].reads
+        if own and was_filled and _is_part_of(loss.write.touch.access, own.touch.access):
+            return True
+        return _are_two_forms(one, other)
 
     def _follow(self) -> None:
         forms, index = self._record.forms
         numbers = index[self._rows].tolist()
-        memories = self._record.launch.target.memories
+        memories, name = self._record.launch.target.memories, self._naming
 
         def own(accesses: Sequence[Access]) -> list[Access]:
             return [access for access in accesses if access.memory in memories and not access.peer]
@@ -246,9 +274,9 @@ class _Follower:
         pieces = _Pieces(self._record, {access for form in used.values() for access in own(form.accesses)})
         touches = {}
         for number, form in used.items():
-            reads = [_Touch(_name(access), pieces.bits(access), access) for access in own(form.reads) if access.tile]
+            reads = [_Touch(name(access), pieces.bits(access), access) for access in own(form.reads)]
             writes = [_Touch(_SCRATCH, pieces.bits(access), access) for access in own(_working_space(form))]
-            writes += [_Touch(_name(access), pieces.bits(access), access) for access in own(form.writes)]
+            writes += [_Touch(name(access), pieces.bits(access), access) for access in own(form.writes)]
             touches[number] = form.between_launches, reads, writes
         for row, number in zip(self._rows, numbers, strict=True):
             starts_afresh, reads, writes = touches[number]
@@ -268,7 +296,7 @@ class _Follower:
             for waiting in contents.waiting:
                 waiting.is_read = bool(waiting.touch.bits & bits)
             contents.waiting = [write for write in contents.waiting if not (write.is_read or write.is_replaced)]
-        if not bits & ~self._holders.get(name, 0):
+        if name == _NO_TILE or not bits & ~self._holders.get(name, 0):
             return
         for holder, held in self._holders.items():
             if holder in (name, _NO_TILE) or not held & bits:
@@ -306,11 +334,12 @@ def _is_within(part: Tile, whole: Tile) -> bool:
     return (whole.address or 0) <= (part.address or 0) < (whole.address or 0) + whole.size_bytes
 
 
-def _is_part_of(part: Tile, whole: Tile) -> bool:
-    """Say whether a tile looks like some of another's rows or columns."""
-    has_same_rows = part.dtype == whole.dtype and (part.cols == whole.cols or whole.rows == 1)
-    is_smaller = part.valid_rows * part.valid_cols < whole.valid_rows * whole.valid_cols
-    return has_same_rows and is_smaller and _is_within(part, whole)
+def _is_part_of(part: Access, whole: Access) -> bool:
+    """Say whether one write looks like some of another's rows or columns."""
+    assert part.tile and whole.tile
+    has_same_rows = part.tile.dtype == whole.tile.dtype and (whole.tile.rows == 1 or part.tile.cols == whole.tile.cols)
+    is_inside = whole.low <= part.low and part.high <= whole.high
+    return has_same_rows and is_inside and part.pattern.size_bytes < whole.pattern.size_bytes
 
 
 def _are_two_forms(one: Tile, other: Tile) -> bool:
@@ -325,16 +354,17 @@ def _are_two_forms(one: Tile, other: Tile) -> bool:
 def _finding(record: Record, loss: _Loss, cores: list[int]) -> Finding:
     writer, reader = record.instructions[loss.write.row], record.instructions[loss.row]
     read, write = loss.read.access, loss.write.touch.access
-    victim = f"`{loss.read.name[0]}`"
+    victim = f"`{loss.read.name.text}`"
     where = f"{read.memory} {max(read.low, write.low):#06x}..{min(read.high, write.high):#06x}"
     is_scratch = loss.write.touch.name == _SCRATCH
     if not write.tile:
         means, help = "with its own working values", f"move {victim} clear of {where}, or pass a tmp operand"
-    elif _name(write) == loss.read.name:
+    elif is_scratch and _by_tile(write) == _by_tile(read) and write.holder == read.holder:
         means, help = "with its own working values", f"let {named(writer)} work on a copy, or on a tmp of its own"
     else:
-        means = f"through {'its working space ' * is_scratch}`{write.tile.name}`"
-        help = f"give `{write.tile.name}` memory of its own, clear of {victim}"
+        name = (write.holder or write.tile).name if is_scratch else loss.write.touch.name.text
+        means = f"through {'its working space ' * is_scratch}`{name}`"
+        help = f"give `{name}` memory of its own, clear of {victim}"
     message = f"{named(writer)} overwrites {victim} {means}, and {named(reader)} reads {victim} afterwards"
     spans = [
         span_of(record, loss.write.row, f"{writer.pipe} writes {where}, where {victim} is still in use"),

@@ -52,6 +52,13 @@ def round_up(value: int, unit: int) -> int:
     return -(-value // unit) * unit
 
 
+class Holder(NamedTuple):
+    """The variable that holds one of Ascend C's tensors. Several may be taken from one buffer."""
+
+    name: str
+    scope: int  # the same for the variables of one function
+
+
 class Access(NamedTuple):
     """Bytes of one buffer, seen as a 2-D array."""
 
@@ -61,6 +68,7 @@ class Access(NamedTuple):
     pattern: Pattern
     tile: "Tile | None" = None
     peer: tuple[str, int] | None = None  # the kind and subblock of the block's core whose buffer it is, if not its own
+    holder: Holder | None = None
 
     @property
     def low(self) -> int:
@@ -211,13 +219,14 @@ class OnChip(NamedTuple):
     dtype: DType
     buffer: Tile | None = None  # the one that its tensor was taken from, if it has one
     state: str = ""  # of that buffer in its queue, when the instruction was issued
+    holder: Holder | None = None
 
     @property
     def name(self) -> str:
         return self.buffer.name if self.buffer else f"{self.memory} {self.address:#06x}"
 
     def covering(self, elements: Pattern, offset_bytes: int = 0) -> Access:
-        return Access(self.memory, -1, self.address + offset_bytes, elements, self.buffer)
+        return Access(self.memory, -1, self.address + offset_bytes, elements, self.buffer, holder=self.holder)
 
     def strided(
         self, extents: tuple[int, ...], strides: tuple[int, ...], row_axes: int, dtype: DType | None = None

@@ -65,7 +65,7 @@ def _by_store(instructions: list[Instruction], is_global: bool) -> _Tables:
     for number, instruction in enumerate(instructions):
         reads, writes = len(instruction.reads), len(instruction.writes)
         for place, access in enumerate(instruction.accesses):
-            memory, array, address, pattern, _, peer = access
+            memory, array, address, pattern, _, peer, _ = access
             low, high = address + pattern.low, address + pattern.high
             if (memory == GM) == is_global and -_FAR < low < high < _FAR:
                 role = (place >= reads) + (place >= reads + writes)

@@ -11,7 +11,17 @@ ADD = "Add<float, false>(b, a, a, MASK_PLACEHOLDER, 1, {});"
 COUNT = "SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(128);"
 NORMAL = "SetMaskNorm(); ResetMask();"
 PLACED = "LocalTensor<float> c(TPosition::VECCALC, {}, 128); Abs(c, a, 128); Add(b, a, c, 128);"
+CARVED = """TPipe pipe; TBuf<> before, room; pipe.InitBuffer(before, 1024); pipe.InitBuffer(room, 1024);
+    LocalTensor<float> c = room.Get<float>(), d = {}; Abs(c, a, 128); """
+BOTH = "Exp(d, a, 128); Add(b, c, d, 128);"
 VECTOR = {
+    CARVED.format("room.Get<float>()") + BOTH: ["overlap"],
+    CARVED.format("room.GetWithOffset<float>(128, 256)") + BOTH: ["overlap"],
+    CARVED.format("c[64]") + BOTH: ["overlap"],
+    CARVED.format("c[128]") + BOTH: [],
+    CARVED.format("c") + "Exp(d, d, 128); Add(b, c, d, 128);": [],
+    CARVED.format("c[64]") + "Exp(d, a, 64); Abs(b, c, 128);": [],
+    CARVED.format("c[64]") + "Duplicate(c, 0.0f, 128); Exp(d, a, 64); Abs(b, d, 64); Add(b, b, c, 128);": [],
     f"{COUNT} {ADD} {NORMAL}": [],
     f"{COUNT} {ADD}": ["vector-mask"],
     f"{COUNT} {ADD} Abs(b, b, 128); {ADD} {NORMAL}": ["vector-mask"],

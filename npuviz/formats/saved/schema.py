@@ -44,7 +44,7 @@ from npuviz.isa.base import (
     Signal,
     SlotChange,
 )
-from npuviz.isa.operands import LAYOUTS, SLOT_STATES, Access, Conv, Tile
+from npuviz.isa.operands import LAYOUTS, SLOT_STATES, Access, Conv, Holder, Tile
 from npuviz.isa.pattern import Pattern, listed, pattern
 from npuviz.record.edits import Action, CrossCoreSet, CrossCoreWait, Edit, FlushCache, PipeBarrier, SetFlag, WaitFlag
 from npuviz.record.finding import Span
@@ -192,6 +192,7 @@ TILE = Struct(
     is_view=Field(BOOL, False),
 )
 SHARED_TILE = shared("tiles", TILE.codec)
+HOLDER = Struct(Holder, name=TEXT, scope=INTEGER)
 ACCESS = Struct(
     Access,
     memory=TEXT,
@@ -200,6 +201,7 @@ ACCESS = Struct(
     pattern=shared("patterns", Codec(_write_pattern, _read_pattern)),
     tile=Field(SHARED_TILE, None),
     peer=Field(row(TEXT, COUNT), None),
+    holder=Field(HOLDER.codec, None),
 )
 
 FLAG = Struct(Flag, source=TEXT, target=TEXT, event=INTEGER)

@@ -11,6 +11,7 @@ from npuviz.isa.operands import (
     MEMORY_OF_TILE_TYPE,
     SLOT_STATES,
     TENSOR_LAYOUTS,
+    Holder,
     Mask,
     OnChip,
     Tensor,
@@ -21,7 +22,7 @@ from npuviz.util.errors import UnsupportedError
 
 _TILE_FIELDS = struct.Struct("<8s24q")  # the runtime adds the variable and the offset in it
 _TENSOR_FIELDS = struct.Struct("<8s12q")
-_ON_CHIP_FIELDS, _MASK_FIELDS = struct.Struct("<8s8q"), struct.Struct("<3Q")
+_ON_CHIP_FIELDS, _MASK_FIELDS = struct.Struct("<8s11q"), struct.Struct("<3Q")
 MEMORIES = ("UB", "L1", "L0A", "L0B", "L0C", "Bias", "Scaling", "GM")
 TILE_TYPES = "Vec Mat Left Right Acc Bias Scaling ScaleLeft ScaleRight Ctrl".split()
 _BLOCK_LAYOUTS, _BOX_LAYOUTS = ("RowMajor", "ColMajor"), ("NoneBox", "RowMajor", "ColMajor")
@@ -80,16 +81,17 @@ def object_name(build: Build, variable: int, offset: int) -> tuple[str, str]:
 
 
 def read_on_chip(record: bytes, at: int, stack: Stack, build: Build) -> tuple[OnChip, int]:
-    dtype_name, address, place, start, size_bytes, variable, offset, slot, state = _ON_CHIP_FIELDS.unpack_from(
-        record, at
-    )
+    dtype_name, address, place, start, size_bytes, *rest = _ON_CHIP_FIELDS.unpack_from(record, at)
+    variable, offset, slot, state, tensor_variable, tensor_offset, scope = rest
     memory, dtype, buffer = MEMORIES[place], _dtype(stack, dtype_name), None
     if size_bytes >= 0:
         name, declared = object_name(build, variable, offset)
         name = f"{name}[{slot}]" if name and slot >= 0 else name or f"{memory}@{start:#06x}"
         cols = size_bytes // dtype.itemsize
         buffer = Tile(name, declared, memory, start, dtype, 1, cols, 1, cols, is_allocation=True)
-    return OnChip(memory, address, dtype, buffer, SLOT_STATES[state]), at + _ON_CHIP_FIELDS.size
+    tensor_name = object_name(build, tensor_variable, tensor_offset)[0]
+    holder = Holder(tensor_name, scope) if tensor_name else None
+    return OnChip(memory, address, dtype, buffer, SLOT_STATES[state], holder), at + _ON_CHIP_FIELDS.size
 
 
 def read_mask(record: bytes, at: int) -> tuple[Mask, int]:

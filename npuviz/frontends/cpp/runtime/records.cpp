@@ -152,6 +152,17 @@ void npuviz_name(const void* object, npuviz::Name* name) {
     *name = {variable->id, static_cast<const char*>(object) - variable->start};
 }
 
+bool npuviz_name_tensor(const void* object, npuviz::TensorName* name) {
+  const Variable* variable = variable_at(object);
+  if (!variable) return false;
+  const Frame* frame = top_frame;
+  while (variable < frame->variables || variable >= frame->variables + frame->variable_count) frame = frame->caller;
+  // A function's variables are numbered in a row, so the number of its first stands for it.
+  *name = {{variable->id, static_cast<const char*>(object) - variable->start},
+           variable->id - (variable - frame->variables)};
+  return true;
+}
+
 void npuviz_begin_call(const char* name, npuviz::Origin origin) {
   if (!call.depth++) call.name = name, call.origin = origin;
 }

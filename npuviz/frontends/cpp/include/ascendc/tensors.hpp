@@ -35,11 +35,15 @@ struct LocalPlace {
   AscendC::TPosition position = AscendC::TPosition::MAX;
   Slot* slot = nullptr;   // if it came from a queue or a TBuf
   mutable Buffer buffer;  // one that the kernel placed itself is named after the first variable that holds it
+  // A tensor goes by the first variable that holds it. Until one does, a part of another goes by that one's name.
+  mutable TensorName tensor;
+  mutable bool has_own_name = false;
 
   Memory memory() const { return Memory(buffer.memory); }
 
   const LocalPlace& named() const {
     if (!slot && buffer.name.variable < 0) npuviz_name(this, &buffer.name);
+    if (!has_own_name) has_own_name = npuviz_name_tensor(this, &tensor);
     return *this;
   }
   void describe(OnChipFields& fields, const char* dtype) const {
@@ -47,7 +51,7 @@ struct LocalPlace {
     // After a `Reset`, the slot may stand for another buffer.
     const bool has_state = slot && slot->buffer.start == buffer.start && slot->buffer.name.offset == buffer.name.offset &&
                            slot->buffer.name.variable == buffer.name.variable;
-    fields = {.address = address, .buffer = buffer, .state = has_state ? slot->state : NO_STATE};
+    fields = {.address = address, .buffer = buffer, .state = has_state ? slot->state : NO_STATE, .tensor = tensor};
     __builtin_memcpy(fields.dtype, dtype, sizeof fields.dtype);
   }
   void put(const char* dtype) const {
@@ -65,12 +69,13 @@ struct LocalPlace {
   void take(Slot* taken, AscendC::TPosition at) {
     slot = taken, buffer = taken->buffer, position = at;
     address = buffer.start, size_bytes = buffer.size_bytes;
+    has_own_name = false;
   }
   void lay(AscendC::TPosition at, Word start, Word bytes) {
     slot = nullptr, buffer = {memory_of(at), start, bytes}, position = at;
     address = start, size_bytes = bytes;
   }
-  void skip(Word bytes) { address += bytes, size_bytes -= bytes; }
+  void skip(Word bytes) { address += bytes, size_bytes -= bytes, has_own_name = false; }
 };
 
 // Some libraries place a tensor by assigning to the fields of the vendor's `address_`. These take no room, so each

@@ -26,12 +26,19 @@ struct Buffer {
   Word slot = -1;  // its number in its queue
 };
 
+// The variable that holds a LocalTensor, and a number for the function that declares it.
+struct TensorName {
+  Name name;
+  Word scope = 0;
+};
+
 // How a record describes an on-chip operand. operands.py reads it.
 struct OnChipFields {
   char dtype[8];
   Word address;
   Buffer buffer;
   Word state;
+  TensorName tensor;
 };
 
 // The vector unit's mask register. It selects lanes by bits, or in counter mode `low` is a number of elements.
@@ -57,6 +64,8 @@ void npuviz_mask();
 
 // Gives the name of the outermost variable that holds an object.
 void npuviz_name(const void* object, npuviz::Name* name);
+// Likewise for a tensor, and says whether any variable holds it.
+bool npuviz_name_tensor(const void* object, npuviz::TensorName* name);
 
 // Records between these two go by the name of the outermost call of Ascend C's that the kernel is in.
 void npuviz_begin_call(const char* name, npuviz::Origin origin);
