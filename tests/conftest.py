@@ -4,7 +4,8 @@ import textwrap
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
-from support.lab import CHROMIUM, running_lab
+from playwright.sync_api import sync_playwright
+from support.lab import _FLAGS, CHROMIUM, running_lab
 
 import npuviz
 
@@ -67,3 +68,11 @@ def lab(tmp_path_factory):
         pytest.skip("no chromium on PATH, and NPUVIZ_CHROMIUM is not set")
     with running_lab(tmp_path_factory.mktemp("lab")) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if CHROMIUM is None and not os.environ.get("CI"):
+        pytest.skip("no chromium on PATH, and NPUVIZ_CHROMIUM is not set")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS.split())

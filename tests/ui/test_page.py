@@ -1,6 +1,5 @@
 """The recorded page from file:// with no network, and the served one, in Chromium."""
 
-import os
 import random
 import re
 import threading
@@ -9,9 +8,9 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support import KERNELS, debugged, reference_kernel
-from support.lab import _FLAGS, CHROMIUM, click_at
+from support.lab import click_at
 from support.saved import pingpong, reopened
 from support.vta import layer
 
@@ -20,14 +19,6 @@ from npuviz import vta
 from npuviz.ui.web.server import Server
 
 pytestmark = pytest.mark.xdist_group("browser")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if CHROMIUM is None and not os.environ.get("CI"):
-        pytest.skip("no chromium on PATH, and NPUVIZ_CHROMIUM is not set")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS.split())
 
 
 @contextmanager

@@ -50,7 +50,7 @@ class Inspection:
         for at in range(focus.lead(frames), len(frames)):
             self._calls.append(_Call(focus, row, len(frames) - at))
             file, line, function = frames[at]
-            name = function or focus.record.launch.name
+            name = (function or focus.record.launch.name) + " (nothing done yet)" * (focus.last_step() is None)
             listed.append({"id": len(self._calls), "name": name} | self._sources.place(file, line))
         return listed
 
