@@ -121,5 +121,8 @@ def test_a_python_helper_in_another_module():
         debugged.fill(row, x, 0)
         pto.TABS(row, row)
 
-    race = kernel.launch(np.ones(64, "float16")).findings[0]
+    run = kernel.launch(np.ones(64, "float16"))
+    race, listed = run.findings[0], debugger_of(run).frame()["findings"]["findings"][0]["spans"][0]
+    assert listed["where"] == f"test_own_code.py:{race.lines[0]}"
+    assert listed["label"].endswith(f"(in `fill`, at debugged.py:{race.lines[2]})")
     assert [line_at(*site[:2]).strip()[:9] for site in race.sites] == ["debugged.", "pto.TABS(", "pto.TLOAD"]

@@ -17,11 +17,11 @@ def tally(focus: Focus) -> list[str]:
     return [*words, f"{len(focus.findings.silenced)} silenced"] if focus.findings.silenced else words
 
 
-def _where(finding: Finding, span: Span) -> str:
-    """Name the user's own line, and then the instruction's if that is inside a helper."""
+def _where(finding: Finding, span: Span) -> Data:
+    """Name the user's own line, and the instruction's too if that is inside a helper."""
     lead, inner = span.stack[finding.evidence.lead(span)], span.stack[0]
-    inside = f" (in {inner.function}, {short_name(inner.file)}:{inner.line})" if inner != lead else ""
-    return f"{short_name(lead.file)}:{lead.line}{inside}"
+    inside = f" (in `{inner.function}`, at {short_name(inner.file)}:{inner.line})" if inner != lead else ""
+    return {"where": f"{short_name(lead.file)}:{lead.line}", "label": span.label + inside}
 
 
 def listed(focus: Focus) -> Data:
@@ -37,8 +37,7 @@ def listed(focus: Focus) -> Data:
                 "cores": cores_text(finding.cores) if finding.cores else "",
                 "spans": [
                     {
-                        "where": _where(finding, span),
-                        "label": span.label,
+                        **_where(finding, span),
                         "step": span.step,
                     }
                     for span in finding.evidence.spans
