@@ -10,6 +10,7 @@ from npuviz.isa.base import Frame, Instruction, Stack
 from npuviz.isa.operands import GM
 
 _QUOTED_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"', re.MULTILINE)
+_LAUNCH = re.compile(r"[\w>] *<<<")
 
 
 @dataclass
@@ -48,11 +49,22 @@ class OwnCode:
                 self._calls[stack[at:]].add(instruction)
                 self._callers[stack[at - 1]].add(stack[at])
         self._places.discard(())
-        self._folders = _own_folders({*list(sources)[:1], *(stack[-1].file for stack in self._places)}, sources)
+        self._launches = {
+            (file, number)
+            for file, text in sources.items()
+            for number, line in enumerate(text.split("\n"), 1)
+            if _LAUNCH.search(line)
+        }
+        entries = (stack[self._entry(stack)].file for stack in self._places)
+        self._folders = _own_folders({*list(sources)[:1], *entries}, sources)
 
     def lead(self, stack: Stack) -> int:
         """Give the index of the frame to show first."""
-        return next((at for at in range(len(stack) - 1, 0, -1) if self._calls_helper(stack, at)), 0)
+        return next((at for at in range(self._entry(stack), 0, -1) if self._calls_helper(stack, at)), 0)
+
+    def _entry(self, stack: Stack) -> int:
+        """Give the index of the kernel's own frame. Those beyond it are a host wrapper's."""
+        return next((at - 1 for at in range(1, len(stack)) if stack[at][:2] in self._launches), len(stack) - 1)
 
     def _calls_helper(self, stack: Stack, at: int) -> bool:
         caller, inner = stack[at], stack[at - 1]
