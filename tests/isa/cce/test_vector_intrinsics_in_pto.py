@@ -46,6 +46,14 @@ CASES = {
     "restored": """
         set_mask_count(); set_vector_mask(0, 96);
         set_mask_norm(); set_vector_mask(-1, -1); TADD(out, in, in)""",
+    "restored by the control register": """
+        const uint64_t before = get_ctrl();
+        set_ctrl(sbitset0(before, 59));
+        set_ctrl(sbitset1(get_ctrl(), 56)); set_vector_mask(0, 100);
+        vadd(z, x, x, 0, 1, 1, 1, 8, 8, 8);
+        set_atomic_f32(); set_ctrl(before); set_vector_mask(-1, -1)""",
+    "wrapping conversions": "set_ctrl(sbitset1(get_ctrl(), 59))",
+    "another control bit": "set_ctrl(sbitset1(get_ctrl(), 53))",
     "enough for floats": "SetContinuousMask(64); TADD(out, in, in)",
     "too few for halves": """
         Tile<TileType::Vec, half, 1, 128> halves; TASSIGN(halves, 0);
@@ -92,6 +100,7 @@ def launch(tmp_path_factory):
     [
         ("arithmetic", X * (1 + (np.arange(512) % 64 < 10) + (np.arange(512) < 100))),
         ("conversion", X),
+        ("restored by the control register", X * (1 + (np.arange(512) < 100))),
         ("reduction", np.r_[X[63::64].repeat(8), np.full(448, X.sum())]),
         ("choice", np.where(X < 0, X, 5)),
         ("gather", np.full(512, X[4])),
@@ -103,6 +112,12 @@ def launch(tmp_path_factory):
 def test_it_is_clean_and_right(launch, case, expected):
     run = launch(case)
     assert not kinds(run) and (run.outputs["result"] == expected).all()
+
+
+@pytest.mark.parametrize(("case", "words"), [("wrapping conversions", "bit 59"), ("another control bit", "any bit")])
+def test_a_control_bit_that_we_lack_is_refused(launch, case, words):
+    with pytest.raises(npuviz.UnsupportedError, match=f"`set_ctrl` with {words}"):
+        launch(case)
 
 
 def test_intrinsics_race_like_any_instruction(launch):

@@ -19,10 +19,6 @@
 // The system's part of the workspace is not the kernel's to use. This leads to no array, so a use is a finding.
 inline uint8_t* GetSysWorkSpacePtr() { return reinterpret_cast<uint8_t*>(1ULL << 62); }
 
-namespace npuviz {
-inline int64_t overflows_to_infinity = 1;
-}
-
 namespace AscendC {
 
 inline int64_t GetSystemCycle() { return get_sys_cnt(); }
@@ -47,8 +43,7 @@ int64_t GetCtrlSpr() {
 }
 template <int8_t startBit, int8_t endBit>
 void SetCtrlSpr(int64_t value) {
-  if (GetCtrlSpr<startBit, endBit>() && !(value & 1)) npuviz::issue("saturation");
-  npuviz::overflows_to_infinity = value & 1;
+  if (GetCtrlSpr<startBit, endBit>() != (value & 1)) npuviz::choose_overflow(value & 1);
 }
 
 // The array that a kernel is given is the user's part of the workspace, as it is in an operator project.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cce/atomics.hpp"
+#include "cce/control_register.hpp"
 #include "cce/dma.hpp"
 #include "cce/fill.hpp"
 #include "cce/fixpipe.hpp"
