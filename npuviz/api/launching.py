@@ -17,7 +17,7 @@ from npuviz.api.run import Run, record_of
 from npuviz.frontends.program import DeviceSlots, KernelProgram, NeedsAllocation, Program, Request, WrongCoreType
 from npuviz.frontends.pypto.context import NeedsRuntime
 from npuviz.isa.dtypes import U8, Array
-from npuviz.record.launch import SYSTEM_WORKSPACE, GlobalArray, Launch, LeftFlag, Sample, Table, View
+from npuviz.record.launch import SYSTEM_WORKSPACE, Caution, GlobalArray, Launch, LeftFlag, Sample, Table, View
 from npuviz.record.variables import Variables
 from npuviz.util.errors import ArgumentError
 from npuviz.util.numbers import whole_number
@@ -45,6 +45,7 @@ class Call(NamedTuple):
     device: DeviceState | None = None  # needed only if no argument is on it
     tables: tuple[Table, ...] = ()  # for the debugger to show
     has_spare_bytes: bool = False  # each array counts as one that aclrtMalloc made
+    cautions: tuple[Caution, ...] = ()
 
 
 class _Bound(NamedTuple):
@@ -162,6 +163,7 @@ def _settled(
         sample=sample,
         overlaps=bound.overlaps,
         flags_left=bound.flags_left,
+        cautions=call.cautions,
     )
     return program.prepare(request.localized(), settled) if isinstance(program, Hosted) else (request, settled)
 

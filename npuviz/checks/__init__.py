@@ -58,6 +58,7 @@ def _check(record: Record) -> Findings:
         *reported.unchecked(record),
         *surroundings.inherited_flags(record),
         *surroundings.blocks_left_out(record),
+        *surroundings.cautions(record),
     ]
     findings = [item for item in findings if not steering.follows_from_race(record, item, races.racing)]
     overlaps = live_tiles.overlaps(record)

@@ -8,6 +8,7 @@ import numpy as np
 from npuviz.checks.advice import Advisor, flag_name, named
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.races import Races
+from npuviz.isa.base import REQUESTS
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 from npuviz.isa.pattern import merge_runs
@@ -31,6 +32,21 @@ def inherited_flags(record: Record) -> Iterator[Finding]:
             help = f"give that set a wait before the end of {earlier}; this run started with every flag clear"
             spans = [span_of(record, row, f"{record.instructions[row].pipe} takes the flag that was left")]
             yield make(record, "flag-leak", "error", message, help, spans, np.unique(record.core[rows]).tolist())
+
+
+def cautions(record: Record) -> Iterator[Finding]:
+    for problem, workspace in record.launch.cautions:
+        if not workspace or _uses_workspace(record, workspace):
+            yield make(record, problem.kind, problem.severity, problem.message, problem.help, [], ())
+
+
+def _uses_workspace(record: Record, name: str) -> bool:
+    """`Matmul`'s requests pass through the system's part."""
+    written = GM, record.launch.named[name].array
+    return any(
+        REQUESTS in form.waits or any((access.memory, access.array) == written for access in form.writes)
+        for form in record.forms[0]
+    )
 
 
 def blocks_left_out(record: Record) -> Iterator[Finding]:

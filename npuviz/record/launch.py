@@ -6,7 +6,7 @@ from functools import cached_property
 from math import prod
 from typing import Any, NamedTuple
 
-from npuviz.isa.base import Flag
+from npuviz.isa.base import Flag, Problem
 from npuviz.isa.dtypes import Array, DType
 from npuviz.isa.operands import GM, Access
 from npuviz.record.language import Language
@@ -66,6 +66,13 @@ class LeftFlag(NamedTuple):
     launch: str
 
 
+class Caution(NamedTuple):
+    """Something amiss in how a host set the launch up."""
+
+    problem: Problem
+    workspace: str = ""  # if given, it matters only where the kernel uses this array, or the system's workspace
+
+
 class Table(NamedTuple):
     """Facts about a launch that its front end wants shown as they are."""
 
@@ -89,6 +96,7 @@ class Launch:
     # Plain arguments that were copied from one memory: for each such memory, their offsets in it by array.
     overlaps: tuple[Mapping[int, int], ...] = ()
     flags_left: tuple[LeftFlag, ...] = ()
+    cautions: tuple[Caution, ...] = ()
 
     @cached_property
     def cores(self) -> tuple[Core, ...]:

@@ -83,8 +83,9 @@ def test_an_overrun_within_the_allocators_spare_bytes_is_a_warning(mixed, mode, 
 
 
 def test_a_workspace_with_no_room_for_the_system_draws_a_warning(mixed):
-    with pytest.warns(UserWarning, match="GetLibApiWorkSpaceSize"):
-        mixed.launch(PARTS, None, 4, attrs={"count": 0, "mode": "small"})
+    run = mixed.launch(PARTS, None, 4, attrs={"count": 0, "mode": "small"})
+    (found,) = (found for found in run.findings if found.kind == "host")
+    assert found.severity == "warning" and "GetLibApiWorkSpaceSize" in found.help
 
 
 @pytest.mark.parametrize(
@@ -192,10 +193,9 @@ def test_another_chip_and_a_key_with_no_branch_draw_warnings(tmp_path, capsys):
     host.write_text(host.read_text().replace("ascend910b", "ascend310b"))
     reading = 'printf("%g", *context->GetInputTensor(0)->GetData<float>()); context->SetBlockDim('
     host.write_text(host.read_text().replace("context->SetBlockDim(", reading))
-    with pytest.warns(UserWarning, match="is for ascend310b"):
-        operator = npuviz.load_operator(folder)
-    with pytest.warns(UserWarning, match="sets the key 3, but .* tests only for 1 and 2"):
-        operator.launch(X)
+    chip, key = (found for found in npuviz.load_operator(folder).launch(X).findings if found.kind == "host")
+    assert chip.severity == key.severity == "warning" and "is for ascend310b" in chip.message
+    assert re.search("sets the key 3, but .* tests only for 1 and 2", key.message)
     assert capsys.readouterr().out == "-1"
 
 

@@ -1,16 +1,17 @@
 """Settles the type and the shape of each operand, from the OpDef and the project's own inference."""
 
-import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from npuviz.hosts.operators import operands, rows, vendor_types
+from npuviz.hosts.operators.cautions import caution
 from npuviz.hosts.operators.definition import Definition, Operand
 from npuviz.hosts.operators.host_program import HostProgram, Node, Tensor
 from npuviz.hosts.operators.operands import Item, Items
 from npuviz.hosts.operators.rows import Row
+from npuviz.record.launch import Caution
 from npuviz.util.errors import ArgumentError, HostError
 from npuviz.util.phrases import listed
 
@@ -21,6 +22,7 @@ class Inference:
     definition: Definition
     items: Items  # of inputs and outputs alike; `settle` fills in what they lack
     attributes: Sequence[bytes]
+    cautions: list[Caution] = field(default_factory=list)  # `settle` adds to them
 
     def settle(self) -> Row:
         row = self._row()
@@ -78,12 +80,11 @@ class Inference:
             if agreeing := [row for row in found if row.types[operand] == number]:
                 found = agreeing
             else:
-                warnings.warn(
+                message = (
                     f"the type inference of {self.definition.name} makes `{operand.name}` "
-                    f"{vendor_types.spoken(number)}, which its OpDef does not allow for these inputs; "
-                    "npuviz follows the OpDef",
-                    stacklevel=2,
+                    f"{vendor_types.spoken(number)}, which its OpDef does not allow for these inputs"
                 )
+                self.cautions.append(caution(message, "make the two agree; npuviz follows the OpDef"))
         return found
 
     def _settle_shapes(self, row: Row) -> None:

@@ -1,7 +1,6 @@
 """An operator's kernel, built for each combination of types and tiling key that is launched."""
 
-import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,9 +8,11 @@ from npuviz.frontends.cpp import operator_project, text
 from npuviz.frontends.cpp.build import Unit
 from npuviz.frontends.cpp.program import CppProgram
 from npuviz.hosts.operators import vendor_types
+from npuviz.hosts.operators.cautions import caution
 from npuviz.hosts.operators.definition import Definition, Operand
 from npuviz.hosts.operators.rows import Row
 from npuviz.hosts.operators.template_keys import Instance, TemplateKeys
+from npuviz.record.launch import Caution
 from npuviz.util.errors import CompileError
 from npuviz.util.phrases import listed
 
@@ -43,7 +44,6 @@ class Kernels:
     def get(self, row: Row, key: int) -> tuple[CppProgram, str | None]:
         """Give the program, whose parameters have the OpDef's names, and the core type if the key decides it."""
         instance = self._keys.instance(key) if self._keys else Instance({})
-        self._check_key(key)
         entry = self._function + (f"<{', '.join(instance.arguments.values())}>" if instance.arguments else "")
         macros = self._type_macros(row) | {operator_project.KEY: f"{key}UL"}
         if instance.tiling_struct:
@@ -65,13 +65,12 @@ class Kernels:
         # An operand that is called `nd`, say, must not hide FORMAT_ND.
         return {name: value for name, value in macros.items() if name not in operator_project.NUMBERS}
 
-    def _check_key(self, key: int) -> None:
+    def cautions(self, key: int) -> Iterator[Caution]:
         tested = [spelled.rstrip("uUlL") for spelled in operator_project.tiling_keys(self._unit.code)]
         if tested and all(map(str.isdecimal, tested)) and key not in map(int, tested):
-            warnings.warn(
-                f"the tiling function sets the key {key}, but `{self._function}` tests only for {listed(tested)}; "
-                "the vendor's build makes a kernel for those keys alone",
-                stacklevel=2,
+            yield caution(
+                f"the tiling function sets the key {key}, but `{self._function}` tests only for {listed(tested)}",
+                "the vendor's build makes a kernel for those keys alone, so set one of them, or test for this one too",
             )
 
     def _renamed(self, program: CppProgram) -> CppProgram:

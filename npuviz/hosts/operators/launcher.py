@@ -1,6 +1,5 @@
 """Builds an operator project, and makes ready its launches."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
@@ -13,11 +12,11 @@ from npuviz.api.arguments import SameAs
 from npuviz.api.device import DeviceArray
 from npuviz.api.kernel import Kernel
 from npuviz.api.launching import Call
-from npuviz.api.run import Run, record_of
+from npuviz.api.run import Run
 from npuviz.frontends.cpp.build import Unit
 from npuviz.frontends.cpp.compile_limits import CompileLimits
 from npuviz.frontends.cpp.program import PathLike, folders_of, macros_of, path_of
-from npuviz.hosts.operators import attributes, host_build, operands, tiling
+from npuviz.hosts.operators import attributes, cautions, host_build, operands, tiling
 from npuviz.hosts.operators.definition import Definition, Operand
 from npuviz.hosts.operators.host_program import HostProgram
 from npuviz.hosts.operators.inference import Inference
@@ -26,11 +25,9 @@ from npuviz.hosts.operators.operands import Item
 from npuviz.hosts.operators.project import MAX_SOURCE_BYTES, Project, choose
 from npuviz.hosts.operators.template_keys import TemplateKeys
 from npuviz.hosts.operators.tiling import Tiling
-from npuviz.isa.base import REQUESTS
 from npuviz.isa.dtypes import U8, U64, Array, DType
 from npuviz.targets import Target
 from npuviz.util.errors import ArgumentError, HostError
-from npuviz.util.phrases import listed
 
 # The vendor's own kernels are large, and `load_operator` has no options for these.
 _MAX_COMPILE_SECONDS, _MAX_COMPILE_BYTES = 300, 8 << 30
@@ -62,12 +59,6 @@ class Launcher:
         described = host.ask("definitions")
         name = choose(list(described["operators"]), name, project.folder)
         definition = Definition.read(name, described["operators"][name])
-        if not definition.is_for_our_chips:
-            warnings.warn(
-                f"{name} is for {listed(definition.chips)}, and npuviz runs it as on A2 or A3, "
-                "whose cores, buffers and instructions differ",
-                stacklevel=3,
-            )
 
         path, function = project.kernel(name, definition.kernel_function, definition.kernel_file)
         limits = CompileLimits(MAX_SOURCE_BYTES, _MAX_COMPILE_SECONDS, _MAX_COMPILE_BYTES)
@@ -104,10 +95,14 @@ class Launcher:
             arguments.append(_unwritten("the outputs' shapes", (computed, _WORDS_OF_A_SHAPE), U64))
         arguments += [_unwritten("the workspace", (tiled.own_workspace_bytes,), U8), np.frombuffer(tiled.data, U8)]
 
-        kernel = Kernel(program, Call((), {}, tables=tables, has_spare_bytes=True))
-        run = kernel.launch(*arguments, block_dim=tiled.block_dim, **{"core_type": core_type, **options})
-        _check_workspace(run, program.parameters[-2].name, tiled)
-        return run
+        amiss = (
+            *cautions.of_chip(definition),
+            *inference.cautions,
+            *self.kernels.cautions(tiled.key),
+            *cautions.of_workspace(tiled, program.parameters[-2].name),
+        )
+        kernel = Kernel(program, Call((), {}, tables=tables, has_spare_bytes=True, cautions=amiss))
+        return kernel.launch(*arguments, block_dim=tiled.block_dim, **{"core_type": core_type, **options})
 
     def _check_block_dim(self, block_dim: int) -> None:
         highest = self.host.target.max_block_dim
@@ -140,18 +135,3 @@ def _unwritten(what: str, shape: tuple[int, ...], dtype: DType) -> Array:
     if (size_bytes := prod(shape) * dtype.itemsize) > MAX_BYTES:
         raise ArgumentError(f"{what} would take {size_bytes:,} bytes, and a device has {MAX_BYTES >> 30} GiB")
     return np.broadcast_to(np.full(dtype.itemsize, UNWRITTEN, U8).view(dtype).reshape(()), shape)
-
-
-def _check_workspace(run: Run, name: str, tiled: Tiling) -> None:
-    """Speak up if the kernel used a workspace that has no room for the system's part."""
-    record = record_of(run)
-    if tiled.has_system_workspace or record.final_arrays is None:
-        return
-    index = [array.name for array in record.launch.arrays].index(name)
-    has_matmul_requests = any(REQUESTS in form.waits for form in record.forms[0])
-    if has_matmul_requests or (record.final_arrays[index] != UNWRITTEN).any():
-        warnings.warn(
-            f"the tiling function asks for a workspace of {tiled.workspace_bytes:,} bytes, and the kernel uses it; "
-            "on a device the kernel's part starts after 16 MiB for the system, so add `GetLibApiWorkSpaceSize()`",
-            stacklevel=4,
-        )
