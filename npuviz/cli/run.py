@@ -36,7 +36,7 @@ The host code runs with your rights. Only kernels run in the sandbox.
 
 Exit status: the program's, if that is not 0; else 1 if there is an error, 2 if something could not be run, and 0.
 """
-_OPTION_FOR = {"limit": "--max-steps", "core-type": "--core-type"}  # their help names the options of `launch`
+_OPTION_FOR = {"max_steps": "--max-steps", "core_type": "--core-type"}  # a finding's help names those of `launch`
 _TIMED_OUT = 124  # as for the command `timeout`
 
 
@@ -144,9 +144,9 @@ def _command(words: Sequence[str], switches: Sequence[str], arch: str, scratch: 
 
 def _finish(options: argparse.Namespace, report: "Report", program_status: int) -> int:
     print(f"npuviz: {report.summary()}", file=sys.stderr)
-    for kind in dict.fromkeys(cause.finding.kind for cause in report.causes.values()):
-        if kind in _OPTION_FOR:
-            print(f"npuviz: here, the option for a `{kind}` finding is {_OPTION_FOR[kind]}", file=sys.stderr)
+    for name, option in _OPTION_FOR.items():
+        if any(f"`{name}" in cause.finding.help for cause in report.causes.values()):
+            print(f"npuviz: here, the option for `{name}` is {option}", file=sys.stderr)
     if options.save and report.launches:
         print(f"npuviz: to step through them, run `npuviz view {options.save}`", file=sys.stderr)
     counts = report.counts

@@ -39,7 +39,14 @@ def hosting(device: Device) -> Iterator[Device]:
         state = state_of(device)
         server = stack.enter_context(closing(Server(Hosting(state, Report(host_findings=state.host_findings)))))
         stack.enter_context(_environment(toolkit.environment(server.path, state.target.name, (), os.environ)))
-        thread = threading.Thread(target=server.serve, daemon=True)
+
+        def serve() -> None:
+            try:
+                server.serve()
+            finally:
+                server.hang_up()
+
+        thread = threading.Thread(target=serve, daemon=True)
         thread.start()
         stack.callback(thread.join)
         stack.callback(server.stop)

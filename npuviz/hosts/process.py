@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import psutil  # type: ignore[import-untyped]
 
@@ -42,7 +42,10 @@ class Stop:
 
 def run(command: Sequence[str], environment: Mapping[str, str], server: Server) -> int:
     """Give the command's exit status, or minus the signal that ended it."""
-    with _ending_descendants():
+    with ExitStack() as stack:
+        # The hosts end first. One that outlived its connection would report that, and not why it was stopped.
+        stack.callback(server.hang_up)
+        stack.enter_context(_ending_descendants())
         try:
             process = subprocess.Popen(command, env=environment, preexec_fn=_die_with_parent)
         except OSError as error:

@@ -31,16 +31,14 @@ class Server:
         for own in (self._listener, self._stop_reader):
             self._selector.register(own, selectors.EVENT_READ)
 
-    def serve(self) -> None:
-        """Go on until `stop` is called. However this ends, no host is left waiting for a reply."""
-        try:
-            self._serve()
-        finally:
-            self._listener.close()
-            for host in list(self._hosts):
-                self._drop(host)
+    def hang_up(self) -> None:
+        """Leave no host waiting for a reply. Call it however `serve` ends."""
+        self._listener.close()
+        for host in list(self._hosts):
+            self._drop(host)
 
-    def _serve(self) -> None:
+    def serve(self) -> None:
+        """Go on until `stop` is called."""
         while True:
             ready = [key.fileobj for key, _ in self._selector.select()]
             for host in [host for host in self._hosts if host in ready]:

@@ -104,7 +104,7 @@ def test_what_goes_wrong_is_named(capfd, program, words, status, told):
 
 def test_a_launch_that_passes_its_limit_names_the_commands_own_option(capfd, program):
     status, out, err = npuviz_run(capfd, "--max-steps", "9", program)
-    assert status == 1 and "status 507014" in out and "`limit` finding is --max-steps" in err
+    assert status == 1 and "status 507014" in out and "`max_steps` is --max-steps" in err
     assert npuviz_run(capfd, "--max-steps", "99", program).status == 0
 
 
@@ -151,7 +151,8 @@ def test_an_interrupt_leaves_the_launches_so_far_and_no_process(program, words, 
             assert process.poll() is None
             time.sleep(0.05)
         process.send_signal(sent)
-        assert b"an interrupt" in process.communicate(timeout=120)[1] and process.returncode == 128 + sent
+        told = process.communicate(timeout=120)[1]
+    assert b"an interrupt" in told and b"device" not in told and process.returncode == 128 + sent
     assert is_gone("orphan.pid") and not npuviz.open_run("out/0000-scale.npuviz").findings
 
 
@@ -165,6 +166,7 @@ def test_an_interrupt_leaves_the_launches_so_far_and_no_process(program, words, 
         ('#include "acl/acl_op.h"\n', "main.cpp:1: npuviz does not model `acl/acl_op.h`"),
         ('extern "C" int rtKernelLaunch(); int main() { rtKernelLaunch(); }', "does not model `rtKernelLaunch`"),
         ('#include "kernel_operator.h"\nAscendC::SortConfig config;', "does not model `AscendC::SortConfig`"),
+        ("void Launch(int); int main() { Launch(1); }", "none of its files defines these:\n  Launch(int)\n"),
         ("int main() { retrun 0; }", "main.cpp:1:14: error: use of undeclared identifier 'retrun'"),
     ],
 )

@@ -84,6 +84,11 @@ def _explained() -> Iterator[None]:
             ) from None
         if re.search(r"'gtest/[^']*' file not found|cannot find -lgtest", output):
             raise SourceError("this program needs GoogleTest; on Debian or Ubuntu, install libgtest-dev") from None
+        if undefined := dict.fromkeys(re.findall(r"undefined reference to .(.*).$", output, re.MULTILINE)):
+            heading = "the host program did not build, because none of its files defines these:"
+            advice = "name every source file and library that its own build uses, and give that build's macros with -D"
+            names = [f"  {name}" for name in undefined][:_MAX_LINES]
+            raise CompileError("\n".join([heading, *names, advice])) from None
         lines = [line for line in output.splitlines() if not line.startswith("In file included from <built-in>")]
         raise CompileError("\n".join(["the host program did not build:", *lines[:_MAX_LINES]])) from None
 

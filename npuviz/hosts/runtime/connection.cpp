@@ -121,7 +121,9 @@ uint64_t connection_number() {
 
 Reply ask(const char* name, const Words& words, std::string_view payload) {
   const std::lock_guard lock(line());
-  const char* absent = "there is no device; start this program with `npuviz run`, or inside `npuviz.hosting`";
+  const char* absent = std::getenv("NPUVIZ_DEVICE")
+                           ? "the device has gone, because its `npuviz run` or `npuviz.hosting` has ended"
+                           : "there is no device; start this program with `npuviz run`, or inside `npuviz.hosting`";
   try {
     if (connect_if_needed()) {
       put_message(name, words, payload);

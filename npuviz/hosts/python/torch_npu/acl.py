@@ -19,8 +19,11 @@ for _name, _result, _parameters in (
 
 def check(status: int) -> None:
     if status:
-        reason = (library.aclGetRecentErrMsg() or b"").decode(errors="replace")
-        raise RuntimeError(f"ACL error {status}: {reason}")
+        raise RuntimeError(f"ACL error {status}: {last_reason()}")
+
+
+def last_reason() -> str:
+    return (library.aclGetRecentErrMsg() or b"").decode(errors="replace")
 
 
 def figure(name: str) -> int:

@@ -29,7 +29,8 @@ def address_of(storage: torch.UntypedStorage) -> int:
         release_unused(launches)
         spare_bytes = _ADDED_BYTES + -(len(host_bytes) + _ADDED_BYTES) % _ROUNDING_BYTES
         address = acl.library.npuvizMirror(host_bytes.start, len(host_bytes), spare_bytes, b"tensor", 0)
-        acl.check(not address)
+        if not address:
+            raise RuntimeError(f"a tensor could not be given an address on the device: {acl.last_reason()}")
         known = _mirrors[id(storage)] = _Mirror(storage, host_bytes, address, launches)
     known.asked_at = launches
     return known.address
