@@ -46,14 +46,29 @@ class Source(NamedTuple):
 Step: TypeAlias = tuple[int, int, Role]
 
 
-def advance_clocks(steps: Iterable[Step], lanes: int) -> Iterator[Clock]:
-    """Give what each step knows when it touches memory. Causes must come before their effects."""
-    nothing = (-1,) * lanes
-    known = [nothing] * lanes
-    heard = [-1] * lanes  # the issuing pipe's last instruction that each pipe has caught up with
-    issuer: dict[int, Clock] = {}
-    pending_sets: dict[Flag, deque[Clock]] = defaultdict(deque)
-    flips: list[tuple[int, Clock]] = []  # the last flip of each gate bit, in masks
+class Knowledge(NamedTuple):
+    """What a core's pipes know, part of the way through its program."""
+
+    known: list[Clock]  # by lane
+    heard: list[int]  # the issuing pipe's last instruction that each pipe has caught up with
+    issuer: dict[int, Clock]  # by position
+    pending_sets: dict[Flag, deque[Clock]]
+    flips: list[tuple[int, Clock]]  # the last flip of each gate bit, in masks
+
+    @classmethod
+    def none(cls, lanes: int) -> "Knowledge":
+        return cls([(-1,) * lanes] * lanes, [-1] * lanes, {}, defaultdict(deque), [])
+
+    def copy(self) -> "Knowledge":
+        """`issuer` grows with the program, so it is shared. Advancing a copy spoils the copies that are further on."""
+        pending_sets = defaultdict(deque, {flag: sets.copy() for flag, sets in self.pending_sets.items() if sets})
+        return Knowledge(self.known.copy(), self.heard.copy(), self.issuer, pending_sets, self.flips.copy())
+
+
+def advance_clocks(steps: Iterable[Step], knowledge: Knowledge) -> Iterator[Clock]:
+    """Give what each step knows when it touches memory, and add to `knowledge`. Causes must come before effects."""
+    known, heard, issuer, pending_sets, flips = knowledge
+    lanes = len(known)
     for at, after, (lane, waits, sets, barrier, gate) in steps:
         clock = known[lane]
         if after > heard[lane] and lane != ISSUER:
@@ -66,7 +81,7 @@ def advance_clocks(steps: Iterable[Step], lanes: int) -> Iterator[Clock]:
                 if mask & gate.mask:
                     clock = tuple(map(max, clock, flipped))
             if gate.flips:
-                flips = [(mask & ~gate.mask, flipped) for mask, flipped in flips if mask & ~gate.mask]
+                flips[:] = [(mask & ~gate.mask, flipped) for mask, flipped in flips if mask & ~gate.mask]
                 flips.append((gate.mask, (*clock[:lane], at, *clock[lane + 1 :])))
         if barrier == "core":
             clock = (at,) * lanes
@@ -93,9 +108,10 @@ class Program(NamedTuple):
     after: Array
     sources: Array
 
-    def steps(self) -> Iterator[tuple[int, int, int]]:
+    def steps(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, int, int]]:
         """Give each step's `at`, `after` and source."""
-        return zip(self.at.data, self.after.data, self.sources.data, strict=True)
+        part = slice(start, stop)
+        return zip(self.at[part].data, self.after[part].data, self.sources[part].data, strict=True)
 
 
 class Programs:
@@ -162,7 +178,6 @@ class Programs:
         roles = [source.role for source in self.sources]
         for program in self.distinct:
             steps = ((at, after, roles[source]) for at, after, source in program.steps())
-            clocks[program.rows] = np.fromiter(
-                chain.from_iterable(advance_clocks(steps, self.lanes)), np.int32, len(program.at) * self.lanes
-            ).reshape(-1, self.lanes)
+            entries = chain.from_iterable(advance_clocks(steps, Knowledge.none(self.lanes)))
+            clocks[program.rows] = np.fromiter(entries, np.int32, len(program.at) * self.lanes).reshape(-1, self.lanes)
         return clocks

@@ -5,39 +5,27 @@ the notes can be followed together.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, reduce
-from itertools import tee
-from operator import ge
-from typing import TypeAlias
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from npuviz.checks.advice import Advice, Advisor, set_of, wait_for
 from npuviz.checks.analysis import Analysis
-from npuviz.checks.clocks import ISSUER, POSTED, Program, Role, Source, advance_clocks
+from npuviz.checks.clocks import ISSUER, Role, Source
 from npuviz.checks.order import Subset
-from npuviz.isa.base import INNER_EVENT, NOWHERE, Flag, Frame
+from npuviz.checks.rehearsal import Budget, BySource, Failure, Rehearsal, Substitutes
+from npuviz.isa.base import INNER_EVENT, NOWHERE, Frame
 from npuviz.isa.dtypes import Array
 from npuviz.record.edits import PipeBarrier, Statement
 from npuviz.record.finding import Finding, Span, make, span_of
 
 _BUDGET_STEPS = 1_000_000  # for all the trials together; what is left untried gets no note
-_CHUNK_STEPS = 256
-
-Substitutes: TypeAlias = Mapping[int, tuple[Role, ...]]  # by source: what to issue in its place
-_UNKNOWN = (-1, -1)
 
 
 def notes(analysis: Analysis, advisor: Advisor) -> Iterator[Finding]:
     if analysis.footprints.complete and any(source.works for source in analysis.programs.sources):
         yield from _Trials(analysis, advisor).findings()
-
-
-def _listed(needs: Array) -> Iterator[list[int] | None]:
-    """Give each row, or None if it needs nothing. Most trials fail within a few steps, so convert little at a time."""
-    for start in range(0, len(needs), _CHUNK_STEPS):
-        yield from (need if max(need) >= 0 else None for need in needs[start : start + _CHUNK_STEPS].tolist())
 
 
 class _Trials:
@@ -47,24 +35,24 @@ class _Trials:
         self._sources = analysis.programs.sources
         self._works = self._record.works[: self._record.steps]
         self._roles: list[tuple[Role, ...]] = [(source.role,) for source in self._sources]
-        self._budget = _BUDGET_STEPS
-        self._needs = self._all_needs()
-        self._sources_of = [set(np.unique(program.sources).tolist()) for program in self._programs.distinct]
-        self._wanted: dict[int, Array] = {}
+        self._budget, needs = Budget(_BUDGET_STEPS), self._all_needs()
+        self._rehearsals: dict[int, list[Rehearsal]] = defaultdict(list)  # by source
+        for program in self._programs.distinct:
+            rehearsal = Rehearsal(program, self._roles, analysis.order.clocks, needs, self._budget)
+            for source in np.unique(program.sources).tolist():
+                self._rehearsals[source].append(rehearsal)
 
     def findings(self) -> Iterator[Finding]:
-        kept = []
+        kept, steps = [], BySource(self._programs.source, len(self._sources))
         for group in self._candidates():
-            is_member = np.zeros(len(self._sources), bool)
-            is_member[group] = True
-            rows = np.flatnonzero(is_member[self._programs.source])
+            rows = steps.of_all(group)
             if not len(rows) or self._is_for_other_launches(group, rows):
                 continue
-            broken = self._try({number: (Role(self._sources[number].role.lane),) for number in group})
-            if not broken:
+            failure = self._try({number: (Role(self._sources[number].role.lane),) for number in group})
+            if failure is None:
                 yield self._idle(group, rows)
-            elif self._sources[group[0]].role.barrier == "core" and broken != _UNKNOWN:
-                kept.append((group, rows, broken))
+            elif self._sources[group[0]].role.barrier == "core" and failure.lanes:
+                kept.append((group, rows, failure.lanes))
         for group, rows, (source, target) in kept:
             yield from self._lighter(group, rows, source, target)
 
@@ -115,7 +103,7 @@ class _Trials:
                 group_of.update(dict.fromkeys(other, one))
         # Sync that is part of a larger instruction is not the user's to remove.
         plain = {op for op, seen in shapes.items() if len(seen) == 1 and None not in seen}
-        groups = {min(group): sorted(group) for group in group_of.values()}.values()
+        groups = map(sorted, {id(group): group for group in group_of.values()}.values())
         chosen = [group for group in groups if all(self._sources[number].op in plain for number in group)]
         # Of two that do the same job, drop the dearer, or else the later.
         return sorted(chosen, key=lambda group: (self._sources[group[0]].role.barrier != "core", -group[0]))
@@ -148,39 +136,18 @@ class _Trials:
         # A primed loop that did not come round to its first buffer again.
         return not (after_work & (last[record.core[waits], lane[waits]] > record.issued[waits])).any()
 
-    def _try(self, substitutes: Substitutes) -> tuple[int, int] | None:
-        """Keep them if all stays ordered. If not, give the first lane that another pipe no longer waits for."""
-        roles = [substitutes.get(number, own) for number, own in enumerate(self._roles)]
-        for number, program in enumerate(self._programs.distinct):
-            if not substitutes.keys().isdisjoint(self._sources_of[number]) and (
-                broken := self._run(number, program, roles)
-            ):
-                return broken
-        self._roles = roles
-        return None
-
-    def _run(self, number: int, program: Program, roles: Sequence[tuple[Role, ...]]) -> tuple[int, int] | None:
-        if number not in self._wanted:
-            self._wanted[number] = reduce(np.maximum, (self._needs[rows] for rows in program.rows))
-        steps, copy = tee(
-            ((at, after, role), need)
-            for (at, after, source), need in zip(program.steps(), _listed(self._wanted[number]), strict=True)
-            for role in roles[source]
-        )
-        taken: dict[Flag, tuple[int, int]] = {}
-        clocks = advance_clocks((step for step, _ in copy), self._programs.lanes)
-        for ((at, _, role), wanted), clock in zip(steps, clocks, strict=True):
-            self._budget -= 1
-            if self._budget < 0:
-                return _UNKNOWN
-            if wanted and not all(map(ge, clock, wanted)):
-                lane = next(lane for lane, known in enumerate(clock) if known < wanted[lane])
-                return ISSUER if lane == len(clock) + POSTED else lane, role.lane
-            for flag in role.waits:
-                taken[flag] = role.lane, at
-            for flag in role.sets:
-                if flag in taken and flag.event != INNER_EVENT and clock[taken[flag][0]] < taken[flag][1]:
-                    return _UNKNOWN
+    def _try(self, substitutes: Substitutes) -> Failure | None:
+        """Keep them if all stays ordered."""
+        if self._budget.steps < 0:
+            return Failure()
+        rehearsals = dict.fromkeys(rehearsal for number in substitutes for rehearsal in self._rehearsals[number])
+        for rehearsal in rehearsals:
+            if failure := rehearsal.failure(substitutes):
+                return failure
+        for number, roles in substitutes.items():
+            self._roles[number] = roles
+        for rehearsal in rehearsals:
+            rehearsal.keep(substitutes)
         return None
 
     def _spans(self, rows: Array, label: str) -> list[Span]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from npuviz.isa.base import Frame, Severity, Stack
@@ -175,8 +176,13 @@ def _underline(code: str, op: str) -> str:
 
 
 def source_line(sources: Mapping[str, str], file: str, line: int) -> str:
-    lines = sources.get(file, "").split("\n")
+    lines = _lines(sources.get(file, ""))
     return lines[line - 1] if 0 < line <= len(lines) else ""
+
+
+@lru_cache(maxsize=16)
+def _lines(source: str) -> list[str]:
+    return source.split("\n")
 
 
 def cores_text(cores: Sequence[int]) -> str:

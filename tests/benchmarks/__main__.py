@@ -12,7 +12,7 @@ def main():
     import numpy as np
     from support.lab import CHROMIUM
 
-    from benchmarks import clicks, launches, long_runs, repeated
+    from benchmarks import clicks, launches, long_runs, repeated, unrolled
 
     memory_lines = []
 
@@ -22,6 +22,7 @@ def main():
             yield from rows
 
     parts = {"gemm": launches.gemm, "add": launches.stream_add, "edit": launches.edit, "seek": seeks}
+    parts["unrolled"] = unrolled.rows
     parts["click"] = clicks.rows if CHROMIUM else lambda: ["| Click to paint: Chromium was not found | | | | |"]
     parts["repeat"] = tuple  # it has a table of its own
     if unknown := set(sys.argv[1:]) - set(parts):
