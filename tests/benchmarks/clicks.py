@@ -1,4 +1,4 @@
-"""From a click to the end of the frame that shows its effect, by the page's own clock."""
+"""From a click to the end of the frame that shows its effect, by the page's own clock, with the window filled."""
 
 import tempfile
 from pathlib import Path
@@ -10,7 +10,7 @@ from support.lab import running_lab
 from benchmarks import workloads
 from benchmarks.measuring import Row
 
-_CLICKS = 21
+_ROUNDS, _CLICKS = 3, 7
 _BARE = """
 import ipywidgets
 button, label = ipywidgets.Button(description="Bare"), ipywidgets.Label("0")
@@ -37,9 +37,22 @@ _CLICK_TO_PAINT = """async (button, shown) => {
 }"""
 
 
-def _click_to_paint(button, shown):
-    handle = shown.element_handle()
-    return median(button.evaluate(_CLICK_TO_PAINT, handle) for _ in range(_CLICKS))
+def _clicks(holder, label, shown):
+    button, handle = holder.get_by_role("button", name=label, exact=True), holder.locator(shown).element_handle()
+    return [button.evaluate(_CLICK_TO_PAINT, handle) for _ in range(_CLICKS)]
+
+
+def _seconds(book):
+    """The buttons take turns, so that a change in the machine's load falls on them all."""
+    bare, _, debugger = book.run(0), book.run(1), book.debugger(1)
+    seconds = {label: [] for label in ("Bare", "Step", "Back", "over ▸")}
+    for _ in range(_ROUNDS):
+        seconds["Bare"] += _clicks(bare, "Bare", ".widget-label")
+        debugger.get_by_title("Fill the window").click()
+        for label in list(seconds)[1:]:
+            seconds[label] += _clicks(debugger, label, ".npuviz-board")
+        book.page.keyboard.press("Escape")
+    return {label.split()[0].title(): median(times) for label, times in seconds.items()}
 
 
 def rows():
@@ -47,12 +60,7 @@ def rows():
     with tempfile.TemporaryDirectory() as home, running_lab(Path(home)) as lab:
         for name, workload in runs.items():
             cell = _DEBUGGER.format(tests=str(ROOT / "tests"), workload=workload)
-            with lab.notebook(_BARE, cell, size=(1000, 1200)) as book:
-                bare = book.run(0)
-                baseline = _click_to_paint(bare.get_by_role("button", name="Bare"), bare.locator(".widget-label"))
-                book.run(1)
-                debugger = book.debugger(1)
-                for label in ("Step", "Back"):
-                    button = debugger.get_by_role("button", name=label, exact=False).first
-                    seconds = _click_to_paint(button, debugger.locator(".npuviz-board"))
-                    yield Row(f"Click to paint, {label}: {name}", seconds, "a bare button", baseline, 3)
+            with lab.notebook(_BARE, cell, size=(1920, 1080)) as book:
+                seconds = _seconds(book)
+            for label in list(seconds)[1:]:
+                yield Row(f"Click to paint, {label}: {name}", seconds[label], "a bare button", seconds["Bare"], 3)

@@ -29,7 +29,9 @@ def test_clicking_through_the_debugger(lab):
         expect(debugger.locator(".npuviz-line.npuviz-waits")).to_contain_text("wait_flag(PIPE_V, PIPE_MTE3, s)")
         expect(debugger.locator(".npuviz-source-arrows path")).to_have_count(1)
         expect(debugger.locator(".npuviz-turns")).to_contain_text("ping: in usepong: filling")
-        assert debugger.locator(".npuviz-flows").evaluate("layer => layer.getAnimations({subtree: true}).length") == 3
+        expect(debugger.locator(".npuviz-packets")).to_have_count(3)
+        offset = debugger.locator(".npuviz-packets").first.evaluate("line => getComputedStyle(line).strokeDashoffset")
+        expect(debugger.locator(".npuviz-packets").first).not_to_have_css("stroke-dashoffset", offset)
         assert debugger.bounding_box() == box
 
         debugger.get_by_role("button", name="xs[0]").click()

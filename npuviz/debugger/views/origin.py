@@ -40,7 +40,7 @@ def _named(files: list[str]) -> str:
 def _changed_note(files: list[str], drops_edits: bool) -> Data:
     text = (
         f"{_named(files)} {'has' if len(files) == 1 else 'have'} changed on disk, and this run is of the old text. "
-        "Call `kernel.reload()` and launch again, or:"
+        "Call `kernel.reload()` and launch again."
     )
     label = "Reload and run" + ", dropping the edits" * drops_edits
     return {"text": text, "action": {"label": label, "command": "RunFromDisk", "doing": "Building and running…"}}

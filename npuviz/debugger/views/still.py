@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from html import escape
 
 from npuviz.debugger.focus import Focus
-from npuviz.debugger.views import findings, memory, palette, sentence, source, svg, tiling, timeline
+from npuviz.debugger.views import findings, memory, origin, palette, sentence, source, svg, tiling, timeline
 from npuviz.debugger.views.pipes import Data
 from npuviz.util.paths import short_name
 from npuviz.util.phrases import counted
@@ -25,7 +25,9 @@ def summary(focus: Focus) -> str:
 def text(focus: Focus) -> str:
     more = len(focus.findings) - _MAX_FINDINGS
     rest = [f"... and {more} more in run.findings"] if more > 0 else []
-    return "\n\n".join([f"{summary(focus)}\n{sentence.text(focus)}", *map(str, focus.findings[:_MAX_FINDINGS]), *rest])
+    notes = [note["text"] for note in origin.origin(focus).get("notes", ())]
+    opening = "\n".join([summary(focus), *notes, sentence.text(focus)])
+    return "\n\n".join([opening, *map(str, focus.findings[:_MAX_FINDINGS]), *rest])
 
 
 def prose(words: str) -> str:

@@ -48,8 +48,8 @@ function readTheme(element) {
     Object.assign(pen, { fillStyle: style.getPropertyValue(name) || fallback }).fillRect(0, 0, 1, 1);
     return `rgb(${pen.getImageData(0, 0, 1, 1).data.slice(0, 3)})`;
   };
-  const highlight = document.body.dataset.jpThemeLight === "false" ? "#4d4420" : "#fff3bf";
-  return { ink: colour("--ink", "#000"), dim: colour("--dim", "#666"), paper: colour("--paper", "#fff"), highlight };
+  const [highlight, veil] = document.body.dataset.jpThemeLight === "false" ? ["#4d4420", "#282828e6"] : ["#fff3bf", "#d8d8d8d0"];
+  return { ink: colour("--ink", "#000"), dim: colour("--dim", "#666"), paper: colour("--paper", "#fff"), highlight, veil };
 }
 
 function render({ model, el }) {
@@ -170,6 +170,7 @@ function render({ model, el }) {
   const listeners = [...new Set([...traits, "status"])].map((name) => [`change:${name}`, () => invalidate(name)]);
   for (const listener of listeners) model.on(...listener);
   const sizes = new ResizeObserver(() => {
+    if (!board.offsetHeight) fill?.leave(); // its notebook has been hidden
     if (!board.isConnected) return;
     if (!hasKeys) {
       listenForKeys(root(), act, ownKeys, stop.signal);

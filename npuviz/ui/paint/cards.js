@@ -1,6 +1,6 @@
 // The address map, and the tiles as cards: one row per role, with ping beside pong.
 import { chip, count, make, svg, tint } from "./dom.js";
-import { flowShapes } from "./flows.js";
+import { flowShapes, moveDashes } from "./flows.js";
 import { drawThumbnail } from "./shades.js";
 
 const DOINGS = { fills: "filling", reads: "in use", computes: "in use", drains: "draining" };
@@ -141,13 +141,14 @@ export function cardsPanel(context) {
           : [inQueue ? "" : rest]),
       );
     if (card.inQueue.textContent !== inQueue) card.inQueue.textContent = inQueue;
-    card.wipe.style.width = user?.state === "write" ? `${Math.max(4, 100 * user.progress)}%` : "0";
+    card.wipe.style.scale = `${user?.state === "write" ? Math.max(0.04, user.progress) : 0} 1`;
     if (user) tint(card.element, context, user.pipe);
     ticks.get(key)?.style.setProperty("background", user ? context.pipe(user.pipe)[0] : "");
-    if (card.shades !== picture.shades) drawThumbnail(card.canvas, picture);
+    const veil = ["free", "write"].includes(user?.state ?? rest) && context.theme().veil;
+    if (card.shades !== picture.shades || card.veil !== veil) drawThumbnail(card.canvas, picture, veil);
     if (card.fill < fill && fill === frame.last && !matchMedia("(prefers-reduced-motion: reduce)").matches)
       card.canvas.animate({ clipPath: ["inset(0 100% 0 0)", "inset(0)"] }, 300);
-    Object.assign(card, { shades: picture.shades, fill });
+    Object.assign(card, { shades: picture.shades, veil, fill });
   }
 
   function paint({ cards: frame }) {
@@ -183,9 +184,10 @@ export function cardsPanel(context) {
 
   return {
     element,
+    remove: moveDashes(layer),
     painters: [
       [["slots"], paintSlots],
-      [["slots", "cards", "size"], paint],
+      [["slots", "cards", "size", "theme"], paint],
     ],
   };
 }

@@ -1,5 +1,6 @@
 // The chip: buffers as boxes and pipes as arrows, which light up while they move data.
 import { arrowhead, make, svg } from "./dom.js";
+import { moveDashes } from "./flows.js";
 
 const GLOBAL_MEMORY = [8, 4, 76, 242];
 
@@ -87,5 +88,5 @@ export function chipPanel(context) {
     }
   }
 
-  return { element, painters: [[["diagram", "lights", "theme"], paint]] };
+  return { element, painters: [[["diagram", "lights", "theme"], paint]], remove: moveDashes(sheet) };
 }

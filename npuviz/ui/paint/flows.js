@@ -61,6 +61,17 @@ function downwards(from, to) {
   ];
 }
 
+// Gives a function that stops it. A CSS animation would wake the page for every frame, and delay each step.
+export function moveDashes(layer) {
+  let offset = 0;
+  const timer = setInterval(() => {
+    if (!layer.querySelector(".npuviz-packets") || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+    offset = (offset - 2) % 10;
+    layer.setAttribute("stroke-dashoffset", offset);
+  }, 100);
+  return () => clearInterval(timer);
+}
+
 export function flowShapes(container, context, flows) {
   return flows.flatMap(({ from, to, pipe, onChip }) => {
     const points = (onChip ? downwards : sideways)(boxWithin(from, container), boxWithin(to, container));

@@ -25,9 +25,12 @@ export function pixelsOf(shades) {
   return new Uint32Array(shades).map((shade) => RGBA[shade]);
 }
 
-export function drawThumbnail(canvas, { rows, cols, shades }) {
+// With a `veil`, a translucent colour, the values are faint. A CSS filter would do that again for every frame.
+export function drawThumbnail(canvas, { rows, cols, shades }, veil) {
   [canvas.width, canvas.height] = [cols, rows];
   if (!rows || !cols) return;
   const pixels = new Uint8ClampedArray(pixelsOf(bytesOf(shades)).buffer);
-  canvas.getContext("2d").putImageData(new ImageData(pixels, cols, rows), 0, 0);
+  const pen = canvas.getContext("2d");
+  pen.putImageData(new ImageData(pixels, cols, rows), 0, 0);
+  if (veil) Object.assign(pen, { globalCompositeOperation: "source-atop", fillStyle: veil }).fillRect(0, 0, cols, rows);
 }
