@@ -1,4 +1,4 @@
-"""Remakes the manual's screenshots in a real JupyterLab. Name `overview`, `launches` or `tutorial` for only those."""
+"""Remakes the manual's screenshots in a real JupyterLab. Name some of `parts`, below, for only those."""
 
 import io
 import re
@@ -18,9 +18,9 @@ rng = np.random.default_rng(0)
 x, y = rng.standard_normal((2, 20 * 4 * 4096)).astype("float16")
 a, b = rng.standard_normal((2, 768, 768)).astype("float16")
 add, queues, gemm = (npuviz.load(examples.path(name)) for name in ("pingpong_add", "queue_add", "double_buffered_gemm"))
-def after(run, steps):
+def after(run, steps, core=3):
     for _ in range(steps):
-        run.step(core=3)
+        run.step(core=core)
     return run
 """
 LAUNCHES = """
@@ -32,6 +32,12 @@ x, y, z = map(device.array, (x, y, x * 0))
 for blocks in (20, 10, 4):
     queues.launch(x, y, z, x.size, block_dim=blocks)
     accumulate.launch(x, z, y, x.size, block_dim=blocks)
+"""
+ATTENTION = """
+q, k, v = rng.standard_normal((3, 192, 64)).astype("float16")
+written = [np.zeros((192, 64), dtype) for dtype in ("float32", "float32", "float16", "float32")]
+def attend(path):
+    return npuviz.load(path).launch(q, k, v, *written, 192, block_dim=3)
 """
 OVERVIEWS = {
     "debugger": ("Light", "after(add.launch(x, y, x * 0, x.size, block_dim=20), 35)"),
@@ -78,6 +84,16 @@ def launches(lab):
         book.run(1)
         book.debugger(1)
         save(book.cell(1).locator(".jp-OutputArea-output").last, "launches")
+
+
+def workbench(lab):
+    with lab.notebook(
+        SETUP + ATTENTION, "after(attend(examples.path('flash_attention')), 60, core=1)", size=(1280, 800)
+    ) as book:
+        book.run(0)
+        book.run(1)
+        book.debugger(1).get_by_title("Fill the window").click()
+        save(book.debugger(1), "filled")
 
 
 def step_between(debugger, start, end):
@@ -129,7 +145,7 @@ def tutorial(lab):
 
 if __name__ == "__main__":
     # The overview comes last, because it leaves the theme dark.
-    parts = {"tutorial": tutorial, "launches": launches, "overview": overview}
+    parts = {"tutorial": tutorial, "launches": launches, "workbench": workbench, "overview": overview}
     with tempfile.TemporaryDirectory() as home, running_lab(Path(home)) as lab:
         for name in sys.argv[1:] or parts:
             parts[name](lab)

@@ -26,14 +26,18 @@ PANELS = {
 
 
 class Screen:
-    """Several screens may share a debugger. Each shows the errors of its own commands."""
+    """Several screens may share a debugger. Each shows the errors of its own commands.
 
-    def __init__(self, debugger: Debugger, panel: str) -> None:
+    Only one in a notebook may build the kernel again or write its files.
+    """
+
+    def __init__(self, debugger: Debugger, panel: str, *, is_in_notebook: bool = False) -> None:
         if not isinstance(panel, str) or panel not in PANELS:
             raise ArgumentError(f"there is no panel {panel!r}; the panels are {', '.join(map(repr, PANELS))}")
         self.debugger = debugger
         self.panes = PANELS[panel]
         self.has_toolbar = "sentence" in self.panes
+        self._is_in_notebook = is_in_notebook
         self._command = self._error = ""  # its last, and why that failed
         self._sent: dict[str, Data] = {}
 
@@ -49,7 +53,10 @@ class Screen:
             return
         try:
             self._command, self._error = name, ""
-            debugger.apply(commands.parse(name, arguments))
+            command = commands.parse(name, arguments)
+            if command.needs_notebook and not self._is_in_notebook:
+                raise ArgumentError("a kernel can be edited or repaired only in a notebook")
+            debugger.apply(command)
         except Exception as error:  # there is no caller to raise it to
             self.refuse(name, _words(error))
 
@@ -78,7 +85,8 @@ class Screen:
             open_tabs = {self.debugger.focus.tab} if self._sent else {self.debugger.focus.tab, "pipes"}
             closed = {pane for tab, inside in _TABS.items() if tab not in open_tabs for pane in inside}
             panes = [pane for pane in panes if pane not in closed]
-        return ["origin", *(("heading", "toolbar") if self.has_toolbar else ()), *pieces_of(panes)]
+        around = ["origin"] * self._is_in_notebook + ["heading", "toolbar"] * self.has_toolbar
+        return [*around, *pieces_of(panes)]
 
 
 def _words(error: Exception) -> str:

@@ -38,7 +38,7 @@ class Session:
     """A screen that follows the debugger from run to run, as a notebook's does."""
 
     def __init__(self, run):
-        self.screen = Screen(run._debugger, "all")
+        self.screen = Screen(run._debugger, "all", is_in_notebook=True)
         self.turn_to(run._debugger)
 
     def turn_to(self, debugger):

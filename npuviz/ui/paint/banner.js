@@ -11,7 +11,7 @@ export function bannerPanel(context) {
     const press =
       offersActions &&
       action &&
-      button("npuviz-small npuviz-needs-notebook", action.label, "", () => context.ask(action.doing, action.command));
+      button("npuviz-small", action.label, "", () => context.ask(action.doing, action.command));
     return make("div", "npuviz-remark", make("span", "", ...prose(text)), press);
   }
 

@@ -48,8 +48,15 @@ function readTheme(element) {
     Object.assign(pen, { fillStyle: style.getPropertyValue(name) || fallback }).fillRect(0, 0, 1, 1);
     return `rgb(${pen.getImageData(0, 0, 1, 1).data.slice(0, 3)})`;
   };
-  const [highlight, veil] = document.body.dataset.jpThemeLight === "false" ? ["#4d4420", "#282828e6"] : ["#fff3bf", "#d8d8d8d0"];
-  return { ink: colour("--ink", "#000"), dim: colour("--dim", "#666"), paper: colour("--paper", "#fff"), highlight, veil };
+  const [highlight, veil] =
+    document.body.dataset.jpThemeLight === "false" ? ["#4d4420", "#282828e6"] : ["#fff3bf", "#d8d8d8d0"];
+  return {
+    ink: colour("--ink", "#000"),
+    dim: colour("--dim", "#666"),
+    paper: colour("--paper", "#fff"),
+    highlight,
+    veil,
+  };
 }
 
 function render({ model, el }) {

@@ -25,7 +25,7 @@ export function findingsPanel(context) {
   function paint({ findings: { open, tally, findings, offers_fix: offersFix } }) {
     const fix =
       offersFix &&
-      button("npuviz-small npuviz-fix npuviz-needs-notebook", "Fix", "Look for a repair, and prove it by a run", () =>
+      button("npuviz-small npuviz-fix", "Fix", "Look for a repair, and prove it by a run", () =>
         context.ask("Looking for a repair…", "FindRepair"),
       );
     const close =

@@ -45,7 +45,7 @@ export function sourcePanel(context) {
     paintMatches();
   });
   const editor = editorPane(context, stopEditing);
-  const edit = button("npuviz-small npuviz-needs-notebook", "Edit", "Edit the source, and run it again", startEditing);
+  const edit = button("npuviz-small", "Edit", "Edit the source, and run it again", startEditing);
   const element = make(
     "section",
     "npuviz-source",

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from npuviz.debugger.commands import BY_NAME
 from npuviz.debugger.commands.breakpoints import AddBreakpoint
 from npuviz.debugger.debugger import Debugger
 from npuviz.debugger.launch_list import LaunchList
@@ -69,8 +68,6 @@ class Server(ThreadingHTTPServer):
             elif self._screen and action == AddBreakpoint.__name__ and any(arguments[3:]):
                 # A condition is Python, and nothing that comes over a socket is run.
                 self._screen.refuse(action, "a breakpoint can have a condition only in a notebook")
-            elif self._screen and action in BY_NAME and BY_NAME[action].needs_notebook:
-                self._screen.refuse(action, "a kernel can be edited or repaired only in a notebook")
             elif self._screen and action != "open":
                 self._screen.receive(action, arguments, seen)
             if self._screen:

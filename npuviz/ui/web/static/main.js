@@ -22,7 +22,7 @@ const model = {
   off: (event, listener) => listeners.get(event)?.delete(listener),
   send(message) {
     if (message.action === "bokeh") emit("msg:custom", message, [embedded("bokeh")]);
-    else if (!["painted", "look"].includes(message.action)) carry(message);
+    else if (message.action !== "painted") carry(message);
   },
 };
 
