@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from npuviz.api.address_space import AddressSpace
 from npuviz.api.launch_history import Again, LaunchHistory
 from npuviz.api.run import Run, record_of
+from npuviz.checks.precedents import Precedents
 from npuviz.formats.summaries import FindingSummary
 from npuviz.isa.base import USERS_ORIGINS
 from npuviz.isa.dtypes import DType
@@ -19,6 +20,7 @@ class DeviceState:
     target: Target
     memory: AddressSpace = field(default_factory=AddressSpace)
     launches: LaunchHistory = field(default_factory=LaunchHistory)
+    precedents: Precedents = field(default_factory=Precedents)
     flags_left: tuple[LeftFlag, ...] = ()
     host_findings: list[FindingSummary] = field(default_factory=list)
 

@@ -111,6 +111,8 @@ def launch(kernel: KernelProgram, call: Call, options: Options) -> Run:
         except NeedsAllocation as reached:
             memory.follow(reached.pointer, [value for value in values if isinstance(value, bytes)])
     if memory.device:
+        if (findings := memory.device.precedents.findings(record_of(run))) is not None:
+            run = Run(record_of(run), findings)
         if (final := record_of(run).final_arrays) is not None:
             memory.write_back(final)
         is_repeatable = kernel.is_pure and not record_of(run).cut_short

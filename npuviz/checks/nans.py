@@ -39,7 +39,7 @@ class _Maker(NamedTuple):
 def made_from_finite(record: Record) -> Iterator[Finding]:
     """Report the first NaN that is stored and stays."""
     with np.errstate(all="ignore"):
-        spoiled = _arrays_with_nan(record)
+        spoiled = arrays_with_nan(record)
         found = _Replay(record, spoiled).first_stored() if spoiled else None
     if found:
         maker, store, array = found
@@ -52,7 +52,7 @@ def made_from_finite(record: Record) -> Iterator[Finding]:
         yield make(record, "nan", "warning", message, _HELP, spans, [int(record.core[maker.step])])
 
 
-def _arrays_with_nan(record: Record) -> dict[int, DType]:
+def arrays_with_nan(record: Record) -> dict[int, DType]:
     """Give the arrays that were stored to and end with a NaN, and the type in which they do."""
     if record.final_arrays is None:
         return {}
