@@ -122,7 +122,8 @@ VIEW = Struct(View, name=TEXT, array=COUNT, offset_bytes=COUNT, dtype=DTYPE, sha
 SAMPLE = Struct(Sample, blocks=many(COUNT), grid_size=_ABOVE_ZERO)
 LAUNCH = Struct(
     Launch,
-    {"language": Language(), "overlaps": (), "flags_left": ()},  # only the checks ask these, and findings are saved
+    # Only the checks ask these, and findings are saved.
+    {"language": Language(), "overlaps": (), "flags_left": (), "cautions": ()},
     name=TEXT,
     target=TARGET.codec,
     core_type=TEXT,
