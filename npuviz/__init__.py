@@ -8,6 +8,7 @@ from npuviz.api.kernel import Interrupted, Kernel, kernel, load
 from npuviz.api.msprof_profile import LoadedProfile, load_profile
 from npuviz.api.profile import Profile, side_by_side
 from npuviz.api.pypto_runtime import Runtime
+from npuviz.api.repair import Repair
 from npuviz.api.run import Run, open_run
 from npuviz.api.sweeps import plot_sweep, sweep
 from npuviz.api.witness import Witness
@@ -33,6 +34,7 @@ __all__ = [
     "LoadedProfile",
     "Operator",
     "Profile",
+    "Repair",
     "Run",
     "Runtime",
     "SourceError",

@@ -13,6 +13,7 @@ from npuviz.api.breakpoints import Breakpoint, Stop
 from npuviz.api.comparison import Comparison
 from npuviz.api.profile import Profile
 from npuviz.api.provenance import Provenance
+from npuviz.checks.repairing import repaired
 from npuviz.debugger import breakpoints, stops
 from npuviz.debugger.commands.questions import ShowWrongStore
 from npuviz.debugger.debugger import Debugger
@@ -31,6 +32,7 @@ from npuviz.util.errors import ArgumentError
 from npuviz.util.numbers import whole_number
 
 if TYPE_CHECKING:
+    from npuviz.api.repair import Repair
     from npuviz.ui.jupyter.panel import Panel
 
 
@@ -80,6 +82,15 @@ class Run:
     def tables(self) -> Mapping[str, xr.DataArray]:
         """What a runtime or a driver set up for the launch, by title: text over (row, column)."""
         return {table.title: labelled.table(table) for table in self._record.launch.tables}
+
+    def repair(self, *, tidy: bool = False) -> "Repair":
+        """Make the findings' edits on a copy of the source, and prove them by launching it with the same arguments.
+
+        No file is written. With `tidy`, sync that orders nothing goes too, and barriers on all pipes are narrowed.
+        """
+        from npuviz.api.repair import Repair  # which has a run of its own
+
+        return Repair(self, repaired(self._record, self.findings, tidy=bool(tidy)))
 
     def profile(self) -> Profile:
         """Say where the time goes: by pipe, core and line, along the critical path, and in one sentence."""

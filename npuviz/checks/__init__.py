@@ -20,10 +20,12 @@ from npuviz.checks import (
 )
 from npuviz.checks.advice import Advisor
 from npuviz.checks.analysis import Analysis
+from npuviz.checks.folding import folded
+from npuviz.checks.planning.planner import Cures
 from npuviz.checks.races import Races
 from npuviz.checks.silencing import with_comments_applied
 from npuviz.isa.base import SEVERITIES
-from npuviz.record.finding import Findings, make
+from npuviz.record.finding import Finding, Findings, make
 from npuviz.record.steps import Record
 
 
@@ -46,12 +48,8 @@ def _check(record: Record) -> Findings:
         *bounds.out_of_bounds(record),
         *allocations.overruns(record),
         *layout_mismatch.misreads(record),
-        *deadlock.deadlocks(record, advisor),
-        *flags.carried_over(analysis, advisor),
-        *races.findings,
+        *_faults_of_order(analysis, advisor, races),
         *data_cache.faults(analysis, advisor),
-        *hidden_flags.with_collisions(record, advisor, flags.overflows(analysis, advisor, races.fixes)),
-        *flags.leaks(analysis, advisor, races.fixes),
         *unit_flags.left_raised(record),
         *wraps.inside_arrays(record),
         *reported.empty_kernel(record),
@@ -73,3 +71,15 @@ def _check(record: Record) -> Findings:
         findings += allocations.overwritten(analysis.programs)
         findings += unneeded.notes(analysis, advisor) if has_sync_statements else ()
     return Findings(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)))
+
+
+def _faults_of_order(analysis: Analysis, advisor: Advisor, races: Races) -> list[Finding]:
+    record = analysis.record
+    causes = [*deadlock.deadlocks(record, advisor), *flags.carried_over(analysis)]
+    overflows = list(flags.overflows(analysis, advisor))
+    has_faults = causes or overflows or races.pairs or any(flags.leaks(analysis, advisor, {}))
+    cures = Cures(analysis, advisor.placement if has_faults else None, races.pairs, races.blocks)
+    symptoms = [*causes, *races.symptoms(cures), *flags.with_one_warning(overflows, cures)]
+    findings = folded([*symptoms, *flags.leaks(analysis, advisor, races.lacking_waits)], cures)
+    advisor.reserve(edit for finding in findings for edit in finding.edits)
+    return list(hidden_flags.with_collisions(record, advisor, findings))

@@ -3,20 +3,22 @@
 import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from npuviz.checks.placement import Placement
-from npuviz.isa.base import INNER_EVENT, NOWHERE, OTHER_CORES, Flag, Frame, Instruction, Stack
+from npuviz.checks.placement import Piece, Placement
+from npuviz.checks.rewriting import Insertion, Side, edits_for, in_words, line_name
+from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag, Frame, Instruction
 from npuviz.isa.operands import GM, Access
-from npuviz.record.edits import Action, CrossCoreWait, Edit, PipeBarrier, SetFlag, Statement, WaitFlag
+from npuviz.record.edits import Edit, SetFlag, Statement, WaitFlag
 from npuviz.record.finding import Span, source_line
 from npuviz.record.language import Language
-from npuviz.record.steps import Record, callers_of_all
+from npuviz.record.steps import Record
 from npuviz.targets import Target
-from npuviz.util.paths import short_name
-from npuviz.util.phrases import listed
+
+# Ends a help in general words, for a fault that no planned change cures.
+NO_EDIT = "; npuviz found no edit that is sure to do it"
 
 
 class Advice(NamedTuple):
@@ -64,15 +66,12 @@ def flag_name(target: Target, flag: Flag) -> str:
     return f"a {flag.source}→{flag.target} {target.words.flag}" if target.event_ids == 1 else str(flag)
 
 
-def set_of(flag: Flag, event: str = "") -> Statement:
-    """`event` is the kernel's own expression, to be used in place of the flag's number."""
-    return SetFlag(flag.source, flag.target, event or flag.event)
+def set_of(flag: Flag) -> Statement:
+    return SetFlag(*flag)
 
 
-def wait_for(flag: Flag, event: str = "") -> Statement:
-    if flag.source == OTHER_CORES:
-        return CrossCoreWait(flag.event)
-    return WaitFlag(flag.source, flag.target, event or flag.event)
+def wait_for(flag: Flag) -> Statement:
+    return WaitFlag(*flag)
 
 
 class Advisor:
@@ -102,77 +101,45 @@ class Advisor:
         taken.add(event)
         return Flag(source, target, event)
 
-    def hand_over(self, source: str, target: str, *, and_back: bool = False) -> list[Statement]:
-        """Make `target` wait for `source`: with a new flag, or with a barrier if every event is in use."""
-        and_back = and_back and not self._language.sets_may_alternate
-        flags = [self.fresh(source, target), *([self.fresh(target, source)] if and_back else [])]
-        if not all(flags):
-            return [PipeBarrier()]
-        return [statement for flag in flags if flag for statement in (set_of(flag), wait_for(flag))]
+    def reserve(self, edits: Iterable[Edit]) -> None:
+        """Keep `fresh` from giving an event that these edits take."""
+        for statement in (statement for edit in edits for statement in edit.statements):
+            if isinstance(statement, SetFlag):
+                events = (
+                    [statement.event]
+                    if isinstance(statement.event, int)
+                    else range(self.record.launch.target.event_ids)
+                )
+                self._taken[statement.source, statement.target].update(events)
 
-    def event_as_written(self, instruction: Instruction) -> str:
-        """Give the event of a set or a wait as the kernel spells it, or nothing if that is unclear."""
-        frame = instruction.frame
-        return self._language.event_in(source_line(self.record.launch.sources, frame.file, frame.line), instruction.op)
-
-    def edit(self, action: Action, frame: Frame, *statements: Statement) -> Edit:
-        """Give an edit at a call's line. `placement` has yet to fit it to the source."""
-        return Edit(frame.file, frame.line, action, " ".join(map(self._language.spell, statements)), statements)
+    def spelled(self, file: str, *statements: Statement) -> str:
+        where = self.placement.outline(file)
+        return self._language.separator.join(self._language.spell(statement, where) for statement in statements)
 
     def add_before(self, instruction: Instruction, *statements: Statement) -> Advice:
-        return self._add([(self.edit("insert_before", instruction.frame, *statements), instruction.op)])
+        return self._add(instruction, "before", statements)
 
     def add_after(self, instruction: Instruction, *statements: Statement) -> Advice:
-        return self._add([(self.edit("insert_after", instruction.frame, *statements), instruction.op)])
+        return self._add(instruction, "after", statements)
 
-    def add_before_caller(self, caller: Frame, *statements: Statement) -> Advice:
-        return self._add([(self.edit("insert_before", caller, *statements), "")])
+    def _add(self, instruction: Instruction, side: Side, statements: Sequence[Statement]) -> Advice:
+        piece = self.placement.piece(instruction.frame, instruction.op)
+        if piece is None or piece.first.blocks or piece.first.is_conditional or piece.last.jumps:
+            text = self.spelled(instruction.frame.file, *statements)
+            return Advice(f"just {side} {self.at(instruction)}, add `{text}`")
+        return self.rewrite(piece, side, statements)
 
-    def add_before_each(self, instructions: Sequence[Instruction], statement: Statement) -> Advice:
-        calls = sorted(instructions, key=lambda item: item.frame)
-        return self._add([(self.edit("insert_before", call.frame, statement), call.op) for call in calls])
-
-    def _add(self, additions: Sequence[tuple[Edit, str]]) -> Advice:
-        """Word edits that differ only in their places. Each comes with the name of the call that it is next to."""
-        places = dict.fromkeys(self.line(edit, op) for edit, op in additions)
-        example = additions[0][0]
-        side = "before" if example.action == "insert_before" else "after"
-        fitted = [self.placement.at_statement(edit) for edit, _ in additions]
-        edits = tuple(dict.fromkeys(edit for part in fitted for edit in part)) if all(fitted) else ()
-        return Advice(f"just {side} {listed(places)}, add `{example.text}`", edits)
-
-    def add_before_loop(self, wait: Instruction, statement: Statement, *, only_once: bool) -> Advice:
-        """Of nested loops, the right one is known only if the statement is needed just once: it is the outermost."""
-        edit = self.edit("insert_before", wait.frame, statement)
-        loops = self.placement.loops_around(wait.stack)
-        edits = self.placement.at_lines(edit, *loops[0]) if loops and (only_once or len(loops) == 1) else ()
-        return Advice(f"before the loop around {self.line(edit)}, add `{edit.text}`", edits)
-
-    def add_at_end(self, core: int, launch_number: int, *statements: Statement) -> Advice:
-        """Add them after a core's last call, or the loops around it. The function's end may be other cores' too."""
-        calls = self._last_calls(core, launch_number)
-        edit = self.edit("insert_after", calls[0] if calls else NOWHERE, *statements)
-        loops = self.placement.loops_around(calls)
-        edits = self.placement.at_lines(edit, *loops[0]) if loops else self.placement.at_statement(edit)
-        return Advice(f"at the end, add `{edit.text}`", edits)
-
-    def _last_calls(self, core: int, launch_number: int) -> Stack:
-        """Give the stack of a core's last instruction in a launch, without the helper functions that it is in."""
-        record = self.record
-        rows = record.rows_of(core)
-        rows = rows[record.launch_number[rows] == launch_number]
-        issued = (record.instructions[row] for row in rows[record.issued[rows].argsort()].tolist())
-        own = [instruction for instruction in issued if not instruction.between_launches]
-        shared = callers_of_all(own) if record.launch_number.any() else record.shared_callers
-        return own[-1].stack[-1 - len(shared) :] if own else ()
+    def rewrite(
+        self, piece: Piece, side: Side, statements: Sequence[Statement], *, in_its_place: bool = False
+    ) -> Advice:
+        added = [Insertion(piece, side, self._language.spell(item, piece.outline), item) for item in statements]
+        edits = edits_for(self._language, added, [piece] * in_its_place)
+        return Advice(in_words(self.record.launch, edits), edits)
 
     def line(self, frame: Frame | Edit, op: str = "") -> str:
         """Name a line; and the call in it, if other code comes first."""
-        sources = self.record.launch.sources
-        text = source_line(sources, frame.file, frame.line).strip()
-        place = f"line {frame.line}" + (
-            "" if frame.file == next(iter(sources), "") else f" of {short_name(frame.file)}"
-        )
+        text = source_line(self.record.launch.sources, frame.file, frame.line).strip()
+        place = line_name(self.record.launch, frame.file, frame.line)
         before, found, _ = text.partition(op or "\n")
         return f"the `{op}` on {place}" if found and re.search(r"[;)]|\belse\b", before) else place
 

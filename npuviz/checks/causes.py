@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from npuviz.checks.analysis import Analysis
-from npuviz.checks.clocks import ISSUER
 from npuviz.checks.footprints import LINE, READ
-from npuviz.checks.order import Subset
-from npuviz.isa.base import Flag, Instruction
+from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Access
 
 TWO_PIPES, ONE_PIPE, TWO_CORES, TWO_WRITERS, ONE_LINE = range(5)
+_MAX_RIVALS = 4  # of one step on one pipe
 
 
 class Use(NamedTuple):
@@ -46,7 +45,7 @@ def use(analysis: Analysis, index: int) -> Use:
     return Use(row, int(record.core[row]), record.instructions[row], footprints.accesses[footprint], writes)
 
 
-def calls(analysis: Analysis) -> Array:
+def _calls(analysis: Analysis) -> Array:
     """Give each step a number that is the same for all that one call issues to one pipe."""
     numbers: dict[object, int] = {}
     programs = analysis.programs
@@ -54,12 +53,12 @@ def calls(analysis: Analysis) -> Array:
     return programs.column((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)
 
 
-def causes(analysis: Analysis, call: Array) -> Iterator[Cause]:
+def causes(analysis: Analysis) -> Iterator[Cause]:
     """Give the causes, those that the program meets first coming first."""
     record, footprints, conflicts = analysis.record, analysis.footprints, analysis.conflicts
     uses = np.stack([conflicts.first, conflicts.second])
     rows, mode = footprints.use_row[uses], footprints.mode[footprints.use_footprint[uses]]
-    core, lane, pair = record.core[rows], analysis.programs.lane[rows], call[rows]
+    core, lane, pair = record.core[rows], analysis.programs.lane[rows], _calls(analysis)[rows]
     own = core[0] == core[1]
     sort = np.select(
         [own & (lane[0] != lane[1]), own, mode[0] == LINE, (mode != READ).all(axis=0)],
@@ -68,6 +67,7 @@ def causes(analysis: Analysis, call: Array) -> Iterator[Cause]:
     )
     # Stores to the very same bytes share a cache line too, which adds nothing.
     kept = (sort != ONE_LINE) | ~np.isin(rows, rows[:, sort == TWO_WRITERS]).all(axis=0)
+    kept &= ~own | _are_nearest(record.issued[rows[0]], rows[1] * analysis.programs.lanes + lane[0])
     pair[:, ~own] = np.sort(pair[:, ~own], axis=0)
     array = np.array([access.array for access in footprints.accesses], np.int64)[footprints.use_footprint[uses[0]]]
     keys = np.stack([sort, np.where(own, -1, array), *pair])
@@ -80,49 +80,9 @@ def causes(analysis: Analysis, call: Array) -> Iterator[Cause]:
         yield Cause(int(sort[group[0]]), first, second, example, set(np.unique(core[:, group]).tolist()))
 
 
-class NewFlag:
-    """A flag from a cause's first pipe to its second, just before every use of its second call."""
-
-    def __init__(self, analysis: Analysis, cause: Cause, call: Array) -> None:
-        self._analysis = analysis
-        first, second = cause.example
-        self._source, self._target = (int(analysis.programs.lane[use.row]) for use in (first, second))
-        self.rows = np.flatnonzero(call == call[second.row])
-        self.frame = second.instruction.frame
-        self.takes: set[Flag] = set()  # the kernel's own flags, if all that is missing is a wait for them
-        self._places = Subset(analysis.programs, self.rows)
-
-    def cures(self, cause: Cause) -> bool:
-        footprints = self._analysis.footprints
-        return all(
-            self.orders(
-                footprints.use_row[first], footprints.lane[footprints.use_footprint[first]], footprints.use_row[second]
-            )
-            for first, second in ((cause.first[:1], cause.second[:1]), (cause.first, cause.second))
-        )
-
-    def orders(self, earlier: Array, lane: Array, later: Array) -> bool:
-        """Say whether it would order all these pairs of steps, each within one core."""
-        record, order = self._analysis.record, self._analysis.order
-        core, pipe = record.core[later], order.programs.lane
-        reach = np.where(pipe[later] == self._target, record.issued[later], order.clocks[later, self._target])
-        place = self._places.last(core, self._target, reach)
-        if (place < 0).any():
-            return False
-        sender = order.all_steps.last(core, self._source, record.issued[place])
-        relayed = (sender >= 0) & order.locally_before(earlier, lane, sender)
-        return bool(
-            np.where(pipe[earlier] == self._source, record.issued[earlier] < record.issued[place], relayed).all()
-        )
-
-    def overflows(self) -> bool:
-        """Say whether the flag could be set again before it is taken."""
-        record, order = self._analysis.record, self._analysis.order
-        rows = self.rows[np.argsort(record.core[self.rows], kind="stable")]
-        again = record.core[rows[1:]] == record.core[rows[:-1]]
-        previous, rows = rows[:-1][again], rows[1:][again]
-        taken = np.zeros(len(rows), bool)
-        for lane in (self._source, ISSUER):
-            sender = order.all_steps.last(record.core[rows], lane, record.issued[rows])
-            taken |= (sender >= 0) & (order.clocks[sender, self._target] >= record.issued[previous])
-        return self._target != ISSUER and not taken.all()
+def _are_nearest(earlier: Array, group: Array) -> Array:
+    """Mark the last few of each group. What orders those orders the rest, of which code with no loops has many."""
+    order = np.lexsort((-earlier, group))
+    rank = np.empty(len(order), np.int64)
+    rank[order] = np.arange(len(order)) - np.searchsorted(group[order], group[order])
+    return rank < _MAX_RIVALS

@@ -70,9 +70,7 @@ def _endless_poll(analysis: Analysis, advisor: Advisor, poll: Poll) -> Finding:
     message = f"this loop polls {name} in its core's data cache, so it may never see the write that it waits for"
     advice = advisor.add_before(read, FlushCache())
     if re.search(r"\b(while|for)\b", source_line(record.launch.sources, read.frame.file, read.frame.line)):
-        advice = Advice(
-            f"in the body of the loop, add `{advisor.edit('insert_before', read.frame, FlushCache()).text}`"
-        )
+        advice = Advice(f"in the body of the loop, add `{advisor.spelled(read.frame.file, FlushCache())}`")
     spans = [
         span_of(record, poll.write_row, f"core {record.core[poll.write_row]} writes {name}"),
         span_of(record, poll.read_row, "S reads it again and again, with no flush in between"),

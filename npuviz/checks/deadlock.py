@@ -6,19 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from npuviz.checks.advice import Advice, Advisor, flag_name, set_of
+from npuviz.checks.advice import NO_EDIT, Advice, Advisor, flag_name
+from npuviz.checks.folding import Symptom
 from npuviz.engine.blocked_pipes import Blocked, blocked, head, lacking
 from npuviz.engine.routing import Router
-from npuviz.isa.base import REQUESTS, Flag, Instruction, Signal, Stack
+from npuviz.isa.base import REQUESTS, Flag, Signal, Stack
 from npuviz.isa.dtypes import Array
-from npuviz.record.finding import Finding, Span, make, span_of
+from npuviz.record.finding import Span, make, span_of
 from npuviz.record.steps import Record
 from npuviz.util.phrases import counted, listed
 
 _MAX_SPANS = 8
 
 
-def deadlocks(record: Record, advisor: Advisor) -> Iterator[Finding]:
+def deadlocks(record: Record, advisor: Advisor) -> Iterator[Symptom]:
     """Give one finding per wait that is a cause, for all the cores that hang there or because of it."""
     if not record.cut_short and record.steps < len(record.instructions):
         yield from _Hang(record, advisor).findings()
@@ -52,7 +53,7 @@ class _Hang:
             if row is not None and not record.instructions[row].waits and record.instructions[row].gate:
                 yield Blocked(row, None)
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Symptom]:
         groups: dict[Stack, list[list[int]]] = defaultdict(list)
         for core in self._waits:
             if chain := self._chain(core):
@@ -68,29 +69,21 @@ class _Hang:
         return lacking(self._record, row)
 
     def _sets(self, flag: Flag, rows: Array) -> Array:
-        return self._among(rows, self._uses[0].get(flag, []))
-
-    def _takes(self, flag: Flag, rows: Array) -> Array:
-        return self._among(rows, self._uses[1].get(flag, []))
-
-    def _among(self, rows: Array, distinct: Sequence[int]) -> Array:
-        rows = rows[np.isin(self._record.distinct[1][rows], distinct)]
+        rows = rows[np.isin(self._record.distinct[1][rows], self._setters.get(flag, []))]
         return np.asarray(rows[np.argsort(self._record.issued[rows])])
 
     @cached_property
-    def _uses(self) -> tuple[dict[Flag, list[int]], dict[Flag, list[int]]]:
-        """The distinct instructions that set each flag, and those that wait for it."""
-        sets, waits = defaultdict(list), defaultdict(list)
+    def _setters(self) -> dict[Flag, list[int]]:
+        """The distinct instructions that set each flag."""
+        sets = defaultdict(list)
         for number, instruction in enumerate(self._record.distinct[0]):
             for signal in instruction.sets:
                 sets[signal.flag].append(number)
-            for flag in instruction.waits:
-                waits[flag].append(number)
-        return sets, waits
+        return sets
 
     def _signals(self, flag: Flag) -> set[Signal]:
         distinct = self._record.distinct[0]
-        sets = (signal for number in self._uses[0].get(flag, []) for signal in distinct[number].sets)
+        sets = (signal for number in self._setters.get(flag, []) for signal in distinct[number].sets)
         return {signal for signal in sets if signal.flag == flag}
 
     def _crosses(self, flag: Flag) -> bool:
@@ -142,7 +135,7 @@ class _Hang:
             chain.append(core)
         return chain[::-1]
 
-    def _finding(self, chain: Sequence[int], cores: Sequence[int]) -> Finding:
+    def _finding(self, chain: Sequence[int], cores: Sequence[int]) -> Symptom:
         record, row = self._record, self._first_wait(chain[0])
         if record.instructions[row].waits:
             flag = self._flag(row)
@@ -169,7 +162,9 @@ class _Hang:
             spans.setdefault((span.stack, ""), span)
         message = f"{record.instructions[row].pipe} waits for ever for {self._wanted(row)}: {reason}"
         shown = [*spans.values(), *(advice.spans or ())][:_MAX_SPANS]
-        return make(record, "deadlock", "error", message, advice.help, shown, cores, advice.edits)
+        finding = make(record, "deadlock", "error", message, advice.help, shown, cores, advice.edits)
+        waits = (record.instructions[wait] for core in chain for wait in self._waits[core])
+        return Symptom(finding, {flag for wait in waits for flag in wait.waits})
 
     def _wanted(self, row: int) -> str:
         if not self._record.instructions[row].waits:
@@ -190,81 +185,26 @@ class _Hang:
         return f"{waiting}; {place} would {verb} it, but {pipe} is stuck at {obstacle}"
 
     def _within_core(self, row: int, flag: Flag) -> tuple[str, Advice]:
-        record, advisor = self._record, self._advisor
-        core, wait, at = int(record.core[row]), record.instructions[row], record.issued[row]
-        rows = record.rows_of(core)
-        sets, waits = self._sets(flag, rows), self._takes(flag, rows)
-        before, later = sets[record.issued[sets] < at], sets[record.issued[sets] > at]
-        reason = "no set comes before this wait"
-        if len(before):
-            reason = f"it is set {counted(len(before), 'time')} before this, which is wait number {len(before) + 1:,}"
+        record = self._record
+        sets = self._sets(flag, record.rows_of(int(record.core[row])))
+        before = int((record.issued[sets] < record.issued[row]).sum())
+        reason = f"it is set {counted(before, 'time')} before this, which is wait number {before + 1:,}"
+        help = f"give each wait one earlier set, with the same pipes in the same order, and the same event{NO_EDIT}"
+        return reason if before else "no set comes before this wait", Advice(help)
 
-        if (stray := self._stray_set(row, flag)) is not None:
-            return reason, self._correct_set(record.instructions[stray], flag)
-        if len(later) and len(sets) == len(waits) and core not in record.unfinished_cores:
-            loops = sum(record.instructions[other].stack == wait.stack for other in waits.tolist()) > 1
-            place = advisor.line(record.instructions[later[0]].frame)
-            help = f"its set, on {place}, comes too late: move that before {advisor.at(wait)}"
-            return reason, Advice(help + "; or set it once before the loop, and wait once more after it" * loops)
-        if len(later) and len(before):
-            # Only one iteration needs it, and the condition for that is the user's to write.
-            needed = advisor.edit("insert_before", wait.frame, set_of(flag)).text
-            return reason, Advice(
-                f"an iteration skips its set: just before {advisor.at(wait)}, that iteration needs `{needed}`"
+    def _lagging(self, senders: Sequence[int], flag: Flag) -> list[int]:
+        """Give the senders that wait at the same call as a fellow which has sent the signal more often."""
+        record = self._record
+        counts = {core: len(self._sets(flag, record.rows_of(core))) for core in self._waits}
+        stacks = {core: record.instructions[self._first_wait(core)].stack for core in self._waits}
+        return [
+            sender
+            for sender in senders
+            if any(
+                stacks.get(mate) == stacks[sender] and counts[mate] > counts[sender]
+                for mate in record.launch.block_mates(sender)
             )
-        priming = advisor.add_before_loop(wait, set_of(flag), only_once=len(waits) == len(sets) + 1)
-        if len(later):
-            return reason, priming.within("the first wait needs a set of its own: ")
-        advice = self._missing_set(row, flag, before)
-        if core in record.unfinished_cores:
-            # The program has stopped issuing, so a set that would serve the next iteration cannot be seen.
-            advice = advice.within(after=f"; or, if a later line sets it for the next iteration, {priming.help}")
-        return reason, advice
-
-    def _correct_set(self, setter: Instruction, flag: Flag) -> Advice:
-        edit = self._advisor.edit("replace", setter.frame, set_of(flag))
-        help = (
-            f"{self._advisor.line(edit)} sets {setter.sets[0].flag}, which nothing waits for; "
-            f"a set and its wait need the same pipes, in the same order, and the same event: `{edit.text}`"
-        )
-        return Advice(help, self._advisor.placement.at_statement(edit) if self._sets_one_flag_only(setter) else ())
-
-    def _sets_one_flag_only(self, setter: Instruction) -> bool:
-        """Say whether its line does nothing else, as a helper that serves several flags would."""
-        others = (item for item in self._record.forms[0] if item.frame == setter.frame)
-        return all(item.sets == setter.sets and not item.works for item in others)
-
-    def _missing_set(self, row: int, flag: Flag, earlier_sets: Array) -> Advice:
-        record, advisor, wait = self._record, self._advisor, self._record.instructions[row]
-        work = [
-            other
-            for other in record.rows_of(int(record.core[row]), flag.source).tolist()
-            if record.issued[other] < record.issued[row] and record.instructions[other].accesses
         ]
-        if not work or (len(earlier_sets) and record.issued[earlier_sets[-1]] > record.issued[work[-1]]):
-            idle = f"{flag.source} has done no {'more ' * bool(work)}work to wait for"
-            return advisor.add_before(wait, set_of(flag)).within(f"{idle}: remove the wait, or ")
-        calls = {item.waits for item in record.distinct[0] if (item.stack, item.op) == (wait.stack, wait.op)}
-        event = advisor.event_as_written(wait) if len(calls) > 1 else ""
-        return advisor.add_after(record.instructions[work[-1]], set_of(flag, event)).within("a set is missing: ")
-
-    def _stray_set(self, row: int, flag: Flag) -> int | None:
-        """Find an earlier set that nothing waits for, and that differs from the wait in just one way."""
-        record, core = self._record, int(self._record.core[row])
-        for setting in reversed(record.untaken_sets):
-            other, setter = setting.flag, setting.setters[-1]
-            if setting.core != core or self._crosses(other) or record.issued[setter] > record.issued[row]:
-                continue
-            near = sum(a != b for a, b in zip(flag, other, strict=True)) == 1 or other == (
-                flag.target,
-                flag.source,
-                flag.event,
-            )
-            # While the program is held up, a wait for it may be still to come.
-            sure = core not in record.unfinished_cores or record.issued[setter] == record.issued[row] - 1
-            if near and sure and not len(self._takes(other, record.rows_of(core))):
-                return setter
-        return None
 
     def _has_yet_to_run(self, core: int, wait: int) -> bool:
         """Say whether a core has not reached the end of the launch that a wait is in."""
@@ -290,6 +230,11 @@ class _Hang:
             cores = listed(absent if len(absent) < 5 else [*absent[:3], f"{len(absent) - 3} more"])
             reason = f"core{'s' * (len(absent) > 1)} {cores} ended without sending the signal that it needs"
             return reason, "every sender must signal once for each wait, even a core that has no work to do"
+        if lagging := self._lagging(awaited or (), flag):
+            return (
+                f"core {lagging[0]} never sends it, and it needs a signal from both vector cores",
+                "every sender must signal once for each wait, even a core that has no work to do",
+            )
         if len(chain) > 1 or awaited:
             return (
                 "the cores are waiting for each other",

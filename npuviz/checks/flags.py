@@ -1,15 +1,16 @@
 """Flags that are set twice, or left set."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from npuviz.checks.advice import Advice, Advisor, flag_name, named, wait_for
+from npuviz.checks.advice import NO_EDIT, Advice, Advisor, flag_name, named
 from npuviz.checks.analysis import Analysis
-from npuviz.checks.causes import NewFlag
-from npuviz.isa.base import INNER_EVENT, OTHER_CORES, USERS_ORIGINS, Flag
+from npuviz.checks.folding import Symptom
+from npuviz.checks.planning.planner import Cures
+from npuviz.isa.base import INNER_EVENT, OTHER_CORES, USERS_ORIGINS, Flag, Frame
 from npuviz.isa.dtypes import Array
 from npuviz.record.finding import Finding, make, span_of
 from npuviz.record.steps import FlagSetting, Record
@@ -24,7 +25,7 @@ def _capacity(record: Record, flag: Flag) -> int:
     return target.counter_capacity if flag.source == OTHER_CORES else target.flag_capacity or 0
 
 
-def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[NewFlag]) -> Iterator[Finding]:
+def overflows(analysis: Analysis, advisor: Advisor) -> Iterator[Symptom]:
     """Report the sets that can find their flag full."""
     record, pairs, order = analysis.record, analysis.flag_pairs, analysis.order
     queue = pairs.core * len(pairs.flags) + pairs.flag
@@ -56,25 +57,31 @@ def overflows(analysis: Analysis, advisor: Advisor, fixes: Sequence[NewFlag]) ->
     full, line = (values[np.argsort(alternates[full], kind="stable")] for values in (full, line))  # the worst first
     for pair in full[np.unique(queue[full] << 32 | line, return_index=True)[1]].tolist():
         groups[pairs.flags[pairs.flag[pair]][:2], record.instructions[pairs.setter[pair]].stack].append(pair)
-    by_timing: list[Finding] = []
+    by_timing: list[Symptom] = []
     for group in sorted(groups.values(), key=lambda group: record.issued[pairs.setter[group[0]]]):
         pair = group[0]
         flag, waits, sets = pairs.flags[pairs.flag[pair]], pairs.wait[older[group]], pairs.setter[group]
         rows = int(pairs.setter[older[pair]]), int(sets[0]), int(waits[0])
-        is_local = flag.source != OTHER_CORES and (waits >= 0).all()
-        cures = (
-            fix
-            for fix in fixes
-            if flag in fix.takes or (is_local and fix.orders(waits, analysis.programs.lane[waits], sets))
-        )
-        cure = next(cures, None)
-        finding = _overflow(record, advisor, flag, rows, pairs.core[group].tolist(), cure)
-        if cure or not alternates[group].all():
-            yield finding
+        finding = _overflow(record, advisor, flag, rows, pairs.core[group].tolist())
+        symptom = Symptom(finding, {pairs.flags[number] for number in pairs.flag[group].tolist()})
+        if not alternates[group].all():
+            yield symptom
         else:
-            by_timing.append(finding)
+            by_timing.append(symptom._replace(finding=replace(finding, severity="warning")))
+    yield from by_timing
+
+
+def with_one_warning(overflows: Sequence[Symptom], cures: Cures) -> Iterator[Symptom]:
+    """Join the overflows that only a slow receiver would bring about, unless they go away with an error."""
+    by_timing = []
+    for symptom in overflows:
+        if symptom.finding.severity == "warning" and all(map(cures.is_for_a_warning, cures.for_flags(symptom.flags))):
+            by_timing.append(symptom)
+        else:
+            yield symptom
     if by_timing:
-        yield _one_warning(by_timing)
+        flags = {flag for symptom in by_timing for flag in symptom.flags}
+        yield Symptom(_one_warning([symptom.finding for symptom in by_timing]), flags)
 
 
 def _one_warning(findings: Sequence[Finding]) -> Finding:
@@ -83,15 +90,10 @@ def _one_warning(findings: Sequence[Finding]) -> Finding:
     more_sets = tuple(other.evidence.spans[1] for other in others[:_MAX_MORE_SPANS])
     return replace(
         first,
-        severity="warning",
         message=f"{first.message} unless the wait keeps up{more}",
         cores=tuple(sorted({core for finding in findings for core in finding.cores})),
         evidence=replace(first.evidence, spans=first.evidence.spans + more_sets),
     )
-
-
-def _follows(advisor: Advisor, fix: NewFlag) -> Advice:
-    return Advice(f"fix the race at {advisor.line(fix.frame)} first; this comes from the same missing sync")
 
 
 def _same_pipe(record: Record, waits: Array, sets: Array) -> Array:
@@ -100,9 +102,7 @@ def _same_pipe(record: Record, waits: Array, sets: Array) -> Array:
     )
 
 
-def _overflow(
-    record: Record, advisor: Advisor, flag: Flag, rows: tuple[int, int, int], cores: list[int], cure: NewFlag | None
-) -> Finding:
+def _overflow(record: Record, advisor: Advisor, flag: Flag, rows: tuple[int, int, int], cores: list[int]) -> Finding:
     first, second, wait = rows
     setter, capacity = record.instructions[second], _capacity(record, flag)
     taker = f"the wait on {advisor.line(record.instructions[wait].frame)}" if wait >= 0 else "any wait"
@@ -113,16 +113,10 @@ def _overflow(
         )
     else:
         message = f"{flag} can be set again before it is taken, but a flag is one bit, so a set can be lost"
-        if cure:
-            advice = _follows(advisor, cure)
-        elif wait >= 0 and record.issued[wait] < record.issued[second]:
-            added = advisor.add_before(setter, *advisor.hand_over(flag.target, flag.source))
-            advice = added.within(f"{flag.source} can run ahead of {flag.target}: ")
+        if wait >= 0 and record.issued[wait] < record.issued[second]:
+            advice = Advice(f"make {flag.source} wait for {flag.target} between the wait and the next set{NO_EDIT}")
         else:
-            other = advisor.fresh(flag.source, flag.target)
-            help = "remove one of the sets, or put a wait between them"
-            help += f", or move one set and its wait to event {other.event}, which is free" if other else ""
-            advice = Advice(help)
+            advice = Advice("remove one of the sets, put a wait between them, or give each an event of its own")
     spans = [
         span_of(record, first, f"{record.instructions[first].pipe} sets {flag}"),
         span_of(record, second, f"{setter.pipe} sets it again, and nothing orders that after {taker}"),
@@ -140,7 +134,7 @@ def _carried(analysis: Analysis) -> Iterator[tuple[int, Flag, int, int]]:
             yield int(pairs.core[pair]), flag, setter, int(pairs.wait[pair])
 
 
-def carried_over(analysis: Analysis, advisor: Advisor) -> Iterator[Finding]:
+def carried_over(analysis: Analysis) -> Iterator[Symptom]:
     """Report each flag where it is first carried over. From then on, every wait takes the set before its own."""
     record = analysis.record
     firsts: dict[tuple[int, Flag], tuple[int, int]] = {}
@@ -150,19 +144,19 @@ def carried_over(analysis: Analysis, advisor: Advisor) -> Iterator[Finding]:
     for (core, flag), (setter, wait) in firsts.items():
         groups[flag, record.instructions[setter].stack].append((core, setter, wait))
     for (flag, _), group in groups.items():
-        core, setter, wait = group[0]
+        _, setter, wait = group[0]
         earlier, later = record.launch_number[[setter, wait]].tolist()
         name, taker = flag_name(record.launch.target, flag), record.instructions[wait]
         message = f"launch {earlier} leaves {name} set, so {named(taker)} can pass before launch {later} sets it"
-        advice = advisor.add_at_end(core, earlier, wait_for(flag)).within(f"take it in launch {earlier}: ")
+        help = f"wait for it before launch {earlier} ends{NO_EDIT}"
         spans = [
             span_of(record, setter, f"{record.instructions[setter].pipe} sets it, and no wait of that launch takes it"),
             span_of(record, wait, f"{taker.pipe} takes the flag that was left"),
         ]
-        yield make(record, "flag-leak", "error", message, advice.help, spans, [item[0] for item in group], advice.edits)
+        yield Symptom(make(record, "flag-leak", "error", message, help, spans, [item[0] for item in group]), {flag})
 
 
-def leaks(analysis: Analysis, advisor: Advisor, fixes: Sequence[NewFlag]) -> Iterator[Finding]:
+def leaks(analysis: Analysis, advisor: Advisor, lacking_waits: Mapping[Flag, Frame]) -> Iterator[Symptom]:
     """Report the flags that are still set on the cores that ran to their end."""
     record = analysis.record
     if record.cut_short:
@@ -190,13 +184,12 @@ def leaks(analysis: Analysis, advisor: Advisor, fixes: Sequence[NewFlag]) -> Ite
         state = "still set" if chip.flag_capacity == 1 else "left over"
         message = f"{listed(names)} {'is' if len(flags) == 1 else 'are'} {state} when the kernel ends"
         core = own[0][0].core
-        if cure := next((fix for fix in fixes if fix.takes.issuperset(flags)), None):
-            advice = _follows(advisor, cure)
+        if race := lacking_waits.get(flags[0]):
+            advice = Advice(f"fix the race at {advisor.line(race)} first; this comes from the same missing sync")
         elif advisor.own_advice:
             advice = advisor.own_advice.for_leak(advisor, core, flags[0])
         elif surplus == 1:
-            advice = advisor.add_at_end(core, int(record.launch_number[row]), *map(wait_for, flags))
-            advice = advice.within("the next kernel would find it set: ")
+            advice = Advice(f"the next kernel would find it set, so wait for it before the end{NO_EDIT}")
         else:
             extra = counted(surplus, "more set")
             advice = Advice(f"there are {extra} than waits: give each set a wait, or remove the set")
@@ -204,4 +197,4 @@ def leaks(analysis: Analysis, advisor: Advisor, fixes: Sequence[NewFlag]) -> Ite
         spans = [span_of(record, row, f"{record.instructions[row].pipe} {deed}, and no wait takes it")]
         spans += advice.spans or ()
         cores = (settings[0].core for settings in group)
-        yield make(record, "flag-leak", "warning", message, advice.help, spans, cores, advice.edits)
+        yield Symptom(make(record, "flag-leak", "warning", message, advice.help, spans, cores, advice.edits), flags)

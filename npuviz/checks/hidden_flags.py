@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from npuviz.checks.advice import Advice, Advisor, named
+from npuviz.checks.advice import Advice, Advisor, named, together
+from npuviz.checks.placement import Piece
 from npuviz.isa.base import INNER_EVENT, OTHER_CORES, Flag, Frame, Instruction, Stack
 from npuviz.isa.dtypes import Array
-from npuviz.record.edits import Edit, SetFlag, WaitFlag
-from npuviz.record.finding import Finding, Span, make, source_line, span_of
+from npuviz.record.edits import SetFlag, WaitFlag
+from npuviz.record.finding import Finding, Span, make, span_of
 from npuviz.record.steps import Record
 from npuviz.util.phrases import listed
 
@@ -29,8 +30,8 @@ class _Use(NamedTuple):
     is_hidden: bool
 
 
-def with_collisions(record: Record, advisor: Advisor, overflows: Iterable[Finding]) -> Iterator[Finding]:
-    """Report the collisions, and then those of the other overflows that are not the same fault seen again."""
+def with_collisions(record: Record, advisor: Advisor, others: Iterable[Finding]) -> Iterator[Finding]:
+    """Report the collisions, and then those of the other findings that are not the same fault seen again."""
     explained: set[Frame] = set()
     for flag, uses in _shared_flags(record).items():
         rows, change, is_hidden = _in_program_order(record, uses)
@@ -38,8 +39,9 @@ def with_collisions(record: Record, advisor: Advisor, overflows: Iterable[Findin
         if len(holders):
             explained |= {record.forms[0][use.form].frame for use in uses if use.change > 0}
             yield _finding(record, advisor, flag, uses, holders, intruders)
-    for finding in overflows:
-        if not all(span.stack and span.stack[0] in explained for span in finding.evidence.spans):
+    for finding in others:
+        is_explained = all(span.stack and span.stack[0] in explained for span in finding.evidence.spans)
+        if finding.kind != "flag-overflow" or not is_explained:
             yield finding
 
 
@@ -118,15 +120,17 @@ def _renumbering(record: Record, advisor: Advisor, flag: Flag, own: list[Instruc
     help = f"move the kernel's own {flag} to event {free.event}, which is free: change {places}"
     # A line that also serves other flags, as in a helper or a ping-pong loop, cannot be given one number.
     shared = sum(form.frame in calls for form in record.forms[0]) > len(own)
-    edits = [_rewritten(record, advisor, call, free) for call in calls.values()]
-    return Advice(help, () if shared or not all(edits) else tuple(edit for edit in edits if edit))
+    pieces = {advisor.placement.piece(call.frame, call.op): call for call in calls.values()}
+    if shared or not all(piece and _is_only(piece, call) for piece, call in pieces.items()):
+        return Advice(help)
+    changes = [
+        advisor.rewrite(piece, "before", [SetFlag(*free) if call.sets else WaitFlag(*free)], in_its_place=True)
+        for piece, call in pieces.items()
+        if piece
+    ]
+    return Advice(help, together(changes).edits)
 
 
-def _rewritten(record: Record, advisor: Advisor, call: Instruction, flag: Flag) -> Edit | None:
-    """Replace a set or a wait, if it has a line to itself."""
-    text = source_line(record.launch.sources, call.frame.file, call.frame.line)
-    alone = re.fullmatch(rf"(\s*)(\w+::)?{re.escape(call.op)}\b[^;]*\);?(\s*(//|#).*)?\s*", text)
-    if call.op not in _STATEMENTS or not alone:
-        return None
-    edit = advisor.edit("replace", call.frame, SetFlag(*flag) if call.sets else WaitFlag(*flag))
-    return replace(edit, text=edit.text + (alone[3] or "").rstrip(), indent=alone[1])
+def _is_only(piece: Piece, call: Instruction) -> bool:
+    """Say whether a statement is nothing but this set or wait."""
+    return call.op in _STATEMENTS and bool(re.fullmatch(rf"(\w+(::|\.))?{call.op}\b[^;]*\)[;,]?", piece.code))

@@ -1,77 +1,89 @@
-"""Fits edits to the kernel's source. Where changing whole lines would not do what the help says, it gives none."""
+"""Finds the statement that made a call."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from npuviz.isa.base import Frame, Stack
-from npuviz.record.edits import Edit
-from npuviz.record.language import Language, Lines, PlainLines
+from npuviz.record.language import Language
 from npuviz.record.launch import Launch
+from npuviz.record.outline import Node, Outline
+
+_CALLEE = re.compile(r"(\w+)\s*(?:<[^()]*>)?\s*\(")
+_ASSIGNS = re.compile(r"\+\+|--|[^=!<>]=(?!=)")
 
 
-class _File:
-    def __init__(self, language: Language, source: str) -> None:
-        outline = language.outline(source)
-        self.text = source.split("\n")
-        self.loops = sorted(outline.loops)
-        self.plain = {line: item for item in outline.plain for line in range(item.lines.first, item.lines.last + 1)}
+class Piece(NamedTuple):
+    """A statement; or neighbours on one line, where a call's line does not tell them apart."""
 
-    def indent(self, lines: Lines) -> str:
-        line = self.text[lines.first - 1]
-        return line.removesuffix(line.lstrip())
+    outline: Outline
+    first: Node
+    last: Node
+
+    @property
+    def code(self) -> str:
+        return self.outline.code[self.first.start : self.last.end]
+
+    @property
+    def line(self) -> int:
+        return self.outline.line_at(self.first.start)
+
+    @property
+    def is_plain_call(self) -> bool:
+        """Whether it does nothing but call, so that it can go once those calls are not wanted."""
+        nodes = self.first.block.nodes[self.first.index : self.last.index + 1]
+        is_plain = all(node.sort == "simple" and not (node.declares or node.jumps or node.blocks) for node in nodes)
+        return is_plain and not _ASSIGNS.search(self.code)
 
 
-_outlined = lru_cache(maxsize=8)(_File)  # a kernel is launched again and again
+@lru_cache(maxsize=32)  # a kernel is launched again and again
+def _outline(language: Language, file: str, source: str) -> Outline:
+    return language.outline(file, source)
 
 
 class Placement:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
-        self._files: dict[str, _File] = {}
+        self._outlines: dict[str, Outline] = {}
+        self._pieces: dict[tuple[Frame, str], Piece | None] = {}
 
-    def _file(self, name: str) -> _File:
-        if name not in self._files:
-            self._files[name] = _outlined(self._launch.language, self._launch.sources.get(name, ""))
-        return self._files[name]
+    def outline(self, file: str) -> Outline:
+        if file not in self._outlines:
+            self._outlines[file] = _outline(self._launch.language, file, self._launch.sources.get(file, ""))
+        return self._outlines[file]
 
-    def at_statement(self, edit: Edit) -> tuple[Edit, ...]:
-        """Fit an edit to the one statement on its line, which may run over several."""
-        plain = self._file(edit.file).plain.get(edit.line)
-        return self.at_lines(edit, edit.file, plain.lines) if plain and plain.statements == 1 else ()
+    def piece(self, frame: Frame, callee: str = "") -> Piece | None:
+        """`callee` is the function or the instruction that was called, to choose among the statements of a line."""
+        key = frame, callee
+        if key not in self._pieces:
+            is_lambda = frame.function == "<lambda>"  # its statement runs when it is made, and not when it is called
+            self._pieces[key] = None if is_lambda else _find(self.outline(frame.file), frame.line, callee)
+        return self._pieces[key]
 
-    def at_lines(self, edit: Edit, file: str, lines: Lines) -> tuple[Edit, ...]:
-        """Make an edit before, after or in place of all these lines."""
-        line = lines.last if edit.action == "insert_after" else lines.first
-        moved = replace(edit, file=file, line=line, indent=self._file(file).indent(lines))
-        rest = range(lines.first + 1, lines.last + 1) if edit.action == "replace" else ()
-        return moved, *(Edit(file, number, "delete") for number in rest)
-
-    def loops_around(self, stack: Stack) -> list[tuple[str, Lines]]:
-        """Give the file and lines of each loop that a call is made from, outermost first."""
-        return [
-            (frame.file, loop)
-            for frame in reversed(stack)
-            for loop in self._file(frame.file).loops
-            if loop.first <= frame.line <= loop.last
-        ]
-
-    def deleting(self, calls: Mapping[Frame, int]) -> tuple[Edit, ...]:
-        """Delete so many calls at each place, if that takes whole lines and leaves no block wrongly empty."""
-        counts: Counter[tuple[str, PlainLines]] = Counter()
-        for frame, count in calls.items():
-            if not (plain := self._file(frame.file).plain.get(frame.line)):
-                return ()
-            counts[frame.file, plain] += count
-        if any(count != plain.statements for (_, plain), count in counts.items()) or _empties_a_block([*counts]):
-            return ()
-        lines = [(file, line) for file, plain in counts for line in range(plain.lines.first, plain.lines.last + 1)]
-        return tuple(Edit(file, line, "delete") for file, line in sorted(lines))
+    def pieces(self, stack: Stack, op: str) -> list[Piece | None]:
+        """Give the statement of each frame."""
+        callees = [op, *(frame.function for frame in stack)]
+        return [self.piece(frame, callee) for frame, callee in zip(stack, callees, strict=False)]
 
 
-def _empties_a_block(deleted: Sequence[tuple[str, PlainLines]]) -> bool:
-    """Say whether it may: some block would lose both its first statement and its last."""
-    starts = {(file, plain.block) for file, plain in deleted if plain.block and plain.lines.first == plain.block.first}
-    ends = {(file, plain.block) for file, plain in deleted if plain.block and plain.lines.last == plain.block.last}
-    return not starts.isdisjoint(ends)
+def _find(outline: Outline, line: int, callee: str) -> Piece | None:
+    nodes = outline.on_line(line)
+    if len(nodes) < 2:
+        return Piece(outline, nodes[0], nodes[0]) if nodes else None
+    calls = {node: set(_CALLEE.findall(outline.own_code(node))) for node in nodes}
+    name = callee.partition("<")[0].rpartition("::")[2]
+    chosen = [node for node in nodes if name in calls[node]] or [node for node in nodes if node.sort == "simple"]
+    # Two statements that begin with the same call are one piece, together with all between them.
+    heads = {node: head[1] for node in nodes if (head := _CALLEE.search(outline.own_code(node))) and not node.blocks}
+    counts = Counter(heads.values())
+    twins = [node for node, head in heads.items() if counts[head] > 1]
+    if twins and any(twins[0].start <= node.start <= twins[-1].start for node in chosen):
+        chosen = sorted({*chosen, *twins}, key=lambda node: node.start)
+    return _covering(outline, chosen or nodes)
+
+
+def _covering(outline: Outline, nodes: list[Node]) -> Piece | None:
+    lasts = {node.block: node for node in nodes[-1].around()}
+    first = next((node for node in nodes[0].around() if node.block in lasts), None)
+    return Piece(outline, first, lasts[first.block]) if first else None

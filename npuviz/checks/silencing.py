@@ -8,7 +8,7 @@ from typing import NamedTuple
 from npuviz.isa.base import SEVERITIES, Frame
 from npuviz.record.finding import Finding, Findings, Span, make
 from npuviz.record.kinds import KINDS
-from npuviz.record.language import Lines
+from npuviz.record.outline import Lines
 from npuviz.record.steps import Record
 
 _IGNORE = re.compile(r"\bnpuviz:[ \t]*ignore\b(?:[ \t]*\[([^\]\n]*)\])?")
@@ -34,7 +34,12 @@ def with_comments_applied(record: Record, findings: Findings) -> Findings:
     kept = [_unknown(record, comment) for comment in comments if comment.kind not in known]
     silenced: list[Finding] = []
     for finding in findings:
-        places = {(finding.kind, frame.file, frame.line) for span in finding.evidence.spans for frame in span.stack}
+        places = {
+            (finding.kind, frame.file, frame.line)
+            for span in finding.evidence.spans
+            if not span.effect
+            for frame in span.stack
+        }
         (silenced if places & ignored else kept).append(finding)
     return Findings(sorted(kept, key=lambda finding: SEVERITIES.index(finding.severity)), silenced)
 
@@ -44,15 +49,12 @@ def _comments(record: Record) -> Iterator[_Comment]:
     for file, source in record.launch.sources.items():
         if not _IGNORE.search(source):
             continue
-        statements = {
-            line: plain.lines
-            for plain in language.outline(source).plain
-            for line in range(plain.lines.first, plain.lines.last + 1)
-        }
+        outline = language.outline(file, source)
         for line, text in language.comments(source):
             for kinds in _IGNORE.findall(text):
+                simple = [outline.lines(node) for node in outline.on_line(line) if not node.blocks]
                 for kind in kinds.split(","):
-                    yield _Comment(kind.strip(), file, line, statements.get(line, Lines(line, line)))
+                    yield _Comment(kind.strip(), file, line, simple[-1] if simple else Lines(line, line))
 
 
 def _unknown(record: Record, comment: _Comment) -> Finding:

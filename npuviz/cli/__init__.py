@@ -7,10 +7,10 @@ import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from npuviz.cli import check, dap, lab, run, view
+from npuviz.cli import check, dap, fix, lab, run, view
 from npuviz.util.errors import Error
 
-_COMMANDS = (run, check, view, dap, lab)
+_COMMANDS = (run, check, fix, view, dap, lab)
 _MISUSE = 2
 
 

@@ -33,12 +33,12 @@ class PipeBarrier:
 class CrossCoreSet:
     pipe: str  # whose earlier work the signal announces
     route: str  # "peers", "siblings" or "partners", as in a Signal
-    event: int
+    event: Event
 
 
 @dataclass(frozen=True)
 class CrossCoreWait:
-    event: int
+    event: Event
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ class Span(NamedTuple):
     step: int | None
     label: str = ""
     op: str = ""
+    effect: str = ""  # the kind of a fault that is folded under the finding, if the span shows only that
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Finding:
     @property
     def sites(self) -> tuple[Site, ...]:
         """The user's own line for each instruction involved; then the lines inside helpers, and the calls."""
-        shown = [(self.evidence.frames(span), span) for span in self.evidence.spans if span.stack]
+        shown = [(self.evidence.frames(span), span) for span in self.evidence.spans if span.stack and not span.effect]
         others: dict[Frame, Span] = {}
         for frames, span in shown:
             for frame in frames[1:]:

@@ -1,12 +1,11 @@
 """How a kernel's language spells sync statements, and where its source has room for them."""
 
-import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from npuviz.record.edits import (
     CrossCoreSet,
     CrossCoreWait,
+    Edit,
     Event,
     FlushCache,
     PipeBarrier,
@@ -14,30 +13,9 @@ from npuviz.record.edits import (
     Statement,
     WaitFlag,
 )
+from npuviz.record.outline import Outline
 
 FFTS_MODES = {"peers": 0, "siblings": 1, "partners": 2}
-
-
-class Lines(NamedTuple):
-    """From one line of a file to another, both included."""
-
-    first: int
-    last: int
-
-
-class PlainLines(NamedTuple):
-    """Lines that hold whole, unconditional statements and nothing else, so that a line can be added next to them."""
-
-    lines: Lines
-    statements: int  # how many share them
-    block: Lines | None = None  # the block that they are in, if the language forbids an empty one
-
-
-class Outline(NamedTuple):
-    """What an edit needs to know of a source file."""
-
-    plain: Sequence[PlainLines] = ()
-    loops: Sequence[Lines] = ()
 
 
 class Language:
@@ -50,12 +28,16 @@ class Language:
     # Help that differs between languages. Where the last is empty, the chip has words for it.
     subblocks_help = "the vector cores of a block share `get_block_idx()`: split the work by `get_subblockid()`"
     uninitialized_help = ""
+    # What parts statements on one line, what makes several of them a block, and what a block with none holds.
+    separator = " "
+    braces = ("", "")
+    empty_block = ""
 
     def shared_tail_help(self, op: str, shared_bytes: int) -> str:
         """Explain it, if the way that `op` works is why two cores' stores have this many bytes in common."""
         return ""
 
-    def spell(self, statement: Statement) -> str:
+    def spell(self, statement: Statement, where: Outline) -> str:
         match statement:
             case SetFlag(source, target, event):
                 return f"set_flag(PIPE_{source}, PIPE_{target}, {event_id(event)});"
@@ -70,13 +52,16 @@ class Language:
             case FlushCache():
                 return "dcci(0, ENTIRE_DATA_CACHE); dsb(DSB_DDR);"
 
-    def event_in(self, line: str, op: str) -> str:
-        """Give the event of the set or wait `op` as this line of source writes it, or nothing if that is unclear."""
-        calls = re.findall(rf"\b{re.escape(op)}\s*\([^,()]*,[^,()]*,((?:[^(),]|\([^()]*\))*)\)", line)
-        return calls[0].strip() if len(calls) == 1 else ""
+    def as_event(self, expression: str) -> str:
+        """Spell a whole number of the kernel's as an event id."""
+        return f"event_t({expression})"
 
-    def outline(self, source: str) -> Outline:
-        return Outline()
+    def imports_for(self, texts: Sequence[str], where: Outline) -> tuple[Edit, ...]:
+        """Give the edits that a file needs before it can hold these statements."""
+        return ()
+
+    def outline(self, file: str, source: str) -> Outline:
+        return Outline(file, source)
 
     def comments(self, source: str) -> Iterator[tuple[int, str]]:
         """Give each line of each comment, with its number."""

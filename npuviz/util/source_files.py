@@ -87,9 +87,9 @@ def _with_endings_of(original: str, edited: str) -> str:
     return "".join(line + ending for line, ending in zip(lines, endings, strict=True)) + original[len(body) :]
 
 
-def _edited_bytes(path: str, read: str, edited: str) -> bytes:
+def edited_bytes(path: str, read: str, edited: str) -> bytes:
     with errors_in(path):
-        data = files.writable(path).read_bytes()
+        data = Path(path).read_bytes()
         original = _decoded(path, data)
     if not _is_same(original, read):
         raise SourceError(f"{path} has changed on disk since it was read, so nothing was written")
@@ -103,7 +103,9 @@ def _edited_bytes(path: str, read: str, edited: str) -> bytes:
 
 def rewrite(files_read: Mapping[str, str], edited: Mapping[str, str]) -> None:
     """Write in each file's own encoding and line endings. If one has changed since it was read, write none."""
-    contents = {path: _edited_bytes(path, files_read[path], source) for path, source in edited.items()}
+    for path in edited:
+        files.writable(path)
+    contents = {path: edited_bytes(path, files_read[path], source) for path, source in edited.items()}
     for path, data in contents.items():
         with files.writing(path) as file:
             file.write(data)

@@ -23,7 +23,7 @@ class VtaLanguage(SyncInInstructions):
     def __init__(self, operations: Sequence[Operation]) -> None:
         self._operations = operations
 
-    def spell(self, statement: Statement) -> str:
+    def bit_for(self, statement: Statement) -> str:
         """Give the name of the dependency bit that does it."""
         assert isinstance(statement, SetFlag | WaitFlag)
         push, pop = WORDS.flag_bits[statement.source][statement.target]
@@ -31,7 +31,7 @@ class VtaLanguage(SyncInInstructions):
 
     def adding(self, statement: Statement, instruction: Instruction) -> Edit:
         file, line, _ = instruction.frame
-        changed = replace(self._operations[line - 1], **{self.spell(statement): True})
+        changed = replace(self._operations[line - 1], **{self.bit_for(statement): True})
         return Edit(file, line, "replace", str(changed), (statement,))
 
     def for_race(self, advisor: Advisor, first_row: int, second_row: int) -> Advice:
@@ -58,7 +58,7 @@ class _Queue:
         record = self._record = advisor.record
         self._language, self._advisor, self._flag = language, advisor, flag
         self._set, self._wait = set_of(flag), wait_for(flag)
-        self._set_bit, self._wait_bit = language.spell(self._set), language.spell(self._wait)
+        self._set_bit, self._wait_bit = language.bit_for(self._set), language.bit_for(self._wait)
         rows = record.rows_of(core)
         self._rows: list[int] = rows[np.argsort(record.issued[rows])].tolist()
         self._place = {row: place for place, row in enumerate(self._rows)}
@@ -72,7 +72,7 @@ class _Queue:
 
     def _add(self, statement: Statement, place: int, *candidates: int) -> Advice:
         """Set a bit at `place`, and point at the instructions that could have it."""
-        bit = self._language.spell(statement)
+        bit = self._language.bit_for(statement)
         edit = self._language.adding(statement, self._program[place])
         spans = (span_of(self._record, self._rows[at], f"this has no `{bit}`") for at in dict.fromkeys(candidates))
         return Advice(f"set {self._on(bit, place)}", (edit,), tuple(spans))

@@ -16,6 +16,7 @@ from npuviz import pto
 from npuviz.checks.analysis import Analysis
 
 PIPES = ("MTE2", "V", "MTE3", "S")
+OF_ORDER = ("race", "deadlock", "flag-overflow", "flag-leak")
 PITCH = 16  # floats from row to row, on chip and off, so that two 2x8 regions can interleave
 _files = count()
 
@@ -142,7 +143,7 @@ def programs(draw, cores=1, broken=True, works=5):
 
 def compare(source, cores):
     run, faults = launch(source, cores), judge(source, cores)
-    found = set(kinds(run))
+    found = {*kinds(run), *(span.effect for finding in run.findings for span in finding.evidence.spans)}
     assert ("race" in found, "flag-overflow" in found) == (bool(faults.races), faults.overflow)
     assert ("deadlock" in found) == faults.deadlock
     assert faults.deadlock or ("flag-leak" in found) == faults.leak
@@ -183,3 +184,20 @@ def test_following_the_help_leaves_no_fault(source):
         )
     faults = judge(source, 1)
     assert not (faults.races or faults.overflow or faults.deadlock or faults.leak)
+
+
+@pytest.mark.parametrize(("cores", "works"), [(1, 4), (2, 3)])
+@settings(max_examples=80)
+@given(data=st.data())
+@pytest.mark.slow
+def test_where_every_finding_has_edits_the_oracle_finds_nothing_after_them(cores, works, data):
+    source = data.draw(programs(cores, works=works))
+    findings = [finding for finding in launch(source, cores).findings if finding.kind in OF_ORDER]
+    assert cores > 1 or all(finding.edits for finding in findings)
+    if all(finding.edits for finding in findings):
+        faults = judge(follow(source, findings), cores)
+        # A hang may hide two cores that write the same bytes, which no sync is offered for.
+        races = [
+            race for race in faults.races if race[0][0] == race[1][0] or "deadlock" not in kinds(launch(source, cores))
+        ]
+        assert not (races or faults.overflow or faults.deadlock or faults.leak)

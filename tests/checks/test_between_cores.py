@@ -75,7 +75,7 @@ def test_reading_a_neighbours_result(synchronised):
     run = launch(rotate, X, np.zeros(32, "f4"), np.zeros(32, "f4"), block_dim=4)
     assert kinds(run) == ([] if synchronised else ["race"])
     if not synchronised:
-        assert "`ffts_cross_core_sync(PIPE_MTE3, getFFTSMsg(0, 0)); wait_flag_dev(0);`" in run.findings[0].help
+        assert run.repair().run.outputs["y"].values.tolist() == np.roll(X.ravel()[:32], -8).tolist()
         assert run.findings[0].witness().changed["y"].sum() == 8
 
 
@@ -125,7 +125,7 @@ def test_a_cross_core_flag_counts_to_fifteen(rounds, expected):
 def test_a_signal_that_nobody_takes_is_a_leak():
     (finding,) = launch(lambda: pto.ffts_cross_core_sync(PIPE_MTE3, pto.getFFTSMsg(0, 3))).findings
     assert (finding.kind, finding.cores) == ("flag-leak", (0, 1))
-    assert "wait_flag_dev(3)" in finding.help
+    assert "cross-core flag 3 is still set" in finding.message
 
 
 def skips():

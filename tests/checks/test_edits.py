@@ -7,15 +7,12 @@ from itertools import count
 import numpy as np
 import pytest
 from support import kinds
-from support.advice import follow
+from support.advice import follow, follow_words
 from support.saved import reopened
 
 import npuviz
 from npuviz import pto
-from npuviz.frontends.cpp.language import Cpp
-from npuviz.frontends.python.language import Python
-from npuviz.frontends.python.program import PythonProgram
-from npuviz.record.edits import CrossCoreSet, CrossCoreWait, Edit, PipeBarrier, SetFlag, WaitFlag, apply_edits
+from npuviz.record.edits import Edit, apply_edits
 
 _files = count()
 
@@ -46,9 +43,21 @@ RACE = """
         gm(y), tile(0)
     )
 """
-# Each has the kernel's body, its first finding's kind, that finding's (line, action, statements), and launch options.
+SET, WAIT = "set_flag(PIPE_MTE2, PIPE_V, 0)", "wait_flag(PIPE_MTE2, PIPE_V, 0)"
+# Each has the kernel's body, its only finding's kind and help, and perhaps launch options.
 MENDED = {
-    "a new flag": (RACE, "race", [(3, "insert_before", (SetFlag("MTE2", "MTE3", 0), WaitFlag("MTE2", "MTE3", 0)))], {}),
+    "a new flag": (
+        RACE,
+        "race",
+        "make MTE3 wait for MTE2: just before line 3, add "
+        "`set_flag(PIPE_MTE2, PIPE_MTE3, EVENT_ID0); wait_flag(PIPE_MTE2, PIPE_MTE3, EVENT_ID0)`",
+    ),
+    "the flag from the add, and not from the load before it": (
+        f"TLOAD(tile(0), gm(x))\n{SET}\n{WAIT}\nTABS(tile(0), tile(0))\nTSTORE(gm(y), tile(0))",
+        "race",
+        "make MTE3 wait for V: just before line 6, add "
+        "`set_flag(PIPE_V, PIPE_MTE3, EVENT_ID0); wait_flag(PIPE_V, PIPE_MTE3, EVENT_ID0)`",
+    ),
     "a wait, with the kernel's own event": (
         """
         for slot in range(2):
@@ -57,96 +66,62 @@ MENDED = {
             TABS(tile(slot), tile(slot))
         """,
         "race",
-        [(5, "insert_before", (WaitFlag("MTE2", "V", event="slot"),))],
-        {},
+        "a wait for MTE2→V is missing: just before line 5, add `wait_flag(PIPE_MTE2, PIPE_V, slot)`",
     ),
     "barriers": (
-        """
-        TEXPANDS(tile(0), 1.0)
-        TABS(tile(1), tile(0))
-        TABS(tile(2), tile(1))
-        """,
+        "TEXPANDS(tile(0), 1.0)\nTABS(tile(1), tile(0))\nTABS(tile(2), tile(1))",
         "race",
-        [(line, "insert_before", (PipeBarrier("V"),)) for line in (3, 4)],
-        {},
+        "just before line 3 and line 4, add `pipe_barrier(PIPE_V)`",
     ),
     "a set after a call of several lines": (
-        """
-        TLOAD(
-            tile(0), gm(x)
-        )
-        wait_flag(PIPE_MTE2, PIPE_V, 0)
-        TABS(tile(0), tile(0))
-        """,
+        f"TLOAD(\n    tile(0), gm(x)\n)\n{WAIT}\nTABS(tile(0), tile(0))",
         "deadlock",
-        [(4, "insert_after", (SetFlag("MTE2", "V", 0),))],
-        {},
+        f"a set of MTE2→V #0 is missing: just after line 4, add `{SET}`",
     ),
-    "a set with the wrong event": (
-        """
-        TLOAD(tile(0), gm(x))
-        set_flag(PIPE_MTE2,
-                 PIPE_V, 1)
-        wait_flag(PIPE_MTE2, PIPE_V, 0)
-        TABS(tile(0), tile(0))
-        """,
+    "a wait with its pipes swapped, and not the set that is right": (
+        f"TLOAD(tile(0), gm(x))\n{SET}\nwait_flag(PIPE_V,\n    PIPE_MTE2, 0)\nTABS(tile(0), tile(0))",
         "deadlock",
-        [(3, "replace", (SetFlag("MTE2", "V", 0),)), (4, "delete", ())],
-        {},
+        f"line 4 waits for V→MTE2 #0, where a wait for MTE2→V #0 is needed: "
+        f"replace line 4 with `{WAIT}`; delete line 5",
+    ),
+    "a set with its pipes swapped": (
+        f"TLOAD(tile(0), gm(x))\nset_flag(PIPE_V, PIPE_MTE2, 0)  # loaded\n{WAIT}\nTABS(tile(0), tile(0))",
+        "deadlock",
+        f"line 3 sets V→MTE2 #0, where a set of MTE2→V #0 is needed: replace line 3 with `{SET}  # loaded`",
+    ),
+    "a wait that comes too late": (
+        f"TLOAD(tile(0), gm(x))\n{SET}\nTABS(tile(0), tile(0))\n{WAIT}",
+        "race",
+        f"line 5 is in the wrong place: just before line 4, add `{WAIT}`; delete line 5",
     ),
     "a first set, outside both loops": (
-        """
+        f"""
         for _ in range(2):
             for _ in range(2):
                 wait_flag(PIPE_V, PIPE_MTE2, 0)
-                set_flag(PIPE_MTE2, PIPE_V, 0)
-                wait_flag(PIPE_MTE2, PIPE_V, 0)
+                {SET}
+                {WAIT}
                 set_flag(PIPE_V, PIPE_MTE2, 0)
         wait_flag(PIPE_V, PIPE_MTE2, 0)
         """,
         "deadlock",
-        [(2, "insert_before", (SetFlag("V", "MTE2", 0),))],
-        {},
+        "a set of V→MTE2 #0 is missing: just before line 2, add `set_flag(PIPE_V, PIPE_MTE2, 0)`",
     ),
     "a last wait, after the loop": (
-        """
-        set_flag(PIPE_V, PIPE_MTE2, 0)
-        for slot in range(2):
-            TLOAD(tile(slot), gm(x))
-        """,
+        "set_flag(PIPE_V, PIPE_MTE2, 0)\nfor slot in range(2):\n    TLOAD(tile(slot), gm(x))",
         "flag-leak",
-        [(4, "insert_after", (WaitFlag("V", "MTE2", 0),))],
-        {},
+        "a wait for V→MTE2 #0 is missing: just after line 4, add `wait_flag(PIPE_V, PIPE_MTE2, 0)`",
     ),
     "a flag back, against an overflow": (
-        """
-        for _ in range(2):
-            set_flag(PIPE_MTE2, PIPE_V, 0)
-            wait_flag(PIPE_MTE2, PIPE_V, 0)
-        """,
+        f"for _ in range(2):\n    {SET}\n    {WAIT}",
         "flag-overflow",
-        [(3, "insert_before", (SetFlag("V", "MTE2", 0), WaitFlag("V", "MTE2", 0)))],
-        {},
+        "make MTE2 wait for V: just before line 3, add "
+        "`set_flag(PIPE_V, PIPE_MTE2, EVENT_ID0); wait_flag(PIPE_V, PIPE_MTE2, EVENT_ID0)`",
     ),
     "a lighter barrier": (
-        """
-        TEXPANDS(tile(0), 1.0)
-        pipe_barrier(PIPE_ALL)
-        TABS(tile(1), tile(0))
-        """,
+        "TEXPANDS(tile(0), 1.0)\npipe_barrier(PIPE_ALL)\nTABS(tile(1), tile(0))",
         "unneeded-sync",
-        [(3, "replace", (PipeBarrier("V"),))],
-        {},
-    ),
-    "an idle pair on one line": (
-        """
-        TLOAD(tile(0), gm(x))
-        set_flag(PIPE_MTE2, PIPE_V, 0); wait_flag(PIPE_MTE2, PIPE_V, 0)
-        TEXPANDS(tile(1), 1.0)
-        """,
-        "unneeded-sync",
-        [(3, "delete", ())],
-        {},
+        "replace line 3 with `pipe_barrier(PIPE_V)`",
     ),
     "a meeting of all the cores": (
         """
@@ -156,21 +131,21 @@ MENDED = {
         TLOAD(tile(1), gm(x + 8 - 8 * get_block_idx()))
         """,
         "race",
-        [(5, "insert_before", (CrossCoreSet("MTE3", "peers", 0), CrossCoreWait(0)))],
+        "give each core its own part of the array; or make all the vector cores wait for each other: just after line "
+        "4, add `ffts_cross_core_sync(PIPE_MTE3, getFFTSMsg(0, 0))`; just before line 5, add `wait_flag_dev(0)`",
         {"block_dim": 2, "core_type": "vector"},
     ),
 }
 
 
 @pytest.mark.parametrize("name", MENDED)
-def test_the_edits_are_the_help_mend_the_kernel_and_are_saved(name, tmp_path):
-    body, kind, expected, options = MENDED[name]
-    source, run = launch(body, **options)
-    finding = run.findings[0]
-    assert finding.kind == kind
-    assert [(edit.line, edit.action, edit.statements) for edit in finding.edits] == expected
-    assert all(f"`{edit.text}`" in finding.help for edit in finding.edits if edit.text)
-    assert kinds(launch_source(follow(source, [finding]), **options)) == []
+def test_the_help_mends_the_kernel_as_its_edits_do_and_those_are_saved(name, tmp_path):
+    body, kind, help, *options = MENDED[name]
+    source, run = launch(body, **dict(*options))
+    (finding,) = run.findings
+    assert (finding.kind, finding.help) == (kind, help)
+    for mended in (follow(source, [finding]), follow_words(source, finding.help)):
+        assert kinds(launch_source(mended, **dict(*options))) == []
     assert reopened(run, tmp_path).findings[0].edits == finding.edits
 
 
@@ -179,48 +154,23 @@ def test_the_edits_are_the_help_mend_the_kernel_and_are_saved(name, tmp_path):
     [
         "TLOAD(tile(0), gm(x)); TSTORE(gm(y), tile(0))",
         "TLOAD(tile(0), gm(x))\nif True: TSTORE(gm(y), tile(0))",
-        "TLOAD(tile(0), gm(x))\n[TSTORE(gm(y), tile(0)) for _ in range(1)]",
+        "for slot in range(2): TLOAD(tile(0), gm(x)); TSTORE(gm(y), tile(0))",
+        "if False:\n    pass\nelif True:\n    TLOAD(tile(0), gm(x))\n[TSTORE(gm(y), tile(0)) for _ in range(1)]",
         "TLOAD(tile(0), gm(x))\nif True:\n    pipe_barrier(PIPE_V)",
-        "TLOAD(tile(0), gm(x))\nvalue = 1; pipe_barrier(PIPE_V)",
+        "TLOAD(tile(0), gm(x))\nvalue = '算子'; pipe_barrier(PIPE_V); value = 2",
+        f"TLOAD(tile(0), gm(x))\n{SET}; {WAIT}\nTEXPANDS(tile(1), 1.0)",
+        "for i in range(4):\n    TLOAD(tile(0), gm(x))\n    if i % 2:\n        continue\n    TSTORE(gm(y), tile(0))",
     ],
 )
-def test_there_is_help_but_no_edit_where_whole_lines_would_not_do(body):
-    finding = launch(body)[1].findings[0]
-    assert finding.kind in ("race", "unneeded-sync") and finding.help and finding.edits == ()
+def test_statements_that_share_a_line_or_a_block_are_edited_too(body):
+    source, run = launch(body)
+    assert run.findings and all(finding.edits for finding in run.findings)
+    assert not [item for item in launch_source(follow(source, run.findings)).findings if item.kind != "overwritten"]
 
 
-def test_a_language_spells_both_the_help_and_the_edit(monkeypatch):
-    class Templates(Python):
-        def spell(self, statement):
-            return f"{type(statement).__name__}<{statement.source}_{statement.target}>({statement.event});"
-
-    monkeypatch.setattr(PythonProgram, "language", Templates())
-    (finding,) = launch(RACE)[1].findings
-    assert finding.edits[0].text == "SetFlag<MTE2_MTE3>(0); WaitFlag<MTE2_MTE3>(0);"
-    assert finding.help == "just before line 3, add `SetFlag<MTE2_MTE3>(0); WaitFlag<MTE2_MTE3>(0);`"
-
-
-def test_the_outline_of_cpp():
-    outline = Cpp().outline("""void kernel() {
-          a();  // for (;;) {
-          b(); c("; {");
-          #pragma unroll
-          for (int i = 0; i < 2;
-               ++i)
-          {
-            d(1,
-              {2, 3});
-            if (i)
-              e();
-            else f();
-            while (g()) h();
-          }
-          #define MORE \\
-            i();
-          return j();
-        }""")
-    assert [(*plain.lines, plain.statements) for plain in outline.plain] == [(2, 2, 1), (3, 3, 2), (8, 9, 1)]
-    assert sorted(outline.loops) == [(4, 14), (13, 13)]
+def test_two_accesses_within_one_statement_have_help_but_no_edit():
+    (finding,) = launch("both = [TLOAD(tile(0), gm(x)), TSTORE(gm(y), tile(0))]")[1].findings
+    assert "make MTE3 wait for MTE2" in finding.help and "found no edit" in finding.help and finding.edits == ()
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

@@ -55,7 +55,7 @@ def test_a_race_leads_with_the_call_of_a_helper(tmp_path):
         "     |   in fetch, at kernel.cpp:5: Gm source(from); TLOAD(to, source);",
         "  10 | TABS(b, b);",
         "     | ^^^^ V writes UB 0x0000..0x0020 (`b`), and no flag orders that after the write",
-        "     = help: just before line 10, add "
+        "     = help: make V wait for MTE2: just before line 10, add "
         "`set_flag(PIPE_MTE2, PIPE_V, EVENT_ID0); wait_flag(PIPE_MTE2, PIPE_V, EVENT_ID0);`",
     ]
 
@@ -146,33 +146,10 @@ def test_never_written_bytes_matter_only_if_they_get_out():
         finding.witness()
 
 
-@pytest.mark.parametrize(
-    ("sync", "advice"),
-    [
-        (lambda: (pto.set_flag(PIPE_MTE2, PIPE_V, 1), pto.wait_flag(PIPE_MTE2, PIPE_V, 0)), "sets MTE2→V #1, which"),
-        (lambda: (pto.set_flag(PIPE_V, PIPE_MTE2, 0), pto.wait_flag(PIPE_MTE2, PIPE_V, 0)), "sets V→MTE2 #0, which"),
-        (lambda: (pto.wait_flag(PIPE_MTE2, PIPE_V, 0), pto.pipe_barrier(PIPE_ALL)), "a set is missing"),
-        (lambda: (hand_over(PIPE_MTE2, PIPE_V), pto.wait_flag(PIPE_MTE2, PIPE_V, 0)), "remove the wait"),
-        (
-            lambda: (
-                pto.wait_flag(PIPE_MTE2, PIPE_V, 0),
-                hand_over(PIPE_V, PIPE_MTE2),
-                pto.set_flag(PIPE_MTE2, PIPE_V, 0),
-            ),
-            "comes too late",
-        ),
-    ],
-)
-def test_a_deadlock_says_what_is_missing(sync, advice):
-    (finding,) = absolute(first=sync).findings
-    assert finding.kind == "deadlock"
-    assert advice in finding.help
-
-
 def test_a_full_barrier_where_one_flag_would_do():
     (note,) = absolute(first=lambda: pto.pipe_barrier(PIPE_ALL)).findings
     assert (note.kind, note.severity) == ("unneeded-sync", "note")
-    assert "set_flag(PIPE_MTE2, PIPE_V, EVENT_ID0)" in note.help
+    assert "pto.set_flag(PIPE_MTE2, PIPE_V, pto.EVENT_ID0)" in note.help
 
 
 def test_of_two_flags_that_do_one_job_one_is_idle():

@@ -273,7 +273,7 @@ EDIT = Struct(
     indent=Field(TEXT, ""),
 )
 
-SPAN = Struct(Span, stack=STACK, core=COUNT, step=optional(COUNT), label=TEXT, op=TEXT)
+SPAN = Struct(Span, stack=STACK, core=COUNT, step=optional(COUNT), label=TEXT, op=TEXT, effect=Field(TEXT, ""))
 FINDING = Struct(
     dict,
     kind=TEXT,

@@ -1,54 +1,71 @@
-"""Where a Python file has room for a sync statement."""
+"""How a Python kernel spells sync statements, with the names that its file has imported."""
 
-import ast
-import io
-import tokenize
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import groupby
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from npuviz.record.language import Language, Lines, Outline, PlainLines
+from npuviz.frontends.python import outline
+from npuviz.record.edits import Edit, Statement
+from npuviz.record.language import Language
+from npuviz.record.outline import Outline
 
-_SIMPLE = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign)
-# A call inside one of these need not run exactly once for each time that its statement does.
-_CONDITIONAL = (ast.Lambda, ast.IfExp, ast.BoolOp, ast.comprehension)
+_MODULE = "npuviz.pto"
+_NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
+
+
+class _Imported(NamedTuple):
+    names: frozenset[str] = frozenset()
+    module: str = ""  # what the file calls the module itself, if it has it
 
 
 class Python(Language):
-    def outline(self, source: str) -> Outline:
-        try:
-            nodes = list(ast.walk(ast.parse(source)))
-        except SyntaxError:  # as in a notebook's cell with a magic
-            return Outline()
-        text = source.split("\n")
-        blocks = (value for node in nodes for _, value in ast.iter_fields(node) if _is_block(value))
-        return Outline(
-            [plain for block in blocks for plain in _plain_lines(block, text)],
-            [_lines([node]) for node in nodes if isinstance(node, ast.For | ast.While)],
-        )
+    empty_block = "pass"
+    separator = "; "
+
+    def __init__(self) -> None:
+        self._imported: dict[str, _Imported] = {}
+
+    def has_met(self, file: str) -> bool:
+        return file in self._imported
+
+    def meet(self, file: str, names: Mapping[str, object]) -> None:
+        """Note the globals of a file that the kernel runs in."""
+        if module := sys.modules.get(_MODULE):
+            own = frozenset(name for name, value in vars(module).items() if name in names and names[name] is value)
+            self._imported[file] = _Imported(own, next((name for name, item in names.items() if item is module), ""))
+
+    def spell(self, statement: Statement, where: Outline) -> str:
+        imported = self._imported.get(where.file, _Imported())
+
+        def qualified(match: re.Match[str]) -> str:
+            name = match[0]
+            if name in imported.names or not _is_ours(name):
+                return name
+            return f"{imported.module}.{name}" if imported.module else name.removeprefix("EVENT_ID")
+
+        return _NAME.sub(qualified, super().spell(statement, where).removesuffix(";"))
+
+    def as_event(self, expression: str) -> str:
+        return expression
+
+    def imports_for(self, texts: Sequence[str], where: Outline) -> tuple[Edit, ...]:
+        names = {name for text in texts for name in _NAME.findall(text) if _is_ours(name)}
+        missing = names - self._imported.get(where.file, _Imported()).names
+        places = [node for node in where.root.nodes if where.code.startswith(f"from {_MODULE} import", node.start)]
+        # A docstring and `from __future__` must stay first.
+        places += (node for node in where.root.nodes if not re.match(r"r?['\"]|from __future__", where.own_code(node)))
+        if not missing or not places:
+            return ()
+        line = f"from {_MODULE} import {', '.join(sorted(missing))}"
+        return (Edit(where.file, where.lines(places[0]).first, "insert_before", line),)
+
+    def outline(self, file: str, source: str) -> Outline:
+        return outline.outline(file, source)
 
     def comments(self, source: str) -> Iterator[tuple[int, str]]:
-        with suppress(SyntaxError, tokenize.TokenError):  # as in a notebook's cell with a magic
-            for token in tokenize.generate_tokens(io.StringIO(source).readline):
-                if token.type == tokenize.COMMENT:
-                    yield token.start[0], token.string
+        return ((token.start[0], token.string) for token in outline.comments(source))
 
 
-def _is_block(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], ast.stmt)
-
-
-def _plain_lines(block: Sequence[ast.stmt], text: Sequence[str]) -> Iterator[PlainLines]:
-    for line, group in groupby(block, key=lambda statement: statement.lineno):
-        statements = list(group)
-        starts_the_line = not text[line - 1][: statements[0].col_offset].strip()
-        if starts_the_line and all(map(_is_plain, statements)):
-            yield PlainLines(_lines(statements), len(statements), _lines(block))
-
-
-def _is_plain(statement: ast.stmt) -> bool:
-    return isinstance(statement, _SIMPLE) and not any(isinstance(node, _CONDITIONAL) for node in ast.walk(statement))
-
-
-def _lines(statements: Sequence[ast.stmt]) -> Lines:
-    return Lines(statements[0].lineno, statements[-1].end_lineno or statements[-1].lineno)
+def _is_ours(name: str) -> bool:
+    return name in getattr(sys.modules.get(_MODULE), "__all__", ())

@@ -19,7 +19,6 @@ from npuviz.util.errors import ArgumentError
 
 
 class PythonProgram:
-    language: Language = Python()
     usual_max_steps = 500_000
     is_pure = False  # it may read any of Python's state
 
@@ -55,6 +54,9 @@ class PythonProgram:
         self._sources = dict(sources or {file: "".join(linecache.getlines(file, function.__globals__))})
         self.sources: Mapping[str, str] = self._sources
         self._unedited = dict(unedited or {})  # as they were read, those of the sources that were edited
+        self._language = Python()
+        self._language.meet(file, inspect.unwrap(function).__globals__)
+        self.language: Language = self._language
 
     def on(self, target: Target) -> "PythonProgram":
         program = copy(self)
@@ -86,7 +88,7 @@ class PythonProgram:
 
     def streams(self, request: Request) -> Callable[[Core], Stream]:
         request = request.localized()
-        shared = Shared(self.target, request, self._sources)
+        shared = Shared(self.target, request, self._sources, self._language)
         values = [Pointer(*value) if isinstance(value, ArrayArgument) else value for value in request.values]
         keywords = {
             item.name: value for item, value in list(zip(self.parameters, values, strict=True))[self._positional :]

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 from npuviz.frontends.program import Request, WrongCoreType, endless_loop
 from npuviz.frontends.python.call_cache import CallCache, identities
+from npuviz.frontends.python.language import Python
 from npuviz.frontends.python.naming import path_to
 from npuviz.frontends.python.variable_log import Watcher
 from npuviz.frontends.worker import Worker
@@ -51,6 +52,7 @@ class Shared:
     target: Target
     request: Request
     sources: dict[str, str]
+    language: Python
     calls: CallCache = field(default_factory=CallCache)
     stacks: Numbering[Stack] = field(default_factory=Numbering)
     stack_numbers: dict[object, int] = field(default_factory=dict)
@@ -129,6 +131,8 @@ class Tracer:
         file = frame.f_code.co_filename
         if file not in self._shared.sources:
             self._shared.sources[file] = "".join(linecache.getlines(file, frame.f_globals))
+        if not self._shared.language.has_met(file):
+            self._shared.language.meet(file, frame.f_globals)
         return Frame(file, line, frame.f_code.co_name)
 
     def _stack_of(self, traceback: TracebackType | None) -> Stack:

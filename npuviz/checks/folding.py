@@ -1,0 +1,54 @@
+"""One cause, one finding: the faults of order that the same edit cures are folded under the worst of them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from npuviz.checks.planning.model import Change
+from npuviz.checks.planning.planner import Cure, Cures
+from npuviz.isa.base import SEVERITIES, Flag
+from npuviz.record.finding import Finding, Span
+
+_SURPLUS = ("flag-overflow", "error")
+_MAX_FOLDED = 6  # that are shown
+
+
+class Symptom(NamedTuple):
+    """A finding whose help is still the general one. It is about some flags, or else its changes are known."""
+
+    finding: Finding
+    flags: Collection[Flag] = ()
+    changes: Sequence[Change] = ()
+
+
+def folded(symptoms: Sequence[Symptom], cures: Cures) -> list[Finding]:
+    """Within one severity, the symptoms that come first are the nearer to their cause."""
+    symptoms = sorted(symptoms, key=lambda symptom: SEVERITIES.index(symptom.finding.severity))
+    shown = [symptom.changes or cures.for_flags(symptom.flags) for symptom in symptoms]
+    cure_of = cures.grouped(shown)
+    groups: dict[Cure | int, list[Finding]] = {}
+    for number, (symptom, changes) in enumerate(zip(symptoms, shown, strict=True)):
+        groups.setdefault(cure_of[changes[0]] if changes else number, []).append(symptom.finding)
+    # Statements that are added at one place must keep the plan's order, which findings then have too.
+    cured = iter(sorted((key for key in groups if isinstance(key, Cure)), key=lambda cure: cure.rank))
+    keys = [next(cured) if isinstance(key, Cure) else key for key in groups]
+    return [_with_cure(groups[key], key) if isinstance(key, Cure) else groups[key][0] for key in keys]
+
+
+def _with_cure(findings: Sequence[Finding], cure: Cure) -> Finding:
+    # A set too many shows first as an overflow. The races that it lets through are its effects.
+    lead, *others = sorted(findings, key=lambda item: cure.only_removes and (item.kind, item.severity) != _SURPLUS)
+    spans = lead.evidence.spans + tuple(span for other in others[:_MAX_FOLDED] for span in _as_effect(other))
+    return replace(
+        lead,
+        message=f"{cure.cause}, so {lead.message}" if cure.cause and lead.kind == "race" else lead.message,
+        help=cure.help,
+        edits=cure.edits,
+        cores=tuple(sorted({core for finding in findings for core in finding.cores})),
+        evidence=replace(lead.evidence, spans=spans),
+    )
+
+
+def _as_effect(finding: Finding) -> list[Span]:
+    label = f"the same edit cures this {finding.kind}: {finding.message}"
+    return [span._replace(label=label, effect=finding.kind) for span in finding.evidence.spans[:2][-1:]]
