@@ -4,7 +4,7 @@ Each is tried in turn: the clocks are worked out again without it, and with ever
 the notes can be followed together.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -14,8 +14,10 @@ from npuviz.checks.advice import Advice, Advisor, set_of, wait_for
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.clocks import ISSUER, Role, Source
 from npuviz.checks.order import Subset
+from npuviz.checks.placement import Piece
 from npuviz.checks.rehearsal import Budget, BySource, Failure, Rehearsal, Substitutes
-from npuviz.isa.base import INNER_EVENT, NOWHERE, Frame
+from npuviz.checks.rewriting import edits_for
+from npuviz.isa.base import INNER_EVENT, Frame
 from npuviz.isa.dtypes import Array
 from npuviz.record.edits import PipeBarrier, Statement
 from npuviz.record.finding import Finding, Span, make, span_of
@@ -176,28 +178,27 @@ class _Trials:
             flag = (*role.waits, *role.sets)[0]
             what = f"this {flag.source}→{flag.target} flag"
             help = "remove its sets and waits, unless other arguments need them"
-        advice = Advice(help, self._advisor.placement.deleting(self._calls(group)))
+        advice = Advice(help, edits_for(self._record.launch.language, [], self._pieces(group)))
         return self._note(rows, f"in this launch, {what} orders nothing that is not ordered without it", advice)
 
+    def _piece(self, source: Source) -> Piece | None:
+        place = self._place(source)
+        return self._advisor.placement.pieces(source.stack, source.op)[source.stack.index(place)] if place else None
+
     @cached_property
-    def _sources_under(self) -> dict[Frame, set[int]]:
-        """For each line, the sources that it leads to."""
+    def _sources_under(self) -> dict[Piece | None, set[int]]:
+        """For each statement, the sources that it leads to."""
         under = defaultdict(set)
         for number, source in enumerate(self._sources):
-            for frame in source.stack:
-                under[frame].add(number)
+            for piece in self._advisor.placement.pieces(source.stack, source.op):
+                under[piece].add(number)
         return under
 
-    def _calls(self, group: Sequence[int]) -> Counter[Frame]:
-        """Count a group's calls on each of the user's lines. Give none if one of those lines leads to more."""
-        calls, members = set(), set(group)
-        for number in group:
-            source = self._sources[number]
-            place = self._place(source)
-            if place is None or not self._sources_under[place] <= members:
-                return Counter()
-            calls.add((place, source.op if place == source.stack[0] else "a helper"))
-        return Counter(place for place, _ in calls)
+    def _pieces(self, group: Sequence[int]) -> list[Piece]:
+        """Give the statements that make a group's calls; none if one of them does more."""
+        pieces, members = dict.fromkeys(self._piece(self._sources[number]) for number in group), set(group)
+        are_own = all(piece and piece.is_plain_call and self._sources_under[piece] <= members for piece in pieces)
+        return [piece for piece in pieces if piece and are_own]
 
     def _lighter(self, group: Sequence[int], rows: Array, source: int, target: int) -> Iterator[Finding]:
         """Try, in place of a barrier on all pipes, the one flag or barrier whose lack showed first."""
@@ -214,7 +215,9 @@ class _Trials:
         if not self._try(dict.fromkeys(group, (*roles, Role(ISSUER)))):
             whom = "its own earlier work" if source == target else pipes[source]
             message = f"this barrier stops every pipe, but in this launch only {pipes[target]} has to wait, for {whom}"
-            place = next(iter(self._calls(group)), NOWHERE)
-            edit = advisor.edit("replace", place, *added)
-            advice = Advice(f"replace it with `{edit.text}`", advisor.placement.at_statement(edit))
+            pieces = self._pieces(group)
+            if len(pieces) == 1:
+                advice = advisor.rewrite(pieces[0], "before", added, in_its_place=True)
+            else:
+                advice = Advice(f"replace it with `{advisor.spelled(self._sources[group[0]].stack[0].file, *added)}`")
             yield self._note(rows, message, advice, "every pipe drains here")

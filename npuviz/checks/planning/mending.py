@@ -151,7 +151,7 @@ class _Mender:
         return [slot for slot in slots if self._model.can_hold(slot)]
 
     def _slots_for(self, flags: Sequence[Flag], *, is_set: bool) -> list[Slot]:
-        """A set is best just after its work and a wait just before its own, in as many loops as the flag's other lines."""
+        """A set is best just after its work and a wait just before its own, in as many loops as its partner."""
         model, lines = self._model, self._dealing_with(set(map(_channel, flags)))
         blocks, loops = {piece.first.block for piece in lines}, {model.paths.loops_around[piece] for piece in lines}
 
@@ -274,7 +274,7 @@ class _Mender:
                 yield change
 
     def _unprimings(self) -> Iterator[Change]:
-        """A set before its pipe has done any work says that a buffer is free. If that lets a race through, it is not."""
+        """A set before its pipe has done any work says that a buffer is free. With a race, it may not be."""
         for change in self._deletions() if self._tried.outcome.of("race") else ():
             sets = [
                 (trace, under.get(change.removed[0], ()))
