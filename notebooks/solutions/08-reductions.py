@@ -14,6 +14,7 @@ def attempt(x, out):
     wait_flag(PIPE_MTE2, PIPE_V, 0)
     TROWMAX(column, rows, tmp)
     TROWEXPANDSUB(rows, rows, column)
+    pipe_barrier(PIPE_V)
     TEXP(rows, rows)
     pipe_barrier(PIPE_V)
     TROWSUM(column, rows, tmp)

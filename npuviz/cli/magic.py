@@ -2,12 +2,14 @@
 
 import argparse
 import keyword
+import re
 import shlex
 from pathlib import Path
 from typing import Any, NoReturn
 
 from npuviz.api.arguments import parse_defines
 from npuviz.api.kernel import Kernel, load, program_of
+from npuviz.api.outdated import OutdatedKernel
 from npuviz.util.errors import ArgumentError, Error
 
 _USAGE = "[NAME] [--entry ENTRY] [--arch ARCH] [-D NAME=VALUE] [-I FOLDER] [--no-auto-sync]"
@@ -61,6 +63,16 @@ def compile_cell(line: str, cell: str, magic: str = "pto") -> tuple[str, Kernel]
     return options.name or program_of(kernel).name.partition("<")[0].rpartition("::")[2], kernel
 
 
+def _meant_names(magic: str, line: str, cell: str) -> list[str]:
+    """Give the variables that a cell which failed may have been meant to bind."""
+    try:
+        name = _options(magic, line).name
+    except ArgumentError:
+        first_word = re.match(r"\s*(\w+)", line)
+        name = first_word and first_word[1]
+    return [name] if name else re.findall(r"\bvoid\s+(\w+)", cell)
+
+
 def register(shell: Any) -> None:
     _register(shell, "pto", "PTO C++")
     _register(shell, "ascendc", "Ascend C")
@@ -68,7 +80,13 @@ def register(shell: Any) -> None:
 
 def _register(shell: Any, magic: str, language: str) -> None:
     def run(line: str, cell: str) -> Kernel:
-        name, kernel = compile_cell(line, cell, magic)
+        try:
+            name, kernel = compile_cell(line, cell, magic)
+        except BaseException:  # an interrupt leaves the old kernel behind too
+            for name in _meant_names(magic, line, cell):
+                if isinstance(old := shell.user_ns.get(name), Kernel):
+                    shell.user_ns[name] = OutdatedKernel(old, name)
+            raise
         shell.user_ns[name] = kernel
         return kernel
 

@@ -2,6 +2,7 @@
 
 from npuviz.course import conditions, puzzles
 from npuviz.course.playgrounds import flag_playground, playground
-from npuviz.course.puzzle import Puzzle, Verdict
+from npuviz.course.puzzle import Puzzle
+from npuviz.course.verdict import Verdict
 
 __all__ = ["Puzzle", "Verdict", "conditions", "flag_playground", "playground", "puzzles"]

@@ -1,53 +1,49 @@
 """What a puzzle can ask for beyond right values.
 
-A condition takes a run. It gives None if it holds; otherwise a complaint, or a complaint and the step to show.
+A condition takes a run. It gives None or True if it holds; otherwise False, a complaint, or a complaint and the step to
+show. These look at what the run did, and never at the kernel's text.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from itertools import combinations
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from npuviz.api.run import Run, record_of
+from npuviz.course.own_lines import line_of
+from npuviz.course.traffic import array_named, element_name, loads_and_stores, steps, touches, transfers, working_cycles
+from npuviz.course.wording import say
+from npuviz.isa.base import USERS_ORIGINS
+from npuviz.isa.control import scalar
 from npuviz.isa.dtypes import Array
-from npuviz.isa.operands import GM
+from npuviz.isa.operands import GM, Tile
+from npuviz.util.errors import ArgumentError
+from npuviz.util.numbers import whole_number
 
 __all__ = [
     "at_most_cycles",
+    "at_most_per_core",
+    "at_most_transfers",
     "each_read_once",
     "each_written_once",
     "fits_in",
     "loads_overlap_compute",
+    "never_written",
     "no_full_barrier",
+    "no_scalar_work",
+    "reuses_buffers",
+    "stored_from",
+    "tiles_apart",
     "writes_only",
 ]
 
 Complaint: TypeAlias = str | tuple[str, int] | None
-Condition: TypeAlias = Callable[[Run], Complaint]
+Condition: TypeAlias = Callable[[Run], Complaint | bool]
+Limit: TypeAlias = int | Callable[[Run], int]
 
-
-class Touches(NamedTuple):
-    """For each element of an array, taken flat."""
-
-    times: Array
-    last_step: Array  # -1 if there is none
-
-
-def touches(run: Run, name: str, *, writes: bool) -> Touches:
-    record, output = record_of(run), run.outputs[name]
-    index, unit = list(run.outputs).index(name), output.dtype.itemsize
-    found = Touches(np.zeros(output.size, int), np.full(output.size, -1))
-    for step, instruction in enumerate(record.instructions[: record.steps]):
-        for access in instruction.writes if writes else instruction.reads:
-            if access.memory == GM and access.array == index:
-                for start, stop in np.maximum(access.pattern.runs + access.address, 0).tolist():
-                    found.times[start // unit : -(-stop // unit)] += 1
-                    found.last_step[start // unit : -(-stop // unit)] = step
-    return found
-
-
-def element_name(run: Run, name: str, flat: int) -> str:
-    return f"{name}[{', '.join(map(str, np.unravel_index(flat, run.outputs[name].shape)))}]"
+_SCALAR_OPS = (scalar.LOAD, scalar.STORE, "GetValue", "SetValue")
 
 
 def _counted(run: Run, name: str, wanted: Array | int, *, writes: bool) -> Complaint:
@@ -55,11 +51,17 @@ def _counted(run: Run, name: str, wanted: Array | int, *, writes: bool) -> Compl
     wrong = np.flatnonzero(times != wanted)
     if not wrong.size:
         return None
-    first, count = int(wrong[0]), int(times[wrong[0]])
-    often = {0: "never", 1: "once, and should not be"}.get(count, f"{count} times")
-    verb = "written" if writes else "read"
-    message = f"`{element_name(run, name, first)}` is " + (f"{verb} {often}" if count else f"never {verb}")
-    return (message, int(last_step[first])) if count else message
+    first = int(wrong[0])
+    element, count, step = element_name(run, name, first), int(times[first]), int(last_step[first])
+    if not count:
+        return say("`{element}` is never written." if writes else "`{element}` is never read.", element=element)
+    if not np.broadcast_to(wanted, times.shape)[first]:
+        text = "Line {line} writes `{element}`, which should be left alone."
+    elif writes:
+        text = "`{element}` is written {count} times, last by line {line}, and once is enough."
+    else:
+        text = "`{element}` is read {count} times, last by line {line}, and once is enough."
+    return say(text, element=element, count=count, line=line_of(record_of(run), step)), step
 
 
 def each_written_once(name: str) -> Condition:
@@ -84,50 +86,204 @@ def writes_only(name: str, part: Any) -> Condition:
     """This part of an array, given as by `np.s_[...]`, is stored once, and the rest never."""
 
     def writes_only(run: Run) -> Complaint:
-        wanted = np.zeros(run.outputs[name].shape, int)
+        wanted = np.zeros(array_named(run, name).shape, int)
         wanted[part] = 1
         return _counted(run, name, wanted.ravel(), writes=True)
 
     return writes_only
 
 
+def never_written(*names: str) -> Condition:
+    """Nothing is stored in these arrays."""
+
+    def never_written(run: Run) -> Complaint:
+        return next(filter(None, (_counted(run, name, 0, writes=True) for name in names)), None)
+
+    return never_written
+
+
+def _memory_named(run: Run, name: str) -> str:
+    memories = {memory.lower(): memory for memory in (*record_of(run).launch.target.memories, GM)}
+    if str(name).lower() not in memories:
+        raise ArgumentError(f"the puzzle names a memory {name!r}, but the chip's are: {', '.join(memories.values())}")
+    return memories[name.lower()]
+
+
 def fits_in(memory: str, size_bytes: int) -> Condition:
     """No instruction touches this buffer beyond its first bytes."""
 
     def fits_in(run: Run) -> Complaint:
-        record = record_of(run)
-        for step, instruction in enumerate(record.instructions[: record.steps]):
+        name = _memory_named(run, memory)
+        for step, instruction in steps(run):
             for access in instruction.accesses:
-                if access.memory == memory and access.high > size_bytes:
-                    what = f"`{access.tile.name}`" if access.tile else "an access"
-                    return f"{what} ends at byte {access.high} of {memory}, and the budget is {size_bytes}", step
+                if access.memory == name and access.high > size_bytes:
+                    text = "`{what}` ends at byte {end} of {memory}, and the budget is {budget}."
+                    what = access.tile.name if access.tile else instruction.op
+                    return say(text, what=what, end=access.high, memory=name, budget=size_bytes), step
         return None
 
     return fits_in
 
 
 def no_full_barrier(run: Run) -> Complaint:
-    """`pipe_barrier(PIPE_ALL)` is not used."""
-    record = record_of(run)
-    for step, instruction in enumerate(record.instructions[: record.steps]):
-        if instruction.barrier == "core":
-            return f"line {instruction.frame.line} stops every pipe, where a flag would stop only one", step
+    """`pipe_barrier(PIPE_ALL)` is not used, nor any other call that stops every pipe."""
+    for step, instruction in steps(run):
+        if instruction.barrier == "core" and instruction.origin in USERS_ORIGINS:
+            text = (
+                "Line {line} stops every pipe of the core. "
+                "Use a flag, which holds back only the pipe that needs the data, while the others work on."
+            )
+            return say(text, line=line_of(record_of(run), step)), step
     return None
+
+
+def no_scalar_work(*names: str, tile_reads: int = 0) -> Condition:
+    """The scalar unit touches no element of these arrays, nor of a tile but for `tile_reads` reads on each core."""
+
+    def no_scalar_work(run: Run) -> Complaint:
+        record, arrays = record_of(run), {array_named(run, name).array: name for name in names}
+        reads: dict[int, int] = defaultdict(int)
+        for step, instruction in steps(run):
+            if not (instruction.op in _SCALAR_OPS or instruction.cached):
+                continue
+            for access in instruction.accesses:
+                if access.memory == GM and access.array not in arrays:
+                    continue
+                if access.memory != GM and not instruction.writes:
+                    core = int(record.core[step])
+                    reads[core] += 1
+                    if reads[core] <= tile_reads:
+                        continue
+                name = arrays.get(access.array) or (access.tile.name if access.tile else access.memory)
+                text = (
+                    "Line {line} handles `{name}` one element at a time, on the scalar unit. That is the slowest part "
+                    "of the core, meant for loops and addresses. Load a whole tile, work on it there, and store it."
+                )
+                return say(text, line=line_of(record, step), name=name), step
+        return None
+
+    return no_scalar_work
+
+
+def tiles_used(run: Run) -> dict[tuple[int, str, str, int], tuple[Tile, int]]:
+    """Give each tile with its first step, by its core, its variable and its address."""
+    cores = record_of(run).core
+    used: dict[tuple[int, str, str, int], tuple[Tile, int]] = {}
+    for step, instruction in steps(run):
+        for tile in (access.tile for access in instruction.accesses):
+            if tile and tile.address is not None:
+                used.setdefault((int(cores[step]), tile.declared, tile.name, tile.address), (tile, step))
+    return used
+
+
+def tiles_apart(run: Run) -> Complaint:
+    """No two tiles that a core uses have a byte in common."""
+    by_memory: dict[tuple[int, str], list[tuple[int, int, str, int]]] = defaultdict(list)
+    for (core, _, name, address), (tile, step) in tiles_used(run).items():
+        by_memory[core, tile.memory].append((address, address + tile.size_bytes, name, step))
+    for (_, memory), tiles in by_memory.items():
+        for (start, end, first, one_step), (inside, _, second, other_step) in combinations(sorted(tiles), 2):
+            if inside < end:
+                text = (
+                    "The tiles `{first}` and `{second}` overlap. `{first}` takes bytes {start} to {last} of {memory}, "
+                    "and `{second}` starts at byte {inside}, so writing to one changes the other."
+                )
+                values = {"start": start, "last": end - 1, "memory": memory, "inside": inside}
+                return say(text, first=first, second=second, **values), max(one_step, other_step)
+    return None
+
+
+def at_most_per_core(name: str, elements: Limit) -> Condition:
+    """No core loads or stores more than so many of this array's elements: a number, or a function of the run."""
+
+    def at_most_per_core(run: Run) -> Complaint:
+        most = elements(run) if callable(elements) else elements
+        shares: dict[int, set[int]] = defaultdict(set)
+        last_steps = {}
+        for transfer in loads_and_stores(run, name):
+            shares[transfer.core].update(transfer.elements.tolist())
+            last_steps[transfer.core] = transfer.step
+        for core, share in sorted(shares.items()):
+            if len(share) > most:
+                text = (
+                    "Core {core} handles {count} elements of `{name}`, and no core should have more than {most}. "
+                    "The kernel takes as long as its busiest core, so share the work out."
+                )
+                return say(text, core=core, count=len(share), name=name, most=most), last_steps[core]
+        return None
+
+    return at_most_per_core
+
+
+def at_most_transfers(name: str, count: Limit) -> Condition:
+    """This array takes no more than so many loads and stores in all: a number, or a function of the run."""
+
+    def at_most_transfers(run: Run) -> Complaint:
+        most = count(run) if callable(count) else count
+        moves = sorted({transfer.step for transfer in loads_and_stores(run, name)})
+        if len(moves) <= most:
+            return None
+        text = (
+            "`{name}` is moved in {count} pieces, and the most allowed is {most}. "
+            "Every load and store has a fixed cost, so let each one take all that it can."
+        )
+        return say(text, name=name, count=len(moves), most=most), moves[most]
+
+    return at_most_transfers
+
+
+def reuses_buffers(name: str, size_bytes: int) -> Condition:
+    """On each core, this array's loads and stores pass through no more than so many bytes, wherever those are."""
+    whole_number("size_bytes", size_bytes)
+
+    def reuses_buffers(run: Run) -> Complaint:
+        used: dict[tuple[int, str], set[int]] = defaultdict(set)
+        for transfer in loads_and_stores(run, name):
+            for access in (*transfer.instruction.reads, *transfer.instruction.writes):
+                if access.memory == GM:
+                    continue
+                addresses = used[transfer.core, access.memory]
+                for start, stop in (access.pattern.runs + access.address).tolist():
+                    addresses.update(range(start, stop))
+                if len(addresses) > size_bytes:
+                    text = (
+                        "At line {line}, `{name}` has taken up more than {budget} bytes of {memory}. A real array is "
+                        "far larger than {memory}, so keep the tiles small, and use them again as the loop goes round."
+                    )
+                    line = line_of(record_of(run), transfer.step)
+                    return say(text, line=line, name=name, budget=size_bytes, memory=access.memory), transfer.step
+        return None
+
+    return reuses_buffers
+
+
+def stored_from(name: str, memory: str) -> Condition:
+    """Every store to this array comes from that buffer. From "L0C", it holds the cube's own result."""
+
+    def stored_from(run: Run) -> Complaint:
+        wanted = _memory_named(run, memory)
+        for step, _, instruction, _ in transfers(run, name, writes=True):
+            if not any(access.memory == wanted for access in instruction.reads):
+                text = (
+                    "`{name}` should be made in {memory} and stored from there, but line {line} stores something else."
+                )
+                return say(text, name=name, memory=wanted, line=line_of(record_of(run), step)), step
+        return None
+
+    return stored_from
 
 
 def loads_overlap_compute(run: Run) -> Complaint:
     """Some load runs while its core is computing."""
-    steps = run.timeline.to_dataframe()
-    work = steps[steps["op"].str.startswith("T")]
-    pairs = work[work["op"] == "TLOAD"].merge(work[work["pipe"].isin(["V", "M"])], on="core")
-    overlap = np.minimum(pairs["end_x"], pairs["end_y"]) > np.maximum(pairs["start_x"], pairs["start_y"])
-    return None if overlap.any() else "no load runs while the core is computing"
-
-
-def working_cycles(run: Run) -> int:
-    """Give the estimated time from the first instruction on, which leaves out the launch overhead."""
-    timeline = run.timeline
-    return int(timeline["end"].max() - timeline["start"].min())
+    record = record_of(run)
+    computes = record.works & np.isin(record.pipe, ("V", "M"))
+    for step, instruction in steps(run):
+        if instruction.writes and any(access.memory == GM for access in instruction.reads):
+            others = record.steps_of(int(record.core[step]))
+            others = others[computes[others]]
+            if ((record.start[others] < record.end[step]) & (record.end[others] > record.start[step])).any():
+                return None
+    return say("The pipes take turns: no load runs while the core is computing.")
 
 
 def at_most_cycles(limit: int | Callable[[], int]) -> Condition:
@@ -138,6 +294,10 @@ def at_most_cycles(limit: int | Callable[[], int]) -> Condition:
 
     def at_most_cycles(run: Run) -> Complaint:
         cycles, most = working_cycles(run), limit() if callable(limit) else limit
-        return None if cycles <= most else f"it takes an estimated {cycles:,} cycles, and the aim is {most:,} or fewer"
+        if cycles <= most:
+            return None
+        return say(
+            "It takes an estimated {cycles:,} cycles, and the aim is {most:,} or fewer.", cycles=cycles, most=most
+        )
 
     return at_most_cycles

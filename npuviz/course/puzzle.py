@@ -1,175 +1,159 @@
 """A puzzle, and the grading of an attempt. The verdict and the picture come from the same run."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from npuviz.api.arguments import is_array
 from npuviz.api.kernel import Kernel
-from npuviz.api.run import Run, debugger_of, record_of
-from npuviz.course.conditions import Condition, element_name, touches
-from npuviz.debugger.commands.moves import GoToEnd, GoToStep
-from npuviz.debugger.commands.questions import ShowFinding
-from npuviz.debugger.views.still import prose
-from npuviz.ui.jupyter.display import announce
-from npuviz.util.errors import ArgumentError
+from npuviz.api.run import Run
+from npuviz.course import attempts
+from npuviz.course.conditions import Condition
+from npuviz.course.failures import Failure, broken_condition, first_finding, wrong_value
+from npuviz.course.verdict import Hints, Verdict, for_student
+from npuviz.course.wording import say
+from npuviz.hosts.operators.operator import Operator
+from npuviz.util.errors import ArgumentError, CompileError
+from npuviz.util.numbers import real_number
+
+Inputs: TypeAlias = Callable[[np.random.Generator], Mapping[str, Any]]
 
 _RANDOM_SCHEDULES = 3
-_MAX_STEPS = 100_000  # puzzles are tiny, so an endless loop can be stopped early
 
 
-class _Failure(NamedTuple):
-    reason: str
-    message: str
-    step: int | None = None
-    finding: int | None = None
-
-
-@dataclass(frozen=True, repr=False)
-class Verdict:
-    """It displays as one sentence, and the debugger at the first wrong step."""
-
-    reason: str  # empty on a pass; else a finding's kind, "values", "schedule", "answer" or a condition's name
-    message: str
-    run: Run
-
-    @property
-    def passed(self) -> bool:
-        return not self.reason
-
-    def __bool__(self) -> bool:
-        return self.passed
-
-    def __repr__(self) -> str:
-        return f"{'Passed' if self.passed else 'Not yet'}: {self.message}"
-
-    def _ipython_display_(self) -> None:
-        announce(repr(self), good=self.passed)
-        if self.reason != "answer":  # the debugger would give it away
-            self.run._ipython_display_()
-
-
-@dataclass(frozen=True, repr=False)
-class _Hints:
-    hints: Sequence[str]
-
-    def __repr__(self) -> str:
-        return f"<{len(self.hints)} hints: display this in a notebook>"
-
-    def _repr_html_(self) -> str:
-        """Nest them, so that each opens only from the one before."""
-        html = ""
-        for number, hint in reversed(list(enumerate(self.hints, 1))):
-            html = f"<details><summary>Hint {number} of {len(self.hints)}</summary><p>{prose(hint)}</p>{html}</details>"
-        return html or "<p>This puzzle has no hints.</p>"
+class _Case(NamedTuple):
+    arguments: Mapping[str, Any]
+    expected: Mapping[str, ArrayLike]
+    sentences: list[str]  # that tell it from the puzzle's other cases
 
 
 @dataclass(frozen=True, repr=False)
 class Puzzle:
-    """A task for a kernel.
+    """A task for a kernel or an operator.
 
     Attributes:
         title: a few words.
         inputs: takes a NumPy random generator, and gives the kernel's arguments by name.
-        expected: takes those arguments by name, and gives the right contents of each output by name.
+        expected: takes copies of those arguments by name, and gives the right contents of each output by name.
         block_dim: of the launch; None leaves it to a host wrapper, or else to the default.
         conditions: what must hold besides right values and no error or warning.
         hints: from gentle to plain.
         tolerance: the relative and absolute error allowed in a value.
         answer: if set, `check` must be given this word before it says more.
+        edge_cases: more functions like `inputs`, all tried at every check. Each may be paired with a sentence about it.
+        rules: conditions that come before all else, because an attempt that breaks one is on the wrong track.
     """
 
     title: str
-    inputs: Callable[[np.random.Generator], Mapping[str, Any]]
+    inputs: Inputs
     expected: Callable[..., Mapping[str, ArrayLike]]
     block_dim: int | None = None
     conditions: Sequence[Condition] = ()
     hints: Sequence[str] = ()
     tolerance: float = 0.0
     answer: str | None = None
+    edge_cases: Sequence[Inputs | tuple[Inputs, str]] = ()
+    rules: Sequence[Condition] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("conditions", "hints", "edge_cases", "rules"):
+            given = getattr(self, name)
+            if isinstance(given, str) or callable(given):  # one, and not a list of them
+                object.__setattr__(self, name, (given,))
+            elif isinstance(given, Iterator):  # which the first check would use up
+                object.__setattr__(self, name, tuple(given))
+        for function in (self.inputs, self.expected, *self.conditions, *self.rules):
+            if not callable(function):
+                raise ArgumentError(f"inputs, expected, conditions and rules must be functions, not {function!r:.60}")
+        real_number("tolerance", self.tolerance, np.inf, allow_bool=True)
 
     def __repr__(self) -> str:
         return f"<npuviz.course.Puzzle {self.title!r}>"
 
     def hint(self) -> object:
         """Give the hints, which display one at a time."""
-        return _Hints(self.hints)
+        return Hints(self.hints)
 
-    def check(self, kernel: Kernel, *, answer: str | None = None, seed: int | None = None) -> Verdict:
-        """Grade a kernel on fresh random inputs, or on those of a seed."""
-        if not isinstance(kernel, Kernel):
-            raise ArgumentError(f"check takes a kernel, not {type(kernel).__name__}: is `@npuviz.kernel` missing?")
-        arguments = self.inputs(np.random.default_rng(seed))
-        expected = self.expected(**arguments)
+    def check(
+        self, kernel: Kernel | Operator, *, answer: str | None = None, seed: int | None = None, fix: bool = False
+    ) -> Verdict:
+        """Grade an attempt on fresh random inputs, or on those of a seed.
 
-        def launch(**options: Any) -> Run:
-            return kernel.launch(args=arguments, block_dim=self.block_dim, max_steps=_MAX_STEPS, **options)
+        If the puzzle has hints, the debugger spells out repairs only with `fix`, which the last hint tells of.
+        """
+        attempts.admit(kernel)
+        cases = self._cases(np.random.default_rng(seed))
+        opening = []
+        if self.answer is not None:
+            if str(answer).strip().lower() != str(self.answer).strip().lower():
+                return Verdict("answer", _wrong_answer(answer), self._launch(kernel, cases[0]))
+            opening = [say("Your answer, {answer!r}, is right.", answer=self.answer)]
+        run, failure = self._graded(kernel, cases)
+        run = for_student(run, failure, offers_fix=fix or not self.hints)
+        if failure:
+            return Verdict(failure.reason, " ".join(failure.after(*opening).sentences), run)
+        praise = say("The kernel is right on fresh inputs and with other timings, and has no error or warning.")
+        return Verdict("", " ".join([*opening, praise]), run)
 
-        run = launch()
-        if self.answer is not None and str(answer).strip().lower() != self.answer.lower():
-            return Verdict("answer", f"the answer is not {answer!r}.", run)
-        failure = (
-            _first_finding(run, "error")
-            or self._wrong_value(run, expected)
-            or _first_finding(run, "warning")
-            or self._broken_condition(run)
+    def _cases(self, rng: np.random.Generator) -> list[_Case]:
+        cases = []
+        for given in (self.inputs, *self.edge_cases):
+            inputs, *sentences = (given,) if callable(given) else given
+            arguments = _by_name("inputs", inputs(rng))
+            copies = {
+                name: deepcopy(value) if is_array(value) or isinstance(value, list) else value
+                for name, value in arguments.items()
+            }
+            expected = _by_name("expected", self.expected(**copies))
+            if numbers := [f"`{name} = {value}`" for name, value in arguments.items() if isinstance(value, Real)]:
+                sentences.append(say("It fails with {numbers}.", numbers=", ".join(numbers)))
+            cases.append(_Case(arguments, expected, sentences))
+        return cases
+
+    def _launch(self, kernel: Kernel | Operator, case: _Case, **options: Any) -> Run:
+        try:
+            return attempts.launch(kernel, case.arguments, self.block_dim, **options)
+        except CompileError as error:
+            remarks = attempts.advice_on(error) or case.sentences
+            raise CompileError("\n".join([str(error), *remarks])) from error.__cause__
+
+    def _graded(self, kernel: Kernel | Operator, cases: Sequence[_Case]) -> tuple[Run, Failure | None]:
+        """Give the first run that fails; or if none does, the run on `inputs`."""
+        runs = []
+        for case in cases:
+            runs.append(run := self._launch(kernel, case))
+            if failure := broken_condition(run, self.rules, values_are_right=False):
+                return run, failure
+            if failure := self._failure(run, case):
+                return run, failure.after(*case.sentences)
+        for seed in range(_RANDOM_SCHEDULES):
+            run = self._launch(kernel, cases[0], schedule="random", seed=seed)
+            if failure := wrong_value(run, cases[0].expected, self.tolerance):
+                luck = say("It is right only by luck, and goes wrong with other timings.")
+                return run, failure._replace(reason="schedule").after(luck, *cases[0].sentences)
+        return runs[0], None
+
+    def _failure(self, run: Run, case: _Case) -> Failure | None:
+        return (
+            first_finding(run, "error")
+            or wrong_value(run, case.expected, self.tolerance)
+            or first_finding(run, "warning")
+            or broken_condition(run, self.conditions, values_are_right=True)
         )
-        for schedule in range(0 if failure else _RANDOM_SCHEDULES):
-            shuffled = launch(schedule="random", seed=schedule)
-            if wrong := self._wrong_value(shuffled, expected):
-                run, failure = (
-                    shuffled,
-                    wrong._replace(reason="schedule", message=f"in another legal order, {wrong.message}"),
-                )
-                break
-        if not failure:
-            return Verdict("", "right on fresh inputs and in several legal orders, with no error or warning.", run)
-        if failure.finding is not None:
-            debugger_of(run).apply(ShowFinding(failure.finding))
-        else:
-            debugger_of(run).apply(GoToEnd() if failure.step is None else GoToStep(failure.step))
-        return Verdict(failure.reason, failure.message, run)
-
-    def _wrong_value(self, run: Run, expected: Mapping[str, ArrayLike]) -> _Failure | None:
-        for name, values in expected.items():
-            got = run.outputs[name].values.astype(np.float64)
-            wanted = np.broadcast_to(np.asarray(values, np.float64), got.shape)
-            wrong = np.flatnonzero(~np.isclose(got, wanted, self.tolerance, self.tolerance, equal_nan=True))
-            if not wrong.size:
-                continue
-            first = int(wrong[0])
-            step = int(touches(run, name, writes=True).last_step[first])
-            cause = (
-                f"Line {record_of(run).instructions[step].frame.line} stored it." if step >= 0 else "Nothing stored it."
-            )
-            message = (
-                f"`{element_name(run, name, first)}` is {got.flat[first]:g}, but should be {wanted.flat[first]:g} "
-                f"({wrong.size:,} of {got.size:,} elements are wrong). {cause}"
-            )
-            return _Failure("values", message, step if step >= 0 else None)
-        return None
-
-    def _broken_condition(self, run: Run) -> _Failure | None:
-        for condition in self.conditions:
-            if complaint := condition(run):
-                message, step = (complaint, None) if isinstance(complaint, str) else complaint
-                return _Failure(
-                    getattr(condition, "__name__", "condition"), f"the values are right, but {message}.", step
-                )
-        return None
 
 
-def _first_finding(run: Run, severity: str) -> _Failure | None:
-    for index, finding in enumerate((*run.findings, *run.findings.silenced)):
-        if finding.severity == severity:
-            where = (
-                f" (line{'s' * (len(finding.lines) > 1)} {', '.join(map(str, sorted(finding.lines[:2])))})"
-                if finding.lines
-                else ""
-            )
-            return _Failure(
-                finding.kind, f"{finding.message}{where}.", finding=index if index < len(run.findings) else None
-            )
-    return None
+def _wrong_answer(answer: str | None) -> str:
+    if answer is None or not str(answer).strip("? "):
+        return say('Give your answer first, as `answer="..."` in the call of `check`.')
+    return say("The answer is not {answer!r}.", answer=answer)
+
+
+def _by_name(function: str, given: object) -> Mapping[str, Any]:
+    if not isinstance(given, Mapping):
+        raise ArgumentError(f"the puzzle's `{function}` must give a dict by parameter name, not {type(given).__name__}")
+    return given

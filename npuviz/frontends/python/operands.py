@@ -56,6 +56,8 @@ class Pointer(Address):
         self.size = prod(shape)
 
     def __add__(self, elements: SupportsIndex) -> "Pointer":
+        if isinstance(elements, Pointer):
+            raise TypeError("array arguments are pointers, which cannot be added: load them into tiles, and use TADD")
         return Pointer(self._address + operator.index(elements) * self.dtype.itemsize, self.dtype, self.shape)
 
     __radd__ = __add__

@@ -33,11 +33,11 @@ def display(bundle: Data, make_widget: Callable[[], Any]) -> None:
     ipython.display.display({"text/plain": repr(widget), "application/vnd.jupyter.widget-view+json": view}, raw=True)
 
 
-def announce(text: str, *, good: bool) -> None:
+def announce(text: str, *, good: bool, style_sheet: str = "") -> None:
     """Show one sentence so that it stands out. `Backticks` mark code."""
     ipython: Any = IPython
     style = (
         f"border-left: 5px solid {palette.PIPES['V'] if good else palette.FAULT}; padding: 4px 10px; font-size: 14px"
     )
     html = f'<div class="npuviz-verdict" style="{style}">{"✓" if good else "!"} {still.prose(text)}</div>'
-    ipython.display.display({"text/plain": text, "text/html": html}, raw=True)
+    ipython.display.display({"text/plain": text, "text/html": style_sheet + html}, raw=True)
