@@ -39,6 +39,12 @@ written = [np.zeros((192, 64), dtype) for dtype in ("float32", "float32", "float
 def attend(path):
     return npuviz.load(path).launch(q, k, v, *written, 192, block_dim=3)
 """
+WITHOUT_A_WAIT = """
+import pathlib
+source = examples.path("pingpong_add").read_text().replace("    wait_flag(PIPE_MTE2, PIPE_V, s);\\n", "")
+pathlib.Path("my_add.cpp").write_text(source)
+npuviz.load("my_add.cpp").launch(x, y, x * 0, x.size, block_dim=20)
+"""
 OVERVIEWS = {
     "debugger": ("Light", "after(add.launch(x, y, x * 0, x.size, block_dim=20), 35)"),
     "queues": ("Light", "after(queues.launch(x, y, x * 0, x.size, block_dim=20), 31)"),
@@ -94,6 +100,12 @@ def workbench(lab):
         book.run(1)
         book.debugger(1).get_by_title("Fill the window").click()
         save(book.debugger(1), "filled")
+    with lab.notebook(SETUP + WITHOUT_A_WAIT, scale=1.25) as book:
+        book.run(0)
+        debugger = book.debugger(0)
+        debugger.get_by_role("button", name="Fix").click()
+        debugger.get_by_role("button", name="Open this run").wait_for()
+        save(debugger, "repair")
 
 
 def step_between(debugger, start, end):

@@ -61,6 +61,15 @@ class StopPoint:
 
 
 @dataclass(frozen=True, eq=False)
+class Proof:
+    """What came of looking for a repair."""
+
+    verdict: str
+    texts: Mapping[str, tuple[str, str]]  # each file that it changes, before and after
+    run: CheckedRecord | None  # of the repaired kernel; None if no repair was found
+
+
+@dataclass(frozen=True, eq=False)
 class Focus:
     cache: CheckedRecord
     # For a breakpoint's condition: moves the user's `Run` to another focus for a moment, and gives it.
@@ -84,13 +93,14 @@ class Focus:
     finding: int | None = None  # the index of the one on show
     chain: Chain | None = None  # the latest answer to "why this value"
     mismatches: Mismatches | None = None  # and to `compare`
+    repair: Proof | None = None  # and to the Fix button
 
     breakpoints: Sequence[StopPoint] = ()
     disabled: frozenset[StopPoint] = frozenset()
 
     files_read: Mapping[str, str] | None = None  # as last read or written; None if the run cannot be launched again
     is_successor: bool = False  # the debugger launched this run itself, from other text
-    offers_fix: bool = True
+    offers_fix: bool = True  # not in a puzzle, where finding the repair is the user's job
 
     @property
     def record(self) -> Record:

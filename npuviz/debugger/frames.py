@@ -12,6 +12,7 @@ from npuviz.debugger.views import (
     lists,
     memory,
     origin,
+    repair,
     sentence,
     source,
     tiling,
@@ -71,11 +72,12 @@ PIECES = {
     "progress": Piece(tiling.progress),
     "diagram": Piece(chip.diagram, _nothing),
     "lights": Piece(chip.lights),
-    "findings": Piece(findings.listed, lambda focus: focus.finding),
+    "findings": Piece(findings.listed, lambda focus: (focus.finding, focus.offers_fix)),
     "lifetimes": Piece(lifetimes.picture, _core_and_times),
     "now": Piece(lambda focus: {"time": timeline.now(focus)}),
     "chain": Piece(why.chain, lambda focus: focus.chain),
     "comparison": Piece(wrong_values.comparison, lambda focus: focus.mismatches),
+    "repair": Piece(repair.proof, lambda focus: (focus.repair, focus.core)),
 }
 FOLLOW_THE_ZOOM = [name for name, piece in PIECES.items() if piece.depends_on is _core_and_times]
 
@@ -93,6 +95,7 @@ PANES = {
     "compare": ("comparison",),
     "stops": ("breakpoints",),
     "tables": ("tables",),
+    "repair": ("repair",),
     "chip": ("diagram", "lights"),
 }
 

@@ -13,11 +13,11 @@ from npuviz.util.errors import ArgumentError, Error
 
 # The whole debugger shows one of these tabs at a time, and works out only that one's panes.
 _LOWER_PANES = ("map", "why", "compare", "stops", "tables")
-_TABS = {"pipes": ("timeline", "tiling"), **{name: (name,) for name in _LOWER_PANES}}
+_TABS = {"pipes": ("timeline", "tiling"), **{name: (name,) for name in (*_LOWER_PANES, "repair")}}
 
 # The panes of each panel that a user can ask for.
 PANELS = {
-    "all": ("sentence", "source", "memory", "findings", "tabs", "timeline", "tiling", *_LOWER_PANES),
+    "all": ("sentence", "source", "memory", "findings", "tabs", "timeline", "tiling", *_LOWER_PANES, "repair"),
     "controls": ("sentence",),
     "chip": ("sentence", "chip"),
     "pipes": ("sentence", "timeline"),

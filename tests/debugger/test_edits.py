@@ -2,6 +2,7 @@
 
 import runpy
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -184,3 +185,28 @@ def test_a_launch_of_a_changed_file_warns_until_the_kernel_is_reloaded(script, t
     assert [f"{changing} has changed" in str(one.message) and one.filename == __file__ for one in caught] == [True] * 2
     with warnings.catch_warnings(action="error"):
         assert kernel.reload() is kernel and result() == 3
+
+
+def test_fix_gives_the_repair_that_python_does_unless_it_is_hidden(script):
+    script.write_text(PYTHON.replace("        hand_over(pto.PIPE_MTE2, pto.PIPE_V)\n", ""))
+    session = Session(run := scaled(script))
+    assert session.send("FindRepair") == ""
+    added = [text for sort, text in session.screen.debugger.frame()["repair"]["diff"] if sort == "added"]
+    assert added and added == [line for line in run.repair().diff.split("\n")[2:] if line.startswith("+")]
+    assert session.send("OpenRepair") == "" and "not saved" in session.notes
+    np.testing.assert_array_equal(session.run.outputs["z"], X[:256] * 2)
+    assert not session.screen.debugger.frame()["findings"]["offers_fix"]
+
+    run._debugger.show(replace(run._focus, offers_fix=False))
+    session = Session(run)
+    session.edit("row, 2)", "row, 3)")
+    assert not session.screen.debugger.frame()["findings"]["offers_fix"]
+    assert "no repair is offered" in session.send("FindRepair")
+
+
+def test_fix_says_when_it_finds_no_repair(script):
+    script.write_text(PYTHON.replace("range(4)", "range(5)"))  # out of bounds
+    session = Session(scaled(script))
+    assert session.send("FindRepair") == ""
+    shown = session.screen.debugger.frame()["repair"]
+    assert "No repair was found" in shown["sentence"] and "diff" not in shown

@@ -220,3 +220,29 @@ def test_editing_a_line_and_running_again_from_the_same_place(lab):
         expect(line.locator('[data-stop="true"]')).to_have_text(str(int(number) + 3))
         expect_at(debugger, "TEXP(s, s)")
         assert book.problems == []
+
+
+def test_fix_shows_a_diff_and_a_clean_run_that_can_be_opened_and_saved(lab):
+    cell = """
+source = examples.path("pingpong_add").read_text()
+open("broken.cpp", "w").write(source.replace("    wait_flag(PIPE_MTE2, PIPE_V, s);\\n", ""))
+add("broken.cpp")"""
+    with lab.notebook(ADD + cell, size=(1280, 800)) as book:
+        book.run(0)
+        debugger, path = book.debugger(0), lab.folder / "broken.cpp"
+        for pane in ("open", "heat"):
+            expect(debugger.locator(f".npuviz-{pane}")).to_be_visible()
+        debugger.get_by_role("button", name="Fix").click()
+        repair = debugger.locator(".npuviz-repair")
+        expect(repair.locator(".npuviz-added")).to_have_text([re.compile(r"wait_flag\(PIPE_MTE2, PIPE_V, s\)")])
+        expect(repair).to_contain_text("holds for these arguments")
+        expect(repair.locator(".npuviz-proof")).to_contain_text("no findings")
+        expect(repair.locator(".npuviz-proof canvas").first).to_be_visible()
+
+        repair.get_by_role("button", name="Open this run").click()
+        expect(debugger.get_by_role("button", name="0 errors")).to_be_visible()
+        assert "wait_flag(PIPE_MTE2, PIPE_V, s)" not in path.read_text()
+        debugger.get_by_role("button", name="Save", exact=True).click()
+        expect(debugger.locator(".npuviz-remark")).to_contain_text("kernel.reload()")
+        assert "wait_flag(PIPE_MTE2, PIPE_V, s)" in path.read_text()
+        assert book.problems == []

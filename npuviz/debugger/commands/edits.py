@@ -1,12 +1,13 @@
-"""Commands that run the kernel again from other text, and that write that text to its files."""
+"""Commands that run the kernel again from edited or repaired text, and that write that text to its files."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from npuviz.checks.repairing import repaired
 from npuviz.debugger.carry_over import carried_over
 from npuviz.debugger.commands.base import Command
-from npuviz.debugger.focus import CheckedRecord, Focus
-from npuviz.debugger.views import origin
+from npuviz.debugger.focus import CheckedRecord, Focus, Proof
+from npuviz.debugger.views import findings, origin
 from npuviz.util import source_files
 from npuviz.util.errors import ArgumentError, SourceError, UnsupportedError
 from npuviz.util.paths import short_name
@@ -66,3 +67,27 @@ class RunFromDisk(Command):
         files_read = {**(focus.files_read or {}), **read}
         there = _ran_again(focus, {file: files_read[file] for file in (*origin.unsaved(focus), *read)})
         return replace(there, files_read={**(there.files_read or {}), **read})
+
+
+@dataclass(frozen=True)
+class FindRepair(Command):
+    """The Fix button. It is for all of the run's faults, since one edit often cures several."""
+
+    needs_notebook = True
+
+    def after(self, focus: Focus) -> Focus:
+        if not findings.can_fix(focus):
+            raise UnsupportedError("no repair is offered for this run")
+        if (proof := focus.repair) is None:
+            found = repaired(focus.record, focus.findings)
+            run = None if found.record is focus.record else CheckedRecord(found.record, found.findings)
+            proof = Proof(found.verdict, found.texts, run)
+        return replace(focus, repair=proof, tab="repair")
+
+
+@dataclass(frozen=True)
+class OpenRepair(Command):
+    needs_notebook = True
+
+    def after(self, focus: Focus) -> Focus:
+        return carried_over(focus, focus.repair.run) if focus.repair and focus.repair.run else focus

@@ -61,6 +61,7 @@ def toolbar(focus: Focus) -> Data:
 def tabs(focus: Focus) -> Data:
     titles = {"pipes": "Pipes and cores", "map": "Memory over time", "why": "Why this value"}
     titles |= {"compare": "Wrong values"} if focus.mismatches else {}
+    titles |= {"repair": "Repair"} if focus.repair else {}
     titles["stops"] = f"Breakpoints ({len(focus.breakpoints)})" if focus.breakpoints else "Breakpoints"
     titles |= {"tables": "Launch"} if focus.record.launch.tables else {}
     return {"titles": titles, "open": focus.tab, "notice": focus.notice}

@@ -24,9 +24,16 @@ def _where(finding: Finding, span: Span) -> Data:
     return {"where": f"{short_name(lead.file)}:{lead.line}", "label": span.label + inside}
 
 
+def can_fix(focus: Focus) -> bool:
+    """A repair is proved by launching again, which a saved run cannot be."""
+    has_faults = any(finding.severity != "note" for finding in focus.findings)
+    return focus.offers_fix and focus.files_read is not None and has_faults
+
+
 def listed(focus: Focus) -> Data:
     return {
         "open": focus.finding,
+        "offers_fix": can_fix(focus),
         "tally": ", ".join(tally(focus)) or "No findings",
         "findings": [
             {

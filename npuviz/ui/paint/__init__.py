@@ -11,7 +11,7 @@ from npuviz.ui.paint import figures
 
 FOLDER = Path(__file__).parent
 _BOARD = """dom memo bridge shades banner sentence search editor source_bar source variables cards flows lens heat
-cursor timeline tiling findings chip lifetimes why compare stops tables tabs keys grips fill liveness
+cursor timeline tiling findings chip lifetimes why compare stops tables repair tabs keys grips fill liveness
 board""".split()
 
 

@@ -11,6 +11,7 @@ import { heatPanel } from "./heat.js";
 import { listenForKeys } from "./keys.js";
 import { mapPanel } from "./lifetimes.js";
 import { watchKernel } from "./liveness.js";
+import { repairPanel } from "./repair.js";
 import { sentencePanel } from "./sentence.js";
 import { sourcePanel } from "./source.js";
 import { stopsPanel } from "./stops.js";
@@ -34,6 +35,7 @@ const PANELS = {
   compare: [comparePanel],
   stops: [stopsPanel],
   tables: [tablesPanel],
+  repair: [repairPanel],
 };
 const LOWER_PANELS = ["timeline", "tiling", "map", "why", "compare", "stops", "tables", "repair"];
 const GONE = "This view has lost its Python kernel. Run the cell again to get it back.";
