@@ -58,6 +58,8 @@ def marks(focus: Focus) -> Data:
         if last is None
         else {"pipe": record.instructions[last].pipe, "at": places(shown_stack(focus, record.instructions[last]))},
         "start": places(first),
+        # Once the user has moved on from an open finding, the listing follows the steps again.
+        "is_at_fault": focus.finding is not None and focus.at_finding(focus.finding).position == focus.position,
         "faults": [
             {"at": places(lead_first(span.stack, focus.lead(span.stack))), "label": span.label}
             for span in spans

@@ -10,9 +10,9 @@ from npuviz.debugger.views.pipes import Data
 from npuviz.ui.paint import figures
 
 FOLDER = Path(__file__).parent
-_BOARD = """dom memo bridge shades banner sentence search editor source_bar source variables cards flows lens heat
-cursor timeline tiling findings chip lifetimes why compare stops tables repair tabs keys grips fill liveness
-board""".split()
+_BOARD = """dom memo bridge shades banner sentence search editor source_bar source_marks source variables cards flows
+lens heat cursor timeline tiling findings chip lifetimes why compare stops tables repair tabs keys grips fill
+liveness board""".split()
 
 
 def script(names: Iterable[str], folder: Path = FOLDER) -> str:

@@ -1,9 +1,9 @@
-// The listing, with each pipe's line marked and an arrow from each awaited set to its wait.
-// A click in the margin sets a breakpoint.
-import { arrowhead, button, chip, make, svg, tint } from "./dom.js";
+// The listing of one file at a time, which follows the run. A click in the margin sets a breakpoint.
+import { button, chip, make } from "./dom.js";
 import { editorPane } from "./editor.js";
 import { searchField } from "./search.js";
 import { fileTabs, lineMoves } from "./source_bar.js";
+import { sourceMarks } from "./source_marks.js";
 import { variablesPane } from "./variables.js";
 
 function codeLine(text, spans, number) {
@@ -30,14 +30,15 @@ function codeLine(text, spans, number) {
 export function sourcePanel(context) {
   const files = fileTabs(pickFile);
   const lines = make("div", "npuviz-lines");
-  const arrows = svg("svg", { class: "npuviz-source-arrows" });
+  const lineIn = (places) => places.find(([file]) => file === shown)?.[1];
+  const marks = sourceMarks(context, lines, lineIn, () => linePixels);
   const runTo = make(
     "span",
     "npuviz-pair npuviz-run-to",
     button("npuviz-small", "◂", "Run back to this line (Shift+R)", () => runToPicked(-1)),
     button("npuviz-small", "run to here ▸", "Run to this line (R)", () => runToPicked(1)),
   );
-  const scroller = make("div", "npuviz-listing", lines, arrows, runTo);
+  const scroller = make("div", "npuviz-listing", lines, marks.arrows, runTo);
   const elsewhere = make("span", "npuviz-elsewhere");
   const variables = variablesPane(showLine);
   const search = searchField(showMatch, (places) => {
@@ -59,7 +60,6 @@ export function sourcePanel(context) {
   let picked = 0; // the line that "run to here" is on
   let matches = [];
   let linePixels = 14; // as the style has it
-  let marked = [];
   let latest = null;
 
   function showFile(index) {
@@ -78,7 +78,6 @@ export function sourcePanel(context) {
       [...fragment.children].reduce((most, row) => Math.max(most, columns(row)), 0),
     );
     lines.replaceChildren(fragment);
-    marked = [];
     paintBreakpoints(latest);
     paintMatches();
   }
@@ -142,34 +141,6 @@ export function sourcePanel(context) {
     reveal(line, []);
   }
 
-  const lineIn = (places) => places.find(([file]) => file === shown)?.[1];
-
-  function mark(places, className, pipe, note) {
-    const row = lines.children[lineIn(places) - 1];
-    if (!row) return null;
-    row.classList.add(className);
-    if (pipe) tint(row, context, pipe);
-    if (note && !row.querySelector(".npuviz-note")) row.append(make("span", "npuviz-note", note));
-    marked.push(row);
-    return row;
-  }
-
-  // The margin has room for one pipe. The others on that line stand at its end.
-  function tag(row, pipe) {
-    if (!row.firstChild.querySelector(".npuviz-chip")) return row.firstChild.replaceChildren(chip(context, pipe));
-    const note = row.querySelector(".npuviz-note") ?? row.appendChild(make("span", "npuviz-note"));
-    if (!note.textContent.includes(`${pipe} waits`)) note.append(" ", chip(context, pipe));
-  }
-
-  // It keeps to the left of the pipes' tags.
-  function drawArrow(from, to, pipe, number) {
-    if (from === to) return;
-    const [y0, y1, x] = [(from - 0.5) * linePixels, (to - 0.5) * linePixels, 7 - 3 * (number % 3)];
-    const [stroke] = context.pipe(pipe);
-    const path = svg("path", { d: `M 13 ${y0} H ${x} V ${y1} H 12`, stroke, fill: "none", "stroke-width": 2 });
-    arrows.append(path, svg("circle", { cx: 13, cy: y0, r: 3, fill: stroke }), arrowhead(17, y1, 1, 0, stroke));
-  }
-
   // Scrolls only when it must, and then to show as many of the marks as fit.
   function reveal(main, others) {
     const rows = Math.floor(scroller.clientHeight / linePixels);
@@ -183,30 +154,12 @@ export function sourcePanel(context) {
 
   // With no file given, it follows the run.
   function paintMarks(file) {
-    const { pipes, done, start, faults } = latest.marks;
+    const { pipes, done, start, faults, is_at_fault: isAtFault } = latest.marks;
     const follow = file === undefined;
-    const main = faults.at(-1)?.at ?? done?.at ?? start;
+    const main = (isAtFault ? faults.at(-1)?.at : null) ?? done?.at ?? start;
     showFile(follow ? (main[0]?.[0] ?? Math.max(shown, 0)) : file);
-    for (const row of marked) {
-      row.className = "npuviz-line";
-      row.firstChild.replaceChildren();
-      row.querySelector(".npuviz-note")?.remove();
-    }
-    marked = [];
-    arrows.replaceChildren();
-    if (done) mark(done.at, "npuviz-done", done.pipe)?.firstChild.append(make("span", "npuviz-tick", "✓"));
-    pipes.forEach(({ pipe, at, state, note, release }, number) => {
-      const row = mark(at, `npuviz-${state}`, pipe, note && `${state === "stuck" ? "! " : ""}${pipe} ${note}`);
-      if (row) tag(row, pipe);
-      if (row && release && lineIn(release.at)) drawArrow(lineIn(release.at), lineIn(at), release.pipe, number);
-    });
-    for (const { pipe, state, release } of pipes)
-      if (release) mark(release.at, "npuviz-releases", null, state === "stuck" ? "never runs" : `releases ${pipe}`);
-    for (const { at, label } of faults) {
-      const row = mark(at, "npuviz-blamed", null, "!");
-      if (row) row.title = label;
-    }
-    const places = faults.length
+    marks.draw(latest.marks);
+    const places = isAtFault
       ? faults.map((fault) => fault.at)
       : pipes.flatMap((pipe) => [pipe.at, pipe.release?.at ?? []]);
     context.measure(() => {
