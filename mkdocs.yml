@@ -16,6 +16,7 @@ nav:
       - debugger.md
       - vscode.md
       - investigating.md
+      - repair.md
       - run.md
       - ascendc.md
       - ascendc-vector.md

@@ -12,7 +12,7 @@ def main():
     import numpy as np
     from support.lab import CHROMIUM
 
-    from benchmarks import clicks, launches, long_runs, repeated, unrolled
+    from benchmarks import clicks, launches, long_runs, repairs, repeated, unrolled
 
     memory_lines = []
 
@@ -24,7 +24,8 @@ def main():
     parts = {"gemm": launches.gemm, "add": launches.stream_add, "edit": launches.edit, "seek": seeks}
     parts["unrolled"] = unrolled.rows
     parts["click"] = clicks.rows if CHROMIUM else lambda: ["| Click to paint: Chromium was not found | | | | |"]
-    parts["repeat"] = tuple  # it has a table of its own
+    tables = {"repeat": repeated.lines, "repair": repairs.lines}
+    parts |= dict.fromkeys(tables, tuple)  # each has a table of its own
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"there is no part {unknown.pop()!r}; the parts are {', '.join(parts)}")
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} CPUs, load {os.getloadavg()[0]:.1f}"
@@ -36,9 +37,9 @@ def main():
     if memory_lines:
         print("\n| Run | Steps | Launch | Checks | Arrays | Our copies | History | Peak beyond the arrays | Target |")
         print("|---" * 9 + "|", *memory_lines, sep="\n")
-    if "repeat" in (sys.argv[1:] or parts):
+    for name in (name for name in sys.argv[1:] or parts if name in tables):
         print()
-        for line in repeated.lines():
+        for line in tables[name]():
             print(line, flush=True)
 
 

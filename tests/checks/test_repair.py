@@ -137,7 +137,7 @@ def test_a_python_kernel_is_mended_with_the_names_that_it_has(imports, prefix, t
 
 
 def test_tidy_narrows_full_barriers_and_drops_idle_sync(tmp_path):
-    between = "pipe_barrier(PIPE_V); pipe_barrier(PIPE_ALL)"
+    between = "pipe_barrier(PIPE_V)\n        pipe_barrier(PIPE_ALL)"
     source = COPY.format(imports="from npuviz.pto import *", prefix="", between=between)
     run = launch_python(
         tmp_path, source + "        set_flag(PIPE_MTE3, PIPE_MTE2, 0); wait_flag(PIPE_MTE3, PIPE_MTE2, 0)\n"

@@ -1,11 +1,11 @@
 """Right kernels, and each way of getting one of their sync lines wrong. Tests take a sample, and the benchmark all."""
 
+import os
 import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from random import Random
-from time import process_time
 from typing import NamedTuple
 
 import numpy as np
@@ -168,7 +168,7 @@ class Verdict(NamedTuple):
     repair: object
     trouble: str  # empty if the repair is clean and right
     slowdown: float
-    seconds: float  # of this process, for the findings and the repair
+    seconds: float  # of processor time, for the findings and the repair
 
 
 def repaired(name, mutant, folder):
@@ -177,11 +177,11 @@ def repaired(name, mutant, folder):
         run = launch(SUBJECTS[name], mutant.source, folder)
     except npuviz.CompileError:
         return None
-    start = process_time()
+    start = sum(os.times()[:4])
     if not any(finding.severity == "error" for finding in run.findings):
         return None
     repair, right = run.repair(), original(name)
-    seconds = process_time() - start
+    seconds = sum(os.times()[:4]) - start
     if repair.remaining:
         return Verdict(run, repair, repr(repair), 0, seconds)
     wrong = [key for key, values in right.outputs.items() if not values.equals(repair.run.outputs[key])]

@@ -10,10 +10,10 @@ _MAX_FOR_ONE_PAIR = 6  # changes, which one pair might stand for
 
 
 def completed(model: Model, mended: Tried) -> Tried:
-    best = _filled(model, mended, mended)
-    news = [change for change in best.plan[len(mended.plan) :] if not _is_barrier(change)]
+    best = _filled(model, mended)
+    news = [change for change in _news(best) if not _is_barrier(change)]
     if mended.outcome.of("race") and any(max(model.counts(change.added[0].slot)) > 1 for change in news):
-        other = _filled(model, mended, handovers.in_rings(model, mended))
+        other = _filled(model, handovers.in_rings(model, mended))
         best = other if is_better(other, best) else best
     if 1 < len(news) <= _MAX_FOR_ONE_PAIR and mended.outcome.of("race") and model.sync_lines:
         best = _with_one_pair(model, mended, best) or best
@@ -24,21 +24,25 @@ def is_better(one: Tried, other: Tried) -> bool:
     return (one.outcome.score, one.outcome.cycles * _FOR_PLAINER_FORM) < (other.outcome.score, other.outcome.cycles)
 
 
+def _news(tried: Tried) -> list[Change]:
+    return [change for change in tried.plan if not change.is_mend]
+
+
 def _is_barrier(change: Change) -> bool:
     return len(change.added) == 1
 
 
-def _filled(model: Model, mended: Tried, begun: Tried) -> Tried:
+def _filled(model: Model, begun: Tried) -> Tried:
     """Each core's own order comes first, since what cores hand each other passes through it."""
     fences = Fences(model, begun.plan)
-    tried = _pruned(model, mended, handovers.between_cores(model, fences.covered(begun)))
+    tried = _pruned(model, handovers.between_cores(model, fences.covered(begun)))
     moved = fences.moved(tried)
-    return tried if moved is tried else _pruned(model, mended, moved)
+    return tried if moved is tried else _pruned(model, moved)
 
 
-def _pruned(model: Model, mended: Tried, tried: Tried) -> Tried:
+def _pruned(model: Model, tried: Tried) -> Tried:
     """What was needed when it was added may not be, once the rest is there."""
-    slowest, news = tried.outcome.cycles * _FOR_FEWER_LINES, tried.plan[len(mended.plan) :]
+    slowest, news = tried.outcome.cycles * _FOR_FEWER_LINES, _news(tried)
     for change in sorted(news, key=lambda change: change.serves is None) if len(news) > 1 else ():
         if model.is_spent:
             break
@@ -60,11 +64,11 @@ def _if_as_good(model: Model, plan: Plan, rival: Tried, slowest: float) -> Tried
 def _with_one_pair(model: Model, mended: Tried, rival: Tried) -> Tried | None:
     """A flag can order other pipes too, by way of the flags around it. If it is gone, several races have one cause."""
     first = min(mended.outcome.of("race").values(), key=lambda example: example.at)
-    barriers = tuple(change for change in rival.plan[len(mended.plan) :] if _is_barrier(change))
+    barriers = tuple(change for change in _news(rival) if _is_barrier(change))
     best = None
     for pair in Fences(model, mended.plan).lone_pairs(first):
         if model.is_spent:
             break
         slowest = best.outcome.cycles - 1 if best else rival.outcome.cycles * _FOR_ONE_PAIR
         best = _if_as_good(model, (*mended.plan, pair, *barriers), rival, slowest) or best
-    return _pruned(model, mended, best) if best else None
+    return _pruned(model, best) if best else None

@@ -11,7 +11,7 @@ from heapq import heappop, heappush
 from itertools import accumulate, count, permutations
 
 from npuviz.checks.clocks import ISSUER
-from npuviz.checks.planning.model import Addition, Change, Model, Plan, Tried
+from npuviz.checks.planning.model import Addition, Change, Model, Plan, Tried, flags_of
 from npuviz.checks.planning.places import Slot
 from npuviz.checks.planning.simulation import (
     Clock,
@@ -88,18 +88,28 @@ class Fences:
         return (*tried.plan, *added)
 
     def _with_replies(self, tried: Tried) -> Plan:
-        """Follow each new wait whose flag can be set again too soon with a pair the other way."""
-        model, plan = self._model, []
-        hasty = {fault.flag for fault in tried.outcome.of("hasty") if fault.site < 0}
+        """Where a new statement's flag can be set again too soon, put a pair the other way after its wait.
+
+        If only the set is new, that pair goes before it.
+        """
+        hasty = {fault.flag for fault in tried.outcome.of("hasty")}
         replied = {change.serves for change in tried.plan}
+        plan: list[Change] = []
         for change in tried.plan:
-            plan.append(change)
-            for addition in change.added if change not in replied else ():
-                ops = {op for own in addition.ops for op in own if not hasty.isdisjoint(op.waits)}
-                if ops and (flag := ops.pop().waits[0]).target:
-                    lanes = model.pipes.index(flag.target), model.pipes.index(flag.source)
-                    plan.append(self.pair(*lanes, [addition.slot], serves=change))
-                    break
+            uses = [
+                (bool(op.waits), flag, addition.slot)
+                for addition in (change.added if change not in replied else ())
+                for op in {op for own in addition.ops for op in own}
+                for flag in flags_of(op)
+                if flag in hasty
+            ]
+            if not uses:
+                plan.append(change)
+                continue
+            is_wait, flag, slot = max(uses, key=lambda use: use[0])
+            lane = self._model.pipes.index
+            reply = self.pair(lane(flag.target), lane(flag.source), [slot], serves=change)
+            plan += (change, reply) if is_wait else (reply, change)
         return tuple(plan)
 
     def pair(self, source: int, target: int, slots: list[Slot], serves: Change | None = None) -> Change:

@@ -79,7 +79,10 @@ class Cures:
             other = completed(model, start)
             if is_better(other, best):
                 steps, best = [start], other
-        if best.outcome.of("stuck") or not best.outcome.faults.keys() <= start.outcome.faults.keys():
+        # A new warning is a fair price only for the end of an error.
+        errors = best.outcome.of("leak", "race", "handover", "overflow")
+        kept = errors if best.outcome.score[:2] < start.outcome.score[:2] else best.outcome.faults
+        if best.outcome.of("stuck") or not kept.keys() <= start.outcome.faults.keys() or not best.plan:
             return
         self._plan, self._left = best.plan, set(best.outcome.faults)
         cured = start.outcome.faults.keys() - best.outcome.faults.keys()
@@ -97,7 +100,7 @@ class Cures:
         for mend in mended.plan:
             pipes = {flag[:2] for piece in mend.removed for op in model.sync_lines[piece] for flag in flags_of(op)}
             self._companions.append(
-                [mend, *(change for change in best.plan[len(mended.plan) :] if _pipes(change) & pipes)]
+                [mend, *(change for change in best.plan if not change.is_mend and _pipes(change) & pipes)]
             )
 
     def _nearest(self, model: Model, fault: Fault, example: Example) -> Change:
