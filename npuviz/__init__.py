@@ -12,6 +12,7 @@ from npuviz.api.repair import Repair
 from npuviz.api.run import Run, open_run
 from npuviz.api.sweeps import plot_sweep, sweep
 from npuviz.api.witness import Witness
+from npuviz.cli import file_magic as _file_magic
 from npuviz.cli import magic as _magic
 from npuviz.hosts.hosting import hosting
 from npuviz.hosts.operators.operator import Operator, load_operator
@@ -57,8 +58,9 @@ __all__ = [
 
 
 def load_ipython_extension(shell: object) -> None:
-    """Register `%%pto` and `%%ascendc`. Importing npuviz in IPython does this too."""
+    """Register `%%pto`, `%%ascendc` and `%%cpp_file`. Importing npuviz in IPython does this too."""
     _magic.register(shell)
+    _file_magic.register(shell)
 
 
 if "IPython" in _sys.modules and (_shell := _sys.modules["IPython"].get_ipython()):
