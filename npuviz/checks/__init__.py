@@ -21,7 +21,8 @@ from npuviz.checks import (
 from npuviz.checks.advice import Advisor
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.folding import folded
-from npuviz.checks.planning.planner import Cures
+from npuviz.checks.planning.cures import Cures
+from npuviz.checks.planning.planner import plan
 from npuviz.checks.races import Races
 from npuviz.checks.silencing import with_comments_applied
 from npuviz.isa.base import SEVERITIES
@@ -78,7 +79,7 @@ def _faults_of_order(analysis: Analysis, advisor: Advisor, races: Races) -> list
     causes = [*deadlock.deadlocks(record, advisor), *flags.carried_over(analysis)]
     overflows = list(flags.overflows(analysis, advisor))
     has_faults = causes or overflows or races.pairs or any(flags.leaks(analysis, advisor, {}))
-    cures = Cures(analysis, advisor.placement if has_faults else None, races.pairs, races.blocks)
+    cures = Cures(plan(analysis, advisor.placement, races.pairs, races.blocks) if has_faults else None)
     symptoms = [*causes, *races.symptoms(cures), *flags.with_one_warning(overflows, cures)]
     findings = folded([*symptoms, *flags.leaks(analysis, advisor, races.lacking_waits)], cures)
     advisor.reserve(edit for finding in findings for edit in finding.edits)

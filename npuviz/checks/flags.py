@@ -9,7 +9,7 @@ import numpy as np
 from npuviz.checks.advice import NO_EDIT, Advice, Advisor, flag_name, named
 from npuviz.checks.analysis import Analysis
 from npuviz.checks.folding import Symptom
-from npuviz.checks.planning.planner import Cures
+from npuviz.checks.planning.cures import Cures
 from npuviz.isa.base import INNER_EVENT, OTHER_CORES, USERS_ORIGINS, Flag, Frame
 from npuviz.isa.dtypes import Array
 from npuviz.record.finding import Finding, make, span_of

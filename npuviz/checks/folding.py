@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from npuviz.checks.planning.cures import Cure, Cures
 from npuviz.checks.planning.model import Change
-from npuviz.checks.planning.planner import Cure, Cures
 from npuviz.isa.base import SEVERITIES, Flag
 from npuviz.record.finding import Finding, Span
 

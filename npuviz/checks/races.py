@@ -13,8 +13,9 @@ from npuviz.checks.analysis import Analysis
 from npuviz.checks.causes import ONE_LINE, ONE_PIPE, TWO_CORES, TWO_PIPES, TWO_WRITERS, Cause, Use
 from npuviz.checks.folding import Symptom
 from npuviz.checks.footprints import shared_runs
+from npuviz.checks.planning.cures import Cures
 from npuviz.checks.planning.model import Change
-from npuviz.checks.planning.planner import Cures, Race
+from npuviz.checks.planning.planner import Race
 from npuviz.isa.base import REQUESTS, Flag, Frame, Severity, Stack
 from npuviz.isa.operands import GM
 from npuviz.record.finding import Finding, Span, make, span_of

@@ -7,7 +7,7 @@ import numpy as np
 
 from npuviz.checks.advice import Advisor, flag_name, named
 from npuviz.checks.analysis import Analysis
-from npuviz.checks.planning.planner import Cures
+from npuviz.checks.planning.cures import Cures
 from npuviz.checks.races import Races
 from npuviz.isa.base import REQUESTS
 from npuviz.isa.dtypes import Array
@@ -68,7 +68,7 @@ def shared_arguments(record: Record) -> Iterator[Finding]:
             continue
         shared = record.relaunch.sharing(offsets)
         analysis = Analysis(shared)
-        races = (symptom.finding for symptom in Races(analysis, Advisor(shared)).symptoms(Cures(analysis)))
+        races = (symptom.finding for symptom in Races(analysis, Advisor(shared)).symptoms(Cures()))
         if race := next((race for race in races if race.severity == "error"), None):
             effect = "the kernel would race"
             spans = [

@@ -9,7 +9,7 @@ from npuviz.checks.placement import Piece
 from npuviz.checks.planning.events import Copy, expressions
 from npuviz.checks.planning.model import Addition, Balance, Change, Model, Tried, flags_of
 from npuviz.checks.planning.places import Slot
-from npuviz.checks.planning.simulation import Example, Outcome
+from npuviz.checks.planning.simulation import ERRORS, OF_FLAGS, Example, Outcome
 from npuviz.checks.planning.traces import Op, Trace
 from npuviz.checks.rewriting import SIDES, line_name
 from npuviz.isa.base import OTHER_CORES, Flag
@@ -41,7 +41,7 @@ def mended(model: Model, tried: Tried) -> Iterator[Tried]:
 
 def stripped(model: Model, tried: Tried) -> Tried | None:
     """Remove every line that deals with the pipes whose flags are beyond mending, so that they can be planned anew."""
-    flags = [fault.flag for fault in tried.outcome.of("stuck", "leak", "overflow") if fault.flag]
+    flags = [fault.flag for fault in tried.outcome.of(*OF_FLAGS) if fault.flag]
     flags += (flag for _, flag in model.balance(()))
     broken = {_channel(flag) for flag in flags if flag.target or model.traces.knows_handovers}
     gone: list[Piece] = []
@@ -120,7 +120,7 @@ class _Mender:
 
     def _first_fault(self, outcome: Outcome) -> Example:
         """A flag that is out of balance may show far from the cause, which is where sets and waits stop alternating."""
-        examples = list(outcome.of("stuck", "leak", "race", "handover", "overflow").values())
+        examples = list(outcome.of(*ERRORS).values())
         for number in {number for number, flag in self._balance if flag.target}:
             pending: Counter[Flag] = Counter()
             for at, op, *_ in self._model.entries(self._plan, number):
@@ -179,7 +179,7 @@ class _Mender:
     def _suspects(self) -> list[Piece]:
         """The lines that deal with the flags at fault; or with none, those for the pipes of the first race."""
         outcome = self._tried.outcome
-        flags = self._broken | {fault.flag for fault in outcome.of("stuck", "leak", "overflow") if fault.flag}
+        flags = self._broken | {fault.flag for fault in outcome.of(*OF_FLAGS) if fault.flag}
         if flags:
             return self._dealing_with(set(map(_channel, flags)))
         need, trace = self._fault.need, self._model.traces.all[self._fault.trace]
@@ -266,7 +266,7 @@ class _Mender:
                         yield change
 
     def _deletions(self) -> Iterator[Change]:
-        for piece in self._suspects if self._tried.outcome.of("stuck", "leak", "overflow") else ():
+        for piece in self._suspects if self._tried.outcome.of(*OF_FLAGS) else ():
             flags = {flag for op in self._lines[piece] for flag in flags_of(op)}
             deed = "sets" if any(op.sets for op in self._lines[piece]) else "waits for"
             change = Change(f"{self._name(piece)} {deed} {_names(flags)} needlessly", removed=(piece,), is_mend=True)

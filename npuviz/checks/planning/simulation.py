@@ -19,6 +19,8 @@ Entry: TypeAlias = tuple[float, Op, int, Sequence[Need], object]
 Score: TypeAlias = tuple[int, int, int]  # flags out of balance, other errors, and warnings
 # A flag is "hasty" if it is set again while a wait that comes earlier in the program may be yet to take it.
 Sort: TypeAlias = Literal["stuck", "leak", "race", "handover", "overflow", "one pipe", "hasty"]
+OF_FLAGS: tuple[Sort, ...] = ("stuck", "leak", "overflow")  # which only a change to the flag's own lines can cure
+ERRORS: tuple[Sort, ...] = (*OF_FLAGS, "race", "handover")
 _RANKS: dict[Sort, int] = {"stuck": 0, "leak": 0, "race": 1, "handover": 1, "overflow": 1, "one pipe": 2, "hasty": 2}
 
 
