@@ -60,7 +60,8 @@ class Watcher:
             if allocation in self._unwritten:
                 self._unwritten.note_write(allocation, runs_of(uses.stores)[0])
                 if count := self._unwritten.count(allocation, runs_of(uses.reads)[0]):
-                    message = f"{task.name} reads bytes of `{name}` that nothing has written"
+                    kernel = record.launch.name.partition("<")[0]  # a template's instances share the cause
+                    message = f"the launch of `{kernel}` reads bytes of `{name}` that nothing has written"
                     self._report.of_host("warning", message, _ZEROS_HELP, f"{count:,} in `{allocation.name}`")
                 self._unwritten.note_write(allocation, runs_of(uses.additions)[0])
 
