@@ -27,9 +27,9 @@ from npuviz.record.garbage import Garbage
 from npuviz.record.launch import GlobalArray, Launch, Sample
 from npuviz.record.steps import Hold, Record
 from npuviz.record.variables import Variables
+from npuviz.util.collector import no_full_collections
 from npuviz.util.errors import UnsupportedError
 
-_NEVER = 1 << 30
 _LONG_STEPS = 200_000
 
 
@@ -84,7 +84,7 @@ def execute(program: Program, request: Request, launch: Launch, options: Options
         return memory.problem(len(done)) or spin.problem(done)
 
     try:
-        with closing(progress), _no_full_collections():
+        with closing(progress), no_full_collections():
             scheduler.run(watch)
     except KeyboardInterrupt:
         printed.show(record := scheduler.record(launcher.request.variables))
@@ -98,18 +98,6 @@ def execute(program: Program, request: Request, launch: Launch, options: Options
         del scheduler
         gc.collect()  # frees the front end's caches before the checks begin, and spares the first seek this pause
     return Run(record)
-
-
-@contextmanager
-def _no_full_collections() -> Iterator[None]:
-    """A record only grows, and walking it again and again would take a sixth of a long launch."""
-    young, middle, old = gc.get_threshold()
-    gc.set_threshold(young, middle, _NEVER)
-    try:
-        yield
-    finally:
-        if old != _NEVER:  # else a launch on another thread set it, and puts it back
-            gc.set_threshold(young, middle, old)
 
 
 @contextmanager

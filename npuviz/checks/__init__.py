@@ -23,17 +23,20 @@ from npuviz.checks.analysis import Analysis
 from npuviz.checks.folding import folded
 from npuviz.checks.planning.cures import Cures
 from npuviz.checks.planning.planner import plan
+from npuviz.checks.queues.cures import with_cures
 from npuviz.checks.races import Races
 from npuviz.checks.silencing import with_comments_applied
 from npuviz.isa.base import SEVERITIES
 from npuviz.record.finding import Finding, Findings, make
 from npuviz.record.steps import Record
+from npuviz.util.collector import no_full_collections
 
 
 def check(record: Record) -> Findings:
     """Run every check. Errors come first, and within one severity causes come before what they bring with them."""
     try:
-        return with_comments_applied(record, _check(record))
+        with no_full_collections():
+            return with_comments_applied(record, _check(record))
     except MemoryError:
         message = "the system refused the memory that the checks need, so races and the like were not looked for"
     refusal = make(record, "limit", "error", message, "check a smaller launch", [], ())
@@ -64,6 +67,7 @@ def _check(record: Record) -> Findings:
     findings += overlaps.findings
     findings += contents.uninitialized(record, {*races.racing, *overlaps.explained})
     findings += contents.unwritten(record, analysis.footprints)
+    findings = with_cures(record, advisor.placement, findings)
     is_sound = not any(item.severity == "error" or item.kind == "flag-leak" for item in findings)
     has_sync_statements = advisor.own_advice is None
     if is_sound and not record.cut_short:

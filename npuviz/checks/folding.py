@@ -7,6 +7,7 @@ from typing import NamedTuple
 from npuviz.checks.planning.cures import Cure, Cures
 from npuviz.checks.planning.model import Change
 from npuviz.isa.base import SEVERITIES, Flag
+from npuviz.record.edits import Edit
 from npuviz.record.finding import Finding, Span
 
 _SURPLUS = ("flag-overflow", "error")
@@ -38,15 +39,17 @@ def folded(symptoms: Sequence[Symptom], cures: Cures) -> list[Finding]:
 def _with_cure(findings: Sequence[Finding], cure: Cure) -> Finding:
     # A set too many shows first as an overflow. The races that it lets through are its effects.
     lead, *others = sorted(findings, key=lambda item: cure.only_removes and (item.kind, item.severity) != _SURPLUS)
+    if cure.cause and lead.kind == "race":
+        lead = replace(lead, message=f"{cure.cause}, so {lead.message}")
+    return under_one([lead, *others], cure.help, cure.edits)
+
+
+def under_one(findings: Sequence[Finding], help: str, edits: tuple[Edit, ...]) -> Finding:
+    """Give the first these edits, and show the others as its effects."""
+    lead, *others = findings
     spans = lead.evidence.spans + tuple(span for other in others[:_MAX_FOLDED] for span in _as_effect(other))
-    return replace(
-        lead,
-        message=f"{cure.cause}, so {lead.message}" if cure.cause and lead.kind == "race" else lead.message,
-        help=cure.help,
-        edits=cure.edits,
-        cores=tuple(sorted({core for finding in findings for core in finding.cores})),
-        evidence=replace(lead.evidence, spans=spans),
-    )
+    cores = tuple(sorted({core for finding in findings for core in finding.cores}))
+    return replace(lead, help=help, edits=edits, cores=cores, evidence=replace(lead.evidence, spans=spans))
 
 
 def _as_effect(finding: Finding) -> list[Span]:

@@ -1,0 +1,1 @@
+"""Cures for the misuse of Ascend C's queues."""
