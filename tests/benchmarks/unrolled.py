@@ -29,7 +29,8 @@ def _checker(sync, copies):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "unrolled.cpp")
         path.write_text(_HEAD + body * copies + "}\n")
-        record = record_of(npuviz.load(path).launch(np.ones(64, "float32"), np.ones(64, "float32")))
+        kernel = npuviz.load(path, max_compile_seconds=600)
+        record = record_of(kernel.launch(np.ones(64, "float32"), np.ones(64, "float32")))
 
     def check_and_print():
         findings = check(record)
