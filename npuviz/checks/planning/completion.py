@@ -6,6 +6,7 @@ from npuviz.checks.planning.model import Change, Model, Plan, Tried
 
 # How much longer the kernel may take, for a plan that is simpler: by some lines, in its form, and down to one pair.
 _FOR_FEWER_LINES, _FOR_PLAINER_FORM, _FOR_ONE_PAIR = 1.02, 1.02, 1.08
+_MAX_TO_PRUNE = 64  # changes. Each takes a pass over the steps, and code with no loops has as many as it has lines.
 _MAX_FOR_ONE_PAIR = 6  # changes, which one pair might stand for
 
 
@@ -43,7 +44,7 @@ def _filled(model: Model, begun: Tried) -> Tried:
 def _pruned(model: Model, tried: Tried) -> Tried:
     """What was needed when it was added may not be, once the rest is there."""
     slowest, news = tried.outcome.cycles * _FOR_FEWER_LINES, _news(tried)
-    for change in sorted(news, key=lambda change: change.serves is None) if len(news) > 1 else ():
+    for change in sorted(news, key=lambda change: change.serves is None) if 1 < len(news) <= _MAX_TO_PRUNE else ():
         if model.is_spent:
             break
         plan = tuple(other for other in tried.plan if change not in (other, other.serves))
