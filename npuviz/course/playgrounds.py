@@ -1,9 +1,10 @@
-"""Controls that launch a kernel again as soon as they change."""
+"""A choice of the debugger's panels, and controls that launch a kernel again as soon as they change."""
 
 import inspect
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, cast
 
+import IPython
 import ipywidgets
 
 from npuviz.api.kernel import Kernel, program_of
@@ -17,6 +18,16 @@ from npuviz.ui.jupyter.panel import Panel
 from npuviz.util.errors import ArgumentError
 
 Line = tuple[str, int]  # a file, and a line of it
+
+
+def show(run: Run, *panels: str) -> None:
+    """Display only these panels of the debugger, one below another, but for "memory", which goes beside "source"."""
+    rows = {name: run.panel(name) for name in panels}
+    if "source" in rows and "memory" in rows:
+        layout = {"grid_template_columns": "repeat(2, minmax(0, 1fr))", "overflow": "hidden"}
+        rows["source"] = ipywidgets.GridBox([rows["source"], rows.pop("memory")], layout=layout)
+    ipython: Any = IPython
+    ipython.display.display(ipywidgets.VBox(list(rows.values())))
 
 
 class _Playground(ipywidgets.VBox):  # type: ignore[misc]

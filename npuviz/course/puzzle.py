@@ -47,6 +47,7 @@ class Puzzle:
         answer: if set, `check` must be given this word before it says more.
         edge_cases: more functions like `inputs`, all tried at every check. Each may be paired with a sentence about it.
         rules: conditions that come before all else, because an attempt that breaks one is on the wrong track.
+        panels: the parts of the debugger that a verdict displays, named as for `Run.panel`; all if left out.
     """
 
     title: str
@@ -59,9 +60,10 @@ class Puzzle:
     answer: str | None = None
     edge_cases: Sequence[Inputs | tuple[Inputs, str]] = ()
     rules: Sequence[Condition] = ()
+    panels: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for name in ("conditions", "hints", "edge_cases", "rules"):
+        for name in ("conditions", "hints", "edge_cases", "rules", "panels"):
             given = getattr(self, name)
             if isinstance(given, str) or callable(given):  # one, and not a list of them
                 object.__setattr__(self, name, (given,))
@@ -96,9 +98,9 @@ class Puzzle:
         run, failure = self._graded(kernel, cases)
         run = for_student(run, failure, offers_fix=fix or not self.hints)
         if failure:
-            return Verdict(failure.reason, " ".join(failure.after(*opening).sentences), run)
+            return Verdict(failure.reason, " ".join(failure.after(*opening).sentences), run, self.panels)
         praise = say("The kernel is right on fresh inputs and with other timings, and has no error or warning.")
-        return Verdict("", " ".join([*opening, praise]), run)
+        return Verdict("", " ".join([*opening, praise]), run, self.panels)
 
     def _cases(self, rng: np.random.Generator) -> list[_Case]:
         cases = []

@@ -43,6 +43,8 @@ def _softmax(x: Array) -> Array:
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
+# The timeline, with its cycles and critical path, is taught in lesson 3.
+_FIRST_PANELS = ("controls", "source", "memory", "tiling")
 _BLOCK = np.s_[2:6, 8:16]
 
 
@@ -56,6 +58,7 @@ tiles = Puzzle(
     "Copy a block",
     _x_and_out(8, 16),
     _block_only,
+    panels=_FIRST_PANELS,
     rules=[conditions.no_scalar_work("x", "out")],
     conditions=[
         conditions.no_full_barrier,
@@ -82,6 +85,7 @@ addresses = Puzzle(
     "Three tiles, no overlap",
     _x_y_and_out,
     lambda x, y, out: {"out": x + y},
+    panels=_FIRST_PANELS,
     rules=[conditions.no_scalar_work("x", "y", "out"), conditions.tiles_apart],
     conditions=[*_usual("x", "y"), three_tiles, conditions.fits_in("UB", 384)],
     hints=[
@@ -223,6 +227,7 @@ softmax = Puzzle(
         "Step back to the `TEXP`. The largest half is 65,504, which is about e to the 11.",
         "Subtracting a constant from a row does not change its softmax. Which constant makes every exponent 0 or less?",
         "`TROWMAX` and `TROWEXPANDSUB` take the same operands as the sum and the division do.",
+        "`TEXP` depends on the subtraction, so put a `pipe_barrier(PIPE_V)` between them.",
     ],
 )
 

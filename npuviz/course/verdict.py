@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from npuviz.api.run import Run, debugger_of, record_of
 from npuviz.course.failures import Failure
 from npuviz.course.own_lines import StudentsCode
+from npuviz.course.playgrounds import show
 from npuviz.course.wording import say
 from npuviz.debugger.commands.moves import GoToEnd, GoToStep
 from npuviz.debugger.commands.questions import ShowFinding
@@ -37,6 +38,7 @@ class Verdict:
     reason: str  # empty on a pass; else a finding's kind, "values", "schedule", "answer" or a condition's name
     message: str
     run: Run
+    panels: Sequence[str] = ()  # of the debugger; all of it if there are none
 
     @property
     def passed(self) -> bool:
@@ -50,7 +52,11 @@ class Verdict:
 
     def _ipython_display_(self) -> None:
         announce(repr(self), good=self.passed, style_sheet=_LINE_NUMBERS)
-        if self.reason != "answer":  # the debugger would give it away
+        if self.reason == "answer":  # the debugger would give it away
+            return
+        if self.panels:
+            show(self.run, *self.panels)
+        else:
             self.run._ipython_display_()
 
 

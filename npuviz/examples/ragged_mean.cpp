@@ -38,6 +38,7 @@ extern "C" __global__ AICORE void ragged_mean(__gm__ float* x, __gm__ int32_t* l
       wait_flag(PIPE_MTE2, PIPE_V, EVENT_ID0);
       TCOLSUM(part, band);
       set_flag(PIPE_V, PIPE_MTE2, EVENT_ID0);
+      pipe_barrier(PIPE_V);
       TADD(total, total, part);
       pipe_barrier(PIPE_V);
     }

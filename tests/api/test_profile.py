@@ -5,12 +5,11 @@ from dataclasses import replace
 from itertools import pairwise
 from xml.etree import ElementTree
 
-import nbformat
 import numpy as np
 import pytest
 from engine.test_engine import launch, programs
 from hypothesis import given
-from support import KERNELS, ROOT, hand_over
+from support import KERNELS, hand_over
 from support.vta import layer
 
 import npuviz
@@ -162,21 +161,6 @@ def test_a_long_timeline_is_a_raster_of_bounded_size():
         busy = profile.cores["busy"].sel(core=0, pipe=raster["pipe"]) / profile.cores["elapsed"][0]
         assert np.mean(raster["busy"]) == pytest.approx(100 * float(busy), abs=1)
         assert set(run.timeline["pipe"].values[raster["rows"]]) == {raster["pipe"]}
-
-
-@pytest.mark.slow
-def test_the_tuning_notebook_meets_the_bottlenecks_that_it_tells_of():
-    names = {}
-    for cell in nbformat.read(ROOT / "notebooks/tuning-a-gemm.ipynb", 4).cells:
-        if cell.cell_type == "code":
-            exec(cell.source, names)
-    story = {"first": "MTE2", "large": "MTE2", "panels": "pipes that wait", "overlapped": "M (", "even": "MTE2"}
-    profiles = [names[name].profile() for name in story]
-    assert all(
-        f"bottleneck is {words}" in profile.bottleneck for profile, words in zip(profiles, story.values(), strict=True)
-    )
-    assert all(after.cycles < before.cycles for before, after in pairwise(profiles))
-    assert round(profiles[0].cycles / profiles[-1].cycles) == 18
 
 
 def attention():

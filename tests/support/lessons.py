@@ -63,3 +63,8 @@ def attempt(shell, lesson, source):
 def check(shell, lesson, source, **options):
     puzzle = LESSONS[lesson][1]
     return puzzle.check(attempt(shell, lesson, source), **{"answer": puzzle.answer, "seed": 0, **options})
+
+
+def prose(notebook):
+    cells = nbformat.read(ROOT / f"notebooks/{notebook}.ipynb", 4).cells
+    return "\n\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
