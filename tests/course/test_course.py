@@ -8,6 +8,7 @@ from support.lessons import LESSONS, attempt, check, execute, solution, starter
 import npuviz
 from npuviz.api.run import debugger_of
 from npuviz.course import puzzles
+from npuviz.debugger.commands.edits import RunEdited
 
 # Why each starter fails, and words of that verdict.
 STARTERS = {
@@ -95,6 +96,13 @@ def test_the_repair_is_held_back_until_the_last_hint(shell):
     assert "set_flag(PIPE_MTE2, PIPE_V, 0)" in str(shown.findings) and debugger_of(shown).focus.offers_fix
     before_the_last, _, after = puzzles.pipes.hint()._repr_html_().rpartition("<summary>")
     assert "fix=True" in after and "fix=True" not in before_the_last
+
+
+def test_running_again_from_the_debugger_does_not_give_the_repair_away(shell):
+    debugger = debugger_of(check(shell, 3, starter(3)).run)
+    ((file, text),) = debugger.focus.record.launch.sources.items()
+    listed = debugger.apply(RunEdited([[file, text, text.replace("b, 128", "b, 256")]]))["findings"]
+    assert listed["findings"] and not listed["offers_fix"] and "set_flag" not in str(listed)
 
 
 def test_the_word_comes_first(shell):

@@ -17,9 +17,9 @@ from npuviz.debugger.views import sentence
 
 # The lesson that teaches each word: the first in whose text, code or panels it appears.
 TAUGHT = {
-    1: ["kernel", "core", "launch", "pointer", "tile", "pipe", "flag", "finding", "S", "ND", "MTE2", "V", "MTE3"],
+    1: ["kernel", "core", "launch", "pointer", "tile", "pipe", "flag", "finding", "cycle", "S", "ND", "MTE2", "V"],
     2: ["barrier", "alias"],
-    3: ["cycle", "race", "timeline", "critical path", "event"],
+    3: ["race", "timeline", "critical path", "event"],
     4: ["deadlock", "flag-leak", "ping", "pong"],
     7: ["tiling", "valid"],
     8: ["ColMajor", "DN", "layout", "reduction"],

@@ -40,7 +40,7 @@ def listed(focus: Focus) -> Data:
                 "title": f"{finding.severity}[{finding.kind}]",
                 "severity": finding.severity,
                 "message": finding.message,
-                "help": finding.help,
+                "help": finding.help if focus.offers_fix or not finding.edits else "",  # it spells out the fix
                 "cores": cores_text(finding.cores) if finding.cores else "",
                 "spans": [
                     {
