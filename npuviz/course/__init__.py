@@ -4,5 +4,6 @@ from npuviz.course import conditions, puzzles
 from npuviz.course.playgrounds import flag_playground, playground, show
 from npuviz.course.puzzle import Puzzle
 from npuviz.course.verdict import Verdict
+from npuviz.course.wording import set_language
 
-__all__ = ["Puzzle", "Verdict", "conditions", "flag_playground", "playground", "puzzles", "show"]
+__all__ = ["Puzzle", "Verdict", "conditions", "flag_playground", "playground", "puzzles", "set_language", "show"]

@@ -16,7 +16,7 @@ from npuviz.course import attempts
 from npuviz.course.conditions import Condition
 from npuviz.course.failures import Failure, broken_condition, first_finding, wrong_value
 from npuviz.course.verdict import Hints, Verdict, for_student
-from npuviz.course.wording import say
+from npuviz.course.wording import say, translated
 from npuviz.hosts.operators.operator import Operator
 from npuviz.util.errors import ArgumentError, CompileError
 from npuviz.util.numbers import real_number
@@ -105,7 +105,8 @@ class Puzzle:
     def _cases(self, rng: np.random.Generator) -> list[_Case]:
         cases = []
         for given in (self.inputs, *self.edge_cases):
-            inputs, *sentences = (given,) if callable(given) else given
+            inputs, *about = (given,) if callable(given) else given
+            sentences = list(map(translated, about))
             arguments = _by_name("inputs", inputs(rng))
             copies = {
                 name: deepcopy(value) if is_array(value) or isinstance(value, list) else value

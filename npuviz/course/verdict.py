@@ -8,7 +8,7 @@ from npuviz.api.run import Run, debugger_of, record_of
 from npuviz.course.failures import Failure
 from npuviz.course.own_lines import StudentsCode
 from npuviz.course.playgrounds import show
-from npuviz.course.wording import say
+from npuviz.course.wording import say, translated
 from npuviz.debugger.commands.moves import GoToEnd, GoToStep
 from npuviz.debugger.commands.questions import ShowFinding
 from npuviz.debugger.views.still import prose
@@ -101,5 +101,5 @@ class Hints:
         html = f"<p>{prose(way_out)}</p>"
         for number, hint in reversed(list(enumerate(self.hints, 1))):
             title = say("Hint {number} of {count}", number=number, count=len(self.hints))
-            html = f"<details><summary>{title}</summary><p>{prose(hint)}</p>{html}</details>"
+            html = f"<details><summary>{title}</summary><p>{prose(translated(hint))}</p>{html}</details>"
         return html

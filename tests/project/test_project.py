@@ -22,9 +22,11 @@ NOTEBOOKS = [
     for path in sorted((ROOT / "notebooks").rglob("*.ipynb"))
     if ".ipynb_checkpoints" not in path.parts and not path.name.startswith("Untitled")
 ]
+# A translation has the same code, as tests/course/test_translations.py checks.
+ORIGINALS = [path for path in NOTEBOOKS if path.parent.name == "notebooks"]
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", ORIGINALS, ids=lambda path: path.name)
 @pytest.mark.slow
 def test_notebook_runs(path, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
@@ -49,7 +51,7 @@ def python_in(page):
 
 CALL_THE_TESTS = "\n[test() for name, test in list(globals().items()) if name.startswith('test_')]"
 # The pages about findings have a test of their own, which also checks the messages that they quote.
-PAGES = [page for page in [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))] if python_in(page)]
+PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if python_in(page)]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -75,14 +77,6 @@ def test_the_tutorial_quotes_what_its_reader_sees(tmp_path, monkeypatch, capsys)
     monkeypatch.chdir(tmp_path)
     assert main(command.split()[1:]) == 0
     assert capsys.readouterr().out == answer
-
-
-def test_the_readmes_link_to_each_other_and_to_the_same_pages():
-    english, chinese = (
-        set(re.findall(r"\]\((.*?)\)", (ROOT / name).read_text())) for name in ("README.md", "README.zh-CN.md")
-    )
-    assert english - chinese == {"README.zh-CN.md"}
-    assert chinese - english == {"README.md"}
 
 
 @pytest.mark.slow
@@ -119,6 +113,8 @@ assert pathlib.Path(npuviz.__file__).is_relative_to(pathlib.Path.cwd())
 x = np.ones(8192, "float16")
 run = npuviz.load(examples.path("pingpong_add.cpp")).launch(x, x, x, x.size, block_dim=2)
 assert (run.outputs["z"] == 2).all() and run.panel("all") and copy_notebooks(pathlib.Path("out"))
+from npuviz.course import set_language
+set_language("zh_CN")
 """
 
 

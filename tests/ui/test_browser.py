@@ -159,7 +159,7 @@ kernel = npuviz.load(examples.path("pingpong_add"), defines={{"TILE": 16}})"""
 def test_npuviz_lab_opens_the_start_notebook(lab):
     with lab.notebook() as book:
         book.command("notebook:run-all-cells")
-        expect(book.page.locator('.npuviz-board[data-ready="true"]')).to_have_count(3, timeout=180_000)
+        expect(book.page.locator('.npuviz-board[data-ready="true"]')).to_have_count(4, timeout=180_000)
         expect(book.page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)
-        assert book.page.locator(".npuviz-error").all_inner_texts() == [""] * 3
+        assert book.page.locator(".npuviz-error").all_inner_texts() == [""] * 4
         assert book.problems == []
