@@ -11,8 +11,9 @@ ROOT = Path(__file__).resolve().parent.parent
 README = ROOT / "README.md"
 _NOTEBOOKS = ("start.ipynb", "ascendc-*.ipynb", "your-own-test.ipynb", "[0-9][0-9]-*.ipynb")
 _NOTICE = (
-    "A model wrote this translation, and no person has reviewed it. Where they differ, the [English]({original}) holds. "
-    "The code, the debugger and its findings are in English. Run the next cell to get hints and verdicts in this language."
+    "A model wrote this translation, and no person has reviewed it. Where they differ, the [English]({original}) "
+    "holds. The code, the debugger and its findings are in English. Run the next cell to get hints and verdicts in "
+    "this language."
 )
 
 Translate = Callable[[str], str]
