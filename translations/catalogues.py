@@ -25,7 +25,7 @@ def _updated(path: Path, english: Iterable[tuple[str, Path]]) -> tuple[Path, Cat
         catalogue = pofile.read_po(file, abort_invalid=True)
     template = Catalog(creation_date=catalogue.creation_date)
     for text, source in english:
-        template.add(text, locations=[(source.relative_to(pages.ROOT).as_posix(), None)])
+        template.add(text, locations=[(source.relative_to(pages.ROOT).as_posix(), 0)])
     catalogue.update(template)
     return path, catalogue
 

@@ -7,7 +7,7 @@ from npuviz.isa.base import Flag, Gate, Instruction, Item, Stream
 
 
 class Pipe:
-    __slots__ = ("core", "depth", "free_at", "needs", "order", "queue", "setters", "start")
+    __slots__ = ("core", "depth", "free_at", "needs", "order", "queue", "ready", "setters", "start")
 
     def __init__(self, core: "RunningCore", order: int, depth: int) -> None:
         self.core = core
@@ -17,6 +17,7 @@ class Pipe:
         self.free_at = 0
         # Of the instruction at the head:
         self.start = 0
+        self.ready = 0  # when the tokens that it has taken arrive
         self.needs = 0  # tokens still missing
         self.setters: tuple[int, ...] = ()
 
@@ -51,4 +52,4 @@ class RunningCore:
         self.bits = 0  # of the gates
         self.gated: list[tuple[Gate, Pipe]] = []
         self.waiters: dict[Flag, deque[Pipe]] = defaultdict(deque)
-        self.tokens: dict[Flag, deque[tuple[int, ...]]] = defaultdict(deque)
+        self.tokens: dict[Flag, deque[tuple[tuple[int, ...], int]]] = defaultdict(deque)  # setters, and arrival

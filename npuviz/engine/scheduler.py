@@ -41,6 +41,7 @@ class Scheduler:
         self._max_steps = self._budget = max_steps
         self._issue_pipe = launch.target.issue_pipe
         self._issue_cycles = launch.target.costs.issue_cycles
+        self._cross_core_cycles = launch.target.costs.cross_core_cycles
         self._state = state
         self._router = Router(launch.cores)
         self._per_block = launch.per_block
@@ -150,7 +151,7 @@ class Scheduler:
         for number, name in enumerate(target.kinds[self._launch.cores[index].kind].pipes):
             core.pipes[name] = Pipe(core, index * 64 + number, target.queue_depths[name])
         for token in self._early_tokens.pop(index, ()):
-            core.tokens[token.flag].append(token.setters)
+            core.tokens[token.flag].append((token.setters, now))
         return core
 
     def _issue(self, core: RunningCore, reply: bytes) -> None:
@@ -159,6 +160,8 @@ class Scheduler:
             held, core.held = core.held, None
             item = held or next(core.items, None)
             if isinstance(item, Instruction):
+                if not held:
+                    core.clock += item.scalar_cycles
                 if item.between_launches and item.waits and self._waves.is_crowded and not held:
                     core.held = item
                     self._waves.rest(core.index // self._per_block)
@@ -211,12 +214,14 @@ class Scheduler:
     def _begin(self, pipe: Pipe) -> None:
         """Start the instruction that has come to the head of a pipe."""
         instruction, _, issued_at = pipe.queue[0]
-        pipe.start = issued_at if issued_at > pipe.free_at else pipe.free_at
+        pipe.ready = pipe.start = issued_at if issued_at > pipe.free_at else pipe.free_at
         pipe.setters = ()
         core = pipe.core
         for flag in instruction.waits:
             if tokens := core.tokens[flag]:
-                pipe.setters += tokens.popleft()
+                setters, arrival = tokens.popleft()
+                pipe.setters += setters
+                pipe.ready = max(pipe.ready, arrival)
             else:
                 pipe.needs += 1
                 core.waiters[flag].append(pipe)
@@ -226,12 +231,13 @@ class Scheduler:
         if instruction.barrier == "core" and core.queued > 1:
             pipe.needs += 1
         if not pipe.needs:
-            self._work(pipe, instruction, pipe.start)
+            self._work(pipe, instruction, pipe.ready)
 
     def _release(self, pipe: Pipe, now: int) -> None:
         pipe.needs -= 1
+        pipe.ready = max(pipe.ready, now)
         if not pipe.needs:
-            self._work(pipe, pipe.queue[0][0], now if now > pipe.start else pipe.start)
+            self._work(pipe, pipe.queue[0][0], pipe.ready)
 
     def _work(self, pipe: Pipe, instruction: Instruction, start: int) -> None:
         if self._jitter:
@@ -247,7 +253,7 @@ class Scheduler:
             pipe.setters += setters
             self._release(pipe, now)
         else:
-            core.tokens[flag].append(setters)
+            core.tokens[flag].append((setters, now))
 
     def _flip(self, core: RunningCore, gate: Gate, now: int) -> None:
         core.bits ^= gate.mask
@@ -289,7 +295,7 @@ class Scheduler:
                 continue
             for token in self._router.send(core.index, signal, step):
                 if token.core in self._cores:
-                    self._deliver(self._cores[token.core], token.flag, token.setters, now)
+                    self._deliver(self._cores[token.core], token.flag, token.setters, now + self._cross_core_cycles)
                 else:
                     self._early_tokens[token.core].append(token)
 
@@ -351,7 +357,7 @@ class Scheduler:
                 FlagSetting(core.index, flag, setters)
                 for core in self._cores.values()
                 for flag, tokens in core.tokens.items()
-                for setters in tokens
+                for setters, _ in tokens
             ],
             unfinished_cores=frozenset(range(len(self._launch.cores))) - finished,
             bindings=dict(self._bindings),

@@ -164,6 +164,7 @@ class Instruction:
     # So many of its first `reads` were made for it by the scalar unit, in the step before. It is resolved from them as
     # it is issued, and keeps them only for its `flow`.
     fetched: int = 0
+    scalar_cycles: int = 0  # for which the scalar unit works before it issues this
     # What it was moved from, if anything. The two differ only in their addresses in global memory.
     form: "Instruction | None" = field(default=None, init=False, repr=False)
 

@@ -41,6 +41,7 @@ class Costs:
     transfers: Mapping[str, Transfer]  # by "from->to", or by "from->to.form"
     partial_repeat_cycles: int = 0  # more, where an instruction on two tiles has rows that end inside a repeat
     cube_box_cycles: float = 1.0  # for a product of 16x16 results, 32 bytes deep; twice that for 4-byte elements
+    cross_core_cycles: int = 0  # from a signal to another core until a wait there can take it
     launch_us: float = 0.0  # before the first instruction
     cold_start_us: float = 0.0  # more, unless it is `warm`
     warm: bool = False  # a launch that is repeated: it has no cold start, and its arrays are cached if they all fit
