@@ -76,7 +76,7 @@ def execute(program: Program, request: Request, launch: Launch, options: Options
         launch = replace(launch, target=replace(launch.target, costs=replace(launch.target.costs, basis="random")))
     launcher = Launcher(program, replace(request, variables=Variables(launch.cores)), launch, options, origin)
     scheduler, progress = launcher.scheduler(), Progress(launch, options.max_steps)
-    memory, spin = options.memory or MemoryLimit(None), SpinLimit(request.max_seconds)
+    memory, spin = options.memory or MemoryLimit(None), SpinLimit(request.max_seconds, launch.arrays)
 
     def watch(done: Sequence[Instruction], blocks_done: int) -> Problem | None:
         if options.progress:

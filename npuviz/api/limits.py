@@ -3,19 +3,21 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from time import monotonic
 
 import psutil  # type: ignore[import-untyped]
 
 from npuviz.isa.base import Instruction, Problem
+from npuviz.isa.control.scalar_atomics import EXCHANGES
 from npuviz.isa.operands import GM
+from npuviz.record.launch import GlobalArray
+from npuviz.util import cgroups
 from npuviz.util.errors import ArgumentError
 
 _CHECKS_BYTES_PER_STEP = 250  # kept free, so that a launch that is stopped can still be checked
 _POLLS_PER_SECOND = 10_000  # a count, so that the limit is the same on a busy machine
+_MAX_STRAY_READS = 10_000
 _INTERVAL_SECONDS = 0.03
 _SMALL_BYTES = 1 << 20  # a launch within this is over sooner than the system says what is free
 _RESERVE_BYTES = 32 << 20
@@ -32,12 +34,7 @@ def _mib(size_bytes: int) -> str:
 
 def _available_bytes() -> int:
     available: int = psutil.virtual_memory().available
-    with suppress(OSError, ValueError, KeyError):  # a container's limit, as on Binder; "max" is none
-        group = Path("/sys/fs/cgroup")
-        limit = int((group / "memory.max").read_text())
-        used = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())["anon"]
-        available = min(available, limit - int(used))
-    return available
+    return min([available, *cgroups.room_bytes()])
 
 
 class MemoryLimit:
@@ -85,13 +82,19 @@ class SpinLimit:
     Each such read is a switch between threads, so `max_steps` of them would take minutes.
     """
 
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, arrays: Sequence[GlobalArray]) -> None:
         self._seconds = seconds
+        self._sizes = {number: array.data.nbytes for number, array in enumerate(arrays)}
+        self._strayed = 0  # steps in a row that were reads outside all arrays
         self._seen: set[Instruction] = set()
         self._counted = self._polls = 0
 
     def problem(self, done: Sequence[Instruction]) -> Problem | None:
         latest, self._counted = done[self._counted :], len(done)
+        self._strayed = self._strayed + len(latest) if all(map(self._strays, latest)) else 0
+        if self._strayed > _MAX_STRAY_READS:
+            message = f"the program read outside its arrays {self._strayed:,} times in a row, and did nothing else"
+            return Problem("limit", message, "check the end of its loop, or that its text ends with a zero")
         if any(map(_computes, latest)):
             self._seen, self._polls = set(), 0
         elif self._seen.issuperset(latest):
@@ -105,7 +108,15 @@ class SpinLimit:
         option = f"pass `launch` a `max_scalar_seconds` above {self._seconds:g}"
         return Problem("limit", message, f"check that some core writes what it waits for, or {option}")
 
+    def _strays(self, instruction: Instruction) -> bool:
+        """Such a read gives poison, so a search for a value, as `strlen` makes, would never end."""
+        if not instruction.replies or not instruction.reads or (read := instruction.reads[0]).memory != GM:
+            return False
+        return not 0 <= read.address < self._sizes.get(read.array, 0)
+
 
 def _computes(instruction: Instruction) -> bool:
-    """Loading from global memory, or storing a constant, gives the same each time."""
+    """Loading from global memory, or storing or exchanging a constant, gives the same each time."""
+    if instruction.replies and instruction.phrase.startswith(EXCHANGES):
+        return False
     return bool(instruction.writes) and (instruction.atomic or any(read.memory != GM for read in instruction.reads))

@@ -142,6 +142,10 @@ class State:
                 undefined[len(inputs)] = marks
             inputs.append(buffer.read(access))
         flowed = self._flow(step, instruction, undefined) if undefined else None
+        if instruction.replies and instruction.writes:  # an atomic operation on global memory gives what was there
+            before = inputs[0].tobytes()
+            self._write(step, core, instruction.writes[0], _outputs(instruction, inputs)[0], None)
+            return before
         if instruction.replies:
             if flowed is not None:
                 self._expose(step, flowed[0])

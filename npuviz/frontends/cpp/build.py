@@ -18,6 +18,7 @@ from npuviz.frontends.cpp import (
     dialect,
     host_code,
     launch_sites,
+    libraries,
     operator_project,
     pypto_entry,
     text,
@@ -212,7 +213,7 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
     if is_task := pypto_entry.is_entry(entry, parameters):
         parameters = pypto_entry.parameters(unit.code)
     return {
-        "wasm": base64.b64encode(toolchain.to_wasm(ir, unit.limits)).decode(),
+        "wasm": base64.b64encode(libraries.to_wasm(ir, unit.limits)).decode(),
         "parameters": [
             (item.name, item.kind, structs.to_json(item.dtype), item.spelling, item.size_bytes) for item in parameters
         ],

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import wasmtime
 
-from npuviz.frontends.cpp import libm
 from npuviz.frontends.cpp.launch_sites import MAX_KERNELS
 from npuviz.frontends.worker import Worker
 from npuviz.isa.operands import array_address
@@ -90,7 +89,7 @@ class Sandbox:
         self._imports: list[tuple[str, str, Any]] = [
             (item.module, item.name or "", item.type) for item in self._module.imports
         ]
-        if missing := [name for _, name, _ in self._imports if name != "exchange" and not libm.lookup(name)]:
+        if missing := [name for _, name, _ in self._imports if name != "exchange"]:
             name = next((name for name in missing if name in calls), missing[0])
             where = f"{calls[name]}: " if name in calls else ""
             raise UnsupportedError(
@@ -170,8 +169,6 @@ class Sandbox:
 
         Such a program needs no thread of its own, which would cost more than running it.
         """
-        if len(self._imports) > 1:  # calls to `libm` take time, but no fuel
-            return None
         with closing(wasmtime.Store(_engine())) as store:
             try:
                 started = self._start(store, self._unanswered, context, arguments)
@@ -183,7 +180,7 @@ class Sandbox:
     def _linked(self, on_exchange: Callable[..., int]) -> wasmtime.Linker:
         linker = wasmtime.Linker(_engine())
         for module, name, signature in self._imports:
-            linker.define_func(module, name, signature, libm.lookup(name) or on_exchange)
+            linker.define_func(module, name, signature, on_exchange)
         return linker
 
     def _start(

@@ -6,29 +6,36 @@ The functions named `npuviz_*` here are in runtime/. Nothing is optimised, so th
 import re
 from dataclasses import dataclass, field
 
+from npuviz.frontends.cpp import variadics
 from npuviz.frontends.cpp.compile_limits import CompileLimits
 from npuviz.frontends.cpp.debuginfo import Node
-from npuviz.frontends.cpp.ir import DECLARATION, FUNCTION, Function, Module
+from npuviz.frontends.cpp.ir import DECLARATION, FUNCTION, VALUE, Function, Module, split_list
 from npuviz.frontends.cpp.scalars import Scalars, Shapes
 from npuviz.frontends.cpp.scopes import Scopes
 from npuviz.isa.base import Frame
 
-_VALUE = r'%(?:[\w.$-]+|"[^"]+")'
 _LOCATION = re.compile(r"!dbg (!\d+)")
-_OPCODE = re.compile(rf"\s+(?:({_VALUE}) = )?(?:tail )?(\w+)")
-_LOAD = re.compile(
-    rf"(\s+{_VALUE} = load (?:atomic )?(?:volatile )?)(.+?), ptr ({_VALUE}|null|inttoptr \(.*\))([ ,].*)"
-)
+_OPCODE = re.compile(rf"\s+(?:({VALUE}) = )?(?:tail )?(\w+)")
+_LOAD = re.compile(rf"(\s+{VALUE} = load (?:atomic )?(?:volatile )?)(.+?), ptr ({VALUE}|null|inttoptr \(.*\))([ ,].*)")
 _STORE = re.compile(
     rf"(\s+store (?:atomic )?(?:volatile )?)(\[.*?\]+|\{{.*?\}}|<.*?>|\S+)( .+?), "
-    rf"ptr ({_VALUE}|null|inttoptr \(.*\)|getelementptr .*\))([ ,].*)"
+    rf"ptr ({VALUE}|null|inttoptr \(.*\)|getelementptr .*\))([ ,].*)"
 )
-_ELEMENT_BASE = re.compile(rf", ptr ({_VALUE}|@)")
-_MEMORY_CALL = re.compile(r"(\s+)call void @llvm\.mem(cpy|move|set)\.[\w.]+\((.*), i1 \w+\)")
-_SMALL_REFERENCE = re.compile(rf"(dereferenceable\(([1248])\)) ({_VALUE})")
+_ELEMENT_BASE = re.compile(rf", ptr ({VALUE}|@)")
+_MEMORY_CALL = re.compile(r"(\s+)(?:tail )?call void @llvm\.mem(cpy|move|set)\.[\w.]+\((.*), i1 \w+\)")
+_ATOMIC = re.compile(
+    r"(.*? = (?:atomicrmw|cmpxchg) (?:weak )?(?:volatile )?(\w*) ?)ptr (.*?)"
+    r"( (?:syncscope\(\S+ )?(?:(?:monotonic|acquire|release|acq_rel|seq_cst) ?)+, align .*)"
+)
+_ABOUT_THE_SOURCE = re.compile(
+    r"^(?:!|target |attributes #|\s+#dbg_|(?:declare|  (?:tail )?call) void @llvm\.experimental\.noalias).*\n",
+    re.MULTILINE,
+)
+_SMALL_REFERENCE = re.compile(rf"(dereferenceable\(([1248])\)) ({VALUE})")
 _METADATA = re.compile(r",? ![\w.]+ !\d+")
 _ATTRIBUTE = re.compile(r' #\d+| section "[^"]*"')
-_NOTABLE = frozenset({"call", "load", "store", "br", "sdiv", "udiv", "srem", "urem", "unreachable"})
+_ATOMICS = ("atomicrmw", "cmpxchg")
+_NOTABLE = frozenset({*_ATOMICS, "call", "load", "store", "br", "sdiv", "udiv", "srem", "urem", "unreachable"})
 # Our headers' tile and tensor classes only ever touch the program's own variables.
 _OWN_NAMESPACES = ("@_ZN3pto", "@_ZNK3pto", "@_ZN6npuviz", "@_ZNK6npuviz", "@_ZN7AscendC", "@_ZNK7AscendC")
 _RUNTIME = """
@@ -38,6 +45,8 @@ declare void @npuviz_wrote(ptr, i64)
 declare void @npuviz_variable(ptr, i64, ptr, i64, i64)
 declare void @npuviz_leave(ptr)
 declare ptr @npuviz_readable(ptr, i64)
+declare ptr @npuviz_atomic(ptr, i64, i64)
+@npuviz_atomic_operands = external global [32 x i8]
 """
 # The source may have declared these already.
 _LIBRARY = {
@@ -63,13 +72,13 @@ def instrument(module: Module, limits: CompileLimits) -> tuple[str, Tables]:
     """Give IR that can be compiled for WebAssembly, and its tables."""
     tables = Tables(Shapes(module.debug))
     text = FUNCTION.sub(lambda match: _Rewriter(module, module.functions[match[2]], tables).text(limits), module.text)
-    text = re.sub(r"^(?:!|target |attributes #|\s+#dbg_).*\n", "", text, flags=re.MULTILINE)
+    text = _ABOUT_THE_SOURCE.sub("", text)
     # Attribute groups and sections describe the machine that the source was parsed for.
     lines = (
         line if line.startswith("@") and ' c"' in line and "!dbg" not in line else _strip(line)
         for line in text.split("\n")
     )
-    text = "\n".join(lines)
+    text = variadics.rewritten("\n".join(lines))
     missing = (line for name, line in _LIBRARY.items() if not re.search(rf"^de[a-z]+ .*@{name}\(", text, re.MULTILINE))
     constants = (f"@npuviz.{number} = private constant {value}\n" for value, number in tables.constants.items())
     return "".join([text, _RUNTIME, *missing, *constants]), tables
@@ -79,6 +88,10 @@ def _strip(line: str) -> str:
     if line.startswith("@"):
         return re.sub(r", !dbg !\d+$", "", line)
     return _ATTRIBUTE.sub("", _METADATA.sub("", line))
+
+
+def _size_of(value_type: str) -> str:
+    return f"ptrtoint (ptr getelementptr ({value_type}, ptr null, i32 1) to i64)"
 
 
 class _Rewriter:
@@ -134,9 +147,21 @@ class _Rewriter:
             if base[1] in self._watched:
                 self._watched.add(result)
         elif opcode == "load" and (load := _LOAD.fullmatch(line) or _LOAD.fullmatch(line + " ")):
-            line = f"{load[1]}{load[2]}, ptr {self._through('load', load[3], load[2])}{load[4]}"
+            if " atomic " in load[1]:
+                pointer = self._atomic("load", load[3], load[2])
+            else:
+                pointer = self._through("load", load[3], load[2])
+            line = f"{load[1]}{load[2]}, ptr {pointer}{load[4]}"
         elif opcode == "store" and (store := _STORE.fullmatch(line)):
-            line = f"{store[1]}{store[2]}{store[3]}, ptr {self._through('store', store[4], store[2])}{store[5]}"
+            if " atomic " in store[1]:
+                pointer = self._atomic("store", store[4], store[2], store[2] + store[3])
+            else:
+                pointer = self._through("store", store[4], store[2])
+            line = f"{store[1]}{store[2]}{store[3]}, ptr {pointer}{store[5]}"
+        elif opcode in _ATOMICS and (atomic := _ATOMIC.fullmatch(line)):
+            pointer, *operands = split_list(atomic[3])
+            pointer = self._atomic(atomic[2] or opcode, pointer, operands[0].split()[0], *reversed(operands))
+            line = f"{atomic[1]}ptr {pointer}, {', '.join(operands)}{atomic[4]}"
         elif opcode == "call" and (call := _MEMORY_CALL.match(line)):
             line = self._memory_call(call[2], call[3])
         elif opcode == "call" and "@_ZN7AscendC" in line:
@@ -188,13 +213,23 @@ class _Rewriter:
 
     def _through(self, verb: str, pointer: str, value_type: str) -> str:
         """Give the pointer to use in place of one that may lead to global memory or UB."""
-        size = f"ptrtoint (ptr getelementptr ({value_type}, ptr null, i32 1) to i64)"
+        size = _size_of(value_type)
         if pointer in self._own:
             if verb == "store" and pointer in self._watched:
                 self._out.append(f"  call void @npuviz_wrote(ptr {pointer}, i64 {size})")
             return pointer
         name = f"%npuviz.{len(self._out)}"
         self._out.append(f"  {name} = call ptr @npuviz_{verb}(ptr {pointer}, i64 {size})")
+        return name
+
+    def _atomic(self, operation: str, pointer: str, value_type: str, *operands: str) -> str:
+        """Give the pointer to do an atomic operation on. See runtime/atomics.cpp."""
+        for number, operand in enumerate(operands):
+            self._out.append(f"  store {operand}, ptr getelementptr (i128, ptr @npuviz_atomic_operands, i32 {number})")
+        name, letters = f"%npuviz.{len(self._out)}", int.from_bytes(operation.encode()[:8], "little")
+        self._out.append(
+            f"  {name} = call ptr @npuviz_atomic(ptr {pointer}, i64 {_size_of(value_type)}, i64 {letters})"
+        )
         return name
 
     def _readable(self, argument: re.Match[str]) -> str:

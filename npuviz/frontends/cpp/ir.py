@@ -9,10 +9,22 @@ from npuviz.frontends.cpp.debuginfo import DebugInfo, Node
 from npuviz.frontends.program import Parameter
 
 SYMBOL = r'@(?:[\w.$]+|"[^"]+")'
+VALUE = r'%(?:[\w.$-]+|"[^"]+")'
 FUNCTION = re.compile(rf"^(define [^@\n]*({SYMBOL})[^\n]*)\n(.*?)^}}$", re.MULTILINE | re.DOTALL)
 _CALL = re.compile(rf" call [^@\n]*({SYMBOL})\(.*!dbg (!\d+)")
 _STATIC = re.compile(r"\n(@_ZZ[\w.$]+) = .*!dbg (!\d+)")
 DECLARATION = re.compile(r"#dbg_declare\(ptr ([^,]+), (!\d+), !DIExpression\(([^)]*)\)")
+
+
+def split_list(text: str) -> list[str]:
+    """Split operands or types at the commas that lie outside all brackets and quotes."""
+    items, depth, start = [], 0, 0
+    for mark in re.finditer(r'"[^"]*"|[][(){}<>,]', text):
+        depth += (mark[0] in "([{<") - (mark[0] in ")]}>")
+        if mark[0] == "," and not depth:
+            items.append(text[start : mark.start()].strip())
+            start = mark.end()
+    return [*items, text[start:].strip()] if text else []
 
 
 @dataclass(frozen=True)

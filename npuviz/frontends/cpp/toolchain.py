@@ -73,9 +73,13 @@ def _run(limits: CompileLimits, *arguments: str | Path, cwd: Path | None = None)
     limits.run([zig_folder() / "zig", *arguments], cwd)
 
 
-def _build_our_own(*arguments: str | Path) -> None:
-    """Build what all kernels share. It is not charged to the one that comes first."""
-    _run(CompileLimits(1, 600, 8 << 30), "clang", *arguments)
+def own_limits() -> CompileLimits:
+    """Give the limits for building what all kernels share. It is not charged to the one that comes first."""
+    return CompileLimits(1, 600, 8 << 30)
+
+
+def build_our_own(*arguments: str | Path) -> None:
+    _run(own_limits(), *arguments)
 
 
 def chip_macros(target: Target) -> list[str]:
@@ -91,23 +95,34 @@ def chip_macros(target: Target) -> list[str]:
     ]
 
 
+def scalar_flags(*, is_cpp: bool = True) -> list[str]:
+    """Give the flags that a kernel shares with the libraries that it is linked to."""
+    folders = [folder for folder in _SYSTEM_HEADERS.split() if is_cpp or not folder.startswith("libcxx")]
+    return [
+        *("--target=aarch64-unknown-linux-musl", "-O0", "-nostdinc", "-fno-color-diagnostics"),
+        *("-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fno-stack-protector", "-fsigned-char"),
+        *("-ffp-contract=off", "-fno-math-errno"),
+        *(f"-D_LIBCPP_{setting}" for setting in _LIBCXX_SETTINGS.split()),
+        *(f"-isystem{zig_folder() / 'lib' / folder}" for folder in folders),
+    ]
+
+
 def _language(target: Target) -> list[str]:
     return [
-        *("--target=aarch64-unknown-linux-musl", "-std=c++20", "-O0", "-g", "-fstandalone-debug", "-nostdinc", "-w"),
-        *("-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fno-stack-protector", "-fsigned-char"),
-        *("-ffp-contract=off", "-fno-math-errno", "-Wno-c++11-narrowing", "-fno-color-diagnostics"),
+        *scalar_flags(),
+        *("-std=c++20", "-g", "-fstandalone-debug", "-w", "-Wno-c++11-narrowing"),
         "-Wno-missing-template-arg-list-after-template-kw",  # the vendor's older clang takes `x.template f()`
-        *(f"-D_LIBCPP_{setting}" for setting in _LIBCXX_SETTINGS.split()),
         *(f"-D{macro}" for macro in chip_macros(target)),
         f"-I{HERE / 'include'}",  # before the user's folders, which may hold the vendor's headers
-        *(f"-isystem{zig_folder() / 'lib' / folder}" for folder in _SYSTEM_HEADERS.split()),
     ]
 
 
 def _prelude(target: Target, name: str) -> Path:
     def make(out: Path) -> None:
         header = HERE / f"include/npuviz/{name}.hpp"
-        _build_our_own("-x", "c++-header", *_language(target), "-Xclang", "-fno-pch-timestamp", header, "-o", out)
+        build_our_own(
+            "clang", "-x", "c++-header", *_language(target), "-Xclang", "-fno-pch-timestamp", header, "-o", out
+        )
 
     with _shared_files:
         return build_cache.obtain(f"{name}-{build_cache.digest(fingerprint(), chip_macros(target))}.pch", make)
@@ -118,7 +133,7 @@ def _runtime() -> Path:
         unit = out.with_suffix(".cpp")
         unit.write_text("".join(f'#include "{path.name}"\n' for path in sorted((HERE / "runtime").glob("*.cpp"))))
         flags = ("-std=c++20", "-O2", "-nostdinc", "-ffreestanding", "-fno-exceptions", "-mbulk-memory")
-        _build_our_own(*_WASM, *flags, f"-I{HERE / 'runtime'}", "-c", unit, "-o", out)
+        build_our_own("clang", *_WASM, *flags, f"-I{HERE / 'runtime'}", "-c", unit, "-o", out)
 
     with _shared_files:
         return build_cache.obtain(f"runtime-{fingerprint()}.o", make)
@@ -189,20 +204,24 @@ def to_ir(
         return ir, sorted(others - set(texts) - {prelude.resolve()})
 
 
-def to_wasm(ir: str, limits: CompileLimits) -> bytes:
-    """Compile instrumented IR and link it to the runtime. Functions that it lacks become imports."""
+def to_object(ir: str, out: Path, limits: CompileLimits) -> None:
+    """Compile instrumented IR for WebAssembly."""
+    out.with_suffix(".ll").write_bytes(ir.encode())
+    flags = ("-O0", "-w", "-fno-crash-diagnostics")
+    _run(limits, "clang", *_WASM, *flags, "-c", f"{out.stem}.ll", "-o", out.name, cwd=out.parent)
+
+
+def link(unit: Path, libraries: Sequence[Path], limits: CompileLimits, *, imports_the_rest: bool = False) -> bytes:
+    """Link a kernel to the runtime. A Rejection lists every symbol that is still undefined."""
     with limits.paused():
         runtime = _runtime()
-    with tempfile.TemporaryDirectory(prefix="npuviz-") as name:
-        scratch = Path(name)
-        (scratch / "unit.ll").write_bytes(ir.encode())
-        flags = ("-O0", "-w", "-fno-crash-diagnostics")
-        _run(limits, "clang", *_WASM, *flags, "-c", "unit.ll", "-o", "unit.o", cwd=scratch)
-        _run(
-            limits,
-            *("wasm-ld", "-mwasm64", "--no-entry", "--import-undefined", "--threads=1"),
-            *("--stack-first", "-z", f"stack-size={_STACK_TOP}"),
-            *("--no-growable-memory", "--strip-all", "unit.o", runtime, "-o", "unit.wasm"),
-            cwd=scratch,
-        )
-        return limits.read(scratch / "unit.wasm")
+    undefined = ["--import-undefined"] if imports_the_rest else ["--error-limit=0", "--no-demangle"]
+    _run(
+        limits,
+        *("wasm-ld", "-mwasm64", "--no-entry", "--threads=1", "--fatal-warnings", *undefined),
+        *("--stack-first", "-z", f"stack-size={_STACK_TOP}", "--no-growable-memory", "--strip-all"),
+        "--allow-multiple-definition",  # the first is taken, so a kernel may have a function that a library has too
+        *map(str, (unit.name, runtime, *libraries, "-o", "unit.wasm")),
+        cwd=unit.parent,
+    )
+    return limits.read(unit.with_name("unit.wasm"))

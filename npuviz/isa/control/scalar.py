@@ -4,6 +4,7 @@ import numpy as np
 
 from npuviz.isa import dtypes
 from npuviz.isa.base import Instruction
+from npuviz.isa.control import scalar_atomics
 from npuviz.isa.dtypes import U8, UNSIGNED
 from npuviz.isa.operands import GM, Access, OnChip, Tile, locate
 from npuviz.isa.pattern import pattern
@@ -49,8 +50,21 @@ def _load(
     return _read(call, *_place(call, memory, name, pointer, size_bytes, tensor))
 
 
-def _store(call: Call, memory: str, name: str, pointer: int, data: bytes, tensor: OnChip | None = None) -> Instruction:
-    return _write(call, *_place(call, memory, name, pointer, len(data), tensor), data)
+def _store(
+    call: Call,
+    memory: str,
+    name: str,
+    pointer: int,
+    data: bytes,
+    tensor: OnChip | None = None,
+    atomic: int = 0,
+    expected: int = 0,
+) -> Instruction:
+    """`atomic` and `expected` are as `scalar_atomics.step` takes them."""
+    access, name = _place(call, memory, name, pointer, len(data), tensor)
+    if atomic:
+        return scalar_atomics.step(call, access, name, atomic, data, expected)
+    return _write(call, access, name, data)
 
 
 declare(LOAD, "S", "Read through a pointer.", _load)

@@ -1,4 +1,4 @@
-// The little of the C and C++ libraries that host wrappers need for a std::vector.
+// The heap, and the few library functions that libraries.py cannot take from the toolchain.
 #include "runtime.hpp"
 
 namespace {
@@ -22,9 +22,37 @@ void free(void* block) {
   if (block == heap + last_block) heap_used = last_block;
 }
 
-[[gnu::weak]] Size strlen(const char* text) {
+void* calloc(Size count, Size size_bytes) {
+  const Size total = size_bytes && count > sizeof heap / size_bytes ? -1 : count * size_bytes;
+  return __builtin_memset(malloc(total), 0, total);
+}
+
+// A block's size is not kept, so all that lies after its start is copied, as far as the new one holds.
+void* realloc(void* block, Size size_bytes) {
+  const Size held = block ? heap + heap_used - static_cast<char*>(block) : 0;
+  free(block);
+  return __builtin_memmove(malloc(size_bytes), block, held < size_bytes ? held : size_bytes);
+}
+
+void* aligned_alloc(Size alignment, Size size_bytes) {
+  malloc(-reinterpret_cast<Size>(heap + heap_used) & (alignment - 1));
+  return malloc(size_bytes);
+}
+
+int fegetround() { return 0; }  // to nearest, which cannot be changed
+[[noreturn]] void __cxa_pure_virtual() { stop("abort", 0); }
+
+int errno;
+int* __errno_location() { return &errno; }
+
+// Arm returns these two numbers in one register, and the toolchain's library for WebAssembly in memory.
+Size div(int a, int b) { return Size(a % b) << 32 | unsigned(a / b); }
+
+// Kept here, so that the commonest call of a host wrapper does not wait for a library to be built.
+const void* npuviz_load(const void* pointer, Size size_bytes);
+Size strlen(const char* text) {
   Size length = 0;
-  while (text[length]) ++length;
+  while (*static_cast<const char*>(npuviz_load(text + length, 1))) ++length;
   return length;
 }
 }
@@ -43,6 +71,6 @@ void __libcpp_verbose_abort(const char*, ...) { stop("abort", 0); }
 }  // namespace __1
 }  // namespace std
 
-void* operator new(Size size_bytes, std::align_val_t) { return malloc(size_bytes); }
+void* operator new(Size size_bytes, std::align_val_t to) { return aligned_alloc(Size(to), size_bytes); }
 void operator delete(void* block, std::align_val_t) noexcept { free(block); }
 void operator delete(void* block, Size, std::align_val_t) noexcept { free(block); }

@@ -7,7 +7,9 @@
 
 #include "abi.hpp"
 #include "cce.hpp"
+#include "number_limits.hpp"
 #include "numbers.hpp"
+#include "printing.hpp"
 #include "record.hpp"
 #include "scalar.hpp"
 
@@ -130,10 +132,3 @@ void st_dev(std::type_identity_t<T> value, T* pointer, int16_t offset_bytes) {
 // The model has no instruction cache.
 inline void preload(const void*, int64_t = 1) {}
 inline int64_t get_icache_prl_st() { return 0; }
-
-namespace cce {
-template <typename... Values>
-void printf(const char* format, Values... values) {
-  ::printf(format, static_cast<std::conditional_t<npuviz::is_real<Values>, double, Values>>(values)...);
-}
-}  // namespace cce

@@ -4,25 +4,11 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "bfloat16.hpp"
+
 using half = _Float16;
 using float16_t = half;
 using float32_t = float;
-
-// A class, because the WebAssembly back end has no bfloat16 of its own.
-class bfloat16_t {
- public:
-  bfloat16_t() = default;
-  template <typename T, typename = std::enable_if_t<std::is_convertible_v<T, float>>>
-  constexpr bfloat16_t(T value) : bits_(rounded(__builtin_bit_cast(uint32_t, static_cast<float>(value)))) {}
-  constexpr operator float() const { return __builtin_bit_cast(float, uint32_t{bits_} << 16); }
-
- private:
-  static constexpr uint16_t rounded(uint32_t bits) {
-    const bool nan = (bits & 0x7fffffff) > 0x7f800000;
-    return nan ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
-  }
-  uint16_t bits_;
-};
 
 // Scalar code can hold and copy these, but only instructions compute with them.
 #define NPUVIZ_BYTE_TYPE(Name) \
