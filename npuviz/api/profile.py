@@ -11,9 +11,12 @@ from npuviz.debugger.focus import CheckedRecord, Focus
 from npuviz.debugger.views import bottleneck, report
 from npuviz.isa.dtypes import Array
 from npuviz.query import critical, labelled, usage
+from npuviz.query.gains import Gain, gains
 from npuviz.query.spans import Spans
 from npuviz.record.steps import Record
 from npuviz.util.errors import ArgumentError
+
+_MAX_STEPS_FOR_GAINS = 200_000  # in a display; beyond it, they take seconds and must be asked for
 
 
 class Profile:
@@ -53,7 +56,7 @@ class Profile:
 
     @property
     def lines(self) -> xr.Dataset | None:
-        """`count`, `busy`, `stall`, `contention` and `critical` over line, for all cores; None with no timeline."""
+        """`count`, and cycles such as `busy`, `stall` and `critical`, over line; None with no timeline."""
         return None if self._lines is None else self._lines.copy(deep=True)
 
     @property
@@ -73,6 +76,14 @@ class Profile:
     def bottleneck(self) -> str:
         """One sentence on what sets the time."""
         return bottleneck.sentence(self._cores, self._spans, self._path)
+
+    @cached_property
+    def gains(self) -> tuple[Gain, ...] | None:
+        """What would be saved without the chief pipe, waits and bank conflicts; None unless finished and estimated.
+
+        The run is scheduled again for each, when this is first read.
+        """
+        return gains(self._spans, self._path) if self._spans else None
 
     def beside(self, other: object) -> "SideBySide":
         """Display this and another run or profile side by side."""
@@ -99,11 +110,17 @@ class Profile:
             focus = focus.at(core=int(focus.record.core[critical.last_step(self._spans)]))
         return report.Side(str(self._cores.attrs["name"]), self._cores, self.bottleneck, self._lines, focus)
 
+    def _side_with_gains(self) -> report.Side:
+        is_long = self._cache and self._cache.record.steps > _MAX_STEPS_FOR_GAINS
+        if is_long and len(self._path) and "gains" not in vars(self):
+            return self._side()._replace(more="Read this profile's `gains` to estimate what a change would save.")
+        return self._side()._replace(gains=self.gains or ())
+
     def __repr__(self) -> str:
-        return report.text([self._side()])
+        return report.text([self._side_with_gains()])
 
     def _repr_html_(self) -> str:
-        return report.html([self._side()])
+        return report.html([self._side_with_gains()])
 
     def _repr_svg_(self) -> str | None:
         return report.picture([self._side()])

@@ -310,7 +310,7 @@ class Scheduler:
         elif core.queued == 1 and issuer.queue and issuer.queue[0][0].barrier == "core":
             self._release(issuer, now)
         if not core.queued and (core.done or core.held):
-            self._start_blocks(now)
+            self._start_blocks(now + self._launch.target.costs.next_block_cycles)
 
     def _ending_launch(self, core: RunningCore, instruction: Instruction) -> Instruction:
         """Give the step as it clobbers what this core has written. Cores that wrote alike share it."""

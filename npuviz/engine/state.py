@@ -115,6 +115,7 @@ class State:
         chosen = replace(
             chosen, op=instruction.op, stack=instruction.stack, origin=instruction.origin, problems=problems
         )
+        chosen.scalar_cycles = instruction.scalar_cycles
         return self.resolved(core, chosen) if chosen.resolve else chosen
 
     def apply(self, step: int, core: int, instruction: Instruction) -> bytes:

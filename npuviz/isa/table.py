@@ -6,6 +6,7 @@ from enum import IntEnum
 from math import prod
 from typing import Any, TypeAlias, TypeVar
 
+from npuviz.isa import pacing
 from npuviz.isa.base import NOWHERE, Instruction, Origin, Problem, Severity, Stack
 from npuviz.isa.dtypes import DType, cpp_name, named
 from npuviz.isa.operands import ACROSS_CORES, OnChip, Tensor, Tile
@@ -209,6 +210,7 @@ def build(
         step.op, step.stack, step.origin = written_as or step.op or op, stack, origin
         if origin == "ours":
             step.phrase += f" (npuviz's own step inside {written_as})"
+    pacing.add_setup(steps, target.costs, target.issue_pipe)
     if steps:
         steps[0].problems = tuple(dict.fromkeys(call.problems))
     return steps

@@ -1,5 +1,7 @@
 """The critical path: the chain of steps, each held up by the one before, that ends with the last."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from npuviz.isa.dtypes import Array
@@ -42,11 +44,17 @@ def _held_up_by(spans: Spans, core: int, steps: Array) -> Array:
     follows = np.flatnonzero(pipes[:-1] == target.issue_pipe)
     unblocker[follows + 1] = np.maximum(unblocker[follows + 1], steps[follows])
     # A block that waited for a free core starts as another ends.
-    first = spans.start[steps].min()
-    unblocker[0] = np.searchsorted(spans.end, first, "right") - 1
+    scalar = spans.scalar[steps]
+    first = (spans.start[steps] - scalar).min()
+    unblocker[0] = np.searchsorted(spans.end, first - target.costs.next_block_cycles, "right") - 1
 
     # Issue goes on at its own pace from the latest hold-up that it has not made good.
-    resumed = np.where(unblocker >= 0, spans.end[unblocker], first) - record.issued[steps] * target.costs.issue_cycles
+    # The scalar work for a step is done before the step is found to have no room.
+    had_no_room = (unblocker >= 0) & (record.pipe[unblocker] != target.issue_pipe)
+    had_no_room[0] = False
+    pace = record.issued[steps] * target.costs.issue_cycles + np.cumsum(scalar) - scalar * ~had_no_room
+    resumed = np.where(unblocker >= 0, spans.end[unblocker], first) - pace
+    resumed[0] = first - pace[0]
     is_latest = resumed > np.r_[resumed[0] - 1, np.maximum.accumulate(resumed)[:-1]]
     issuer = unblocker[np.maximum.accumulate(np.where(is_latest, np.arange(len(steps)), 0))]
 
@@ -56,4 +64,22 @@ def _held_up_by(spans: Spans, core: int, steps: Array) -> Array:
 
 def lengths(spans: Spans, path: Array) -> Array:
     """Give the cycles that each step adds to a path."""
-    return np.diff(spans.end[path], prepend=spans.start.min() if len(path) else 0)
+    return np.diff(spans.end[path], prepend=spans.record.first_time)
+
+
+class Parts(NamedTuple):
+    """What the cycles that each step adds to a path are spent on. The rest is passing flags."""
+
+    work: Array
+    scalar: Array  # running the program and issuing instructions, up to this one
+    cross_core: Array  # a signal's way from another core
+    next_block: Array  # starting a block that waited for its place
+
+
+def parts(spans: Spans, path: Array) -> Parts:
+    record, whole = spans.record, lengths(spans, path)
+    before = np.maximum(0, whole - (spans.end - spans.start)[path])
+    is_new_core = np.r_[False, np.diff(record.core[path]) != 0] & (spans.releaser[path] < 0)
+    next_block = np.minimum(before, record.launch.target.costs.next_block_cycles) * is_new_core
+    own = whole - before
+    return Parts(own * spans.works[path], before - next_block, own * spans.crosses[path], next_block)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from npuviz.isa.base import Instruction
+from npuviz.isa.base import OTHER_CORES, Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.record.steps import Record
 
@@ -41,16 +41,19 @@ class Cover(NamedTuple):
 
 
 class Spans:
-    """A step stalls from `start` until `began`, and works from then until `end`. Sets and barriers do neither."""
+    """A step stalls from `start` until `began`, and works from then until `end`. Sets and barriers do neither.
+
+    Before a step is issued, the scalar unit works for its `scalar` cycles.
+    """
 
     def __init__(self, record: Record) -> None:
         self.record = record
         self.start, self.end = record.start[: record.steps], record.end[: record.steps]
         forms, index = record.forms
-        traits = np.array([_traits(instruction) for instruction in forms], np.int64).reshape(-1, 6).T
-        self.cycles = traits[0][index[: record.steps]]
-        self.works, self._blocks, self._drains, self._gated, self._shares = (
-            trait.astype(bool)[index[: record.steps]] for trait in traits[1:]
+        traits = np.array([_traits(instruction) for instruction in forms], np.int64).reshape(-1, 9).T
+        self.cycles, self.scalar, self.conflicts = (trait[index[: record.steps]] for trait in traits[:3])
+        self.works, self._blocks, self._drains, self._gated, self._shares, self.crosses = (
+            trait.astype(bool)[index[: record.steps]] for trait in traits[3:]
         )
         self._covers: dict[tuple[int, str], tuple[Cover, Cover]] = {}
 
@@ -71,7 +74,8 @@ class Spans:
             found[step] = max(found[step], max(others, default=-1))
             if gate.flips:
                 last[gate.mask, gate.raised] = step
-        return np.where((found >= 0) & (self.end[found] > self.start), found, -1)
+        arrived = self.end[found] + self.crosses * record.launch.target.costs.cross_core_cycles
+        return np.where((found >= 0) & (arrived > self.start), found, -1)
 
     @cached_property
     def began(self) -> Array:
@@ -118,4 +122,6 @@ class Spans:
 def _traits(instruction: Instruction) -> tuple[int, ...]:
     drains, gated = instruction.barrier == "core", instruction.gate is not None
     blocks = drains or gated or bool(instruction.waits)
-    return instruction.cycles, instruction.works, blocks, drains, gated, instruction.shared_bytes > 0
+    crosses = any(flag.source == OTHER_CORES for flag in instruction.waits)
+    times = instruction.cycles, instruction.scalar_cycles, instruction.conflict_cycles
+    return *times, instruction.works, blocks, drains, gated, instruction.shared_bytes > 0, crosses

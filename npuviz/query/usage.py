@@ -23,6 +23,7 @@ def by_core(record: Record, spans: Spans | None = None) -> xr.Dataset:
     spans, launch = spans or Spans(record), record.launch
     kinds, costs = launch.target.kinds, launch.target.costs
     used = {instruction.pipe for instruction in record.forms[0]}
+    used |= {launch.target.issue_pipe} if spans.scalar.any() else set()
     # In the order that data flows, on every kind of core.
     places = sorted((at / len(kind.pipes), pipe) for kind in kinds.values() for at, pipe in enumerate(kind.pipes, 1))
     pipes = list(dict.fromkeys(pipe for _, pipe in places if pipe in used))
@@ -34,12 +35,14 @@ def by_core(record: Record, spans: Spans | None = None) -> xr.Dataset:
         np.where([has[core.kind] for core in launch.cores], totals.reshape(count, len(pipes)), np.nan)
         for totals in spans.totals(core * len(pipes) + column, count * len(pipes))
     )
+    if spans.scalar.any():
+        busy[:, pipes.index(launch.target.issue_pipe)] += np.bincount(core, spans.scalar, count)
     starts, ends, work_ends = np.full(count, spans.end.max(initial=0)), *np.zeros((2, count), np.int64)
-    np.minimum.at(starts, core, spans.start)
+    np.minimum.at(starts, core, spans.start - spans.scalar)
     np.maximum.at(ends, core, spans.end)
     np.maximum.at(work_ends, core, spans.end * spans.works)
     elapsed, working = np.maximum(0, [ends - starts, work_ends - starts])
-    first, last = (int(spans.start.min()), int(spans.end.max())) if record.steps else (0, 0)
+    first, last = (int((spans.start - spans.scalar).min()), int(spans.end.max())) if record.steps else (0, 0)
     variables = {
         "busy": (("core", "pipe"), busy),
         "stall": (("core", "pipe"), stall),
@@ -60,6 +63,7 @@ def by_core(record: Record, spans: Spans | None = None) -> xr.Dataset:
         "cycles": last - first,
         "launch_cycles": first if is_ours else 0,
         "waves": max(1, launch.block_dim / launch.target.resident_blocks(launch.core_type)) if is_ours else 1,
+        "next_block_cycles": costs.next_block_cycles if is_ours else 0,
     }
     return xr.Dataset(variables, coords, attrs)
 
@@ -104,7 +108,9 @@ def balance(cores: xr.Dataset) -> float:
     if not len(working) or not np.nanmax(working):
         return 1.0
     mine, waves = working[kinds == kinds[np.nanargmax(working)]], cores.attrs.get("waves", 1)
-    return min(1.0, float(np.nanmean(mine) * waves / (cores.attrs["cycles"] if waves > 1 else np.nanmax(mine))))
+    starting = (waves - 1) * cores.attrs.get("next_block_cycles", 0)
+    longest = cores.attrs["cycles"] if waves > 1 else np.nanmax(mine)
+    return min(1.0, float((np.nanmean(mine) * waves + starting) / longest))
 
 
 def _joined(names: Iterable[str]) -> str:
@@ -138,6 +144,8 @@ def by_line(spans: Spans, path: Array) -> xr.Dataset:
         "busy": summed(spans.busy),
         "stall": summed(spans.stall),
         "contention": summed(spans.contention),
+        "conflicts": summed(spans.conflicts),
+        "scalar": summed(spans.scalar),
         "critical": summed(critical.lengths(spans, path), path),
     }
     coords = {

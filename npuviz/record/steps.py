@@ -179,9 +179,10 @@ class Record:
 
     @cached_property
     def first_time(self) -> int:
-        """When the first instruction started: the time before it is the launch's overhead."""
-        started = self.start[self.start >= 0]
-        return int(started.min()) if len(started) else 0
+        """When the kernel's code started: the time before it is the launch's overhead."""
+        started, firsts = self.start[self.start >= 0], np.flatnonzero((self.issued == 0) & (self.start >= 0)).tolist()
+        begun = [self.start.item(row) - self.instructions[row].scalar_cycles for row in firsts]
+        return min([int(started.min()), *begun]) if len(started) else 0
 
     def time_at(self, position: int) -> int:
         """Give the time once this many steps are done."""

@@ -28,15 +28,16 @@ def _combining(direction: str, division: Vector, other: Vector) -> dict[str, Vec
 
 
 _VECTOR = {
-    # Straight lines through times taken on a 910B3.
-    **_each("TADD TSUB", 2.11, 24),
-    **_each("TMUL", 2.3, 25),
-    **_each("TMUL.int32_t TMUL.int16_t", 2.0, 24),
-    **_each("TMAX TMIN", 2.01, 23),
-    **_each("TDIV", 4.03, 31),
+    # Straight lines through times taken on a 910B3. Those of two sources were twice as steep, as the sources lay in the
+    # same bank groups. Halved, they agree with the vendor's table of peak rates.
+    **_each("TADD TSUB", 1.055, 24),
+    **_each("TMUL", 1.1, 25),
+    **_each("TMUL.int32_t TMUL.int16_t", 1.0, 24),
+    **_each("TMAX TMIN", 1.0, 23),
+    **_each("TDIV", 2.0, 31),
+    **_each("TAND TOR", 1.0, 20),
     **_each("TEXP", 2.0, 31),
     **_each("TLOG", 2.0, 33),
-    **_each("TAND TOR", 2.03, 20),
     **_each("TMULS", 1.0, 26),
     **_each("TMAXS TRELU", 1.0, 23),
     **_each("TLRELU", 1.03, 26),
@@ -44,6 +45,10 @@ _VECTOR = {
     **_each("TMRGSORT", 78 / 4, 20),  # measured per four lists of 256 bytes
     **_each("TGATHER", 12.2, 20, 34.4),
     # The slope is that of the hardware instruction underneath, and the fixed part that of a measured relative.
+    **_each("TDIV.half", 4.0, 31),
+    **_each("TAXPY TCMP TSEL TSUBRELU TADDRELUCONV TSUBRELUCONV TPAIRREDUCESUM", 1.0, 24),
+    **_each("TPARTADD TPARTMAX TPARTMIN TPARTMUL", 1.055, 24),
+    **_each("TGATHERB", 3.0, 24),
     **_each("TEXP.half", 3.9, 31),
     **_each("TLOG.half", 3.9, 33),
     **_each("TSQRT", 2.0, 31),
@@ -51,7 +56,8 @@ _VECTOR = {
     **_each("TADDS TSUBS TNEG TSHLS TSHRS TCMPS", 1.0, 26),
     **_each("TMINS TABS TNOT TMOV TEXPANDS TCOLEXPAND", 1.0, 23),
     **_each("TCVT", 1.0, 29),
-    **_each("TFUSEDMULADD TFUSEDMULADDRELU TMULADDDST", 6.0, 25),
+    **_each("TFUSEDMULADD TFUSEDMULADDRELU", 1.0, 25),
+    **_each("TMULADDDST", 2.0, 25),
     **_each("TGATHER.mask", 14.0, 24),
     **_each("TROWSUM.grouped TROWMAX.grouped TROWMIN.grouped", 1.2, 96),  # three or four instructions
     **_combining("COL", Vector(4.03, 31), Vector(2.11, 24)),
@@ -67,11 +73,9 @@ _VECTOR = {
     **_each("TSORT32", 78, 20),
     # Guesses.
     **_each(
-        "TADDDEQRELU TADDRELUCONV TANDS TAXPY TCMP TCOLARGMAX TCOLARGMIN TCOLPROD TCONCAT TDEINTERLEAVE TDEQUANT "
-        "TFILLPAD TFILLPAD_EXPAND TFILLPAD_INPLACE TFMOD TFMODS TGATHERB THISTOGRAM TINSERT TINTERLEAVE TORS "
-        "TPAIRREDUCESUM TPARTADD TPARTARGMAX TPARTARGMIN TPARTMAX TPARTMIN TPARTMUL TPOW TPOWS TPRELU TQUANT "
-        "TRANDOM TREM TREMS TROWARGMAX TROWARGMIN TROWPROD TSCATTER TSEL TSELS TSHL TSHR TSUBRELU TSUBRELUCONV "
-        "TTRANS TTRI TXOR TXORS",
+        "TADDDEQRELU TANDS TCOLARGMAX TCOLARGMIN TCOLPROD TCONCAT TDEINTERLEAVE TDEQUANT TFILLPAD TFILLPAD_EXPAND "
+        "TFILLPAD_INPLACE TFMOD TFMODS THISTOGRAM TINSERT TINTERLEAVE TORS TPARTARGMAX TPARTARGMIN TPOW TPOWS TPRELU "
+        "TQUANT TRANDOM TREM TREMS TROWARGMAX TROWARGMIN TROWPROD TSCATTER TSELS TSHL TSHR TTRANS TTRI TXOR TXORS",
         *_USUAL,
     ),
 }
@@ -86,19 +90,30 @@ TO_UB_ON_910B1 = _measured(225, 7.29, 13.48, 23.6, 42.74, 67.99, 77.19, 77.05, 7
 COSTS = Costs(
     clock_mhz=_CLOCK_MHZ,
     calibrated=True,
-    # These three are guesses: no published figure covers the scalar unit.
     issue_cycles=1,
     sync_cycles=1,
-    scalar_access_cycles=4,
+    scalar_access_cycles=5,
+    scalar_miss_cycles=210,  # as long as a load takes to start
+    scalar_operation_cycles=0.5,
+    branch_cycles=3,
+    call_cycles=6,
+    matmul_block_cycles=300,
     vector=_VECTOR,
     vector_default=_USUAL,
     partial_repeat_cycles=16,
+    vector_overlap_cycles=20,
+    bank_groups=16,
+    bank_conflict_cycles=1.0,
     cube_fixed_cycles=3,
+    transfer_gap_cycles=16,
+    row_cycles=3.5,
+    sector_bytes=128,
+    line_bytes=512,
     transfers={
         "GM->UB": _measured(210, 7.93, 15.91, 28.87, 57.4, 91.61, 113.37, 147.13, 178.84),
         "UB->GM": _TO_GM,
         "GM->L1": _TO_L1,
-        "GM->L1.converting": _measured(780, 8.79, 17.45, 34.59, 70.1, 133.35, 191.21, first_kib=4),
+        "GM->L1.converting": _TO_L1,
         "L0C->GM": _FROM_L0C,
         "L1->L0A": _steady(2, 256),
         "L1->L0A.window": _steady(20, 128),
@@ -114,9 +129,11 @@ COSTS = Costs(
         "GM->L0A": _TO_L1,
         "GM->L0B": _TO_L1,
     },
+    cross_core_cycles=600,
+    next_block_us=3.0,
     launch_us=1.0,
     cold_start_us=9.0,
-    memory_gb_per_s=1420,
+    memory_gb_per_s=1480,
     cache_gb_per_s=3850,
     cache_mib=192,
 )

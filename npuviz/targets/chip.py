@@ -58,6 +58,7 @@ _rate = partial(real_number, lowest=0.001, highest=10**9)
 _SCALARS: dict[str, Callable[[str, Any], Any]] = {
     "clock_mhz": partial(real_number, lowest=1, highest=10**5),
     "launch_us": partial(real_number, highest=10**6),
+    "next_block_us": partial(real_number, highest=10**6),
     "cold_start_us": partial(real_number, highest=10**6),
     "warm": _truth,
     "memory_gb_per_s": _rate,
@@ -66,9 +67,22 @@ _SCALARS: dict[str, Callable[[str, Any], Any]] = {
     "issue_cycles": partial(whole_number, lowest=1, highest=10**6),
     "sync_cycles": partial(whole_number, lowest=1, highest=10**6),
     "scalar_access_cycles": partial(whole_number, lowest=1, highest=10**6),
+    "cross_core_cycles": partial(whole_number, highest=10**6),
     "cube_fixed_cycles": partial(whole_number, highest=10**6),
     "cube_box_cycles": partial(real_number, lowest=0.001, highest=10**6),
     "partial_repeat_cycles": partial(whole_number, highest=10**6),
+    "vector_overlap_cycles": partial(whole_number, highest=10**6),
+    "bank_groups": partial(whole_number, lowest=1, highest=10**6),
+    "bank_conflict_cycles": _cycles,
+    "scalar_miss_cycles": partial(whole_number, highest=10**6),
+    "call_cycles": partial(whole_number, highest=10**6),
+    "matmul_block_cycles": partial(whole_number, highest=10**6),
+    "scalar_operation_cycles": _cycles,
+    "branch_cycles": _cycles,
+    "transfer_gap_cycles": partial(whole_number, highest=10**6),
+    "row_cycles": _cycles,
+    "sector_bytes": partial(whole_number, lowest=1, highest=10**6),
+    "line_bytes": partial(whole_number, lowest=1, highest=10**6),
 }
 
 

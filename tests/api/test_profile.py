@@ -47,12 +47,23 @@ def test_busy_and_stall_are_sums_over_the_timeline():
 def assert_unbroken(run):
     """Each step of the path starts as the one before it ends, or as soon as the program could issue it from then."""
     profile, record = run.profile(), run._record
-    path, pace = profile.critical_path["step"].values, record.launch.target.costs.issue_cycles
+    path, costs = profile.critical_path["step"].values, record.launch.target.costs
+
+    def issuing(step, since):
+        rows = [row for row in record.rows_of(record.core[step]) if since <= record.issued[row] <= record.issued[step]]
+        scalar = sum(record.instructions[row].scalar_cycles for row in rows)
+        return scalar + max(0, record.issued[step] - since) * costs.issue_cycles
+
     assert profile.critical_path["cycles"].sum() == profile.cycles - record.first_time
     for before, step in pairwise(path):
-        issues = record.issued[step] - record.issued[before] * (record.core[step] == record.core[before])
-        assert before < step and record.start[step] <= record.end[before] + max(0, issues) * pace
-    assert record.start[path[0]] == record.first_time + record.issued[path[0]] * pace
+        if record.core[step] == record.core[before]:
+            delay = issuing(step, record.issued[before])
+        elif record.setter[step] == before:
+            delay = costs.cross_core_cycles
+        else:
+            delay = costs.next_block_cycles + issuing(step, 0)
+        assert before < step and record.start[step] <= record.end[before] + delay
+    assert record.start[path[0]] == record.first_time + issuing(path[0], 0)
 
 
 @given(programs)
@@ -95,7 +106,7 @@ def test_the_picture_shows_why_a_second_buffer_is_faster():
     underlined = [{scene["lanes"][part["lane"]]["pipe"] for part in scene["critical"]} for scene in scenes]
     assert underlined == [{"MTE2", "V"}, {"MTE2"}]
     both = npuviz.side_by_side({"<one>": one, "two": two})
-    assert "two takes 0.8" in repr(both)
+    assert "two takes 0.7" in repr(both)
     assert "<one>" not in both._repr_html_()
     assert "<one>: core 0" in "".join(ElementTree.fromstring(both._repr_svg_()).itertext())
 
@@ -195,6 +206,7 @@ def test_waits_between_cores_and_inside_instructions_are_not_work(make, pipes, t
     assert_unbroken(run)
     assert pipes <= set(profile.critical_path["pipe"].values)
     alone = sum(instruction.cycles for instruction in record.instructions if instruction.works)
+    alone += sum(instruction.scalar_cycles for instruction in record.instructions)
     assert profile.cores["busy"].sum() == alone + profile.lines["contention"].sum()
     run.save(tmp_path / "run.npuviz")
     assert repr(npuviz.open_run(tmp_path / "run.npuviz").profile()) == repr(profile)

@@ -43,8 +43,11 @@ def _costliest(spans: Spans, steps: Array, cycles: Array) -> tuple[Array, str]:
 def _detail(spans: Spans, core: int, pipe: str, elapsed: int) -> str:
     """Say what a pipe spends its time on."""
     record = spans.record
-    steps = record.steps_of(core, pipe)
+    steps, issued = record.steps_of(core, pipe), record.steps_of(core)
     busy, stall = spans.busy[steps], spans.stall[steps]
+    if pipe == record.launch.target.issue_pipe and spans.scalar[issued].sum() > busy.sum():
+        worst, where = _costliest(spans, issued, spans.scalar[issued])
+        return f", most of all with the code that leads up to `{record.instructions[worst[0]].op}`{where}"
     worst, where = _costliest(spans, steps, busy)
     is_telling = where or len(worst) < np.count_nonzero(busy)
     words = f", most of all with `{record.instructions[worst[0]].op}`{where}" if is_telling else ""
@@ -52,6 +55,8 @@ def _detail(spans: Spans, core: int, pipe: str, elapsed: int) -> str:
         words += (
             f", and loses {lost:.0%} of that to sharing the bandwidth to {record.launch.target.words.global_memory}"
         )
+    if (lost := spans.conflicts[steps].sum() / busy.sum()) >= _WORTH_SAYING:
+        words += f", and loses {lost:.0%} of that to bank conflicts"
     # Waits after its last work hold nothing up.
     waits = (spans.releaser[steps] >= 0) & (steps <= steps[busy > 0][-1])
     if stall[waits].sum() >= _WORTH_SAYING * elapsed:
@@ -65,13 +70,22 @@ def _detail(spans: Spans, core: int, pipe: str, elapsed: int) -> str:
 
 def _on_path(cores: xr.Dataset, spans: Spans, path: Array) -> Array:
     """Give the share of the critical path that is the work of each core and pipe."""
-    record, lengths = spans.record, critical.lengths(spans, path)
-    work = lengths * spans.works[path] / lengths.sum()
-    count = len(record.launch.cores)
-    columns = [
-        np.bincount(record.core[path], work * (record.pipe[path] == pipe), count) for pipe in cores["pipe"].values
-    ]
-    return np.column_stack(columns).take(cores["core"].values, axis=0)
+    record, parts = spans.record, critical.parts(spans, path)
+    scalar = parts.scalar * spans.scalar.any()  # a chip with no such costs only issues
+
+    def work(pipe: str) -> Array:
+        cycles = parts.work * (record.pipe[path] == pipe) + scalar * (pipe == record.launch.target.issue_pipe)
+        return np.bincount(record.core[path], cycles, len(record.launch.cores))
+
+    shares = np.column_stack([work(pipe) for pipe in cores["pipe"].values]) / critical.lengths(spans, path).sum()
+    return np.asarray(shares.take(cores["core"].values, axis=0))
+
+
+def _other_than_work(spans: Spans, path: Array) -> str:
+    parts, whole = critical.parts(spans, path), critical.lengths(spans, path).sum()
+    causes = {"signals between cores": parts.cross_core.sum(), "starting block after block": parts.next_block.sum()}
+    cause = max(causes, key=causes.__getitem__)
+    return cause if causes[cause] >= whole / 4 else "issuing instructions and passing flags"
 
 
 def _pace(cores: xr.Dataset, spans: Spans | None, path: Array) -> tuple[str, str] | None:
@@ -87,15 +101,16 @@ def _pace(cores: xr.Dataset, spans: Spans | None, path: Array) -> tuple[str, str
     column = pipes.index(lane[2])
     row = int((weights[:, column] * (kinds == lane[1])).argmax())
     core, name = int(cores["core"].values[row]), _pipe(lane, spans.record.launch.target.words if spans else ASCEND)
-    share = busy[row, column] / max(elapsed[row], busy[row, column])
+    starting = cores.attrs.get("next_block_cycles", 0) if cores.attrs.get("waves", 1) > 1 else 0
+    share = busy[row, column] / max(elapsed[row] + starting, busy[row, column])
     detail = _detail(spans, core, lane[2], int(elapsed[row])) if spans else ""
     evidence = f"is busy for {share:.0%} of core {core}'s time{detail}"
     if max(share, shares[lane]) >= _SATURATED:
         return name, f"it {evidence}"
-    if not len(path):
+    if not spans or not len(path):
         return "waiting", f"even the busiest pipe, {name}, {evidence.replace('for', 'for only', 1)}"
     if on_path.sum() < 0.5:
-        return "issuing instructions and passing flags", f"work is only {on_path.sum():.0%} of the critical path"
+        return _other_than_work(spans, path), f"work is only {on_path.sum():.0%} of the critical path"
     leading = sorted(shares, key=shares.__getitem__, reverse=True)[:3]
     turns = ", ".join(f"{lane[0]} {shares[lane]:.0%}" for lane in leading if shares[lane] >= _WORTH_SAYING / 2)
     return f"pipes that wait for each other ({turns} of the critical path)", f"{name} {evidence}"

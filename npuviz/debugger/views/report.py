@@ -8,9 +8,10 @@ import numpy as np
 import xarray as xr
 
 from npuviz.debugger.focus import Focus
-from npuviz.debugger.views import bottleneck, palette, svg, timeline
+from npuviz.debugger.views import bottleneck, gains, palette, svg, timeline
 from npuviz.debugger.views.still import prose
 from npuviz.query import usage
+from npuviz.query.gains import Gain
 from npuviz.targets.words import ASCEND, Words
 from npuviz.util.phrases import counted
 
@@ -27,6 +28,8 @@ class Side(NamedTuple):
     sentence: str
     lines: xr.Dataset | None
     focus: Focus | None  # on the core to draw
+    gains: Sequence[Gain] = ()
+    more: str = ""  # where to find the gains, if they are left out
 
     @property
     def clock_mhz(self) -> float:
@@ -150,6 +153,8 @@ def text(sides: Sequence[Side]) -> str:
         parts.append([_verdict(sides)])
     elif lines := _lines(sides[0]):
         parts.append([*aligned(lines, 2), _lines_key(sides[0])])
+    if len(sides) == 1 and (focus := sides[0].focus):
+        parts.append([sides[0].more] if sides[0].more else gains.text(focus.record, sides[0].gains))
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
@@ -264,6 +269,7 @@ def html(sides: Sequence[Side]) -> str:
         _columns(
             [f"<b>{escape(side.title)}: {escape(_headline(side))}</b><br>{escape(_facts(side))}" for side in sides],
             [prose(side.sentence) for side in sides],
+            [prose(side.more) or (gains.html(side.focus.record, side.gains) if side.focus else "") for side in sides],
             [_pipe_table(side, pipe_pixels / (longest or 1)) for side in sides],
             [_core_bars(side, core_pixels) for side in sides],
         ),

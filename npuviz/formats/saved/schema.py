@@ -87,6 +87,12 @@ COSTS = Struct(
     calibrated=BOOL,
     basis=TEXT,
     issue_cycles=Field(COUNT, 1),
+    cross_core_cycles=Field(COUNT, 0),
+    next_block_us=Field(NUMBER, 0),
+    warm=Field(BOOL, False),
+    memory_gb_per_s=Field(NUMBER, 1420),
+    cache_gb_per_s=Field(NUMBER, 3850),
+    cache_mib=Field(NUMBER, 192),
 )
 MEMORY = Struct(
     Memory,
@@ -235,6 +241,8 @@ INSTRUCTION = Struct(
     opaque=Field(BOOL, False),
     between_launches=Field(BOOL, False),
     shared_bytes=Field(COUNT, 0),
+    conflict_cycles=Field(COUNT, 0),
+    scalar_cycles=Field(COUNT, 0),
     prints=Field(TEXT, ""),
     problems=Field(many(PROBLEM.codec), ()),
     origin=Field(one_of(*ORIGINS), "written"),

@@ -4,12 +4,12 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from npuviz.frontends.cpp import misuse, notices, vector_mask
+from npuviz.frontends.cpp import misuse, notices, scalar_work, vector_mask
 from npuviz.frontends.cpp.build import Build
 from npuviz.frontends.cpp.operands import read_mask, read_on_chip, read_tensor, read_tile, refusal
 from npuviz.frontends.program import SUBBLOCK_NOTE, Request, endless_loop
 from npuviz.frontends.pypto import reads
-from npuviz.isa import catalog, relocation
+from npuviz.isa import catalog, pacing, relocation
 from npuviz.isa.ascendc import matmul
 from npuviz.isa.base import ORIGINS, Binding, Instruction, Item, Problem, Remark, Signal, Stack
 from npuviz.isa.control import data_cache, scalar
@@ -146,8 +146,10 @@ class Decoder:
         return [*items, self._trap(trap, ())] if trap else items
 
     def _learn(self, call: Call, offset: int, known: _Meanings | None) -> _Meanings:
+        lead_up = scalar_work.lead_up(call.options.pop("pace", 0))
         meaning = [*self._leftover_mask(call), *self._meaning(call)]
         steps = [item for item in meaning if isinstance(item, Instruction)]
+        pacing.pace(steps, self._target.costs, lead_up)
         tensors = sum(isinstance(operand, Tensor) for operand in (*call.operands, *call.options.values()))
         meanings = known if known is not None and known.count == len(steps) else _Meanings()
         meanings[offset], meanings.count = meaning, len(steps)

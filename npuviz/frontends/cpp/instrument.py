@@ -6,7 +6,7 @@ The functions named `npuviz_*` here are in runtime/. Nothing is optimised, so th
 import re
 from dataclasses import dataclass, field
 
-from npuviz.frontends.cpp import variadics
+from npuviz.frontends.cpp import scalar_work, variadics
 from npuviz.frontends.cpp.compile_limits import CompileLimits
 from npuviz.frontends.cpp.debuginfo import Node
 from npuviz.frontends.cpp.ir import DECLARATION, FUNCTION, VALUE, Function, Module, split_list
@@ -81,7 +81,7 @@ def instrument(module: Module, limits: CompileLimits) -> tuple[str, Tables]:
     text = variadics.rewritten("\n".join(lines))
     missing = (line for name, line in _LIBRARY.items() if not re.search(rf"^de[a-z]+ .*@{name}\(", text, re.MULTILINE))
     constants = (f"@npuviz.{number} = private constant {value}\n" for value, number in tables.constants.items())
-    return "".join([text, _RUNTIME, *missing, *constants]), tables
+    return "".join([text, _RUNTIME, scalar_work.DECLARATION, *missing, *constants]), tables
 
 
 def _strip(line: str) -> str:
@@ -116,7 +116,8 @@ class _Rewriter:
             for argument in self._scopes.template_arguments():
                 number = self._tables.constants.setdefault(argument["value"], len(self._tables.constants))
                 self._watch(f"@npuviz.{number}", argument)
-        for line in function.body.split("\n"):
+        lines = function.body.split("\n")
+        for line in scalar_work.counting(lines) if function.is_users else lines:
             limits.check_time()
             self._rewrite(line)
         if function.is_users:

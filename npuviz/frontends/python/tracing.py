@@ -17,7 +17,7 @@ from npuviz.frontends.python.language import Python
 from npuviz.frontends.python.naming import path_to
 from npuviz.frontends.python.variable_log import Watcher
 from npuviz.frontends.worker import Worker
-from npuviz.isa import catalog
+from npuviz.isa import catalog, pacing
 from npuviz.isa.base import Binding, Frame, Instruction, Item, Remark, Stack
 from npuviz.isa.operands import Tile
 from npuviz.isa.pto import leftover_mask
@@ -66,6 +66,7 @@ class Tracer:
     def __init__(self, body: Callable[[], object], shared: Shared, core: Core) -> None:
         self.target, self.request, self.core = shared.target, shared.request, core
         self.mask = leftover_mask.FULL
+        self._last_op = ""
         self._body = body
         self._shared = shared
         self._items: list[Item] = []
@@ -187,13 +188,16 @@ class Tracer:
         frames, options = self._frames(), options or {}
         if self.mask is not leftover_mask.FULL:
             self._meet_mask(op, (*operands, *options.values()))
-        call = (op, self.core.kind, self._stack_number(frames), *identities(operands))
+        follows = op == self._last_op
+        self._last_op = self._last_op if op in pacing.UNNOTICED else op
+        call = (op, follows, self.core.kind, self._stack_number(frames), *identities(operands))
         if options:
             call += (tuple(options), *identities(options.values()))
 
         def build() -> Sequence[Instruction]:
             prepared = prepare(self, operands, options) if prepare else (operands, options)
-            return catalog.build(op, *prepared, self.target, self.core.kind, self.stack())
+            steps = catalog.build(op, *prepared, self.target, self.core.kind, self.stack())
+            return pacing.pace(steps, self.target.costs, pacing.LeadUp(follows))
 
         steps = self._shared.calls.get(call)
         return self.send(self._shared.calls.add(call, build) if steps is None else steps, frames)

@@ -136,7 +136,7 @@ class LibraryCall:
         """Charge each pass as an addition, and begin the passes again whenever the temporary space is full."""
         size_bytes = max(access.pattern.size_bytes for access in operands)
         rounds = max(1, ceil(room.most_bytes / max(self.tmp_bytes, room.least_bytes, BLOCK_BYTES)))
-        return passes * rounds * self.call.target.costs.vector_cycles("TADD", "", 1, ceil(size_bytes / rounds))
+        return passes * rounds * self.call.target.costs.vector_cycles("TADD", "", 1, ceil(size_bytes / rounds), turns=2)
 
     def _temporary(self, room: Room, operands: Sequence[Access]) -> list[Access]:
         wanted_bytes = max(room.least_bytes, room.most_bytes)

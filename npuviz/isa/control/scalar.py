@@ -23,14 +23,20 @@ def _bytes_at(call: Call, memory: str, pointer: int, size_bytes: int) -> Access:
     return Access(memory, array, address, pattern(dtype, (1, size_bytes // dtype.itemsize), (0, 1)))
 
 
+def _cycles(call: Call, access: Access) -> int:
+    """Take it that the rest of a line of global memory is used too."""
+    costs, lines = call.target.costs, access.pattern.size_bytes / call.target.cache_line_bytes
+    return costs.scalar_access_cycles + (round(lines * costs.scalar_miss_cycles) if access.memory == GM else 0)
+
+
 def _read(call: Call, access: Access, name: str) -> Instruction:
-    cycles, cached = call.target.costs.scalar_access_cycles, access.memory == GM
+    cycles, cached = _cycles(call, access), access.memory == GM
     return Instruction("S", cycles, f"reads {name}", reads=(access,), replies=True, cached=cached)
 
 
 def _write(call: Call, access: Access, name: str, data: bytes) -> Instruction:
     values = np.frombuffer(data, access.pattern.dtype).reshape(1, -1)
-    cycles, cached = call.target.costs.scalar_access_cycles, access.memory == GM
+    cycles, cached = _cycles(call, access), access.memory == GM
     return Instruction("S", cycles, f"writes {name}", writes=(access,), compute=lambda: values, cached=cached)
 
 

@@ -85,7 +85,7 @@ TARGET = replace(
     kinds=core_kinds(36, "C310"),
     unordered_pipes=frozenset({"MTE2", "MTE3", "M"}),
     macros=("__CCE_AICORE__=310", "__NPU_ARCH__=3510", "__DAV_C310__", "PTO_NPU_ARCH_A5"),
-    costs=replace(A2A3.costs, calibrated=False),
+    costs=replace(A2A3.costs, calibrated=False, bank_conflict_cycles=0, line_bytes=128),  # its banks are not modelled
     rules=_RULES,
     instructions=_INSTRUCTIONS,
     # From the platform files of hicann/runtime, revision 681ef7610.

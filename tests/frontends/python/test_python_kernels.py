@@ -53,7 +53,8 @@ def line_of(text):
 
 def test_python_and_cpp_give_the_same_run(rng):
     x, y = rng.standard_normal((2, 64 * 11)).astype("float16")
-    kernels = add, npuviz.load(examples.path("pingpong_add.cpp"), defines={"TILE": 64})
+    chip = npuviz.Chip(scalar_operation_cycles=0, branch_cycles=0)  # a Python kernel's own code takes no time
+    kernels = add, npuviz.load(examples.path("pingpong_add.cpp"), defines={"TILE": 64}, arch=chip)
     python, cpp = (kernel.launch(x, y, np.zeros_like(x), x.size, block_dim=3) for kernel in kernels)
     assert python.outputs["z"].values.tobytes() == (x + y).tobytes()
     xr.testing.assert_equal(python.timeline.drop_vars(["file", "line"]), cpp.timeline.drop_vars(["file", "line"]))

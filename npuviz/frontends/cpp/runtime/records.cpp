@@ -171,6 +171,7 @@ void npuviz_act_for(Word caller) { acting_for = caller; }
 
 void npuviz_end() {
   put_leftover_mask(reinterpret_cast<const char*>(records + record_start + 2));
+  put_pace(records + record_start + 2);
   if (call.depth) {
     // What one call issues through another is inside it.
     npuviz_number(npuviz::IN_CALL, call.depth > 1 && call.origin == npuviz::CALL ? npuviz::INSIDE_CALL : call.origin);

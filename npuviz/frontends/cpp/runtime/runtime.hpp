@@ -69,6 +69,9 @@ Word place(Word address);
 void forget_placed_tiles();
 [[noreturn]] void stop(const char* reason, Word detail);
 
+// pacing.cpp. Adds what the time of a call depends on to its record, whose name this is.
+void put_pace(const Word* name);
+
 // mask.cpp. A tile instruction's record carries the mask register if the kernel has left that other than full.
 void note_tile_for_mask(const npuviz::TileFields* tile);
 void put_leftover_mask(const char* instruction);

@@ -11,7 +11,7 @@ from npuviz.isa.base import Instruction
 from npuviz.isa.cce.vector import overlap
 from npuviz.isa.cce.vector.fields import Repeated, Strided, counted_rows, insist_dtype, repeat_count
 from npuviz.isa.cce.vector.lanes import REPEAT_BYTES, Lanes
-from npuviz.isa.cce.vector.steps import cycles_like, declare_vector, idle, step, vector_intrinsic
+from npuviz.isa.cce.vector.steps import add_bank_conflicts, cycles_like, declare_vector, idle, step, vector_intrinsic
 from npuviz.isa.dtypes import F16, F32, I16, I32, I64, Array, cpp_name, number_text
 from npuviz.isa.operands import Access, OnChip
 from npuviz.isa.table import Call
@@ -34,6 +34,7 @@ def lane_by_lane(
     words = f"{phrase.format(*(source.start.name for source in sources))} into {dst.start.name}"
     passes = lanes.repeats * -(-lanes.per_repeat * dst.start.dtype.itemsize // REPEAT_BYTES)
     work = step(cycles_like(call, like, dst.start.dtype, passes), words, reads, [write], function)
+    add_bank_conflicts(call, like, passes, work)
     is_carried = [_check_overlap(call, lanes, dst, write, *pair) for pair in zip(sources, reads, strict=True)]
     return overlap.in_turn(work, lanes, is_carried) if any(is_carried) or overlap.revisits(write) else work
 
@@ -169,16 +170,16 @@ def _onto_destination(call: Call, given: Repeated, like: str, phrase: str, funct
     return lane_by_lane(call, like, phrase, compute, given.lanes(call), dst, *given.operands)
 
 
-def _fused(name: str, phrase: str, function: Function) -> None:
+def _fused(name: str, like: str, phrase: str, function: Function) -> None:
     def build(call: Call, *fields: Any) -> Instruction:
-        return _onto_destination(call, Repeated.read(fields), "TMULADDDST", phrase, function)
+        return _onto_destination(call, Repeated.read(fields), like, phrase, function)
 
     declare_vector(name, build)
 
 
-_fused("vmla", "puts {1} * {2} + {0}", lambda old, a, b: a * b + old)
-_fused("vmadd", "puts {1} * {0} + {2}", lambda old, a, b: a * old + b)
-_fused("vmaddrelu", "puts the ReLU of {1} * {0} + {2}", lambda old, a, b: relu(a * old + b))
+_fused("vmla", "TMULADDDST", "puts {1} * {2} + {0}", lambda old, a, b: a * b + old)
+_fused("vmadd", "TFUSEDMULADD", "puts {1} * {0} + {2}", lambda old, a, b: a * old + b)
+_fused("vmaddrelu", "TFUSEDMULADDRELU", "puts the ReLU of {1} * {0} + {2}", lambda old, a, b: relu(a * old + b))
 
 
 @vector_intrinsic("vaxpy")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias, TypeVar
 
+from npuviz.isa import banks
 from npuviz.isa.base import Compute, Instruction, worst_in_place
 from npuviz.isa.cce.vector.lanes import REPEAT_BYTES
 from npuviz.isa.dtypes import U8, Array, DType, cpp_name
@@ -33,9 +34,18 @@ def vector_intrinsic(name: str, pipe: str = "V") -> Callable[[_B], _B]:
     return register
 
 
-def cycles_like(call: Call, tile_instruction: str, dtype: DType, repeats: int) -> int:
+def cycles_like(call: Call, tile_instruction: str, dtype: DType, repeats: int, turns: float = 1) -> int:
     """Estimate by the nearest of PTO's instructions, on one row of so many whole repeats."""
-    return call.target.costs.vector_cycles(tile_instruction, cpp_name(dtype), 1, repeats * REPEAT_BYTES)
+    return call.target.costs.vector_cycles(tile_instruction, cpp_name(dtype), 1, repeats * REPEAT_BYTES, turns=turns)
+
+
+def add_bank_conflicts(call: Call, tile_instruction: str, repeats: int, work: Instruction) -> None:
+    """Lengthen an elementwise step that was estimated by `cycles_like`."""
+    costs, write = call.target.costs, work.writes[0]
+    dtype = write.pattern.dtype
+    turns = banks.turns(costs, costs.vector_cost(tile_instruction, cpp_name(dtype)).per_repeat, write, work.reads)
+    work.conflict_cycles = cycles_like(call, tile_instruction, dtype, repeats, turns) - work.cycles
+    work.cycles += work.conflict_cycles
 
 
 def step(

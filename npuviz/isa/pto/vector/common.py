@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from npuviz.isa import banks
 from npuviz.isa.base import Barrier, Compute, Instruction, Severity, worst_in_place
 from npuviz.isa.dtypes import BF16, F16, F32, I8, I16, I32, I64, U8, U16, U32, U64, Array, DType, cpp_name
 from npuviz.isa.operands import Access, Tile
@@ -137,7 +138,7 @@ def worst_of_column(marks: Array) -> Array:
     return np.asarray(marks.max(axis=0, keepdims=True, initial=0))
 
 
-def _cycles(call: Call, reads: Sequence[Access], writes: Sequence[Access]) -> int:
+def _cycles(call: Call, reads: Sequence[Access], writes: Sequence[Access], turns: float = 1) -> int:
     """Go by the largest operand."""
     largest = max((access.pattern for access in (*reads, *writes)), key=lambda pattern: pattern.size_bytes)
     return call.target.costs.vector_cycles(
@@ -147,7 +148,16 @@ def _cycles(call: Call, reads: Sequence[Access], writes: Sequence[Access]) -> in
         largest.shape[1] * largest.dtype.itemsize,
         packed=largest.high - largest.low == largest.size_bytes,
         binary=len(reads) > 1,
+        turns=turns,
     )
+
+
+def _conflict_cycles(call: Call, reads: Sequence[Access], writes: Sequence[Access]) -> int:
+    if any(access.tile and access.tile.layout != "ND" for access in (*reads, *writes)):
+        return 0  # the pipe does not go along their rows
+    costs, write = call.target.costs, writes[0]
+    turns = banks.turns(costs, costs.vector_cost(call.op, cpp_name(write.pattern.dtype)).per_repeat, write, reads)
+    return _cycles(call, reads, writes, turns) - _cycles(call, reads, writes) if turns > 1 else 0
 
 
 def step(
@@ -171,9 +181,10 @@ def step(
     if flow is worst_in_place:
         aligned = (read for read in reads if read.pattern.shape == writes[0].pattern.shape and read not in clobbers)
         in_place.check_in_order(call, writes[0], aligned)
+    conflict_cycles = _conflict_cycles(call, reads, writes) if flow is worst_in_place and not cycles else 0
     return Instruction(
         "V",
-        cycles or _cycles(call, reads, writes),
+        (cycles or _cycles(call, reads, writes)) + conflict_cycles,
         phrase,
         reads=tuple(reads),
         writes=tuple(writes),
@@ -181,6 +192,7 @@ def step(
         compute=compute,
         flow=flow,
         barrier=barrier if call.rules.vector_stages_in_ub else None,
+        conflict_cycles=conflict_cycles,
     )
 
 
