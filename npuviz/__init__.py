@@ -6,6 +6,7 @@ from npuviz import examples, pto, testing, vta
 from npuviz.api.device import Device, DeviceArray
 from npuviz.api.kernel import Interrupted, Kernel, kernel, load
 from npuviz.api.msprof_profile import LoadedProfile, load_profile
+from npuviz.api.packing import pack, unpack
 from npuviz.api.profile import Profile, side_by_side
 from npuviz.api.pypto_runtime import Runtime
 from npuviz.api.repair import Repair
@@ -48,11 +49,13 @@ __all__ = [
     "load_operator",
     "load_profile",
     "open_run",
+    "pack",
     "plot_sweep",
     "pto",
     "side_by_side",
     "sweep",
     "testing",
+    "unpack",
     "vta",
 ]
 

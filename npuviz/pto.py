@@ -30,6 +30,7 @@ from npuviz.frontends.python.conv import (
 )
 from npuviz.frontends.python.operands import (
     TASSIGN as TASSIGN,
+    TGET_SCALE_ADDR as TGET_SCALE_ADDR,
     TRESHAPE as TRESHAPE,
     TSUBVIEW as TSUBVIEW,
     BLayout as BLayout,
@@ -46,8 +47,12 @@ from npuviz.frontends.python.operands import (
     TileAccCompact as TileAccCompact,
     TileLeft as TileLeft,
     TileLeftCompact as TileLeftCompact,
+    TileLeftScale as TileLeftScale,
+    TileLeftScaleCompact as TileLeftScaleCompact,
     TileRight as TileRight,
     TileRightCompact as TileRightCompact,
+    TileRightScale as TileRightScale,
+    TileRightScaleCompact as TileRightScaleCompact,
     TileType as TileType,
 )
 from npuviz.frontends.python.pypto_reads import (
@@ -58,6 +63,7 @@ from npuviz.frontends.python.pypto_reads import (
     WaitAicoreStart as WaitAicoreStart,
 )
 from npuviz.isa import catalog as _catalog
+from npuviz.isa import coded as _coded
 from npuviz.isa import dtypes as _dtypes
 from npuviz.isa.control.data_cache import (
     CACHELINE_ALL as CACHELINE_ALL,
@@ -74,7 +80,8 @@ from npuviz.isa.control.data_cache import (
 from npuviz.isa.control.sync import PIPES as _PIPES
 
 half, bfloat16_t, float32_t = _dtypes.F16, _dtypes.BF16, _dtypes.F32
-float8_e4m3_t, float8_e5m2_t = _dtypes.F8_E4M3, _dtypes.F8_E5M2
+float8_e4m3_t, float8_e5m2_t, float8_e8m0_t = _dtypes.F8_E4M3, _dtypes.F8_E5M2, _dtypes.F8_E8M0
+hifloat8_t, float4_e2m1x2_t, float4_e1m2x2_t = _coded.HIF8, _coded.F4_E2M1_X2, _coded.F4_E1M2_X2
 int8_t, int16_t, int32_t, int64_t = _dtypes.I8, _dtypes.I16, _dtypes.I32, _dtypes.I64
 uint8_t, uint16_t, uint32_t, uint64_t = _dtypes.U8, _dtypes.U16, _dtypes.U32, _dtypes.U64
 RUNTIME_int8_t, RUNTIME_int16_t, RUNTIME_int32_t, RUNTIME_int64_t = int8_t, int16_t, int32_t, int64_t

@@ -14,6 +14,7 @@ from npuviz.api.global_memory import GlobalMemory
 from npuviz.frontends import structs
 from npuviz.frontends.program import ArrayArgument, Parameter, Program
 from npuviz.isa import dtypes
+from npuviz.isa.coded import CODED
 from npuviz.isa.dtypes import BF16, U8, Array, DType
 from npuviz.record.launch import GlobalArray
 from npuviz.util.errors import ArgumentError
@@ -88,6 +89,8 @@ def bind(
 def _pointed_type(parameter: Parameter, pointer: DevicePointer) -> DType:
     if pointer.dtype is None:
         return U8 if parameter.dtype is None else parameter.dtype
+    if parameter.dtype in CODED and pointer.dtype in (U8, dtypes.I8):
+        return pointer.dtype
     if parameter.dtype is not None and not structs.is_struct(parameter.dtype) and pointer.dtype != parameter.dtype:
         raise ArgumentError(f"{_named(parameter)} needs an array of {parameter.dtype}, not {pointer.dtype}")
     return pointer.dtype
@@ -174,6 +177,9 @@ def as_array(parameter: Parameter, value: Any, copies: bool) -> GlobalArray:
         if structs.is_struct(dtype):
             array = _filled(parameter, array)
             dtype = array.dtype
+    elif parameter.dtype in CODED and dtype != parameter.dtype:
+        array = _as_coded(parameter, array)
+        dtype = array.dtype
     elif parameter.dtype is not None and dtype != parameter.dtype:
         raise ArgumentError(
             f"{_named(parameter)} needs an array of {parameter.dtype}, not {dtype}; "
@@ -191,6 +197,20 @@ def as_array(parameter: Parameter, value: Any, copies: bool) -> GlobalArray:
     return GlobalArray(parameter.name, data, dtype, array.shape, has_values=has_values)
 
 
+def _as_coded(parameter: Parameter, array: Array) -> Array:
+    """Bare bytes stay as they are. The vendor's package en_dtypes has a hifloat8 of its own, with the same bits."""
+    assert parameter.dtype is not None
+    name = dtypes.cpp_name(parameter.dtype)
+    if f"{array.dtype.name}_t" == name:
+        return array.view(parameter.dtype)
+    if array.dtype not in (U8, dtypes.I8):
+        raise ArgumentError(
+            f"{_named(parameter)} needs an array of {name} or of bytes, not {dtypes.numpy_name(array.dtype)}; "
+            f"convert numbers with `npuviz.pack(array, '{name}')`"
+        )
+    return array
+
+
 def _number(parameter: Parameter, value: Any) -> Array:
     dtype = parameter.dtype
     assert dtype is not None
@@ -201,7 +221,7 @@ def _number(parameter: Parameter, value: Any) -> Array:
     if not isinstance(value, Real):
         got = "an array" if is_array(value) or _on_device(value) else repr(value)
         raise ArgumentError(f"{_named(parameter)} needs a number, not {got}")
-    if dtypes.is_float(dtype):
+    if dtypes.is_float(dtype) or dtype in CODED:
         return dtypes.scalar(float(value), dtype)
     low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
     if not low <= value <= high or value % 1:  # type: ignore[operator]

@@ -21,7 +21,7 @@ class Link:
 
     @property
     def value(self) -> Any:
-        """The value as it was written, if this is one element; else None."""
+        """The value as it was written, if this is one element; else None. Two 4-bit floats in a byte give a tuple."""
         return self._chain.value(self._link)
 
     def go(self) -> None:

@@ -11,14 +11,14 @@ from tokenize import TokenError
 import numpy as np
 
 from npuviz.frontends.program import Parameter
-from npuviz.isa.dtypes import BY_CPP_NAME, Array, DType, is_float
+from npuviz.isa.dtypes import BY_CPP_NAME, Array, DType, is_float, numpy_name
 from npuviz.util.errors import ArgumentError, SourceError
 
 _NAMED = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _FILE = re.compile(r"(.*\.(npy|bin))(?::([^:]*)(?::([^:]*))?)?", re.DOTALL | re.IGNORECASE)
 _MADE_UP = re.compile(r"(\w+):([^:]*)(?::(zeros|random))?")
 _WORDS = {"none": None, "null": None, "nullptr": None, "true": True, "false": False}
-_DTYPES = {dtype.name: dtype for dtype in BY_CPP_NAME.values()} | BY_CPP_NAME
+_DTYPES = {numpy_name(dtype): dtype for dtype in BY_CPP_NAME.values()} | BY_CPP_NAME
 _FORMS = "a number, none, x.npy, x.bin[:dtype[:shape]], a struct as JSON, or a dtype and shape such as float16:20x2048"
 
 
@@ -111,7 +111,7 @@ def _items(text: str) -> list[str]:
 
 def _dtype(name: str) -> DType:
     if name not in _DTYPES:
-        raise ArgumentError(f"no dtype is called {name!r}; use {', '.join(item.name for item in BY_CPP_NAME.values())}")
+        raise ArgumentError(f"no dtype is called {name!r}; use {', '.join(map(numpy_name, BY_CPP_NAME.values()))}")
     return _DTYPES[name]
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from npuviz.isa.coded import CODED
 from npuviz.isa.dtypes import BY_CPP_NAME, Array, DType, cpp_name, is_float
 from npuviz.util.errors import ArgumentError
 
@@ -12,7 +13,7 @@ Field = tuple[str, DType, int]  # with its offset in bytes
 
 
 def is_struct(dtype: DType | None) -> bool:
-    return dtype is not None and dtype.names is not None
+    return dtype is not None and dtype.names is not None and dtype not in CODED
 
 
 def layout(members: Sequence[Field], size_bytes: int) -> DType:

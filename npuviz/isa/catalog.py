@@ -11,8 +11,8 @@ __all__ = ["CHOICES", "INSTRUCTIONS", "build", "declarations", "is_unmodelled"]
 # Names of PTO's and of the compiler's that one front end or both lack, so that they are refused by name.
 _KNOWN = frozenset("""
 AddrReg ConvTile CreatePredicate Event FIFOType GetScaleAddr GridPipe MaskReg RegTensor SETFMATRIX SET_IMG2COL_PADDING
-SET_IMG2COL_RPT SET_QUANT_SCALAR SET_QUANT_VECTOR TADDC TADDSC TALLOC TBROADCAST TFREE TGEMV_MX TGET TGET_ASYNC
-TGET_SCALE_ADDR TMATMUL_MX TMPipe TNOTIFY TPOP TPREFETCH_ASYNC TPUSH TPUT TPUT_ASYNC TPipe TREDUCE TSUBC TSUBSC TSYNC
+SET_IMG2COL_RPT SET_QUANT_SCALAR SET_QUANT_VECTOR TADDC TADDSC TALLOC TBROADCAST TFREE TGET TGET_ASYNC
+TMPipe TNOTIFY TPOP TPREFETCH_ASYNC TPUSH TPUT TPUT_ASYNC TPipe TREDUCE TSUBC TSUBSC TSYNC
 TTEST TWAIT UnalignReg __VEC_SCOPE__ async_invoke atomicAdd dim3 get_ctrl mad_mx mem_bar
 set_ctrl set_st_atomic_cfg
 st_atomic threadIdx

@@ -7,6 +7,8 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
+from npuviz.isa.coded import CODED, F4_E1M2_X2, F4_E2M1_X2, HIF8, PAIRS, decode, encode
+
 Array: TypeAlias = NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
 
@@ -23,6 +25,9 @@ BY_CPP_NAME: dict[str, DType] = {
     "float8_e4m3_t": F8_E4M3,
     "float8_e5m2_t": F8_E5M2,
     "float8_e8m0_t": F8_E8M0,
+    "hifloat8_t": HIF8,
+    "float4_e2m1x2_t": F4_E2M1_X2,
+    "float4_e1m2x2_t": F4_E1M2_X2,
     "int4b_t": I4,
     "double": np.dtype("float64"),
     "bool": np.dtype("bool"),
@@ -34,14 +39,21 @@ BY_RECORD_NAME = {dtype.name: dtype for dtype in (F16, F32, BF16, I8, I16, I32, 
     "e4m3": F8_E4M3,
     "e5m2": F8_E5M2,
     "e8m0": F8_E8M0,
+    "hifloat8": HIF8,
+    "e2m1x2": F4_E2M1_X2,
+    "e1m2x2": F4_E1M2_X2,
     "int4b": I4,
 }
-UNMODELLED = {"hifloat8": "hifloat8_t", "e1m2x2": "float4_e1m2x2_t", "e2m1x2": "float4_e2m1x2_t"}
 UNSIGNED: dict[int, DType] = {1: U8, 2: U16, 4: U32, 8: U64}
 
 
 def cpp_name(dtype: DType) -> str:
     return _CPP_NAMES.get(dtype) or dtype.name
+
+
+def numpy_name(dtype: DType) -> str:
+    """NumPy has no name for a coded type, which keeps C++'s."""
+    return cpp_name(dtype) if dtype in CODED else dtype.name
 
 
 @cache
@@ -60,12 +72,21 @@ def is_numeric(dtype: DType) -> bool:
 
 
 def scalar(value: float, dtype: DType) -> Array:
-    """Convert a number as C++ would: floats round, integers truncate and wrap."""
+    """Convert a number as C++ would: floats round, integers truncate and wrap. A pair holds it twice."""
+    if dtype in CODED:
+        return encode(np.full(2 if dtype in PAIRS else 1, float(value)), dtype).reshape(())
     with np.errstate(all="ignore"):
         if is_float(dtype):
             return np.array(value, np.float64).astype(dtype)
         return np.array(int(value) % 2**64 if np.isfinite(float(value)) else 0, np.uint64).astype(dtype)
 
 
+def item(value: Array) -> Any:
+    """Give one element as a Python number, or a pair as a tuple of two."""
+    return tuple(decode(value).tolist()) if value.dtype in PAIRS else decode(value).item()
+
+
 def number_text(value: Array) -> str:
+    if value.dtype in CODED:
+        return " and ".join(f"{number:g}" for number in decode(value).ravel())
     return f"{float(value):g}" if is_float(value.dtype) else str(value)

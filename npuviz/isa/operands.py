@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from npuviz.isa.coded import CODED
 from npuviz.isa.dtypes import U8, UNSIGNED, Array, DType, is_float
 from npuviz.isa.pattern import Pattern, pattern
 
@@ -17,7 +18,7 @@ BLOCK_BYTES = 32
 _ARRAY_BITS = 40
 
 MEMORY_OF_TILE_TYPE = {"Vec": "UB", "Mat": "L1", "Left": "L0A", "Right": "L0B", "Acc": "L0C"}
-MEMORY_OF_TILE_TYPE |= {"Bias": "Bias", "Scaling": "Scaling"}
+MEMORY_OF_TILE_TYPE |= {"Bias": "Bias", "Scaling": "Scaling", "ScaleLeft": "L0A_MX", "ScaleRight": "L0B_MX"}
 # Keyed by (BLayout, SLayout).
 LAYOUTS = {
     ("RowMajor", "NoneBox"): "ND",
@@ -136,7 +137,7 @@ class Tile(NamedTuple):
         """The rows and columns that the layout is computed for."""
         if self.packing:
             return self.packing
-        if self.compact == 1 and self.memory in ("L0A", "L0B", "L0C"):
+        if self.compact == 1 and self.memory.startswith("L0"):
             return round_up(self.valid_rows, self.box[0]), round_up(self.valid_cols, self.box[1])
         return self.rows, self.cols
 
@@ -148,7 +149,7 @@ class Tile(NamedTuple):
         if self.pad >= CUSTOM_PAD:
             return np.array(self.pad - CUSTOM_PAD, np.uint64).astype(UNSIGNED[self.dtype.itemsize]).view(self.dtype)
         # PTO defines no extremes for 8-bit floats and 64-bit integers, and pads them with zero.
-        if self.pad < 2 or self.dtype.itemsize == (1 if is_float(self.dtype) else 8):
+        if self.pad < 2 or self.dtype in CODED or self.dtype.itemsize == (1 if is_float(self.dtype) else 8):
             return np.zeros((), self.dtype)
         limits = (np.inf, -np.inf) if is_float(self.dtype) else (np.iinfo(self.dtype).max, np.iinfo(self.dtype).min)
         return np.array(limits[self.pad - 2], self.dtype)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from npuviz.isa.coded import HIF8, HIF8_LARGEST, encode
 from npuviz.isa.dtypes import F8_E4M3, F16, F32, I8, I16, I32, U8, Array, DType, cpp_name
 from npuviz.isa.table import Call
 
@@ -30,6 +31,8 @@ def _quantised(values: Array, words: Array, dtype: DType) -> Array:
     if dtype == I16:
         return np.asarray(np.clip(values >> ((words >> 32 & 15) + 1).astype(I32), -(2**15), 2**15 - 1))
     scaled = values.astype(F32) * (words & 0xFFFFE000).astype(np.uint32).view(F32)
+    if dtype == HIF8:
+        return encode(np.clip(scaled, -HIF8_LARGEST, HIF8_LARGEST), dtype)
     if dtype not in (I8, U8):
         largest = _SATURATES_AT.get(dtype, np.inf)
         return np.asarray(np.clip(scaled, -largest, largest))

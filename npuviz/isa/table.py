@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from npuviz.isa import pacing
 from npuviz.isa.base import NOWHERE, Instruction, Origin, Problem, Severity, Stack
+from npuviz.isa.coded import CODED
 from npuviz.isa.dtypes import DType, cpp_name, named
 from npuviz.isa.operands import ACROSS_CORES, OnChip, Tensor, Tile
 from npuviz.targets import Feature, Target
@@ -102,7 +103,8 @@ class Call:
         if tile.dtype not in allowed:
             names = ", ".join(map(cpp_name, allowed))
             message = f"cannot work on {cpp_name(tile.dtype)}, the type of `{tile.name}`, on {self.target.name}"
-            self.require(False, message, f"it takes {names}")
+            # NumPy cannot compute with a coded type at all.
+            (self.insist if tile.dtype in CODED else self.require)(False, message, f"it takes {names}")
 
     def unsupported(self, what: str) -> UnsupportedError:
         return UnsupportedError(f"npuviz does not model {self.name} {what}")
@@ -238,7 +240,9 @@ def _source_and_target(operands: Sequence[Any]) -> tuple[str, ...]:
 
 def _check_tile(call: Call, tile: Tile, remote: bool) -> None:
     if tile.memory not in call.target.memories:
-        raise call.unsupported(f"on a {tile.memory} tile" + ", which serves the MX formats" * ("Scale" in tile.memory))
+        if tile.memory.endswith("_MX"):
+            call.insist_chip_has(Feature.MX_FORMATS, f"on the scale tile `{tile.name}`")
+        raise call.unsupported(f"on a {tile.memory} tile")
     if tile.memory not in call.target.kinds[call.kind].memories and not remote:
         reject_core(call, f"uses `{tile.name}` in {tile.memory}")
     if tile.address is None:

@@ -8,11 +8,11 @@ import xarray as xr
 from numpy.typing import DTypeLike
 
 from npuviz.engine.state import State
-from npuviz.isa.dtypes import Array
+from npuviz.isa.coded import decode
+from npuviz.isa.dtypes import Array, numpy_name
 from npuviz.isa.operands import GM, Access, Tile
 from npuviz.query import regions
 from npuviz.query.occupancy import Occupancy, name_of
-from npuviz.query.tiles import valid_access
 from npuviz.record.garbage import NEVER_WRITTEN
 from npuviz.record.launch import GlobalArray, Launch, Table
 from npuviz.record.steps import Record
@@ -55,7 +55,9 @@ class Arrays(Mapping[str, xr.DataArray]):
 
     def __repr__(self) -> str:
         views = self._named.values()
-        return "{" + ", ".join(f"{view.name!r}: <DataArray {view.dtype} {view.shape}>" for view in views) + "}"
+        return (
+            "{" + ", ".join(f"{view.name!r}: <DataArray {numpy_name(view.dtype)} {view.shape}>" for view in views) + "}"
+        )
 
 
 def _core_coords(launch: Launch, cores: Sequence[int]) -> dict[str, Any]:
@@ -95,6 +97,18 @@ def values(state: State, core: int, access: Access, part: tuple[slice, ...] = ()
     return data, np.ones(data.shape, bool) if marks is None else (marks[part] != NEVER_WRITTEN).all(axis=-1)
 
 
+def numbers(state: State, region: regions.Region, part: tuple[slice, slice] = np.s_[:, :]) -> tuple[Array, Array]:
+    """Like `values`, but with coded types as float32, and with `part` counting 4-bit floats singly."""
+    if (axis := region.paired_axis) is None:
+        data, written = values(state, region.core, region.access, part)
+        return decode(data), written
+    start, stop, step = part[axis].indices(region.extents[axis])
+    pairs, wanted = list(part), [slice(None)] * 2
+    pairs[axis], wanted[axis] = slice(start // 2, -(-stop // 2)), slice(start % 2, stop - start // 2 * 2, step)
+    data, written = values(state, region.core, region.access, tuple(pairs))
+    return decode(data, axis)[tuple(wanted)], written.repeat(2, axis)[tuple(wanted)]
+
+
 def tile(state: State, core: int, tile: Tile, order: object) -> xr.DataArray:
     attrs = {"memory": tile.memory, "address": tile.address, "layout": tile.layout, "size_bytes": tile.size_bytes}
     if order == "memory":
@@ -109,8 +123,8 @@ def tile(state: State, core: int, tile: Tile, order: object) -> xr.DataArray:
         return xr.DataArray(data, coords, ("address",), tile.name, attrs)
     if order != "logical":
         raise ArgumentError(f'order must be "logical" or "memory", not {order!r}')
-    data, written = values(state, core, valid_access(tile))
-    rows, cols = valid_access(tile).pattern.shape
+    data, written = numbers(state, regions.of_tile(core, tile))
+    rows, cols = data.shape
     coords = {"row": np.arange(rows), "col": np.arange(cols), "core": core, "written": (("row", "col"), written)}
     return xr.DataArray(data, coords, ("row", "col"), tile.name, attrs)
 

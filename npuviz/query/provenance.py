@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from npuviz.isa.coded import decode
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 from npuviz.query import labelled, regions
@@ -64,9 +65,10 @@ class Chain:
     _values: dict[ChainLink, Any] = field(default_factory=dict)
 
     def value(self, link: ChainLink) -> Any:
-        """Give the value as it was written, if the link is one element; else None."""
+        """Give the value as it was written, if the link is one element or a byte of 4-bit floats; else None."""
         if link not in self._values and link.element and self.cache.record.has_values:
-            self._values[link] = self.cache.state(link.position).peek(link.core or 0, link.element).ravel()[0]
+            values = decode(self.cache.state(link.position).peek(link.core or 0, link.element)).ravel()
+            self._values[link] = values[0] if len(values) == 1 else tuple(values.tolist())
         return self._values.get(link)
 
     def subject(self, link: ChainLink) -> str:
@@ -149,7 +151,7 @@ class _Walk:
             if is_input:
                 self._chain.input_runs.setdefault(store.number, []).append(runs)
                 dtype = self._record.launch.arrays[store.number].dtype
-                if all(isinstance(part, int) for part in index):
+                if all(isinstance(part, int) for part in index) or np.ptp(runs) == dtype.itemsize == 1:
                     address = max(0, int(runs[0, 0])) // dtype.itemsize * dtype.itemsize
                     link.element = regions.dense(store, address, dtype, 1, 1)
             elif store.memory == GM:

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple, SupportsIndex
 import numpy as np
 from numpy.typing import DTypeLike
 
+from npuviz.isa.coded import PAIRS
 from npuviz.isa.dtypes import BY_CPP_NAME, U8, Array, DType
 from npuviz.isa.operands import GM, Access, Tile, round_up
+from npuviz.isa.pairs import paired_axis
 from npuviz.isa.pattern import merge_runs, pattern
 from npuviz.query.cache import RecordCache
 from npuviz.query.tiles import TileIndex, valid_access
@@ -25,7 +27,14 @@ class Region(NamedTuple):
     name: str
     store: Store
     access: Access
-    shape: tuple[int, ...]  # as the user indexes it
+    shape: tuple[int, ...]  # as the user indexes it, with 4-bit floats counted singly
+    paired_axis: int | None = None  # the axis of `access` along which each of its elements is two of the user's
+
+    @property
+    def extents(self) -> tuple[int, int]:
+        """The rows and columns of its picture."""
+        rows, cols = unpaired(self.access.pattern.shape, self.paired_axis)
+        return rows, cols
 
     @property
     def core(self) -> int:
@@ -41,6 +50,13 @@ class Part(NamedTuple):
     runs: Array  # its bytes, as [start, stop) rows
 
 
+def unpaired(shape: tuple[int, ...], axis: int | None) -> tuple[int, ...]:
+    """Count 4-bit floats singly. Axis 1 stands for the last."""
+    if axis is None:
+        return shape
+    return (2 * shape[0], *shape[1:]) if axis == 0 else (*shape[:-1], 2 * prod(shape[-1:]))
+
+
 def dense(store: Store, address: int, dtype: DType, rows: int, cols: int) -> Access:
     array = store.number if store.memory == GM else -1
     return Access(store.memory, array, address, pattern(dtype, (rows, cols), (cols, 1)))
@@ -53,12 +69,13 @@ def of_array(record: Record, number: int) -> Region:
 
 def _of_view(view: View) -> Region:
     store, rows, cols = Store(GM, view.array), prod(view.shape[:-1]), prod(view.shape[-1:])
-    return Region(view.name, store, dense(store, view.offset_bytes, view.dtype, rows, cols), view.shape)
+    access, axis = dense(store, view.offset_bytes, view.dtype, rows, cols), 1 if view.dtype in PAIRS else None
+    return Region(view.name, store, access, unpaired(view.shape, axis), axis)
 
 
 def of_tile(core: int, tile: Tile) -> Region:
-    access = valid_access(tile)
-    return Region(tile.name, Store(tile.memory, core), access, access.pattern.shape)
+    access, axis = valid_access(tile), paired_axis(tile)
+    return Region(tile.name, Store(tile.memory, core), access, unpaired(access.pattern.shape, axis), axis)
 
 
 def stored_shape(tile: Tile) -> tuple[int, int]:
@@ -149,6 +166,8 @@ def select(region: Region, index: object) -> Part:
     ranges, access = checked_index(region, index), region.access
     parts = tuple(part[0] if len(part) == 1 else slice(part.start, part.stop, part.step) for part in ranges)
     label = region.name if index is None else spelled(region.name, parts)
+    if region.paired_axis is not None:
+        return Part(region, label, _runs_of_pairs(region, ranges))
     if access.tile:
         return Part(region, label, element_runs(access, np.ix_(*ranges)))
     strides = [prod(region.shape[axis + 1 :]) for axis in range(len(ranges))]
@@ -157,6 +176,15 @@ def select(region: Region, index: object) -> Part:
     dtype = access.pattern.dtype
     runs = pattern(dtype, tuple(map(len, ranges)), steps).runs + access.address + first * dtype.itemsize
     return Part(region, label, runs)
+
+
+def _runs_of_pairs(region: Region, ranges: list[range]) -> Array:
+    """Cover the whole bytes in which some 4-bit floats lie."""
+    if region.access.tile:
+        picked = (np.array(part) // (2 if axis == region.paired_axis else 1) for axis, part in enumerate(ranges))
+        return element_runs(region.access, np.ix_(*picked))
+    starts = np.ravel_multi_index(np.ix_(*ranges), region.shape).ravel() // 2 + region.access.address
+    return merge_runs(np.stack([starts, starts + 1], axis=1))
 
 
 def element_runs(access: Access, chosen: Any) -> Array:
@@ -195,9 +223,13 @@ def locate(record: Record, store: Store, tile: Tile | None, runs: Array) -> tupl
         inside = np.clip(runs, 0, array.data.size)
         if len(inside := inside[inside[:, 0] < inside[:, 1]]):
             firsts, lasts = inside[:, 0] // size, (inside[:, 1] - 1) // size
+            if array.dtype in PAIRS:
+                return array.name, _block(2 * firsts, 2 * lasts + 1, unpaired(array.shape, 1))
             return array.name, _block(firsts, lasts, array.shape)
     elif tile:
         offsets = tile.region(*tile.stored).pattern.offsets() + (tile.address or 0)
+        if (axis := paired_axis(tile)) is not None:
+            offsets = offsets.repeat(2, axis)
         inside = overlap(offsets, offsets + tile.dtype.itemsize, runs)
         if len(flat := np.flatnonzero(inside)):
             return tile.name, _block(flat, flat, offsets.shape)

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from npuviz.isa.base import Instruction
-from npuviz.isa.dtypes import Array
+from npuviz.isa.dtypes import Array, numpy_name
 from npuviz.isa.operands import GM, Access, Tile
 from npuviz.query.tiles import TileIndex, own_tile
 from npuviz.record.steps import Record
@@ -24,7 +24,7 @@ Place = tuple[str, int, str, int, int]  # memory, address, dtype, rows, cols
 def place_of(tile: Tile) -> Place:
     if tile.is_allocation:  # it is one buffer, whatever type it is read as
         return tile.memory, tile.address or 0, "bytes", 1, tile.size_bytes
-    return tile.memory, tile.address or 0, tile.dtype.name, tile.rows, tile.cols
+    return tile.memory, tile.address or 0, numpy_name(tile.dtype), tile.rows, tile.cols
 
 
 @dataclass(eq=False)

@@ -11,6 +11,7 @@ INTEGERS = f"int8_t uint8_t {WORDS}"
 NUMBERS = f"{FLOATS} bfloat16_t {INTEGERS}"
 LONGS = "int64_t uint64_t"
 FP8 = "float8_e4m3_t float8_e5m2_t"
+FP4 = "float4_e2m1x2_t float4_e1m2x2_t"
 
 # Only MTE1's and M's depths are published. The rest are set high enough never to stall a kernel that a chip runs.
 QUEUE_DEPTHS = {"S": 1, "MTE1": 32, "M": 32} | dict.fromkeys(("MTE2", "MTE3", "V", "FIX"), 1024)

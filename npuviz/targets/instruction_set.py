@@ -18,6 +18,7 @@ class Feature(Enum):
     TRANSPOSE_TO_3D_FILTER = auto()
     VECTOR_REPEATS = auto()  # vector intrinsics that work on UB, with a mask register, repeats and strides
     FP8_PRODUCTS = auto()
+    MX_FORMATS = auto()  # small floats in groups that share a scale, and the buffers in L0 for those scales
     CROSS_CORE_WAIT_ON_PIPE = auto()  # `wait_flag_dev` that blocks only one pipe
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from npuviz.debugger.focus import Focus
 from npuviz.debugger.views.pipes import Data
+from npuviz.isa.coded import CODED, decode
 from npuviz.isa.dtypes import F32, Array, DType, cpp_name, is_numeric
 from npuviz.isa.operands import GM, Tile
 from npuviz.query import changes, labelled, regions
@@ -30,7 +31,7 @@ def packed(values: Array) -> str:
 
 def _limit(values: Array) -> float:
     with np.errstate(all="ignore"):
-        sizes = np.abs(values[:: values.size // _SAMPLE | 1].astype(np.float64))
+        sizes = np.abs(decode(values[:: values.size // _SAMPLE | 1]).astype(np.float64))
     sizes = sizes[np.isfinite(sizes) & (sizes > 0)]  # zeros would hide the few values of a sparse tile
     return float(f"{np.quantile(sizes, 0.99):.2g}") if sizes.size else 0.0
 
@@ -42,7 +43,7 @@ def scale(record: Record, dtype: DType) -> float:
         *zip(arrays, (array.data for array in arrays), strict=True),
         *zip(arrays, record.final_arrays or (), strict=False),
     ]
-    numeric = [(array, data) for array, data in versions if is_numeric(array.dtype)]
+    numeric = [(array, data) for array, data in versions if is_numeric(array.dtype) or array.dtype in CODED]
     # Values of a type that no array has are on their way to the outputs.
     written = {access.array for form in record.forms[0] for access in form.writes if access.memory == GM}
     names = {array.name for number, array in enumerate(arrays) if number in written}
@@ -85,7 +86,7 @@ def _writes_near(record: Record, touches: Touches, core: int, tile: Tile) -> Arr
 
 
 def _thumbnail(focus: Focus, tile: Tile) -> Data:
-    values, written = labelled.values(focus.state(), focus.core, valid_access(tile))
+    values, written = labelled.numbers(focus.state(), regions.of_tile(focus.core, tile))
     rows, cols = (
         np.arange(min(size, most)) * size // max(1, min(size, most))
         for size, most in zip(values.shape, _THUMBNAIL, strict=True)
@@ -151,7 +152,7 @@ def _wrong(focus: Focus, region: regions.Region) -> Array | None:
 
 def heat_map(focus: Focus, region: regions.Region) -> Data:
     access, lens = region.access, focus.lens
-    dtype, cut = access.pattern.dtype, grid(access.pattern.shape, lens.window)
+    dtype, cut = access.pattern.dtype, grid(region.extents, lens.window)
     skips = [1, 1]
     while (cut.bottom - cut.top) * (cut.right - cut.left) > _MAX_SCANNED * skips[0] * skips[1]:
         skips[cut.across // skips[1] > cut.down // skips[0]] *= 2
@@ -161,10 +162,10 @@ def heat_map(focus: Focus, region: regions.Region) -> Data:
     changed = None
     if lens.changes and (step := focus.last_step()) is not None:
         (before, was_written), (after, is_written) = (
-            labelled.values(focus.cache.state(at), region.core, access, part) for at in (step, step + 1)
+            labelled.numbers(focus.cache.state(at), region, part) for at in (step, step + 1)
         )
         changed = changes.differs(before, after) | (was_written != is_written)
-    values, written = labelled.values(focus.state(), region.core, access, part)
+    values, written = labelled.numbers(focus.state(), region, part)
     if down * across > 1:
         values, written = _largest(values, written, down, across)
     flags = np.zeros(values.shape, np.uint8)
@@ -183,7 +184,7 @@ def heat_map(focus: Focus, region: regions.Region) -> Data:
         "rows": values.shape[0],
         "cols": values.shape[1],
         "grid": cut,
-        "zoomed": cut[:4] != (0, access.pattern.shape[0], 0, access.pattern.shape[1]),
+        "zoomed": cut[:4] != (0, region.extents[0], 0, region.extents[1]),
         "sampled": skips != [1, 1],
         "limit": limit,
         "scale": "run" if focus.has_one_scale else "tile",

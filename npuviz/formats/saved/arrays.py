@@ -28,7 +28,7 @@ from npuviz.formats.saved.codecs import (
     refuse,
     row,
 )
-from npuviz.isa.dtypes import BY_CPP_NAME, Array, DType
+from npuviz.isa.dtypes import BY_CPP_NAME, Array, DType, numpy_name
 from npuviz.record.launch import GlobalArray
 
 _DTYPE_NAME = re.compile(r"[<>|]?[a-zSUV]\w*(\[\w+\])?", re.ASCII)
@@ -63,7 +63,8 @@ def _read_dtype(data: Any, reader: Reader) -> DType:
 
 
 DTYPE = Codec(_write_dtype, _read_dtype)
-ELEMENT = converted(one_of(*(dtype.name for dtype in BY_CPP_NAME.values())), lambda dtype: dtype.name, np.dtype)
+_ELEMENTS = {numpy_name(dtype): dtype for dtype in BY_CPP_NAME.values()}
+ELEMENT = converted(one_of(*_ELEMENTS), numpy_name, _ELEMENTS.__getitem__)
 _SUBARRAY = plain(of=DTYPE, shape=SHAPE)
 _STRUCT = plain(fields=many(row(TEXT, DTYPE, COUNT)), size_bytes=COUNT)
 

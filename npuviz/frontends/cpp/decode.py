@@ -15,6 +15,7 @@ from npuviz.isa.base import ORIGINS, Binding, Instruction, Item, Problem, Remark
 from npuviz.isa.control import data_cache, scalar
 from npuviz.isa.control.cross_core import NEXT_LAUNCH
 from npuviz.isa.operands import GM, OnChip, Tensor, locate
+from npuviz.isa.pairs import in_pairs
 from npuviz.isa.pto import leftover_mask
 from npuviz.targets import Target
 
@@ -182,7 +183,7 @@ class Decoder:
         written_as, origin = options.pop("in call", ("", "written"))
         if name in ("TASSIGN", "InitBuffer"):
             tile = operands[0]._replace(is_view=bool(operands[1])) if name == "TASSIGN" else operands[0].buffer
-            return [Binding(tile)] if tile.memory in self._target.kinds[self._kind].memories else []
+            return [Binding(in_pairs(tile))] if tile.memory in self._target.kinds[self._kind].memories else []
         if name == "misuse":
             return [misuse.remark(self._build, written_as, stack, *operands)]
         if name in vector_mask.NAMES:

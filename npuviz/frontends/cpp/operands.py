@@ -5,7 +5,7 @@ import struct
 from npuviz.frontends.cpp.build import Build
 from npuviz.frontends.program import Request
 from npuviz.isa.base import NOWHERE, Stack
-from npuviz.isa.dtypes import BY_RECORD_NAME, UNMODELLED, DType
+from npuviz.isa.dtypes import BY_RECORD_NAME, DType
 from npuviz.isa.operands import (
     LAYOUTS,
     MEMORY_OF_TILE_TYPE,
@@ -102,7 +102,7 @@ def read_mask(record: bytes, at: int) -> tuple[Mask, int]:
 def _dtype(stack: Stack, name: bytes) -> DType:
     text = name.rstrip(b"\0").decode()
     if text not in BY_RECORD_NAME:
-        raise refusal(stack, f"tiles or tensors of {UNMODELLED.get(text, 'this element type')}")
+        raise refusal(stack, "tiles or tensors of this element type")
     return BY_RECORD_NAME[text]
 
 

@@ -20,11 +20,16 @@ from npuviz.isa import dtypes, operands
 from npuviz.isa.control import scalar
 from npuviz.isa.dtypes import DType
 from npuviz.isa.operands import BLOCK_BYTES, CUSTOM_PAD, GM, LAYOUTS, MEMORY_OF_TILE_TYPE
+from npuviz.isa.pto.matrix import scales
 
-TileType = Enum("TileType", "Vec Mat Left Right Acc Bias Scaling")
+TileType = Enum("TileType", "Vec Mat Left Right Acc Bias Scaling ScaleLeft ScaleRight")
 BLayout = Enum("BLayout", "RowMajor ColMajor")
 SLayout = Enum("SLayout", "NoneBox RowMajor ColMajor")
-Layout = Enum("Layout", "ND DN NZ NC1HWC0 GNC1HWC0 NCHW GNCHW NHWC NDC1HWC0 NCDHW FRACTAL_Z FRACTAL_Z_3D")
+Layout = Enum(
+    "Layout",
+    "ND DN NZ NC1HWC0 GNC1HWC0 NCHW GNCHW NHWC NDC1HWC0 NCDHW FRACTAL_Z FRACTAL_Z_3D "
+    "MX_A_ND MX_A_DN MX_A_ZZ MX_B_ND MX_B_DN MX_B_NN",
+)
 CompactMode = IntEnum("CompactMode", "Null Normal RowPlusOne RowAlignedPadding", start=0)
 PadValue = IntEnum("PadValue", "Null Zero Max Min", start=0)
 _ELEMENT_TYPES = {dtype for name, dtype in dtypes.BY_CPP_NAME.items() if name not in ("double", "bool")}
@@ -83,7 +88,7 @@ class Pointer(Address):
 
     def __getitem__(self, index: SupportsIndex) -> Any:
         reply = current().issue(scalar.LOAD, (*self._at(index), self.dtype.itemsize))
-        return np.frombuffer(reply, self.dtype)[0].item()
+        return dtypes.item(np.frombuffer(reply, self.dtype))
 
     def __setitem__(self, index: SupportsIndex, value: float) -> None:
         current().issue(scalar.STORE, (*self._at(index), dtypes.scalar(value, self.dtype).tobytes()))
@@ -159,10 +164,11 @@ class Tile(Opaque):
         memory, rows, cols = MEMORY_OF_TILE_TYPE[TileType(loc).name], operator.index(rows), operator.index(cols)
         if blayout is None and slayout is None:
             left = current().target.rules.left_layout
-            layout = {"UB": "ND", "L0A": left, "L0B": "ZN", "Bias": "ND", "Scaling": "ND"}.get(memory, "NZ")
+            usual = {"UB": "ND", "L0A": left, "L0B": "ZN", "Bias": "ND", "Scaling": "ND", **scales.LAYOUT_IN}
+            layout = usual.get(memory, "NZ")
         else:
             layout = LAYOUTS[BLayout(blayout or BLayout.RowMajor).name, SLayout(slayout or SLayout.NoneBox).name]
-        box_bytes = fractal_size or (1024 if memory == "L0C" else 512)
+        box_bytes = fractal_size or (1024 if memory == "L0C" else BLOCK_BYTES if memory in scales.LAYOUT_IN else 512)
         self._tile = operands.Tile(
             name or "", "", memory, None, element_type(dtype), rows, cols, rows, cols, layout, box_bytes, int(pad)
         )
@@ -178,7 +184,7 @@ class Tile(Opaque):
         ):
             lines = "rows" if layout == "ND" else "columns"
             raise ValueError(f"a tile's {lines} must be a multiple of {BLOCK_BYTES} bytes long, but these are {length}")
-        if cols % width or (rows % height and rows != 1 and memory != "UB"):
+        if cols % width or (rows % height and rows != 1 and memory != "UB" and box_bytes != BLOCK_BYTES):
             raise ValueError(f"a {rows}x{cols} {layout} tile does not consist of whole {height}x{width} boxes")
 
     def GetValidRow(self) -> int:
@@ -202,7 +208,7 @@ class Tile(Opaque):
 
     def GetValue(self, offset: int) -> Any:
         reply = current().issue("GetValue", (self.__operand__(), operator.index(offset)))
-        return np.frombuffer(reply, self.DType)[0].item()
+        return dtypes.item(np.frombuffer(reply, self.DType))
 
     def SetValue(self, offset: int, value: float) -> None:
         current().issue("SetValue", (self.__operand__(), operator.index(offset), value))
@@ -233,7 +239,8 @@ def _cube_tile(loc: TileType, compact: CompactMode, role: str) -> Callable[..., 
     ) -> Tile:
         return Tile(loc, dtype, rows, cols, None, valid_rows, valid_cols, compact=compact)
 
-    make.__name__ = make.__qualname__ = f"Tile{loc.name}{'Compact' if compact else ''}"
+    name = f"{loc.name.removeprefix('Scale')}Scale" if loc.name.startswith("Scale") else loc.name
+    make.__name__ = make.__qualname__ = f"Tile{name}{'Compact' if compact else ''}"
     packing = " It is packed to the boxes that its valid region needs." if compact else ""
     make.__doc__ = f"Make a tile in {MEMORY_OF_TILE_TYPE[loc.name]}, for {role}.{packing}"
     return make
@@ -243,6 +250,12 @@ _PACKINGS = (CompactMode.Null, CompactMode.Normal)
 TileLeft, TileLeftCompact = (_cube_tile(TileType.Left, mode, "the left operand of a product") for mode in _PACKINGS)
 TileRight, TileRightCompact = (_cube_tile(TileType.Right, mode, "the right operand of a product") for mode in _PACKINGS)
 TileAcc, TileAccCompact = (_cube_tile(TileType.Acc, mode, "a product") for mode in _PACKINGS)
+TileLeftScale, TileLeftScaleCompact = (
+    _cube_tile(TileType.ScaleLeft, mode, "a Left tile's scales") for mode in _PACKINGS
+)
+TileRightScale, TileRightScaleCompact = (
+    _cube_tile(TileType.ScaleRight, mode, "a Right tile's scales") for mode in _PACKINGS
+)
 
 
 def TASSIGN(target: Tile | GlobalTensor, address: int | Pointer) -> None:
@@ -253,6 +266,15 @@ def TASSIGN(target: Tile | GlobalTensor, address: int | Pointer) -> None:
         target.__assign__(operator.index(address))
     else:
         raise TypeError("TASSIGN takes a Tile and an integer, or a GlobalTensor and a pointer")
+
+
+def TGET_SCALE_ADDR(dst: Tile, src: Tile) -> None:
+    """Give a scale tile the address at which the cube looks for the scales of a Left or Right tile. Not a step."""
+    if not (isinstance(dst, Tile) and isinstance(src, Tile)):
+        raise TypeError("TGET_SCALE_ADDR takes a tile of scales, and the tile that they scale")
+    if (address := src.__operand__(named=False).address) is None:
+        raise ValueError("TGET_SCALE_ADDR needs a source that has an address: call TASSIGN on it first")
+    dst.__assign__(address >> scales.ADDRESS_SHIFT)
 
 
 def _alias(op: str, dst: Tile, src: Tile) -> tuple[operands.Tile, operands.Tile, int]:

@@ -20,6 +20,7 @@ from npuviz.frontends.worker import Worker
 from npuviz.isa import catalog, pacing
 from npuviz.isa.base import Binding, Frame, Instruction, Item, Remark, Stack
 from npuviz.isa.operands import Tile
+from npuviz.isa.pairs import in_pairs
 from npuviz.isa.pto import leftover_mask
 from npuviz.record.finding import source_line
 from npuviz.record.variables import Numbering
@@ -175,7 +176,7 @@ class Tracer:
 
     def bind(self, tile: Tile) -> None:
         if tile.memory in self.target.kinds[self.core.kind].memories:
-            self.note(Binding(tile))
+            self.note(Binding(in_pairs(tile)))
 
     def issue(
         self,

@@ -79,13 +79,14 @@ _INSTRUCTIONS = InstructionSet(
     lacks=frozenset(
         {
             *("TRANDOM", "THISTOGRAM", "TINTERLEAVE", "TDEINTERLEAVE", "set_intra_block", "wait_intra_block"),
-            *("copy_ubuf_to_gm_align_v2", "copy_cbuf_to_ubuf", "copy_ubuf_to_cbuf"),
+            *("copy_ubuf_to_gm_align_v2", "copy_cbuf_to_ubuf", "copy_ubuf_to_cbuf", "TMATMUL_MX", "TGEMV_MX"),
             Feature.UB_TO_L1,
             Feature.L0C_TO_UB,
             Feature.L0C_TO_PLAIN_L1,
             Feature.LOAD_DN_TO_NZ,
             Feature.LOAD_SPLITTING_CHANNELS,
             Feature.FP8_PRODUCTS,
+            Feature.MX_FORMATS,
             Feature.CROSS_CORE_WAIT_ON_PIPE,
         }
     ),

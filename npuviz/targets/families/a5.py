@@ -2,10 +2,22 @@
 
 from dataclasses import replace
 
-from npuviz.targets.ascend import ARITHMETIC, FLOATS, FP8, INTEGERS, LONGS, NUMBERS, WORDS, core_kinds, memories
+from npuviz.targets.ascend import (
+    ARITHMETIC,
+    FLOATS,
+    FP4,
+    FP8,
+    INTEGERS,
+    KIB,
+    LONGS,
+    NUMBERS,
+    WORDS,
+    core_kinds,
+    memories,
+)
 from npuviz.targets.families.a2a3 import TARGET as A2A3
 from npuviz.targets.instruction_set import Feature, InstructionSet, each
-from npuviz.targets.model import Product
+from npuviz.targets.model import Memory, Product
 from npuviz.targets.rules import Rules
 
 _RULES = Rules(
@@ -39,7 +51,7 @@ _DTYPES = {
     **each("TINTERLEAVE TDEINTERLEAVE", f"{NUMBERS} {FP8}"),
     "TROWSUM": f"{ARITHMETIC} {LONGS}",
     "TABS": f"{ARITHMETIC} int8_t",
-    "TGATHER": f"{NUMBERS} {LONGS} {FP8}",
+    "TGATHER": f"{NUMBERS} {LONGS} {FP8} hifloat8_t",
     "TGATHER.indices": WORDS,
     "TGATHER.searched": f"{FLOATS} {INTEGERS}",
     "MSCATTER.Add": "float half bfloat16_t int32_t uint32_t",
@@ -58,19 +70,20 @@ _INSTRUCTIONS = InstructionSet(
     ),
     dtypes=_DTYPES,
     conversions={
-        "float": f"float half bfloat16_t int16_t int32_t int64_t {FP8}",
-        "half": "float int32_t int16_t int8_t uint8_t",
-        "bfloat16_t": "float half int32_t",
+        "float": f"float half bfloat16_t int16_t int32_t int64_t {FP8} hifloat8_t",
+        "half": "float int32_t int16_t int8_t uint8_t hifloat8_t",
+        "bfloat16_t": f"float half int32_t {FP4}",
         "int64_t": "float int32_t",
         "int32_t": "float int16_t uint16_t int64_t uint8_t",
         "uint32_t": "uint8_t uint16_t int16_t",
         "int16_t": "uint8_t half float uint32_t int32_t",
         "int8_t": "half int16_t int32_t",
         "uint8_t": "half uint16_t",
-        **each(FP8, "float"),
+        **each(f"{FP8} hifloat8_t", "float"),
+        **each(FP4, "bfloat16_t"),
     },
     quantisations={
-        "float": "int8_t uint8_t half bfloat16_t float8_e4m3_t float",
+        "float": "int8_t uint8_t half bfloat16_t float8_e4m3_t hifloat8_t float",
         "int32_t": "int8_t uint8_t half bfloat16_t",
     },
     bias_conversions={"float": "float", "half": "float", "bfloat16_t": "float", "int32_t": "int32_t"},
@@ -78,11 +91,15 @@ _INSTRUCTIONS = InstructionSet(
     guarded_l1_forms=frozenset({"MGATHER", "TFILLPAD", "TLOAD"}),
 )
 
+_SCALE_MEMORIES = dict.fromkeys(("L0A_MX", "L0B_MX"), Memory(4 * KIB, 32))
+# No figure is published, so scales are taken to move as a bias does.
+_SCALE_TRANSFERS = {f"L1->{memory}": A2A3.costs.transfers["L1->Bias"] for memory in _SCALE_MEMORIES}
+
 TARGET = replace(
     A2A3,
     name="a5",
-    memories=memories(ub_kib=256, l0c_kib=256, bias_kib=4, scaling_kib=4),
-    kinds=core_kinds(36, "C310"),
+    memories=memories(ub_kib=256, l0c_kib=256, bias_kib=4, scaling_kib=4) | _SCALE_MEMORIES,
+    kinds=core_kinds(36, "C310", *_SCALE_MEMORIES),
     unordered_pipes=frozenset({"MTE2", "MTE3", "M"}),
     macros=("__CCE_AICORE__=310", "__NPU_ARCH__=3510", "__DAV_C310__", "PTO_NPU_ARCH_A5"),
     costs=replace(A2A3.costs, calibrated=False, bank_conflict_cycles=0, line_bytes=128),  # its banks are not modelled

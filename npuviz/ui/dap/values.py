@@ -9,6 +9,8 @@ import numpy as np
 
 from npuviz.debugger.focus import Focus
 from npuviz.debugger.views.pipes import Data
+from npuviz.isa.coded import CODED
+from npuviz.isa.dtypes import cpp_name
 from npuviz.query import labelled, regions
 from npuviz.query.tiles import TileIndex
 from npuviz.util.errors import ArgumentError
@@ -56,8 +58,8 @@ def buffers(focus: Focus) -> Iterator[Elements]:
 
 def described(focus: Focus, elements: Elements) -> Data:
     region = elements.region
-    dtype = str(region.access.pattern.dtype)
-    sort = f"{dtype}[{', '.join(map(str, elements.shape))}]" if elements.shape else dtype
+    name = cpp_name(dtype) if (dtype := region.access.pattern.dtype) in CODED else str(dtype)
+    sort = f"{name}[{', '.join(map(str, elements.shape))}]" if elements.shape else name
     fields = {"type": sort, "value": _preview(focus, elements), "evaluateName": elements.expression}
     if not elements.indices:
         if region.access.tile:
@@ -76,7 +78,7 @@ def _preview(focus: Focus, elements: Elements) -> str:
     *outer, column = (*elements.indices, *[0] * len(shape)) or (0,)
     row = int(np.ravel_multi_index(outer, region.shape[:-1])) if outer else 0
     part = (slice(row, row + 1), slice(column, column + (_PREVIEW if shape else 1)))
-    data, written = map(np.ravel, labelled.values(focus.state(), region.core, region.access, part))
+    data, written = map(np.ravel, labelled.numbers(focus.state(), region, part))
     texts = [str(value) if is_written else "unwritten" for value, is_written in zip(data, written, strict=True)]
     if not shape:
         return texts[0]

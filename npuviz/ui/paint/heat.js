@@ -110,7 +110,7 @@ export function heatPanel(context) {
 
   function nameAt(row, col, at) {
     if (tile.address === null) return indexText(tile.shape, row, col);
-    const address = hex(tile.address + row * tile.line_bytes[0] + col * tile.line_bytes[1]);
+    const address = hex(tile.address + row * tile.line_bytes[0] + Math.floor(col * tile.line_bytes[1]));
     return order
       ? `${address}: [${Math.floor(order[at] / tile.logical.cols)}, ${order[at] % tile.logical.cols}]`
       : address;

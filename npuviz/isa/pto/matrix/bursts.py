@@ -7,7 +7,7 @@ from npuviz.isa.table import Call, shape_text
 
 def pair(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
     """Give the elements in global memory and those in the tile."""
-    refuse_scales(call, tensor)
+    _refuse_hif4(call, tensor)
     call.insist(
         tile.layout == tensor.layout,
         f"cannot pair the {tensor.layout} tensor in `{tensor.name}` with the {tile.layout} tile `{tile.name}`",
@@ -15,9 +15,9 @@ def pair(call: Call, tile: Tile, tensor: Tensor) -> tuple[Access, Access]:
     return _fractal(call, tile, tensor) if tile.layout == "NZ" else _plain(call, tile, tensor)
 
 
-def refuse_scales(call: Call, tensor: Tensor) -> None:
-    if tensor.layout.startswith(("MX_", "HIF4_", "SCALE")):
-        raise call.unsupported(f"with a tensor in layout {tensor.layout}, which holds the scales of an MX format")
+def _refuse_hif4(call: Call, tensor: Tensor) -> None:
+    if tensor.layout.startswith(("HIF4_", "SCALE")):
+        raise call.unsupported(f"with a tensor in layout {tensor.layout}")
 
 
 def _require_shape(call: Call, tile: Tile, tensor: Tensor, shape: tuple[int, int], *, overflows: bool) -> None:

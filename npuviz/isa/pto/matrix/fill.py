@@ -6,6 +6,7 @@ from npuviz.isa import dtypes
 from npuviz.isa.base import Instruction
 from npuviz.isa.copying import block_elements
 from npuviz.isa.operands import GM, Access, Tile, round_up
+from npuviz.isa.pairs import in_pairs
 from npuviz.isa.table import Call
 
 _ROW_ALIGNED_PADDING = 3  # a CompactMode
@@ -22,6 +23,7 @@ def fill_pad_mat(call: Call, dst: Tile, src: Tile, pad: int) -> Instruction:
     call.insist(dst.layout == "NZ", f"pads a Mat tile only in layout NZ, but `{dst.name}` is {dst.layout}")
     call.insist(pad in (0, 1), "pads a Mat tile only with zeros")
     call.require(src.address == dst.address, f"pads the Mat tile `{dst.name}` in place, and ignores `{src.name}`")
+    dst = in_pairs(dst)
     rows, cols = dst.valid_rows, round_up(dst.valid_cols, block_elements(dst))
     if dst.compact == _ROW_ALIGNED_PADDING:
         regions = [dst.region(round_up(rows, 16) - rows, cols, rows, 0)]

@@ -3,6 +3,7 @@
 from npuviz.isa.base import Instruction
 from npuviz.isa.copying import block_elements, copy
 from npuviz.isa.operands import Access, Tile, reserved_scratch, round_up
+from npuviz.isa.pairs import in_pairs, index_in_pairs
 from npuviz.isa.pto import in_place
 from npuviz.isa.pto.inner_flags import as_scalar, relay
 from npuviz.isa.pto.matrix.limits import insist_same_size, insist_same_type, require_aligned, require_inside
@@ -49,6 +50,9 @@ def copy_window(call: Call, dst: Tile, src: Tile, at: Index, *, extracts: bool) 
         converts or dst.layout == src.layout in ("ND", "NZ"),
         f"cannot copy from the {src.layout} tile `{src.name}` to the {dst.layout} tile `{dst.name}`",
     )
+    # PTO counts 4-bit floats singly only where it extracts more than one into boxes.
+    if extracts and dst.layout == "NZ" and (small.valid != (1, 1) or (not converts and any(small.dynamic))):
+        small, large, at = in_pairs(small), in_pairs(large), index_in_pairs(large, *at)
     require_inside(call, large, small.valid, *at)
     (rows, cols), unit, in_blocks = small.valid, block_elements(dst), call.rules.vector_copies_blocks
     by_scalar = (rows, cols) == (1, 1) and (converts or not any(small.dynamic))
@@ -94,11 +98,13 @@ def send_insert(call: Call, dst: Tile, src: Tile, at: Index, split: int) -> Inst
     call.insist(
         src.layout in (("NZ",) if split else ("ND", "NZ", "ZN")), f"cannot send the {src.layout} tile `{src.name}`"
     )
-    (rows, cols), unit = src.valid, block_elements(src)
     if dst.layout != src.layout:
         turned = src.layout == "NZ" and dst.layout == "ZN"
         dst = dst._replace(rows=dst.cols, cols=dst.rows) if turned else dst
         dst = dst._replace(layout=src.layout)
+    if src.layout != "ND":
+        dst, src, at = in_pairs(dst), in_pairs(src), index_in_pairs(dst, *at)
+    (rows, cols), unit = src.valid, block_elements(src)
     require_inside(call, dst, src.valid, *at)
     if src.layout == "NZ":
         require_aligned(call, dst, at, (1, unit))

@@ -5,10 +5,12 @@ from math import prod
 import numpy as np
 
 from npuviz.isa.base import Instruction
+from npuviz.isa.coded import PAIRS
 from npuviz.isa.copying import block_elements, copy, insist_plausible
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access, Tensor, Tile, round_up
-from npuviz.isa.pto.matrix import bursts
+from npuviz.isa.pairs import both_in_pairs
+from npuviz.isa.pto.matrix import bursts, scales
 from npuviz.isa.pto.matrix.convolution import load_convolution
 from npuviz.isa.pto.matrix.limits import insist_same_size
 from npuviz.isa.table import Call, instruction, shape_text
@@ -21,12 +23,17 @@ _CONVERSIONS = {("ND", "NZ"), ("DN", "ZN"), ("DN", "NZ")}
 def TLOAD(call: Call, dst: Tile, src: Tensor) -> Instruction:
     """Load a tensor from global memory into a Vec or Mat tile, and pad each line to the next 32 bytes.
 
-    Into Mat, ND may become NZ and DN may become ZN, or NZ on A5. A ConvTile takes the convolution layouts.
+    Into Mat, ND may become NZ and DN may become ZN, or NZ on A5. A ConvTile takes the convolution layouts,
+    and a Mat tile of scales the MX layouts.
     """
     call.insist(dst.memory in ("UB", "L1"), f"cannot load into {dst.memory}", "load into a Mat tile, then TMOV it")
     insist_same_size(call, dst, src)
     if dst.conv:
         return load_convolution(call, dst, src)
+    if scales.is_load(dst, src):
+        source, target, tail = scales.load(call, dst, src)
+        return _padded(copy(call, source, target, f"loads {dst.name} from {src.name}"), tail, np.zeros((), dst.dtype))
+    dst, src = both_in_pairs(dst, src)
     converts = dst.memory == "L1" and ((src.layout, dst.layout) in _CONVERSIONS or _is_line(call, dst, src))
     source, target = _converted(call, dst, src) if converts else bursts.pair(call, dst, src)
     # Measured on lines that lie apart. Those that follow each other are taken to load as fast as a plain copy.
@@ -38,8 +45,13 @@ def TLOAD(call: Call, dst: Tile, src: Tensor) -> Instruction:
     elif tail.pattern.size_bytes:
         takes_pad = dst.memory == "UB" or not (call.rules.l1_transfers_blocks or converts)
         filler = dst.pad_value() if takes_pad else np.zeros((), dst.dtype)
-        load.writes, load.compute = (target, tail), lambda values: (values, filler)
-        load.flow = _with_tail
+        return _padded(load, tail, filler)
+    return load
+
+
+def _padded(load: Instruction, tail: Access, filler: Array) -> Instruction:
+    if tail.pattern.size_bytes:
+        load.writes, load.compute, load.flow = (*load.writes, tail), lambda values: (values, filler), _with_tail
     return load
 
 
@@ -56,6 +68,7 @@ def _is_line(call: Call, dst: Tile, src: Tensor) -> bool:
 def _converted(call: Call, dst: Tile, src: Tensor) -> tuple[Access, Access]:
     if (src.layout, dst.layout) == ("DN", "NZ"):
         call.insist_chip_has(Feature.LOAD_DN_TO_NZ, "from DN to NZ")
+        call.insist(dst.dtype not in PAIRS, "cannot turn 4-bit floats from DN to NZ", "load them into a ZN tile")
     call.insist(prod(src.shape[:3]) == 1, f"converts layouts only for 2-D tensors, not {shape_text(src.shape)}")
     rows, cols = src.shape[3:]
     lines, pitch = (rows, src.strides[3]) if src.layout == "ND" else (cols, src.strides[4])

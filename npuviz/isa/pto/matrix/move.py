@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from npuviz.isa.base import Instruction
 from npuviz.isa.operands import Tile
-from npuviz.isa.pto.matrix import from_l0c, from_l1, from_ub
+from npuviz.isa.pto.matrix import from_l0c, from_l1, from_ub, scales
 from npuviz.isa.pto.matrix.fixpipe import Fixup
 from npuviz.isa.table import Call, instruction
 
@@ -13,6 +13,7 @@ _TO_CUBE = {("L1", "L0A"), ("L1", "L0B")}
 _FROM_VECTOR = {("UB", "UB"), ("UB", "L1")}
 _FROM_CUBE = {("L0C", "L1"), ("L0C", "UB")}
 _TO_TABLES = {("L1", "Bias"), ("L1", "Scaling")}
+_TO_SCALES = {("L1", memory) for memory in scales.LAYOUT_IN}
 _MAX_INDEX = 65535
 
 
@@ -30,16 +31,25 @@ def _path(call: Call, dst: Tile, src: Tile, paths: set[tuple[str, str]], fixup: 
 
 @instruction(pipe="V", reaches_across=True)
 def TMOV(
-    call: Call, dst: Tile, src: Tile, quant: int | Tile | None = None, *, relu: int = 0, mode: int = 0, phase: int = 0
+    call: Call,
+    dst: Tile,
+    src: Tile,
+    quant: int | Tile | None = None,
+    *,
+    relu: int = 0,
+    mode: int = 0,
+    phase: int = 0,
+    axis: int = 1,
 ) -> Steps:
     """Copy a tile: Vec to Vec on V; Mat to Left, Right or Bias on MTE1; Mat to Scaling and Acc to Mat on FIX.
 
-    A5 adds Acc to Vec on FIX, for the vector cores that `mode` names, and Vec to Mat on MTE3.
+    A5 adds Acc to Vec on FIX, for the vector cores that `mode` names, and Vec to Mat on MTE3. For the MX formats it
+    adds Mat to ScaleLeft or ScaleRight on MTE1, and with a Vec tile as tmp, puts scales into ZZ boxes on V.
     """
     if isinstance(quant, Tile) and quant.memory == "UB":
-        raise call.unsupported("with a tmp tile, which rearranges the scales of an MX format")
+        return scales.into_boxes(call, dst, src, quant, axis)
     fixup = Fixup(quant, relu, phase if dst.memory == "UB" else 0)  # PTO drops the phase on the way to Mat
-    path = _path(call, dst, src, _TO_CUBE | _TO_TABLES | _FROM_VECTOR | _FROM_CUBE, fixup)
+    path = _path(call, dst, src, _TO_CUBE | _TO_SCALES | _TO_TABLES | _FROM_VECTOR | _FROM_CUBE, fixup)
     call.require(
         (dst.rows, dst.cols) == (src.rows, src.cols)
         or bool(src.conv)
@@ -52,6 +62,8 @@ def TMOV(
         return from_l0c.insert_result(call, dst, src, None, fixup, mode)
     if path in _TO_CUBE:
         return from_l1.fill_operand(call, dst, src, 0, 0)
+    if path in _TO_SCALES:
+        return scales.fill(call, dst, src, 0, 0)
     if path in _TO_TABLES:
         return from_l1.fill_row(call, dst, src)
     return from_ub.move_vector(call, dst, src) if dst.memory == "UB" else from_ub.send_extract(call, dst, src, (0, 0))
@@ -74,11 +86,13 @@ def TEXTRACT(
     A5 adds Acc to Vec on FIX, and Vec to Mat on MTE3. One Vec element is copied by the scalar unit, which waits for V.
     """
     fixup = Fixup(quant, relu)
-    path = _path(call, dst, src, _TO_CUBE | _FROM_VECTOR | _FROM_CUBE, fixup, row, col)
+    path = _path(call, dst, src, _TO_CUBE | _TO_SCALES | _FROM_VECTOR | _FROM_CUBE, fixup, row, col)
     if path in _FROM_CUBE:
         return from_l0c.extract_result(call, dst, src, (row, col), fixup, mode)
     if path in _TO_CUBE:
         return from_l1.fill_operand(call, dst, src, row, col)
+    if path in _TO_SCALES:
+        return scales.fill(call, dst, src, row, col)
     call.pipe = "V"
     if dst.memory == "UB":
         return from_ub.copy_window(call, dst, src, (row, col), extracts=True)

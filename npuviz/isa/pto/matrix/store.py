@@ -8,6 +8,7 @@ from npuviz.isa.base import Instruction
 from npuviz.isa.copying import block_elements, copy
 from npuviz.isa.dtypes import F32, I32, cpp_name
 from npuviz.isa.operands import Access, Tensor, Tile
+from npuviz.isa.pairs import both_in_pairs
 from npuviz.isa.pto.matrix import bursts
 from npuviz.isa.pto.matrix.fixpipe import Fixup, fix
 from npuviz.isa.pto.matrix.limits import insist_same_size
@@ -42,6 +43,7 @@ def TSTORE(
     if src.layout in ("ND", "DN") and 1 in (src.rows, src.cols):
         # A single row or column is the same in both layouts, and a store follows the tile's.
         dst = dst._replace(layout=src.layout)
+    src, dst = both_in_pairs(src, dst)
     src = src._replace(dtype=dst.dtype) if atomic else src
     target, source = bursts.pair(call, src, dst)
     return store_as(call, copy(call, source, target, f"stores {src.name} to {dst.name}"), atomic, src.name, dst.name)

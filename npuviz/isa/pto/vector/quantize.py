@@ -5,10 +5,11 @@ from enum import IntEnum
 import numpy as np
 
 from npuviz.isa.base import Instruction, worst_in_place
-from npuviz.isa.dtypes import F32, I8, I16, U8, U16, U32, Array
+from npuviz.isa.coded import F4_E2M1_X2
+from npuviz.isa.dtypes import F8_E4M3, F32, I8, I16, U8, U16, U32, Array
 from npuviz.isa.operands import Tile
 from npuviz.isa.pto import in_place
-from npuviz.isa.pto.vector import scalar_handover
+from npuviz.isa.pto.vector import quantize_mx, scalar_handover
 from npuviz.isa.pto.vector.common import (
     Steps,
     check_row_major,
@@ -50,14 +51,24 @@ def TQUANT(
     second: Tile | None = None,
     *,
     quantType: int,
+    scaleAlg: int = 0,
+    axis: int = 1,
+    interleave: int = 0,
 ) -> Instruction:
     """Multiply each row by its scale, add its offset for INT8_ASYM, and round to 8 bits. A2A3 overwrites src.
 
     After the scale come tmp, which only A2A3 needs, and then the offset.
+
+    For an MX format, on A5, it writes three more tiles: the scale of each 32 elements along `axis`, their largest size,
+    and the factor that they were multiplied by.
     """
     kind = choice(call, QuantType, quantType)
     if kind < QuantType.INT8_SYM:
-        raise call.unsupported("to MX formats")
+        if not (first and second):
+            raise TypeError("TQUANT to an MX format needs tiles for the scales, the maxima and the factors")
+        rounds_up = choice(call, quantize_mx.QuantScaleAlg, scaleAlg) == quantize_mx.QuantScaleAlg.NV
+        form = quantize_mx.Form(F8_E4M3 if kind == QuantType.MXFP8 else F4_E2M1_X2, rounds_up, axis, bool(interleave))
+        return quantize_mx.quantize(call, dst, src, scale, first, second, form)
     shifted = kind == QuantType.INT8_ASYM
     extra = [tile for tile in (first, second) if tile]
     call.insist(bool(extra) or not shifted, "needs an offset for INT8_ASYM")

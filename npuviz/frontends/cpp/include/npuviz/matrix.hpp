@@ -5,5 +5,6 @@
 #include "matrix/cube.hpp"
 #include "matrix/fixpipe.hpp"
 #include "matrix/move.hpp"
+#include "matrix/scales.hpp"
 #include "matrix/transfer.hpp"
 #include "matrix/view.hpp"

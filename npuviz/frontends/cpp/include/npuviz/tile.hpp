@@ -102,15 +102,6 @@ struct Tile : npuviz::Placed<Tile<Type, Element, R, C, Blocks, ValidR, ValidC, B
 NPUVIZ_CUBE_TILE(Left, NPUVIZ_LEFT_BLOCKS, SLayout::RowMajor, 512)
 NPUVIZ_CUBE_TILE(Right, BLayout::RowMajor, SLayout::ColMajor, 512)
 NPUVIZ_CUBE_TILE(Acc, BLayout::ColMajor, SLayout::RowMajor, 1024)
-// For the MX formats: these compile, so that their use can be refused by name.
-#define NPUVIZ_SCALE_TILE(Side, Order)                                                                          \
-  template <typename T, int R, int C, int ValidR = R, int ValidC = C>                                           \
-  using Tile##Side##Scale = Tile<TileType::Scale##Side, T, R, C, BLayout::Order, ValidR, ValidC, SLayout::Order, 32>; \
-  template <typename T, int R, int C, int ValidR = R, int ValidC = C>                                           \
-  using Tile##Side##ScaleCompact = Tile##Side##Scale<T, R, C, ValidR, ValidC>;
-NPUVIZ_SCALE_TILE(Left, RowMajor)
-NPUVIZ_SCALE_TILE(Right, ColMajor)
-#undef NPUVIZ_SCALE_TILE
 #undef NPUVIZ_CUBE_TILE
 
 template <typename Object, typename Address>

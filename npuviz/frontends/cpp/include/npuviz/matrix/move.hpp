@@ -31,7 +31,7 @@ namespace pto {
 NPUVIZ_TMOV((NPUVIZ_PAIR))
 NPUVIZ_TMOV((STPhase Phase, NPUVIZ_PAIR), , Phase)
 NPUVIZ_MOVE(TMOV, (NPUVIZ_PAIR, npuviz::AnyTile T), (T& tmp), (tmp))
-NPUVIZ_MOVE(TMOV, (int Axis, NPUVIZ_PAIR, npuviz::AnyTile T), (T& tmp), (tmp))
+NPUVIZ_MOVE(TMOV, (int Axis, NPUVIZ_PAIR, npuviz::AnyTile T), (T& tmp), (tmp, npuviz::Keyword{"axis", Axis}))
 
 #define NPUVIZ_WINDOW(Name)                                                                                          \
   NPUVIZ_MOVE(Name, (NPUVIZ_PAIR, NPUVIZ_RELU), (uint16_t row = 0, uint16_t col = 0), (row, col), Relu)              \

@@ -106,16 +106,31 @@ RecordEvent TQUANT(D& dst, S& src, P& scale, Tmp& tmp, P* offset = nullptr, E&..
   return {};
 }
 
-// The MX forms are declared so that a kernel which reaches one is refused by name and line.
-#define NPUVIZ_MX_QUANT(...)                                                                           \
-  template <__VA_ARGS__, typename D, typename S, typename Exp, typename Max, typename Scaling, auto... Options> \
-  RecordEvent TQUANT(D& dst, S& src, Exp* exp, Max*, Scaling*, auto&&...) {                            \
-    npuviz::issue("TQUANT", dst, src, *exp, npuviz::Keyword{"quantType", QuantType::MXFP8});           \
-    return {};                                                                                         \
-  }
-NPUVIZ_MX_QUANT(auto Type)
-NPUVIZ_MX_QUANT(auto Type, auto Mode)
-NPUVIZ_MX_QUANT(auto Axis, auto Algorithm, bool Interleave)
-#undef NPUVIZ_MX_QUANT
+// To an MX format.
+template <auto Type, typename D, typename S, typename Exp, typename Max, AnyTile Scaling,
+          auto Algorithm = QuantScaleAlg::OCP, Events... E>
+RecordEvent TQUANT(D& dst, S& src, Exp* exp, Max* max, Scaling* scaling, E&... events) {
+  (events.Wait(), ...);
+  npuviz::issue("TQUANT", dst, src, *exp, *max, *scaling, npuviz::Keyword{"quantType", Type},
+                npuviz::Keyword{"scaleAlg", Algorithm});
+  return {};
+}
+
+template <int Axis, MxQuantAlg Algorithm, bool Interleave, typename D, typename S, typename Exp, typename Max,
+          typename Scaling, Events... E>
+RecordEvent TQUANT(D& dst, S& src, Exp* exp, Max* max, Scaling* scaling, E&... events) {
+  (events.Wait(), ...);
+  if (Algorithm == MxQuantAlg::Hif4) npuviz_refuse("TQUANT to the HiF4 format");
+  npuviz::issue("TQUANT", dst, src, *exp, *max, *scaling, npuviz::Keyword{"quantType", int(Algorithm) / 2},
+                npuviz::Keyword{"scaleAlg", int(Algorithm) % 2}, npuviz::Keyword{"axis", Axis},
+                npuviz::Keyword{"interleave", Interleave});
+  return {};
+}
+
+template <int Axis, MxQuantAlg Algorithm, typename D, typename S, typename Exp, typename Max, typename Scaling,
+          Events... E>
+RecordEvent TQUANT(D& dst, S& src, Exp* exp, Max* max, Scaling* scaling, E&... events) {
+  return TQUANT<Axis, Algorithm, false>(dst, src, exp, max, scaling, events...);
+}
 
 }  // namespace pto
