@@ -116,7 +116,12 @@ class Unit:
                 return self._parse(
                     host_code.left_out(self.texts, "", keep_launches=True, keep_main=keep_main), kind, ""
                 )
-        return self._parse(host_code.left_out(self.texts, " ".join((tail, *self.macros))), kind, tail)
+        wanted = " ".join((tail, *self.macros))
+        if tail and self.is_only_for_kernels:
+            # Each of a program's kernels is built as it is launched, so building the others too would be quadratic.
+            texts = {path: dialect.without_instantiations(source) for path, source in self.texts.items()}
+            return self._parse(host_code.left_out(texts, wanted, keep_kernels=False), kind, tail)
+        return self._parse(host_code.left_out(self.texts, wanted), kind, tail)
 
     def _parse(self, sources: Mapping[Path, str], kind: str, tail: str) -> tuple[Module, list[Path]]:
         texts = {

@@ -129,6 +129,10 @@ def for_host(source: str) -> str:
     )
 
 
+def without_instantiations(source: str) -> str:
+    return _blanked(source, [(*match.span(), "") for match in _INSTANTIATION.finditer(text.code_only(source))])
+
+
 def standard(source: str, *, instantiate: bool) -> str:
     """Give standard C++. Without `instantiate`, leave out explicit instantiations: an entry makes those it needs."""
     code = text.code_only(source)

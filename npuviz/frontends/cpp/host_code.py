@@ -86,16 +86,21 @@ def _words(code: str) -> set[str]:
 
 
 def left_out(
-    texts: Mapping[Path, str], wanted: str, *, keep_launches: bool = False, keep_main: bool = False
+    texts: Mapping[Path, str],
+    wanted: str,
+    *,
+    keep_launches: bool = False,
+    keep_main: bool = False,
+    keep_kernels: bool = True,
 ) -> dict[Path, str]:
     """Blank out each definition that neither device code nor the C++ text `wanted` leads to, by name.
 
     With `keep_launches`, the functions that lead to a launch stay too, and the others that they call lose their bodies.
-    `main` is one of the first only with `keep_main`.
+    `main` is one of the first only with `keep_main`. Without `keep_kernels`, kernels go as host code does.
     """
     if not any(_HOST_SIGN.search(text.code_only(source)) for source in texts.values()):
         return dict(texts)
-    hosts = _Removable(texts, lambda code: not _ON_DEVICE.search(code))
+    hosts = _Removable(texts, lambda code: not _ON_DEVICE.search(code) or (not keep_kernels and "__global__" in code))
     whole = named = hosts.needed(wanted)
     if keep_launches:
         launchers = hosts.leading_to("<<<") - (set() if keep_main else {"main"})
