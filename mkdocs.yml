@@ -28,6 +28,7 @@ nav:
       - cpp-kernels.md
       - real-programs.md
       - python-kernels.md
+      - small-floats.md
       - device.md
       - profile.md
       - msprof.md

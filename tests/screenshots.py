@@ -108,6 +108,15 @@ def workbench(lab):
         save(debugger, "repair")
 
 
+def small_floats(lab):
+    cells = re.findall(r"```python\n(.*?)\n```", (ROOT / "docs/small-floats.md").read_text(encoding="utf-8"), re.DOTALL)
+    with lab.notebook("\n".join([*cells, "run.seek(4)", "run"]), scale=1.25) as book:
+        book.run(0)
+        debugger = book.debugger(0)
+        debugger.locator(".npuviz-cards").get_by_text("elements").first.click()
+        save(debugger, "small-floats", 0.7)
+
+
 def step_between(debugger, start, end):
     for done in range(start + 1, end + 1):
         debugger.get_by_role("button", name="Step", exact=True).click()
@@ -157,7 +166,13 @@ def tutorial(lab):
 
 if __name__ == "__main__":
     # The overview comes last, because it leaves the theme dark.
-    parts = {"tutorial": tutorial, "launches": launches, "workbench": workbench, "overview": overview}
+    parts = {
+        "tutorial": tutorial,
+        "launches": launches,
+        "workbench": workbench,
+        "small_floats": small_floats,
+        "overview": overview,
+    }
     with tempfile.TemporaryDirectory() as home, running_lab(Path(home)) as lab:
         for name in sys.argv[1:] or parts:
             parts[name](lab)

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from npuviz.isa.base import Instruction, worst_in_place
+from npuviz.isa.coded import CODED
 from npuviz.isa.dtypes import BF16, F16, F32, I8, I16, I32, Array, DType, cpp_name
 from npuviz.isa.table import Call, declare
 
@@ -35,7 +36,8 @@ def store_as(call: Call, store: Instruction, atomic: int, source_name: str, targ
     assert convert
     if (wanted := atomic_dtype(atomic)) and wanted != dtype:
         raise call.unsupported(f"of {cpp_name(dtype)} while the atomic type is {cpp_name(wanted)}")
-    call.require(dtype in _DTYPES, f"cannot add {cpp_name(dtype)} atomically", _HELP)
+    check = call.insist if dtype in CODED else call.require
+    check(dtype in _DTYPES, f"cannot add {cpp_name(dtype)} atomically", _HELP)
     combine, phrase = _OPERATIONS[atomic & 3]
 
     def combined(*values: Array) -> Array:

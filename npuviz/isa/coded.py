@@ -67,8 +67,9 @@ def encode(
     hifloat8_t always breaks ties away from zero, and overflows to infinity. A 4-bit float rounds as `to_whole` does,
     and has neither infinity nor NaN, which become its largest value.
     """
-    exact, order = values.astype(np.float64), np.argsort(_SIZES[dtype])
-    is_nan = np.isnan(exact)
+    with np.errstate(invalid="ignore"):  # a signalling NaN
+        exact = values.astype(np.float64)
+    order, is_nan = np.argsort(_SIZES[dtype]), np.isnan(exact)
     is_negative = np.signbit(exact) & ~is_nan
     rank = np.interp(np.where(is_nan, np.inf, np.abs(exact)), _SIZES[dtype][order], np.arange(len(order)))
     if dtype in PAIRS:

@@ -8,6 +8,7 @@ import numpy as np
 
 from npuviz.isa import dtypes
 from npuviz.isa.base import Instruction
+from npuviz.isa.coded import HIF8, PAIRS, decode
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import OnChip, Tensor, Tile
 from npuviz.isa.table import Call, choices, declare, instruction, shape_text
@@ -64,19 +65,21 @@ def printf(call: Call, format: str, *values: float | str) -> Instruction:
 def TPRINT(call: Call, src: Tile | Tensor, *, format: int = 0) -> list[Instruction]:
     """Wait for every pipe, then print a tile's valid region or a tensor."""
     call.insist(0 <= format < len(PrintFormat), f"has no format {format}")
+    if src.dtype in PAIRS:
+        raise call.unsupported("of 4-bit floats")
     if isinstance(src, Tile):
         access, place = src.valid_region(), f"{src.memory} {src.address:#06x}"
     else:
         access, place = src.strided(src.shape, src.strides, 4), "global memory"
     title = f"{src.name}: {shape_text(access.pattern.shape)} {dtypes.cpp_name(src.dtype)} in {place}\n"
     width, digits = ((8, 4), (8, 2), (10, 6))[format]
-    is_float = dtypes.is_float(src.dtype)
+    is_float = dtypes.is_float(src.dtype) or src.dtype == HIF8
     cell = f"%{width}.{digits}f" if is_float else f"%{width}d"
     costs = call.target.costs
     step = Instruction("S", costs.scalar_access_cycles, f"prints {src.name}", reads=(access,))
 
     def with_text(values: Array) -> Instruction:
-        rows = (values.astype(np.float64) if is_float else values).tolist()
+        rows = (decode(values).astype(np.float64) if is_float else values).tolist()
         return replace(step, prints=title + "".join(" ".join(cell % value for value in row) + "\n" for row in rows))
 
     barrier = Instruction("S", costs.sync_cycles, "passes a barrier on all pipes", barrier="core")

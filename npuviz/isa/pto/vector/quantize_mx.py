@@ -103,6 +103,7 @@ def _checked(call: Call, dst: Tile, src: Tile, exp: Tile, per_group: tuple[Tile,
         insist_dtype(call, dst, (F4_E2M1_X2,))
     for tile in (dst, exp):
         call.insist(tile.dtype.itemsize == 1, f"writes bytes to `{tile.name}`, which holds {cpp_name(tile.dtype)}")
+    call.insist(src.valid_cols <= src.cols, f"is given more valid columns than `{src.name}` has")
     call.insist(form.axis in (0, 1), f"is given the axis {form.axis}, but takes 0 or 1")
     call.insist(
         not form.interleaves or (form.axis == 0 and src.valid_rows % (2 * GROUP) == 0),

@@ -11,7 +11,8 @@ import pytest
 import npuviz
 from npuviz.engine.state import Snapshot, State
 from npuviz.isa import catalog
-from npuviz.isa.dtypes import F16, F32, I8, I32, U64
+from npuviz.isa.coded import F4_E2M1_X2, HIF8
+from npuviz.isa.dtypes import F8_E4M3, F8_E8M0, F16, F32, I8, I32, U64
 from npuviz.isa.operands import LAYOUTS, TENSOR_LAYOUTS, Tensor, Tile, array_address, conv_tile
 from npuviz.record.garbage import Garbage
 from npuviz.targets import A2A3, A5
@@ -21,12 +22,15 @@ PATHS = {
     "TLOAD": ["UB", "L1"],
     "TPREFETCH": ["UB"],
     "TSTORE": ["UB", "L1", "L0C", "L0C Scaling"],
-    "TMOV": ["UB UB", "L1 UB", "L0A L1", "L0B L1", "Bias L1", "Scaling L1", "L1 L0C Scaling", "UB L0C Scaling"],
+    "TMOV": ["UB UB", "L1 UB", "L0A L1", "L0B L1", "Bias L1", "Scaling L1", "L1 L0C Scaling", "UB L0C Scaling"]
+    + ["L0A_MX L1", "L0B_MX L1", "UB UB UB"],
+    "TMATMUL_MX": ["L0C L0A L0A_MX L0B L0B_MX Bias", "L0C L0C L0A L0A_MX L0B L0B_MX"],
     "TMATMUL": ["L0C L0A L0B Bias", "L0C L0C L0A L0B"],
     "TIMG2COL": ["L0A L1"],
     "TTRANS": ["UB UB UB"],
 }
 PATHS |= {"TEXTRACT": PATHS["TMOV"], "TINSERT": PATHS["TMOV"], "TGEMV": PATHS["TMATMUL"]}
+PATHS["TGEMV_MX"] = PATHS["TMATMUL_MX"]
 
 
 class Operands:
@@ -34,8 +38,9 @@ class Operands:
 
     def __init__(self, seed, op):
         self.pick = random.Random(seed).choice
-        self.dtype = self.pick([F16, F32, I8])
-        self.memories = self.pick(PATHS.get(op.split("_")[0], ["UB"])).split()
+        self.dtype = self.pick([F16, F32, I8, *[F8_E4M3, HIF8, F4_E2M1_X2] * (op != "TIMG2COL")])
+        self.memories = self.pick(PATHS.get(op) or PATHS.get(op.split("_")[0], ["UB"])).split()
+        self.has_scales = self.memories[0].endswith("_MX") or (op in ("TLOAD", "TMOV") and self.rarely(False, True))
         self.conv_odds = 8 if op in ("TIMG2COL", "TTRANS") else 1
 
     def rarely(self, usual, *others):
@@ -56,6 +61,8 @@ class Operands:
         valid = self.rarely(rows, 0, 1, 17, 100), self.rarely(cols, 0, 1, 17, 100)
         layout = self.rarely(self.pick(["ND", "NZ"]), *LAYOUTS.values())
         box_bytes = 1024 if memory == "L0C" else self.rarely(512, 1024)
+        if memory.endswith("_MX") or (memory in ("UB", "L1") and self.has_scales):
+            dtype, layout, box_bytes = self.rarely(F8_E8M0, F16), self.pick(["ZZ", "NN", layout]), self.rarely(32, 512)
         return Tile(
             "t", "", memory, address, dtype, rows, cols, *valid, layout, box_bytes, *self.pick([(0, 0), (2, 1)])
         )
@@ -68,6 +75,7 @@ class Operands:
         )
         strides = tuple(self.rarely(stride, 0, -3) for stride in (4096, 2048, 1024, 32, 1))
         layout = self.rarely(self.pick(["ND", "DN", "NZ"]), *TENSOR_LAYOUTS[10:])
+        layout = self.pick(TENSOR_LAYOUTS[4:10]) if self.has_scales else layout
         return Tensor("x", array_address(0), self.rarely(self.dtype, F32), shape, strides, self.pick([layout, "ND"]))
 
     def draw(self, parameter):

@@ -54,16 +54,9 @@ def test_a_product_goes_round_a_block_on_a5(rng):
     np.testing.assert_array_equal(outcome("round_trip", a, b, np.zeros_like(a), arch="a5"), (a @ b).clip(0) @ b)
 
 
-@pytest.mark.parametrize(
-    ("statement", "name"),
-    [
-        ("TileLeftScale<float8_e8m0_t, 16, 2> s; TASSIGN(s, 0); TMOV(s, m);", "ScaleLeft"),
-        ("GlobalTensor<half, Shape<1,1,1,16,16>, Stride<1,1,1,16,1>, Layout::MX_A_ND> g(x); TLOAD(m, g);", "MX_A_ND"),
-        ("TMATMUL_MX(m, m, m, m, m);", "TMATMUL_MX"),
-    ],
-)
 @pytest.mark.slow
-def test_mx_formats_are_refused_by_name(load_cpp, statement, name):
+def test_the_hif4_format_is_refused_by_name(load_cpp):
+    statement = "GlobalTensor<half, Shape<1,1,1,16,16>, Stride<1,1,1,16,1>, Layout::HIF4_A_ZZ> g(x); TLOAD(m, g);"
     text = f"__global__ AICORE void k(half* x) {{\nTile<TileType::Mat, half, 16, 16> m; TASSIGN(m, 0);\n{statement}\n}}"
-    with pytest.raises(npuviz.UnsupportedError, match=f"kernel.cpp:3: .*{name}"):
+    with pytest.raises(npuviz.UnsupportedError, match=r"kernel.cpp:3: .*HIF4_A_ZZ"):
         load_cpp(text, arch="a5").launch(np.zeros(256, np.half), block_dim=1)

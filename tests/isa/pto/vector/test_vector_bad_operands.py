@@ -23,7 +23,7 @@ TYPES = [dtypes.F32] * 4 + [
     dtypes.I8,
     dtypes.U8,
 ]
-TYPES += [dtypes.I64, dtypes.U64, dtypes.F8_E4M3]
+TYPES += [dtypes.I64, dtypes.U64, dtypes.F8_E4M3, pto.hifloat8_t, pto.float4_e2m1x2_t]
 CALLS = 12
 
 

@@ -5,8 +5,6 @@ import pytest
 from support import kinds
 from support.vector import Case, Operand, blank, column, complaints, numbers, run_in_python
 
-import npuviz
-
 a, m, wide = numbers(np.float32, 4, 20), numbers(np.int32, 4, 20, low=0), numbers(np.float32, 4, 200)
 out = blank(np.float32, 4, 20)
 
@@ -69,11 +67,6 @@ def test_a5_has_fewer_limits(call):
 
 def test_the_valid_region_of_a_tmp_tile_does_not_matter():
     assert not complaints("t.SetValidShape(99, 99); TROWMAX(d, x, t)", d=blank(np.float32, 4, 1), x=a, t=out)
-
-
-def test_mx_quantisation_is_refused_by_name():
-    with pytest.raises(npuviz.Error, match="does not model TQUANT to MX formats"):
-        complaints("TQUANT(x, x, x, quantType=QuantType.MXFP8)", "a5", x=a)
 
 
 @pytest.mark.parametrize(("arch", "spoiled"), [("a2a3", True), ("a5", False)])
