@@ -123,8 +123,8 @@ def tile(state: State, core: int, tile: Tile, order: object) -> xr.DataArray:
         return xr.DataArray(data, coords, ("address",), tile.name, attrs)
     if order != "logical":
         raise ArgumentError(f'order must be "logical" or "memory", not {order!r}')
-    data, written = numbers(state, regions.of_tile(core, tile))
-    rows, cols = data.shape
+    region = regions.of_tile(core, tile)
+    (data, written), (rows, cols) = numbers(state, region), region.extents
     coords = {"row": np.arange(rows), "col": np.arange(cols), "core": core, "written": (("row", "col"), written)}
     return xr.DataArray(data, coords, ("row", "col"), tile.name, attrs)
 

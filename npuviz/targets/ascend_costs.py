@@ -119,6 +119,7 @@ COSTS = Costs(
         "L1->L0A.window": _steady(20, 128),
         "L1->L0B": _TO_L0B,
         "L1->Bias": _steady(1, 32),
+        **dict.fromkeys(("L1->L0A_MX", "L1->L0B_MX"), _steady(1, 32)),  # no figure is published: as a bias
         "L1->Scaling": _steady(15, 32),
         # Unmeasured paths borrow the nearest measured one.
         "L1->GM": _TO_GM,

@@ -92,8 +92,6 @@ _INSTRUCTIONS = InstructionSet(
 )
 
 _SCALE_MEMORIES = dict.fromkeys(("L0A_MX", "L0B_MX"), Memory(4 * KIB, 32))
-# No figure is published, so scales are taken to move as a bias does.
-_SCALE_TRANSFERS = {f"L1->{memory}": A2A3.costs.transfers["L1->Bias"] for memory in _SCALE_MEMORIES}
 
 TARGET = replace(
     A2A3,

@@ -22,13 +22,13 @@ PATHS = {
     "TLOAD": ["UB", "L1"],
     "TPREFETCH": ["UB"],
     "TSTORE": ["UB", "L1", "L0C", "L0C Scaling"],
-    "TMOV": ["UB UB", "L1 UB", "L0A L1", "L0B L1", "Bias L1", "Scaling L1", "L1 L0C Scaling", "UB L0C Scaling"]
-    + ["L0A_MX L1", "L0B_MX L1", "UB UB UB"],
+    "TMOV": ["UB UB", "L1 UB", "L0A L1", "L0B L1", "Bias L1", "Scaling L1", "L1 L0C Scaling", "UB L0C Scaling"],
     "TMATMUL_MX": ["L0C L0A L0A_MX L0B L0B_MX Bias", "L0C L0C L0A L0A_MX L0B L0B_MX"],
     "TMATMUL": ["L0C L0A L0B Bias", "L0C L0C L0A L0B"],
     "TIMG2COL": ["L0A L1"],
     "TTRANS": ["UB UB UB"],
 }
+PATHS["TMOV"] += ["L0A_MX L1", "L0B_MX L1", "UB UB UB"]
 PATHS |= {"TEXTRACT": PATHS["TMOV"], "TINSERT": PATHS["TMOV"], "TGEMV": PATHS["TMATMUL"]}
 PATHS["TGEMV_MX"] = PATHS["TMATMUL_MX"]
 
