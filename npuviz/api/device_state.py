@@ -27,7 +27,7 @@ class DeviceState:
     def note_launch(self, run: Run, again: Again | None) -> None:
         record = record_of(run)
         launch, number = record.launch, len(self.launches)
-        waited = {flag for form in record.forms[0] for flag in form.waits}
+        waited = {flag for form in record.rows.templates for flag in form.waits}
         left = {(item.kind, item.flag): item for item in self.flags_left if item.flag not in waited}
         if not record.unfinished_cores and record.steps == len(record.instructions):  # else the device would be reset
             for core, flag, setters in record.untaken_sets:

@@ -1,10 +1,10 @@
 """Runs a program whose arguments are settled."""
 
 import gc
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,8 +13,12 @@ from npuviz.api.progress import Progress
 from npuviz.api.run import Run, record_of
 from npuviz.api.witness import Witness
 from npuviz.engine.checkpoints import HISTORY_BYTES, Checkpoints
+from npuviz.engine.choice import new_scheduler
+from npuviz.engine.compiled.copier import Misread
+from npuviz.engine.compiled.scheduler import CompiledScheduler
+from npuviz.engine.compiled.windows import Windows
 from npuviz.engine.schedule import Schedule
-from npuviz.engine.scheduler import Scheduler
+from npuviz.engine.scheduler import Scheduler, Watch
 from npuviz.engine.state import Snapshot, State
 from npuviz.engine.valueless import Valueless
 from npuviz.frontends.program import ArrayArgument, KernelProgram, NeedsAllocation, Program, Request, WrongCoreType
@@ -22,13 +26,14 @@ from npuviz.frontends.pypto.context import NeedsRuntime
 from npuviz.isa.base import Instruction, Problem
 from npuviz.isa.dtypes import U8
 from npuviz.isa.operands import array_address
+from npuviz.isa.rows import Rows
 from npuviz.query import printed
 from npuviz.record.garbage import Garbage
 from npuviz.record.launch import GlobalArray, Launch, Sample
 from npuviz.record.steps import Hold, Record
 from npuviz.record.variables import Variables
 from npuviz.util.collector import no_full_collections
-from npuviz.util.errors import UnsupportedError
+from npuviz.util.errors import Error, UnsupportedError
 
 _LONG_STEPS = 200_000
 
@@ -75,29 +80,54 @@ def execute(program: Program, request: Request, launch: Launch, options: Options
     if options.schedule.seed is not None:
         launch = replace(launch, target=replace(launch.target, costs=replace(launch.target.costs, basis="random")))
     launcher = Launcher(program, replace(request, variables=Variables(launch.cores)), launch, options, origin)
-    scheduler, progress = launcher.scheduler(), Progress(launch, options.max_steps)
-    memory, spin = options.memory or MemoryLimit(None), SpinLimit(request.max_seconds, launch.arrays)
+    progress, memory = Progress(launch, options.max_steps), options.memory or MemoryLimit(None)
 
-    def watch(done: Sequence[Instruction], blocks_done: int) -> Problem | None:
-        if options.progress:
-            progress.update(done, blocks_done)
-        return memory.problem(len(done)) or spin.problem(done)
+    def new_watch() -> Watch:
+        spin = SpinLimit(request.max_seconds, launch.arrays)
 
+        def watch(latest: Rows[Instruction], steps: int, blocks_done: int) -> Problem | None:
+            if options.progress:
+                progress.update(latest, steps, blocks_done)
+            return memory.problem(steps) or spin.problem(latest)
+
+        return watch
+
+    attempts = _Attempts(launcher)
     try:
         with closing(progress), no_full_collections():
-            scheduler.run(watch)
+            attempts.run(new_watch)
     except KeyboardInterrupt:
-        printed.show(record := scheduler.record(launcher.request.variables))
+        printed.show(record := attempts.scheduler.record(launcher.request.variables))
         raise Interrupted(Run(record)) from None
     except MemoryError:
-        scheduler.stop(OUT_OF_MEMORY)
-    record = scheduler.record(launcher.request.variables, launcher)
+        attempts.scheduler.stop(OUT_OF_MEMORY)
+    record = attempts.scheduler.record(launcher.request.variables, launcher)
     if options.prints:
         printed.show(record)
     if record.steps > _LONG_STEPS:
-        del scheduler
+        del attempts
         gc.collect()  # frees the front end's caches before the checks begin, and spares the first seek this pause
     return Run(record)
+
+
+class _Attempts:
+    """A launch starts again, with fewer windows, if its program has read out-of-date bytes through one."""
+
+    def __init__(self, launcher: "Launcher") -> None:
+        self._launcher, self._windows = launcher, Windows()
+        self.scheduler = launcher.scheduler(self._windows)
+
+    def run(self, new_watch: Callable[[], Watch | None] = lambda: None) -> None:
+        while True:
+            try:
+                return self.scheduler.run(new_watch())
+            except Misread as misread:
+                self._windows = self._windows.without(misread.place)
+            except Error:  # the program may have come to what it is refused by such a read, not yet checked
+                if not (isinstance(self.scheduler, CompiledScheduler) and self.scheduler.has_given_windows):
+                    raise
+                self._windows = Windows(are_barred=True)
+            self.scheduler = self._launcher.scheduler(self._windows)
 
 
 @contextmanager
@@ -132,10 +162,16 @@ class Launcher:
             self.launch.target, Snapshot.before(self.launch), Garbage(), self.options.history_bytes, replaying=False
         )
 
-    def scheduler(self) -> Scheduler:
-        open_stream, cores, options = self.program.streams(self.request), self.launch.cores, self.options
-        return Scheduler(
-            self.launch, lambda core: open_stream(cores[core]), self._state(), options.max_steps, options.schedule
+    def scheduler(self, windows: Windows) -> Scheduler[Any]:
+        streams, launch, options = self.program.streams(self.request), self.launch, self.options
+        return new_scheduler(
+            launch,
+            lambda core: streams(launch.cores[core]),
+            self._state(),
+            options.max_steps,
+            options.schedule,
+            # A Python kernel's own code takes most of its time, and may not be run a second time.
+            windows if self.program.is_pure else None,
         )
 
     def holding(self, hold: Hold, max_steps: int | None = None) -> Record:
@@ -179,9 +215,9 @@ class Launcher:
 
     def again(self) -> Record:
         again = replace(self, request=replace(self.request, variables=Variables(self.launch.cores)))
-        scheduler = again.scheduler()
-        scheduler.run()
-        return scheduler.record(again.request.variables, again)
+        attempts = _Attempts(again)
+        attempts.run()
+        return attempts.scheduler.record(again.request.variables, again)
 
     def witness(self, original: Record, swapped: Record, order: str) -> Witness:
         return Witness(swapped, Run(original), order)

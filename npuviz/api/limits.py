@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from time import monotonic
 
+import numpy as np
 import psutil  # type: ignore[import-untyped]
 
 from npuviz.isa.base import Instruction, Problem
 from npuviz.isa.control.scalar_atomics import EXCHANGES
 from npuviz.isa.operands import GM
+from npuviz.isa.rows import Rows
 from npuviz.record.launch import GlobalArray
 from npuviz.util import cgroups
 from npuviz.util.errors import ArgumentError
@@ -18,6 +20,7 @@ from npuviz.util.errors import ArgumentError
 _CHECKS_BYTES_PER_STEP = 250  # kept free, so that a launch that is stopped can still be checked
 _POLLS_PER_SECOND = 10_000  # a count, so that the limit is the same on a busy machine
 _MAX_STRAY_READS = 10_000
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _INTERVAL_SECONDS = 0.03
 _SMALL_BYTES = 1 << 20  # a launch within this is over sooner than the system says what is free
 _RESERVE_BYTES = 32 << 20
@@ -86,21 +89,24 @@ class SpinLimit:
         self._seconds = seconds
         self._sizes = {number: array.data.nbytes for number, array in enumerate(arrays)}
         self._strayed = 0  # steps in a row that were reads outside all arrays
-        self._seen: set[Instruction] = set()
-        self._counted = self._polls = 0
+        self._seen: set[int] = set()
+        self._polls = 0
 
-    def problem(self, done: Sequence[Instruction]) -> Problem | None:
-        latest, self._counted = done[self._counted :], len(done)
-        self._strayed = self._strayed + len(latest) if all(map(self._strays, latest)) else 0
+    def problem(self, latest: Rows[Instruction]) -> Problem | None:
+        self._strayed = self._strayed + len(latest) if self._all_stray(latest) else 0
         if self._strayed > _MAX_STRAY_READS:
             message = f"the program read outside its arrays {self._strayed:,} times in a row, and did nothing else"
             return Problem("limit", message, "check the end of its loop, or that its text ends with a zero")
-        if any(map(_computes, latest)):
+        if any(map(_computes, latest.templates)):
             self._seen, self._polls = set(), 0
-        elif self._seen.issuperset(latest):
-            self._polls += sum(instruction.replies for instruction in latest)
+            return None
+        # Each step is known by a hash of its template, its address and what it stores.
+        template, stored = latest.column(id, np.uint64), latest.value * latest.column(lambda step: bool(step.writes))
+        steps = ((template * _MIXER + latest.shift.view(np.uint64)) * _MIXER + stored).tolist()
+        if self._seen.issuperset(steps):
+            self._polls += len(latest.where(lambda step: step.replies))
         else:
-            self._seen.update(latest)
+            self._seen.update(steps)
             self._polls = 0
         if self._polls <= self._seconds * _POLLS_PER_SECOND:
             return None
@@ -108,11 +114,13 @@ class SpinLimit:
         option = f"pass `launch` a `max_scalar_seconds` above {self._seconds:g}"
         return Problem("limit", message, f"check that some core writes what it waits for, or {option}")
 
-    def _strays(self, instruction: Instruction) -> bool:
+    def _all_stray(self, steps: Rows[Instruction]) -> bool:
         """Such a read gives poison, so a search for a value, as `strlen` makes, would never end."""
-        if not instruction.replies or not instruction.reads or (read := instruction.reads[0]).memory != GM:
+        if not all(step.replies and step.reads and step.reads[0].memory == GM for step in steps.templates):
             return False
-        return not 0 <= read.address < self._sizes.get(read.array, 0)
+        reads, _ = steps.accesses(lambda step: step.reads[:1])
+        address, size_bytes = reads.address, reads.column(lambda read: self._sizes.get(read.array, 0))
+        return bool(((address < 0) | (address >= size_bytes)).all())
 
 
 def _computes(instruction: Instruction) -> bool:

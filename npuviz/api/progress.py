@@ -6,7 +6,11 @@ from collections.abc import Sequence
 from time import monotonic
 from typing import Protocol
 
+import numpy as np
+
 from npuviz.isa.base import Instruction
+from npuviz.isa.dtypes import Array
+from npuviz.isa.rows import Rows
 from npuviz.record.launch import Launch
 
 _DELAY_SECONDS, _INTERVAL_SECONDS = 1.0, 0.2
@@ -52,26 +56,27 @@ class Progress:
         self._launch, self._max_steps = launch, max_steps
         self._due = monotonic() + _DELAY_SECONDS
         self._bar: _Bar | None = None
-        self._counted = 0
+        self._uncounted: list[tuple[Sequence[Instruction], Array]] = []  # rounds: their templates, and the uses of each
         self._stored_bytes = dict.fromkeys(range(len(launch.arrays)), 0)
 
-    def update(self, done: Sequence[Instruction], blocks_done: int) -> None:
+    def update(self, latest: Rows[Instruction], steps: int, blocks_done: int) -> None:
+        self._uncounted.append((latest.templates, np.bincount(latest.number)))
         if monotonic() < self._due:
             return
         self._bar = self._bar or open_bar()
         self._due = monotonic() + _INTERVAL_SECONDS
+        share = self._share(blocks_done)
         if self._bar:
-            share = self._share(done, blocks_done)
             extent = f", about {share:.0%}" if share else f" of at most {self._max_steps:,}"
-            text = f"{self._launch.name:.24}: {len(done):,} steps{extent}"
-            self._bar.show(share or len(done) / self._max_steps, text)
+            text = f"{self._launch.name:.24}: {steps:,} steps{extent}"
+            self._bar.show(share or steps / self._max_steps, text)
 
-    def _share(self, done: Sequence[Instruction], blocks_done: int) -> float:
-        for instruction in done[self._counted :]:
-            for access in instruction.writes:
-                if access.array in self._stored_bytes:
-                    self._stored_bytes[access.array] += access.pattern.size_bytes
-        self._counted = len(done)
+    def _share(self, blocks_done: int) -> float:
+        while self._uncounted:
+            for template, uses in zip(*self._uncounted.pop(), strict=True):
+                for access in template.writes:
+                    if access.array in self._stored_bytes:
+                        self._stored_bytes[access.array] += access.pattern.size_bytes * int(uses)
         sizes = ((stored, self._launch.arrays[index].data.size) for index, stored in self._stored_bytes.items())
         # An array that is written over and over says nothing about the end.
         filling = [(stored, size) for stored, size in sizes if 0 < stored < size]

@@ -87,6 +87,7 @@ class Hosted:
         self._program, self._runtime = program, runtime
         self.name, self.target, self.sources = program.name, program.target, program.sources
         self.language, self.usual_max_steps = program.language, program.usual_max_steps
+        self.is_pure = program.is_pure
         self._roles = _roles(program)
         own = [item for item in program.parameters if item.name not in self._roles]
         self._is_open = bool(own) and own[-1].kind == "rest"  # it takes any further values itself

@@ -86,7 +86,7 @@ class Advisor:
     @cached_property
     def _taken(self) -> dict[tuple[str, str], set[int]]:
         taken = defaultdict(set)
-        for instruction in self.record.distinct[0]:
+        for instruction in self.record.rows.templates:
             for flag in (*instruction.waits, *(signal.flag for signal in instruction.sets)):
                 taken[flag.source, flag.target].add(0 if flag.event == INNER_EVENT and flag.target else flag.event)
         return taken

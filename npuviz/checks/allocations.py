@@ -12,7 +12,7 @@ import numpy as np
 from npuviz.checks.advice import named
 from npuviz.checks.clocks import Programs
 from npuviz.isa.base import Instruction, Severity, Stack
-from npuviz.isa.dtypes import cpp_name
+from npuviz.isa.dtypes import Array, cpp_name
 from npuviz.isa.operands import BLOCK_BYTES, Access, Tile, round_up
 from npuviz.record.finding import Finding, make, span_of
 from npuviz.record.steps import Record
@@ -34,7 +34,8 @@ def _excess_bytes(record: Record, access: Access) -> int:
 
 def overruns(record: Record) -> Iterator[Finding]:
     """Give one finding for each queue or buffer that is written past, and one for each that is only read past."""
-    forms, index = record.forms
+    # An element that a template is moved to lies inside its buffer.
+    forms, index = record.rows.templates, record.rows.number
     by_owner: dict[tuple[str, str], dict[int, tuple[Access, bool]]] = defaultdict(dict)
     for number, instruction in enumerate(forms):
         for place, access in enumerate(instruction.accesses):
@@ -71,7 +72,7 @@ def _overrun(record: Record, row: int, access: Access, writes: bool, cores: list
 
 def _neighbour(record: Record, core: int, access: Access, end: int) -> Tile | None:
     bound = [tile for tiles in record.bindings.get(core, {}).values() for tile in tiles]
-    used = [other.tile for form in record.forms[0] for other in form.accesses if other.tile]
+    used = [other.tile for form in record.rows.templates for other in form.accesses if other.tile]
     beyond = (
         tile for tile in bound + used if tile.memory == access.memory and end <= (tile.address or 0) < access.high
     )
@@ -81,7 +82,7 @@ def _neighbour(record: Record, core: int, access: Access, end: int) -> Tile | No
 def overwritten(programs: Programs) -> Iterator[Finding]:
     """Note the lines whose every result is replaced before anything has read it."""
     record = programs.record
-    if not any(access.tile and access.tile.is_allocation for form in record.forms[0] for access in form.writes):
+    if not any(access.tile and access.tile.is_allocation for form in record.rows.templates for access in form.writes):
         return
     lost: dict[Stack, tuple[int, int]] = {}
     used: set[Stack] = set()
@@ -90,19 +91,23 @@ def overwritten(programs: Programs) -> Iterator[Finding]:
         rows = program.rows[0][np.argsort(program.at)]
         if (budget := budget - len(rows)) < 0:
             return
-        _follow(record, rows.tolist(), lost, used)
+        _follow(record, rows[record.works[rows]], lost, used)
     for stack, (first, second) in lost.items():
         if stack not in used:
             yield _overwritten(record, first, second)
 
 
-def _follow(record: Record, rows: list[int], lost: dict[Stack, tuple[int, int]], used: set[Stack]) -> None:
-    """Go through one core's program, and sort its lines by what becomes of what they write."""
+def _follow(record: Record, rows: Array, lost: dict[Stack, tuple[int, int]], used: set[Stack]) -> None:
+    """Go through one core's work, and sort its lines by what becomes of what they write."""
+    templates, numbers = record.rows.templates, record.rows.number
+    makes_contents = [_makes_contents(template) for template in templates]
     unread: dict[int, Access] = {}
-    for row in rows:
-        instruction = record.instructions[row]
-        for earlier, held in list(unread.items()) if instruction.works else ():
-            stack = record.instructions[earlier].stack
+    for row, number in zip(rows.tolist(), numbers[rows].tolist(), strict=True):
+        template = templates[number]
+        # Only what lies on chip matters here, and of that only an element differs from its template.
+        instruction = record.instructions[row] if unread and template.element else template
+        for earlier, held in list(unread.items()):
+            stack = templates[numbers[earlier]].stack
             if any(_meet(held, access) for access in instruction.reads) or len(unread) > _MAX_UNREAD:
                 used.add(stack)
             elif any(_covers(access, held) for access in instruction.writes):
@@ -110,8 +115,8 @@ def _follow(record: Record, rows: list[int], lost: dict[Stack, tuple[int, int]],
             else:
                 continue
             del unread[earlier]
-        if _makes_contents(instruction):
-            unread[row] = instruction.writes[0]
+        if makes_contents[number]:
+            unread[row] = template.writes[0]
     used.update(record.instructions[row].stack for row in unread if record.instructions[row].stack not in lost)
 
 

@@ -11,7 +11,8 @@ from npuviz.checks.advice import named
 from npuviz.isa.base import Severity, Stack
 from npuviz.isa.operands import GM, Access, array_address
 from npuviz.isa.pattern import merge_runs
-from npuviz.isa.runs import runs_of
+from npuviz.isa.relocation import moves
+from npuviz.isa.runs import numbered, runs_of
 from npuviz.record.finding import Finding, Span, make, span_of
 from npuviz.record.steps import Record
 from npuviz.util.phrases import counted
@@ -19,15 +20,27 @@ from npuviz.util.phrases import counted
 
 def out_of_bounds(record: Record) -> Iterator[Finding]:
     """Give one finding per array and line; and on chip, one per tile, with every line that uses it."""
-    distinct, index = record.distinct
-    by_line: dict[tuple[Stack, str, int], dict[int, Access]] = defaultdict(dict)
     sizes: dict[tuple[str, int], int] = {}
-    for number, instruction in enumerate(distinct):
-        for access in instruction.reads + instruction.writes + instruction.clobbers:
-            memory, array, address, pattern = access[:4]
-            size = sizes.get((memory, array)) or sizes.setdefault((memory, array), record.launch.size_bytes(access))
-            if (address + pattern.high > size or address + pattern.low < 0) and pattern.size_bytes:
-                by_line[instruction.stack, memory, array].setdefault(number, access)
+
+    def is_outside(access: Access, least: int = 0, greatest: int = 0) -> bool:
+        size = sizes.get(access[:2]) or sizes.setdefault(access[:2], record.launch.size_bytes(access))
+        return (access.high + greatest > size or access.low + least < 0) and access.pattern.size_bytes > 0
+
+    table = record.rows
+    reaches_out = [
+        any(is_outside(access, *(shifts if moves(template, access) else ())) for access in template.accesses)
+        for template, shifts in zip(table.templates, table.shift_range, strict=True)
+    ]
+    if not any(reaches_out):
+        return
+    suspects = np.flatnonzero(np.array(reaches_out)[table.number])
+    firsts, places = numbered(table.number[suspects], table.shift[suspects])
+    index = np.full(len(table), -1)
+    index[suspects] = places
+    by_line: dict[tuple[Stack, str, int], dict[int, Access]] = defaultdict(dict)
+    for number, instruction in enumerate(table.passing(suspects[firsts])):
+        for access in filter(is_outside, instruction.accesses):
+            by_line[instruction.stack, access.memory, access.array].setdefault(number, access)
     by_cause = defaultdict(list)
     for line, accesses in by_line.items():
         rows = np.flatnonzero(np.isin(index, list(accesses)))

@@ -1,13 +1,14 @@
 """Who touches each line of global memory that some scalar unit caches, and for how long each cache holds it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access, array_address
-from npuviz.isa.runs import runs_of, spread
+from npuviz.isa.rows import Rows
+from npuviz.isa.runs import Accesses, numbered, runs_of, spread
 from npuviz.record.steps import Record
 
 NEVER = -1  # in place of a step
@@ -20,7 +21,7 @@ class TooManyTouches(Exception):
 
 def contested_arrays(record: Record) -> set[int]:
     """Give the arrays that are written, and that a cache can hold. Only in those can a cache be wrong."""
-    forms = record.forms[0]
+    forms = record.rows.templates
     cached = {access.array for form in forms if form.cached for access in form.accesses if access.memory == GM}
     if not cached:
         return cached
@@ -59,10 +60,10 @@ class CacheLines:
 
     def _list_touches(self, arrays: set[int]) -> None:
         record, size = self._record, self._line_bytes
-        distinct, index = record.distinct
-        self.accesses, (owner, writes, cached) = _accesses_in(distinct, arrays)
+        places, index = _places(record, arrays)
+        self.accesses, owner, writes, cached = _accesses_in(places, arrays)
         runs, access = runs_of(self.accesses)
-        array = np.array([item.array for item in self.accesses], np.int64)[access]
+        array = self.accesses.column(lambda item: item.array)[access]
         sizes = np.array([item.data.size for item in record.launch.arrays], np.int64)
         runs = np.clip(runs, 0, sizes[array, None]) + (array[:, None] + 1) * array_address(0)
         kept = np.flatnonzero(runs[:, 0] < runs[:, 1])
@@ -77,7 +78,7 @@ class CacheLines:
         run, line = _spread(first, stop - first)
         bounds = np.clip(runs[run] - self._lines[line, None] * size, 0, size)
 
-        counts, steps = np.bincount(owner[access[run]], minlength=len(distinct)), index[: record.steps]
+        counts, steps = np.bincount(owner[access[run]], minlength=len(places) + 1), index[: record.steps]
         row, piece = _spread((np.cumsum(counts) - counts)[steps], counts[steps])
         by_line = np.argsort(line[piece], kind="stable")  # a step's reads stay before its writes
         piece = piece[by_line]
@@ -100,7 +101,7 @@ class CacheLines:
 
     def _next_flushes(self, holder: Array, rows: Array) -> Array:
         record, cores = self._record, len(self._record.launch.cores)
-        forms, index = record.forms
+        forms, index = record.rows.templates, record.rows.number
         steps = index[: record.steps]
         whole = np.flatnonzero(np.array([_flushes_all(form) for form in forms], bool)[steps])
         pointers = [array_address(form.flush.array) + form.flush.address if form.flush else -1 for form in forms]
@@ -165,16 +166,25 @@ class CacheLines:
         return np.where(least == most, most, -1)
 
 
-def _accesses_in(instructions: Sequence[Instruction], arrays: set[int]) -> tuple[list[Access], Array]:
-    """Give the accesses to some arrays; and their instruction's index, whether they write, and whether it caches."""
-    accesses, columns = [], []
-    for number, instruction in enumerate(instructions):
-        for writes, own in enumerate((instruction.reads[instruction.fetched :], instruction.writes)):
-            for access in own:
-                if access.memory == GM and access.array in arrays:
-                    accesses.append(access)
-                    columns.append((number, writes, instruction.cached))
-    return accesses, np.array(columns, np.int64).reshape(-1, 3).T
+def _places(record: Record, arrays: set[int]) -> tuple[Rows[Instruction], Array]:
+    """Give the distinct instructions that touch some arrays, and each row's index among them, or else their number."""
+    rows = record.rows.where(lambda template: any(access.array in arrays for access in template.accesses))
+    firsts, place = numbered(record.rows.number[rows], record.rows.shift[rows])
+    index = np.full(len(record.rows), len(firsts))
+    index[rows] = place
+    return record.rows.taken(rows[firsts]), index
+
+
+def _accesses_in(rows: Rows[Instruction], arrays: set[int]) -> tuple[Accesses, Array, Array, Array]:
+    """Give the accesses to some arrays; and the row of each, whether it writes, and whether it goes through a cache."""
+
+    def chosen(accesses: tuple[Access, ...]) -> list[Access]:
+        return [access for access in accesses if access.memory == GM and access.array in arrays]
+
+    accesses, owner = rows.accesses(lambda step: chosen(step.reads[step.fetched :] + step.writes))
+    reads = rows.column(lambda step: len(chosen(step.reads[step.fetched :])), np.int64)
+    writes = np.arange(len(owner)) - np.searchsorted(owner, owner) >= reads[owner]
+    return accesses, owner, writes, rows.column(lambda step: step.cached)[owner]
 
 
 def _flushes_all(instruction: Instruction) -> bool:

@@ -69,7 +69,7 @@ def causes(analysis: Analysis) -> Iterator[Cause]:
     kept = (sort != ONE_LINE) | ~np.isin(rows, rows[:, sort == TWO_WRITERS]).all(axis=0)
     kept &= ~own | _are_nearest(record.issued[rows[0]], rows[1] * analysis.programs.lanes + lane[0])
     pair[:, ~own] = np.sort(pair[:, ~own], axis=0)
-    array = np.array([access.array for access in footprints.accesses], np.int64)[footprints.use_footprint[uses[0]]]
+    array = footprints.accesses.column(lambda access: access.array)[footprints.use_footprint[uses[0]]]
     keys = np.stack([sort, np.where(own, -1, array), *pair])
     order = np.lexsort((-record.issued[rows[0]], core[1], record.issued[rows[1]], *keys))
     order = order[kept[order]]

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from npuviz.checks.compiled_clocks import CompiledClocks
 from npuviz.isa.base import USERS_ORIGINS, Flag, Gate, Stack
 from npuviz.isa.dtypes import Array
 from npuviz.record.steps import Record
@@ -18,6 +19,7 @@ from npuviz.record.steps import Record
 Clock: TypeAlias = tuple[int, ...]
 
 ISSUER, POSTED = 0, -1  # the first lane and the last
+_MIN_COMPILED_STEPS = 4096  # fewer are not worth the wait for a first build
 
 
 class Role(NamedTuple):
@@ -123,8 +125,8 @@ class Programs:
         kinds = dict.fromkeys(core.kind for core in record.launch.cores)
         self.pipes = list(dict.fromkeys([target.issue_pipe, *(p for kind in kinds for p in target.kinds[kind].pipes)]))
         self.lanes = len(self.pipes) + 1
-        self.sources, self.source_of_form = self._sources()
-        self.source = self.source_of_form[record.forms[1][: record.steps]]  # by step
+        self.sources, self.source_of_template = self._sources()
+        self.source = self.source_of_template[record.rows.number[: record.steps]]  # by step
         self.lane = self.column([source.role.lane for source in self.sources], np.int64)
         self.distinct = list(self._distinct())
 
@@ -133,7 +135,7 @@ class Programs:
         return np.asarray(np.array(list(by_source), dtype)[self.source])
 
     def _sources(self) -> tuple[list[Source], Array]:
-        forms = self.record.forms[0]
+        forms = self.record.rows.templates
         numbers: dict[tuple[object, ...], int] = {}
         index = [
             numbers.setdefault(
@@ -176,7 +178,12 @@ class Programs:
         """Give every step's clock."""
         clocks = np.empty((self.record.steps, self.lanes), np.int32)
         roles = [source.role for source in self.sources]
+        is_long = sum(len(program.at) for program in self.distinct) >= _MIN_COMPILED_STEPS
+        compiled = CompiledClocks.of(roles, self.lanes) if is_long else None
         for program in self.distinct:
+            if compiled:
+                clocks[program.rows] = compiled.clocks(program)
+                continue
             steps = ((at, after, roles[source]) for at, after, source in program.steps())
             entries = chain.from_iterable(advance_clocks(steps, Knowledge.none(self.lanes)))
             clocks[program.rows] = np.fromiter(entries, np.int32, len(program.at) * self.lanes).reshape(-1, self.lanes)

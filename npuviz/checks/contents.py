@@ -61,12 +61,12 @@ def unwritten(record: Record, footprints: Footprints) -> Iterator[Finding]:
         return
     for_others_too = {view.array for view in record.launch.views}
     uses = np.bincount(footprints.use_footprint, minlength=len(footprints.accesses))
-    stores = defaultdict(list)
-    for number in np.flatnonzero(footprints.is_global & np.isin(footprints.mode, (WRITE, ATOMIC))).tolist():
-        stores[footprints.accesses[number].array].append(number)
-    for index, numbers in sorted(stores.items()):
+    stores = np.flatnonzero(footprints.is_global & np.isin(footprints.mode, (WRITE, ATOMIC)))
+    arrays = footprints.accesses.column(lambda access: access.array)[stores]
+    for index in np.unique(arrays).tolist():
+        numbers = stores[arrays == index]
         array, first = record.launch.arrays[index], footprints.accesses[numbers[0]]
-        runs, owners = runs_of([footprints.accesses[number] for number in numbers])
+        runs, owners = runs_of(footprints.accesses.taken(numbers))
         runs = np.clip(runs, 0, array.data.size)
         written = covered(runs)
         # Bytes that were passed as bytes are counted in the kernel's own type.

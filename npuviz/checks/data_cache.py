@@ -55,7 +55,7 @@ def faults(analysis: Analysis, advisor: Advisor) -> Iterator[Finding]:
         message = "cached lines of global memory are touched so often that the data cache was not checked"
         yield make(record, "limit", "warning", message, "check a smaller launch", [], ())
         return
-    array_of = np.array([access.array for access in lines.accesses], np.int64)
+    array_of = lines.accesses.column(lambda access: access.array)
     for sort, cached, other in CacheFaults(analysis, lines):
         array = array_of[lines.access[cached]]
         for number in np.unique(array).tolist():

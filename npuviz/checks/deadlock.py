@@ -69,21 +69,21 @@ class _Hang:
         return lacking(self._record, row)
 
     def _sets(self, flag: Flag, rows: Array) -> Array:
-        rows = rows[np.isin(self._record.distinct[1][rows], self._setters.get(flag, []))]
+        rows = rows[np.isin(self._record.rows.number[rows], self._setters.get(flag, []))]
         return np.asarray(rows[np.argsort(self._record.issued[rows])])
 
     @cached_property
     def _setters(self) -> dict[Flag, list[int]]:
-        """The distinct instructions that set each flag."""
+        """The templates that set each flag."""
         sets = defaultdict(list)
-        for number, instruction in enumerate(self._record.distinct[0]):
+        for number, instruction in enumerate(self._record.rows.templates):
             for signal in instruction.sets:
                 sets[signal.flag].append(number)
         return sets
 
     def _signals(self, flag: Flag) -> set[Signal]:
-        distinct = self._record.distinct[0]
-        sets = (signal for number in self._setters.get(flag, []) for signal in distinct[number].sets)
+        templates = self._record.rows.templates
+        sets = (signal for number in self._setters.get(flag, []) for signal in templates[number].sets)
         return {signal for signal in sets if signal.flag == flag}
 
     def _crosses(self, flag: Flag) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from operator import attrgetter
 
 import numpy as np
 
@@ -11,12 +12,15 @@ from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, REGISTERS, Access
 from npuviz.isa.pattern import merge_runs
-from npuviz.isa.runs import runs_of, spread
+from npuviz.isa.relocation import moves, shifted
+from npuviz.isa.rows import Rows
+from npuviz.isa.runs import Accesses, numbered, runs_of, spread
 from npuviz.record.launch import Launch
 
 # LINE is the cache line around a scalar store to global memory, which conflicts only with its like on another core.
 READ, WRITE, ATOMIC, LINE = range(4)
 
+_FAR = 1 << 60  # a wild address may not fit in 64 bits
 _MAX_SOURCES = 512  # whose on-chip footprints are kept apart
 _MAX_OVERLAPS = 1 << 23  # pairs of byte runs
 
@@ -40,63 +44,63 @@ class Footprints:
     def __init__(self, programs: Programs) -> None:
         self._programs = programs
         record = programs.record
-        index = record.distinct[1]
-        self._written = {access.array for instruction in record.forms[0] for access in instruction.writes}
-        numbers, of_distinct, counts = self._numbered()
+        self._written = {access.array for template in record.rows.templates for access in template.writes}
+        self.use_row, self.use_footprint, self.accesses, (self.mode, self.source, chains) = self._numbered()
 
-        self.accesses = [key[0] for key in numbers]
-        self.mode, self.source, chains = np.array([key[1:] for key in numbers], np.int64).reshape(-1, 3).T
-        self.is_global = np.array([access.memory == GM for access in self.accesses], bool)
-        reached = {access.memory for access in self.accesses if access.peer}
+        self.is_global = self.accesses.column(lambda access: access.memory == GM, bool)
+        reached = {access.memory for access in self.accesses.originals if access.peer}
         # More than one core can touch these: global memory, and the buffers that a block's other cores reach into.
-        self.is_shared = self.is_global | np.array([access.memory in reached for access in self.accesses], bool)
+        self.is_shared = self.is_global | self.accesses.column(lambda access: access.memory in reached, bool)
         self.pipe = np.array([source.role.lane for source in programs.sources], np.int64)[self.source]
         self.lane = np.where(
             (self.pipe == ISSUER) & (self.mode != READ) & ~self.is_global, programs.lanes - 1, self.pipe
         )
         overtakes = np.array([pipe in record.launch.target.unordered_pipes for pipe in programs.pipes])
         # It may still be at work when its pipe's next instruction starts.
-        in_order = np.array([access.memory == REGISTERS for access in self.accesses], bool)
+        in_order = self.accesses.column(lambda access: access.memory == REGISTERS, bool)
         self.overlaps_next = overtakes[self.pipe] & (chains == 0) & ~in_order
-
-        sizes, steps = np.array(counts, np.int64), index[: record.steps]
-        self.use_row, places = spread((np.cumsum(sizes) - sizes)[steps], sizes[steps])
-        self.use_footprint = np.array(of_distinct, np.int64)[places]
 
         self.use_owner = self._owners()
 
         self.complete = True
         mine, self.rivals = self._conflicts()
-        self.rivals_start = np.searchsorted(mine, np.arange(len(numbers) + 1))
+        self.rivals_start = np.searchsorted(mine, np.arange(len(self.accesses) + 1))
 
-    def _numbered(self) -> tuple[dict[tuple[Access, int, int, bool], int], list[int], list[int]]:
-        """Give the footprints' numbers; those of all the distinct instructions, end to end; and how many each has."""
-        record = self._programs.record
-        sources = dict(zip(record.forms[0], self._programs.source_of_form.tolist(), strict=True))
-        numbers: dict[tuple[Access, int, int, bool], int] = {}
-        merged = self._merged_sources()
-        # A form's footprints on chip are the same wherever it is moved to. Most have no others that matter.
-        known: dict[Instruction, tuple[list[int], bool]] = {}
-        of_distinct: list[int] = []
-        counts = []
-
-        def number(instruction: Instruction, source: int, in_global: bool) -> list[int]:
-            keys = (
-                (access, mode, source, instruction.chains) for access, mode in self._touches(instruction, in_global)
-            )
-            return sorted({numbers.setdefault(key, len(numbers)) for key in keys})
-
-        for instruction in record.distinct[0]:
-            form = instruction.form or instruction
-            if form not in known:
-                contested = any(access.memory == GM and access.array in self._written for access in form.accesses)
-                known[form] = number(form, merged[sources[form]], False), contested
-            own, contested = known[form]
-            if contested:
-                own = own + number(instruction, sources[form], True)
-            of_distinct += own
+    def _numbered(self) -> tuple[Array, Array, Accesses, Array]:
+        """Give each use's row and footprint; and each footprint's access, and its mode, source and `chains`."""
+        record, launch = self._programs.record, self._programs.record.launch
+        rows, merged = record.rows, self._merged_sources()
+        # A touch is a footprint of one template. Touches of one sort differ only in their addresses.
+        sorts: dict[tuple[Access, int, int, bool], int] = {}
+        touches, counts, is_moved = [], [], []
+        for template, source in zip(rows.templates, self._programs.source_of_template.tolist(), strict=True):
+            own = {
+                (sorts.setdefault((shifted(access, -access.address), mode, of, template.chains), len(sorts)), access): 0
+                for in_global, of in ((False, merged[source]), (True, source))
+                for access, mode in self._touches(template, in_global)
+                if launch.size_bytes(access) and abs(access.address) < _FAR
+            }
+            touches += [(sort, one.address, moves(template, one), launch.size_bytes(one)) for sort, one in own]
             counts.append(len(own))
-        return numbers, of_distinct, counts
+            is_moved.append(any(moves(template, access) for _, access in own))
+        # A place is a template with a shift that matters. Most rows are at their template's one place.
+        template_of, shift_of, place_of_row = _places(rows, np.array(is_moved, bool))
+        sizes = np.array(counts, np.int64)
+        place, touch = spread((np.cumsum(sizes) - sizes)[template_of], sizes[template_of])
+        sort, address, does_move, size_bytes = np.array(touches, np.int64).reshape(-1, 4)[touch].T
+        found = Accesses([key[0] for key in sorts], sort, address + does_move * shift_of[place])
+        # What lies outside its buffer is reported as such, and is no race.
+        low, high = (found.shift + found.column(attrgetter(end)) for end in ("pattern.low", "pattern.high"))
+        inside = np.flatnonzero((low < high) & (high > 0) & (low < size_bytes))
+        place, found = place[inside], found.taken(inside)
+        firsts, footprint = numbered(found.which, found.shift)
+        footprint = footprint[np.lexsort((footprint, found.column(lambda access: access.memory == GM), place))]
+
+        sizes, places = np.bincount(place, minlength=len(template_of)), place_of_row[: record.steps]
+        working = np.flatnonzero((sizes > 0)[places])
+        use_row, at = spread((np.cumsum(sizes) - sizes)[places[working]], sizes[places[working]])
+        facts = np.array([key[1:] for key in sorts], np.int64).reshape(-1, 3)[found.which[firsts]].T
+        return working[use_row], footprint[at].astype(np.int64), found.taken(firsts), facts
 
     def _merged_sources(self) -> Sequence[int]:
         """In a long program with no loops, every line would be every other's rival: so a pipe's lines count as one."""
@@ -110,8 +114,9 @@ class Footprints:
         """Give the core whose buffer each use touches, or -1 for global memory."""
         record = self._programs.record
         owners = np.where(self.is_global[self.use_footprint], -1, record.core[self.use_row])
-        for peer in {access.peer for access in self.accesses if access.peer}:
-            uses = np.array([access.peer == peer for access in self.accesses])[self.use_footprint]
+        for peer in {access.peer for access in self.accesses.originals if access.peer}:
+            is_theirs = np.array([access.peer == peer for access in self.accesses.originals])
+            uses = is_theirs[self.accesses.which[self.use_footprint]]
             cores, which = np.unique(owners[uses], return_inverse=True)
             owners[uses] = np.array([peer_of(record.launch.target, core, peer) for core in cores.tolist()])[which]
         return owners
@@ -119,14 +124,13 @@ class Footprints:
     def _touches(self, instruction: Instruction, in_global: bool) -> Iterator[tuple[Access, int]]:
         if instruction.between_launches:  # what it clobbers is no access of the kernel's
             return
-        launch = self._programs.record.launch
         for access in instruction.reads[instruction.fetched :]:
             # What an instruction also writes conflicts with everything that the read would.
             contested = (access.memory == GM) == in_global and (not in_global or access.array in self._written)
-            if contested and access not in instruction.writes and _is_inside(launch, access):
+            if contested and access not in instruction.writes:
                 yield access, READ
         for access in instruction.writes + instruction.clobbers:
-            if (access.memory == GM) == in_global and _is_inside(launch, access):
+            if (access.memory == GM) == in_global:
                 yield access, ATOMIC if instruction.atomic else WRITE
                 if in_global and instruction.cached and not instruction.atomic:
                     yield access, LINE
@@ -134,18 +138,15 @@ class Footprints:
     def _flat_runs(self) -> tuple[Array, Array]:
         """Give all the byte runs in one address space, in which buffers, arrays and cache lines lie apart."""
         launch = self._programs.record.launch
-        spaces: dict[tuple[str, int, bool], int] = {}
+        buffers: dict[tuple[str, int], int] = {}
+        buffer = self.accesses.column(lambda access: buffers.setdefault(access[:2], len(buffers)))
         is_line = self.mode == LINE
-        space = [
-            spaces.setdefault((access.memory, access.array, line), len(spaces))
-            for access, line in zip(self.accesses, is_line.tolist(), strict=True)
-        ]
-        firsts = np.unique(space, return_index=True)[1].tolist()
-        sizes = [launch.size_bytes(self.accesses[first]) for first in firsts]
+        _, firsts, space = np.unique(buffer * 2 + is_line, return_index=True, return_inverse=True)
+        sizes = [launch.size_bytes(self.accesses[first]) for first in firsts.tolist()]
         line_bytes = launch.target.cache_line_bytes
         bases = [0, *accumulate(size + line_bytes for size in sizes)]
         runs, owners = runs_of(self.accesses)
-        in_space = np.array(space, np.int64)[owners]
+        in_space = space[owners]
         runs = np.clip(runs, 0, np.array(sizes, np.int64)[in_space, None])
         inside = runs[:, 0] < runs[:, 1]
         lines = is_line[owners]
@@ -181,6 +182,18 @@ class Footprints:
         return self.rivals[self.rivals_start[footprint] : self.rivals_start[footprint + 1]]
 
 
-def _is_inside(launch: Launch, access: Access) -> bool:
-    """Say whether an access touches its buffer at all. What lies outside is reported as such, and is no race."""
-    return access.pattern.size_bytes > 0 and access.high > 0 and access.low < launch.size_bytes(access)
+def _places(rows: Rows[Instruction], is_moved: Array) -> tuple[Array, Array, Array]:
+    """Give the template and the shift of each place, in order of first row; and each row's place."""
+    moving = np.flatnonzero(is_moved[rows.number])
+    firsts, place = numbered(rows.number[moving], rows.shift[moving])
+    fixed = np.flatnonzero(~is_moved)
+    # Templates come in order of first row, so the running maximum of their numbers finds those rows.
+    first_rows = np.concatenate([np.searchsorted(np.maximum.accumulate(rows.number), fixed), moving[firsts]])
+    order = np.argsort(first_rows)
+    rank = np.empty(len(order), np.int32)
+    rank[order] = np.arange(len(order))
+    of_template = np.zeros(len(is_moved), np.int32)
+    of_template[fixed] = rank[: len(fixed)]
+    place_of_row = of_template[rows.number]
+    place_of_row[moving] = rank[len(fixed) + place]
+    return rows.number[first_rows[order]], rows.shift[first_rows[order]], place_of_row

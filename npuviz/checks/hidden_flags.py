@@ -37,7 +37,7 @@ def with_collisions(record: Record, advisor: Advisor, others: Iterable[Finding])
         rows, change, is_hidden = _in_program_order(record, uses)
         holders, intruders = _collisions(record, rows, change, is_hidden)
         if len(holders):
-            explained |= {record.forms[0][use.form].frame for use in uses if use.change > 0}
+            explained |= {record.rows.templates[use.form].frame for use in uses if use.change > 0}
             yield _finding(record, advisor, flag, uses, holders, intruders)
     for finding in others:
         is_explained = all(span.stack and span.stack[0] in explained for span in finding.evidence.spans)
@@ -48,7 +48,7 @@ def with_collisions(record: Record, advisor: Advisor, others: Iterable[Finding])
 def _shared_flags(record: Record) -> dict[Flag, list[_Use]]:
     """Give the flags that both the kernel and its libraries use."""
     uses = defaultdict(list)
-    for number, form in enumerate(record.forms[0]):
+    for number, form in enumerate(record.rows.templates):
         changes = [*((flag, -1) for flag in form.waits), *((signal.flag, 1) for signal in form.sets)]
         for flag, change in changes:
             if flag.source == OTHER_CORES or flag.source == flag.target:
@@ -61,7 +61,7 @@ def _shared_flags(record: Record) -> dict[Flag, list[_Use]]:
 
 
 def _in_program_order(record: Record, uses: list[_Use]) -> tuple[Array, Array, Array]:
-    forms, index = record.forms
+    forms, index = record.rows.templates, record.rows.number
     change, is_hidden = np.zeros(len(forms), np.int64), np.zeros(len(forms), bool)
     for use in uses:
         change[use.form], is_hidden[use.form] = use.change, use.is_hidden
@@ -91,7 +91,7 @@ def _collisions(record: Record, rows: Array, change: Array, is_hidden: Array) ->
 def _finding(
     record: Record, advisor: Advisor, flag: Flag, uses: list[_Use], holders: Array, intruders: Array
 ) -> Finding:
-    forms, index = record.forms
+    forms, index = record.rows.templates, record.rows.number
     holder, intruder = record.instructions[holders[0]], record.instructions[intruders[0]]
     own = [forms[use.form] for use in uses if not use.is_hidden]
     if (holder.form or holder) in own:
@@ -119,7 +119,7 @@ def _renumbering(record: Record, advisor: Advisor, flag: Flag, own: list[Instruc
     places += ", and so on" if len(calls) > _MAX_CALLS else ""
     help = f"move the kernel's own {flag} to event {free.event}, which is free: change {places}"
     # A line that also serves other flags, as in a helper or a ping-pong loop, cannot be given one number.
-    shared = sum(form.frame in calls for form in record.forms[0]) > len(own)
+    shared = sum(form.frame in calls for form in record.rows.templates) > len(own)
     pieces = {advisor.placement.piece(call.frame, call.op): call for call in calls.values()}
     if shared or not all(piece and _is_only(piece, call) for piece, call in pieces.items()):
         return Advice(help)

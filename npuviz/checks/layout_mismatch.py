@@ -24,7 +24,7 @@ def _place(tile: Tile) -> _Place:
 
 def misreads(record: Record) -> Iterator[Finding]:
     """Give one finding per pair of lines."""
-    forms, index = record.forms
+    forms, index = record.rows.templates, record.rows.number
     packings: dict[_Place, set[tuple[int, int]]] = defaultdict(set)
     for instruction in forms:
         for access in instruction.reads + instruction.writes:

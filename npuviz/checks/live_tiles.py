@@ -54,7 +54,7 @@ def _contested(record: Record, naming: Naming) -> set[Name]:
     extents: dict[Hashable, dict[Name, tuple[int, int]]] = defaultdict(dict)
     tiles: dict[Name, Name] = {}
     reached = {GM, REGISTERS}  # what another core writes is not in this core's program
-    for form in record.forms[0]:
+    for form, (least, greatest) in zip(record.rows.templates, record.rows.shift_range, strict=True):
         reached.update(access.memory for access in form.writes if access.peer)
         names = [(naming(access), access) for access in form.reads + form.writes if access.tile]
         tiles.update((name, by_tile(access)) for name, access in names)
@@ -62,8 +62,9 @@ def _contested(record: Record, naming: Naming) -> set[Name]:
             names.append((SCRATCH._replace(address=access.address, rivals=access.memory), access))
         for name, access in names:
             if access.pattern.size_bytes and name != NO_TILE:
-                low, high = extents[name.rivals].get(name, (access.low, access.high))
-                extents[name.rivals][name] = min(low, access.low), max(high, access.high)
+                own = (access.low + least, access.high + greatest) if form.element else (access.low, access.high)
+                low, high = extents[name.rivals].get(name, own)
+                extents[name.rivals][name] = min(low, own[0]), max(high, own[1])
     contested: set[Name] = set()
     for rivals in extents.values():
         furthest, end = NO_TILE, -inf

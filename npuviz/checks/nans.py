@@ -58,7 +58,7 @@ def arrays_with_nan(record: Record) -> dict[int, DType]:
         return {}
     stored = {
         (access.array, dtype)
-        for form in record.forms[0]
+        for form in record.rows.templates
         for access in form.writes
         if access.memory == GM and 0 <= access.array < len(record.launch.arrays)
         if is_float(dtype := _stored_type(record, access))

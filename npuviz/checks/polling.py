@@ -33,7 +33,7 @@ def suspects(record: Record, footprints: Footprints, conflicts: Conflicts) -> It
     pairs = np.flatnonzero(
         (footprints.mode[used[second]] == READ) & (record.core[rows[first]] != record.core[rows[second]])
     )
-    if not len(pairs) or not any(instruction.replies for instruction in record.forms[0]):
+    if not len(pairs) or not any(instruction.replies for instruction in record.rows.templates):
         return
     pairs = pairs[np.argsort(second[pairs], kind="stable")]
     for pair in pairs[np.unique(footprints.source[used[second[pairs]]], return_index=True)[1]].tolist():
@@ -67,7 +67,7 @@ def as_poll(record: Record, footprints: Footprints, write: int, read: int) -> Po
 def _is_stale(record: Record, tries: Array, access: Access) -> bool:
     """Say whether the later half of a poll's tries go through the data cache with no flush of their line."""
     first = int(tries[(len(tries) - 1) // 2])
-    size, (forms, index) = record.launch.target.cache_line_bytes, record.forms
+    size, forms, index = record.launch.target.cache_line_bytes, record.rows.templates, record.rows.number
     line = (access.array, access.address // size)
     flushes = [form.flush for form in forms]
     drops = [
@@ -78,10 +78,11 @@ def _is_stale(record: Record, tries: Array, access: Access) -> bool:
 
 
 def _tries(record: Record, core: int, frame: Frame, access: Access) -> Array:
-    distinct, index = record.distinct
-    same = [item.frame == frame and any(read[:3] == access[:3] for read in item.reads) for item in distinct]
     steps = record.steps_of(core)
-    return np.asarray(steps[np.array(same, bool)[index[steps]]])
+    reads, places = record.rows.taken(steps).accesses(
+        lambda template: (read for read in template.reads if template.frame == frame and read[:2] == access[:2])
+    )
+    return np.asarray(steps[np.unique(places[reads.address == access.address])])
 
 
 def observed(record: Record, footprints: Footprints, polling: Array) -> dict[int, list[int]]:

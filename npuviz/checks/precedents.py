@@ -18,7 +18,7 @@ _MAX_STEPS = 2000  # beyond which the steps cost more than the checks
 _MAX_KEPT = 16
 _DECIDED_BY_STEPS = {"unneeded-sync", "unwritten", "overwritten", "invalid-instruction", "core-type", "unchecked"}
 # The functions that compute an instruction's values are made anew for each launch.
-_FOR_VALUES = ("compute", "flow", "resolve", "form")
+_FOR_VALUES = ("compute", "flow", "resolve", "form", "moved_from", "element")
 _described = attrgetter(*(field.name for field in fields(Instruction) if field.name not in _FOR_VALUES))
 
 
@@ -56,7 +56,7 @@ class Precedents:
 def _may_depend_on_values(record: Record) -> bool:
     if record.cut_short or record.garbage.exposures or record.launch.overlaps or nans.arrays_with_nan(record):
         return True
-    forms = record.forms[0]
+    forms = record.rows.templates
     written = {access.array for form in forms for access in form.writes if access.memory == GM}
     may_be_polled = {access.array for form in forms if form.replies for access in form.reads if access.memory == GM}
     return not written.isdisjoint(may_be_polled)
@@ -64,12 +64,12 @@ def _may_depend_on_values(record: Record) -> bool:
 
 def _all_but_values(record: Record) -> tuple[object, ...]:
     """Where an array lies on the device is left out: the steps' addresses count from its start."""
-    distinct, index = record.distinct
-    columns = (index, record.core, record.issued, record.start, record.end, record.setter)
+    rows = record.rows
+    columns = (rows.number, rows.shift, record.core, record.issued, record.start, record.end, record.setter)
     return (
         record.steps,
         [column.tobytes() for column in columns],
-        list(map(_described, distinct)),
+        list(map(_described, rows.templates)),
         replace(record.launch, arrays=(), tables=()),
         [
             (array.name, array.data.size, array.dtype, array.shape, array.placed and array.placed._replace(address=0))

@@ -163,7 +163,7 @@ class Races:
     def _signal(self, writer: Use, reader: Use) -> Advice:
         record = self._record
         one, other = (record.launch.cores[use.core] for use in (writer, reader))
-        if "cube" in (one.kind, other.kind) and any(REQUESTS in form.waits for form in record.forms[0]):
+        if "cube" in (one.kind, other.kind) and any(REQUESTS in form.waits for form in record.rows.templates):
             return _for_served_kernel(one.block == other.block)
         if writer.access.memory == GM and (one.kind == other.kind or one.block != other.block):
             return Advice(

@@ -17,7 +17,7 @@ _MAX_SPANS = 16
 
 def problems(record: Record) -> Iterator[Finding]:
     """Report broken limits, in the words of their first occurrence. Lines that differ only in names share a finding."""
-    forms, index = record.forms
+    forms, index = record.rows.templates, record.rows.number
     by_line: dict[tuple[Stack, str, str, int], tuple[Problem, list[int]]] = {}
     for number, instruction in enumerate(forms):
         for place, problem in enumerate(instruction.problems):

@@ -11,7 +11,7 @@ from npuviz.checks.planning.cures import Cures
 from npuviz.checks.races import Races
 from npuviz.isa.base import REQUESTS
 from npuviz.isa.dtypes import Array
-from npuviz.isa.operands import GM, Access
+from npuviz.isa.operands import GM
 from npuviz.isa.pattern import merge_runs
 from npuviz.isa.runs import runs_of, spread
 from npuviz.record.finding import Finding, Span, make, span_of
@@ -23,7 +23,7 @@ def inherited_flags(record: Record) -> Iterator[Finding]:
     """Report the first wait on each flag that an earlier launch on the device left set."""
     launch = record.launch
     for kind, flag, earlier in launch.flags_left:
-        forms, index = record.forms
+        forms, index = record.rows.templates, record.rows.number
         rows = np.flatnonzero(np.isin(index, [number for number, form in enumerate(forms) if flag in form.waits]))
         rows = rows[[launch.cores[core].kind == kind for core in record.core[rows].tolist()]]
         if len(rows):
@@ -46,7 +46,7 @@ def _uses_workspace(record: Record, name: str) -> bool:
     written = GM, record.launch.named[name].array
     return any(
         REQUESTS in form.waits or any((access.memory, access.array) == written for access in form.writes)
-        for form in record.forms[0]
+        for form in record.rows.templates
     )
 
 
@@ -86,19 +86,12 @@ def shared_arguments(record: Record) -> Iterator[Finding]:
 
 def _bytes_used(record: Record, offsets: Mapping[int, int]) -> tuple[dict[int, Array], dict[int, Array]]:
     """Give the runs of the common memory that are read, and that are written, through each argument."""
-    reads: dict[int, list[Access]] = {index: [] for index in offsets}
-    writes: dict[int, list[Access]] = {index: [] for index in offsets}
-    if any(access.memory == GM and access.array in offsets for form in record.forms[0] for access in form.writes):
-        for instruction in record.distinct[0]:
-            for found, accesses in ((reads, instruction.reads), (writes, instruction.writes)):
-                for access in accesses:
-                    if access.memory == GM and access.array in offsets:
-                        found[access.array].append(access)
 
-    def placed(index: int, accesses: list[Access]) -> Array:
+    def used(index: int, side: str) -> Array:
+        accesses, _ = record.rows.accesses(lambda step: (one for one in getattr(step, side) if one[:2] == (GM, index)))
         return merge_runs(np.clip(runs_of(accesses)[0], 0, record.launch.arrays[index].data.size)) + offsets[index]
 
-    return {index: placed(index, reads[index]) for index in offsets}, {i: placed(i, writes[i]) for i in offsets}
+    return {index: used(index, "reads") for index in offsets}, {index: used(index, "writes") for index in offsets}
 
 
 def _meet(reads: Mapping[int, Array], writes: Mapping[int, Array]) -> bool:

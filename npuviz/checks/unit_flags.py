@@ -22,7 +22,7 @@ _CALL_HELP = (
 
 def left_raised(record: Record) -> Iterator[Finding]:
     """Give one finding for each line whose flags are still raised on a core that ran to its end."""
-    forms, index = record.forms
+    forms, index = record.rows.templates, record.rows.number
     flipping = [number for number, form in enumerate(forms) if form.gate and form.gate.flips]
     if not flipping or record.cut_short:
         return

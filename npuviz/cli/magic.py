@@ -42,12 +42,14 @@ def _options(magic: str, line: str) -> argparse.Namespace:
 
 def compile_cell(line: str, cell: str, magic: str = "pto") -> tuple[str, Kernel]:
     """Give the variable to bind, and the kernel."""
-    from npuviz.frontends.cpp import cache
+    from npuviz.util import build_cache
 
     options = _options(magic, line)
     # The magic's own line is kept, so that the lines are numbered as the cell's are.
     text = f"// %%{magic} {options.name or ''}\n{cell}"
-    path = cache.obtain(f"cell-{cache.digest(text)}/{_FILES[magic]}", lambda out: out.write_bytes(text.encode()))
+    path = build_cache.obtain(
+        f"cell-{build_cache.digest(text)}/{_FILES[magic]}", lambda out: out.write_bytes(text.encode())
+    )
     defines = parse_defines(options.defines)
     try:
         kernel = load(

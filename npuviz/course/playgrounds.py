@@ -123,7 +123,7 @@ def _line(instruction: Instruction) -> Line | None:
 def flag_playground(kernel: Kernel, *values: object, **options: Any) -> Any:
     """Give each line of a kernel that sets or waits for a flag a switch. The arguments are those of `launch`."""
     record = record_of(kernel.launch(*values, **options))
-    lines = sorted({line for instruction in record.distinct[0] if (line := _line(instruction))})
+    lines = sorted({line for instruction in record.rows.templates if (line := _line(instruction))})
     if not lines:
         raise ArgumentError("this kernel sets and waits for no flags")
     switches = {

@@ -38,7 +38,7 @@ class Program:
     """The steps of one core that have a line. Stretches are found as they are asked for, since that needs variables."""
 
     def __init__(self, record: Record, core: int) -> None:
-        forms, index = record.forms
+        forms, index = record.rows.templates, record.rows.number
         steps = record.steps_of(core)
         steps = steps[np.array([bool(form.stack) for form in forms], bool)[index[steps]]]
         self._record = record

@@ -8,7 +8,6 @@ once takes almost none.
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 from weakref import WeakMethod
@@ -18,11 +17,8 @@ import numpy as np
 from npuviz.engine.buffer import Buffer, CopiedOnWrite
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Access
-from npuviz.isa.pattern import merge_runs
-from npuviz.isa.runs import runs_of
 
-_PAGE_BYTES = 4096
-_MAX_RUNS = 1 << 20
+PAGE_BYTES = 4096
 _NEVER = 1 << 62
 _PASSED, _NOW = -1, -2  # where a page lies if it has no saved copy
 
@@ -36,15 +32,15 @@ class _SavedPage(NamedTuple):
 
 
 def _page_count(size_bytes: int) -> int:
-    return -(-size_bytes // _PAGE_BYTES)
+    return -(-size_bytes // PAGE_BYTES)
 
 
 def _page_range(access: Access) -> tuple[int, int]:
-    return max(0, access.low // _PAGE_BYTES), max(0, _page_count(access.high))
+    return max(0, access.low // PAGE_BYTES), max(0, _page_count(access.high))
 
 
 def _bytes_of(page: int, count: int = 1) -> slice:
-    return slice(page * _PAGE_BYTES, (page + count) * _PAGE_BYTES)
+    return slice(page * PAGE_BYTES, (page + count) * PAGE_BYTES)
 
 
 class CheckpointedArray(CopiedOnWrite):
@@ -57,42 +53,33 @@ class CheckpointedArray(CopiedOnWrite):
         # For each page, the checkpoints that its first and last writes followed.
         self._first, self._last = [_NEVER] * pages, [_NEVER] * pages
         self._saved_pages: dict[int, list[_SavedPage]] = defaultdict(list)
-        self._writes: list[Access] = []
+        self.written_since_checkpoint = bytearray(pages)  # compiled code may write such pages without a word
         self.note_checkpoint(checkpoint)
 
     def note_checkpoint(self, checkpoint: int) -> None:
         """Take note of a new checkpoint."""
         self._checkpoint = checkpoint
-        self._written_since_checkpoint = bytearray(len(self._first))
+        self.written_since_checkpoint[:] = bytes(len(self._first))
 
     def keep_only(self, checkpoints: list[int]) -> int:
         """Drop what no longer serves one of these, and give the number of bytes that are left."""
         self._checkpoint = checkpoints[-1]
         for copies in self._saved_pages.values():
             copies[:] = [old for old in copies if bisect(checkpoints, old.since) < bisect(checkpoints, old.until)]
-        return _PAGE_BYTES * sum(map(len, self._saved_pages.values()))
+        return PAGE_BYTES * sum(map(len, self._saved_pages.values()))
 
     def write(self, access: Access, values: Array) -> None:
-        self._writes.append(access)
         page, stop = _page_range(access)
-        while (page := self._written_since_checkpoint.find(0, page, stop)) >= 0:
+        while (page := self.written_since_checkpoint.find(0, page, stop)) >= 0:
             if (since := self._last[page]) < self._checkpoint:
                 self._saved_pages[page].append(_SavedPage(since, self._checkpoint, self.data[_bytes_of(page)].copy()))
                 if on_save := self._on_save():
-                    on_save(_PAGE_BYTES)
+                    on_save(PAGE_BYTES)
             elif since == _NEVER:
                 self._first[page] = self._checkpoint
             self._last[page] = self._checkpoint
-            self._written_since_checkpoint[page] = 1
+            self.written_since_checkpoint[page] = 1
         super().write(access, values)
-
-    @cached_property
-    def is_written_once(self) -> bool:
-        """Whether no byte was written twice. Ask only after the last write."""
-        if sum(len(access.pattern.runs) for access in self._writes) > _MAX_RUNS:
-            return False  # as far as we know
-        covered = int(np.diff(merge_runs(runs_of(self._writes)[0])).sum())
-        return covered == sum(access.pattern.size_bytes for access in self._writes)
 
     def copy_pages(self, pages: range, checkpoint: int, target: Array) -> None:
         """Put some pages, as they were at a checkpoint, in their places in an array of the same size."""

@@ -13,6 +13,10 @@ from npuviz.targets.costs import Costs
 _P = TypeVar("_P")
 
 
+def always_hits(costs: Costs, array_bytes: Sequence[int]) -> bool:
+    return costs.warm and sum(array_bytes) <= costs.cache_bytes
+
+
 class _Channel(Generic[_P]):
     """Divides its rate equally among the transfers on it, so that cores which do the same stay in step.
 
@@ -56,8 +60,8 @@ class SharedBandwidth(Generic[_P]):
         self._heap = heap
         self._memory: _Channel[_P] = _Channel(costs.bytes_per_cycle(costs.memory_gb_per_s), costs.launch_cycles)
         self._cache: _Channel[_P] = _Channel(costs.bytes_per_cycle(costs.cache_gb_per_s), costs.launch_cycles)
-        self._room_bytes = int(costs.cache_mib * 2**20)
-        self._always_hits = costs.warm and sum(array_bytes) <= self._room_bytes
+        self._room_bytes = costs.cache_bytes
+        self._always_hits = always_hits(costs, array_bytes)
         self._cached: OrderedDict[tuple[int, int], int] = OrderedDict()
         self.due = inf  # `settle` has nothing to do while the heap holds something earlier
 

@@ -46,11 +46,11 @@ def lacking(record: Record, row: int) -> Flag:
     if row < record.steps:
         sets = record.instructions[record.setter[row]].sets if record.setter[row] >= 0 else ()
         return next((signal.flag for signal in sets if signal.flag in waits), waits[0])
-    distinct, index = record.distinct
-    uses = np.bincount(index[record.steps_of(int(record.core[row]))], minlength=len(distinct))
+    templates, index = record.rows.templates, record.rows.number
+    uses = np.bincount(index[record.steps_of(int(record.core[row]))], minlength=len(templates))
 
     def spare(flag: Flag) -> int:
-        gains = [sum(signal.flag == flag for signal in item.sets) - item.waits.count(flag) for item in distinct]
+        gains = [sum(signal.flag == flag for signal in item.sets) - item.waits.count(flag) for item in templates]
         return int(uses @ gains)
 
     return min(waits, key=spare)

@@ -1,5 +1,6 @@
 """One memory's bytes, and which of them mean anything."""
 
+from array import array
 from functools import cache
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from npuviz.isa.pattern import Pattern, at_every_byte
 from npuviz.record.garbage import DEFINED, NEVER_WRITTEN
 
 POISON = 0xFF  # NaN in every float type, -1 in every signed integer
+MARKINGS, IS_CHANGED = range(2)  # a buffer's counters. The second is since its pages were last taken
 
 _PAGE_BYTES = 1024
 _MAX_REMEMBERED = 1024
@@ -63,30 +65,34 @@ class MarkedBuffer(Buffer):
         super().__init__(np.zeros(size_bytes, np.uint8))
         self._fresh_byte = fresh_byte
         self.marks = np.zeros(size_bytes, np.uint8)
-        self.is_changed = False  # since its pages were last taken
-        self.markings = 0  # while this stays the same, so do the marks
+        self.counters = array("q", (0, 0))  # compiled code changes these too
         # Regions known to be wholly DEFINED, each with a view of it if its layout allows. A loop reuses the same few,
         # and so never looks at the marks.
         self._defined: dict[tuple[int, Pattern], Array | None] = {}
-        self._surveyed: tuple[Array, Array, Array] | None = None  # which pages to save, for as long as no mark changes
+        self._surveyed: tuple[int, Array, Array, Array] | None = None  # which pages to save, until a mark changes
         if pages:
             self.data.reshape(-1, _PAGE_BYTES)[pages.numbers] = pages.data
             self.marks.reshape(-1, _PAGE_BYTES)[pages.numbers] = DEFINED
             self.marks.reshape(-1, _PAGE_BYTES)[pages.partly_defined] = pages.marks
 
+    @property
+    def markings(self) -> int:
+        """While this stays the same, so do the marks."""
+        return self.counters[MARKINGS]
+
     def pages(self) -> Pages:
-        self.is_changed = False
+        self.counters[IS_CHANGED] = False
         marks = self.marks.reshape(-1, _PAGE_BYTES)
-        if self._surveyed is None:
+        if self._surveyed is None or self._surveyed[0] != self.markings:
             written = np.flatnonzero(marks.max(axis=1))
             partly = written[(marks[written] != DEFINED).any(axis=1)]
-            self._surveyed = written, partly, marks[partly]
-        written, partly, partial_marks = self._surveyed
+            self._surveyed = self.markings, written, partly, marks[partly]
+        _, written, partly, partial_marks = self._surveyed
         return Pages(written, self.data.reshape(-1, _PAGE_BYTES)[written], partly, partial_marks)
 
-    def contents(self) -> Array:
-        """Copy all the bytes, with poison where nothing was written."""
-        return np.where(self.marks == NEVER_WRITTEN, np.uint8(self._fresh_byte), self.data)
+    def contents(self, start: int = 0, stop: int | None = None) -> Array:
+        """Copy the bytes, with poison where nothing was written."""
+        return np.where(self.marks[start:stop] == NEVER_WRITTEN, np.uint8(self._fresh_byte), self.data[start:stop])
 
     def defined_view(self, access: Access) -> Array | None:
         """Give a region to read or write in place, if one is at hand and all its bytes are DEFINED."""
@@ -128,8 +134,7 @@ class MarkedBuffer(Buffer):
             self._defined.clear()
 
     def _set_marks(self, access: Access, packed: Array) -> None:
-        self._surveyed = None
-        self.markings += 1
+        self.counters[MARKINGS] += 1
         _scatter(self.marks, access, packed)
 
 

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from npuviz.isa.base import Instruction
 from npuviz.isa.operands import GM
 from npuviz.record.steps import Record
 
@@ -12,17 +13,17 @@ class CheckpointInterval:
     def __init__(self, record: Record, start: int, stop: int) -> None:
         self._record = record
         self.length = stop - start
-        instructions = enumerate(record.instructions[start:stop], start)
-        self._steps = [step for step, instruction in instructions if instruction.writes or instruction.clobbers]
-        launch = record.launch
-        self._blocks = record.core[np.array(self._steps, np.int64)] // launch.per_block
+        steps = record.rows[start:stop].where(lambda template: template.writes or template.clobbers) + start
+        self._steps: list[int] = steps.tolist()
+        self._rows = record.rows.taken(steps)
+        self._blocks = record.core[steps] // record.launch.per_block
 
     @cached_property
     def _read_back(self) -> set[int]:
         """The arrays that are both written and read."""
-        distinct = set(map(self._record.instructions.__getitem__, self._steps))
-        written = {access.array for item in distinct for access in item.writes if access.memory == GM}
-        return written & {access.array for item in distinct for access in item.reads}
+        used = [self._rows.templates[number] for number in np.unique(self._rows.number).tolist()]
+        written = {access.array for item in used for access in item.writes if access.memory == GM}
+        return written & {access.array for item in used for access in item.reads}
 
     @cached_property
     def is_separable(self) -> bool:
@@ -50,17 +51,17 @@ class CheckpointInterval:
         return True
 
     def stores(self, array: int) -> list[int]:
-        instructions = self._record.instructions
-        return [step for step in self._steps if any(access.array == array for access in instructions[step].writes)]
+        places = self._rows.where(lambda template: any(access.array == array for access in template.writes))
+        return [self._steps[place] for place in places.tolist()]
 
     def steps(self, block: int | None) -> list[int]:
         """Give the steps that change memory; or, if the interval is separable, those that one block's buffers need."""
         if block is None:
             return self._steps
-        instructions = self._record.instructions
-        return [
-            step
-            for step in map(self._steps.__getitem__, np.flatnonzero(self._blocks == block).tolist())
-            if instructions[step].clobbers
-            or any(access.memory != GM or access.array in self._read_back for access in instructions[step].writes)
-        ]
+
+        def is_needed(template: Instruction) -> bool:
+            is_kept = any(access.memory != GM or access.array in self._read_back for access in template.writes)
+            return is_kept or bool(template.clobbers)
+
+        places = np.flatnonzero((self._blocks == block) & self._rows.column(is_needed))
+        return [self._steps[place] for place in places.tolist()]

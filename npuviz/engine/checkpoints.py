@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from npuviz.engine.array_checkpoints import CheckpointedArray, RestoredArray
-from npuviz.engine.buffer import Buffer, Pages
+from npuviz.engine.buffer import IS_CHANGED, Buffer, Pages
 from npuviz.engine.state import Snapshot, State
 from npuviz.record.garbage import Garbage
 from npuviz.targets import Target
@@ -49,7 +49,7 @@ class Checkpoints(State):
         shared = {
             key: self._latest[key]
             for key, buffer in self._on_chip.items()
-            if key in self._latest and not buffer.is_changed
+            if key in self._latest and not buffer.counters[IS_CHANGED]
         }
         changed = {key: buffer.pages() for key, buffer in self._on_chip.items() if key not in shared}
         self._latest = shared | changed
@@ -71,9 +71,6 @@ class Checkpoints(State):
 
     def has_written(self, index: int) -> bool:
         return index in self._checkpointed and self._checkpointed[index].data is not self._base.arrays[index]
-
-    def has_written_once(self, index: int) -> bool:
-        return self._checkpointed[index].is_written_once
 
     def restored(self, checkpoint: Checkpoint) -> State:
         """Give a state of its own to replay from. It is valid until this one moves on."""

@@ -13,11 +13,14 @@ from npuviz.engine.buffer import Buffer, MarkedBuffer
 from npuviz.engine.checkpoint_interval import CheckpointInterval
 from npuviz.engine.checkpoints import HISTORY_BYTES, Checkpoints
 from npuviz.engine.state import Snapshot, State
+from npuviz.isa.pattern import merge_runs
+from npuviz.isa.runs import runs_of
 from npuviz.record.steps import Record
 from npuviz.util.errors import UnsupportedError
 
 NO_VALUES = "this run has no values, only order and times; to see values, launch the kernel without `values=False`"
 _MAX_CACHED = 4
+_MAX_RUNS = 1 << 20
 _LONG_SHARE = 0.01  # of the run: an interval that is worth some trouble not to replay
 _MAX_BLOCKS_ALONE = 2  # a caller that looks at more blocks than this probably wants them all
 
@@ -74,6 +77,7 @@ class History:
         self._reached = record.steps  # by the checkpoints
         self._last_steps: dict[int, int] = {}  # the block that ends at a step, if the checkpoints are our own
         self._intervals: OrderedDict[int, CheckpointInterval] = OrderedDict()
+        self._written_once: dict[int, bool] = {}
         self._replays: OrderedDict[Hashable, _Replay] = OrderedDict()
 
     def at(self, position: int) -> State:
@@ -89,7 +93,7 @@ class History:
             return None
         start, interval, restored = self._around(checkpoints, position)
         is_long = interval.length > record.steps * _LONG_SHARE
-        if is_long and checkpoints is record.checkpoints and checkpoints.has_written_once(index):
+        if is_long and checkpoints is record.checkpoints and self._is_written_once(index):
             final = checkpoints.array(index)
             state = self._replayed(
                 (start, "array", index), position, lambda: _Stores(record, restored(), interval, index, final)
@@ -97,6 +101,16 @@ class History:
         else:
             state = self._replayed((start, None), position, lambda: _Replay(record, restored(), interval.steps(None)))
         return state.array(index)
+
+    def _is_written_once(self, index: int) -> bool:
+        """Say whether no byte of an array was written twice, as far as it is cheap to tell."""
+        if index not in self._written_once:
+            steps = self._record.rows[: self._record.steps]
+            writes, _ = steps.accesses(lambda template: (one for one in template.writes if one.array == index))
+            is_cheap = writes.column(lambda access: len(access.pattern.runs)).sum() <= _MAX_RUNS
+            stored_bytes = writes.column(lambda access: access.pattern.size_bytes).sum()
+            self._written_once[index] = is_cheap and np.diff(merge_runs(runs_of(writes)[0])).sum() == stored_bytes
+        return self._written_once[index]
 
     def _on_chip(self, position: int, core: int, alone: bool) -> State:
         """Give a state in which a core's buffers are as they were at a position."""
@@ -139,8 +153,10 @@ class History:
         # Go well past the position, so that stepping on does not come back here each time.
         stop = min(record.steps, position + position // 8 + 4096)
         with np.errstate(all="ignore"):
-            for step, core in enumerate(record.core[self._reached : stop].tolist(), self._reached):
-                instruction = record.instructions[step]
+            steps = np.arange(self._reached, stop)
+            for step, core, instruction in zip(
+                steps.tolist(), record.core[steps].tolist(), record.rows.passing(steps), strict=True
+            ):
                 if instruction.writes or instruction.clobbers:
                     state.apply(step, core, instruction)
                 if (block := self._last_steps.get(step)) is not None:

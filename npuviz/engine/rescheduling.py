@@ -5,15 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from npuviz.engine.choice import new_scheduler
+from npuviz.engine.compiled.windows import Windows
 from npuviz.engine.schedule import Schedule
-from npuviz.engine.scheduler import Scheduler
 from npuviz.engine.valueless import Valueless
 from npuviz.isa.base import Instruction, Item
+from npuviz.isa.relocation import moves_on_chip
+from npuviz.isa.rows import Rows
 from npuviz.record.steps import Record
 from npuviz.record.variables import Variables
 from npuviz.targets.costs import Costs
 
-# Is given a form, and gives the fields to change in its instructions.
+_MIN_COMPILED_STEPS = 4096  # fewer are not worth the wait for a first build
+
+# Is given a template, and gives the fields to change in its instructions.
 Change = Callable[[Instruction], dict[str, object]]
 
 
@@ -31,18 +36,19 @@ class _Recorded:
 
 def end_with(record: Record, change: Change, costs: Costs | None = None) -> int | None:
     """Give the time at which a finished launch would end, or None if it would not."""
-    forms, _ = record.forms
-    changes = {form: change(form) | _settled(form) for form in forms}
-    distinct, index = record.distinct
-    made = [replace(one, **fields) if (fields := changes[one.form or one]) else one for one in distinct]  # type: ignore[arg-type]
+    rows = record.rows
+    changes = (change(template) | _settled(template) for template in rows.templates)
+    templates = [replace(one, **fields) for one, fields in zip(rows.templates, changes, strict=True)]  # type: ignore[arg-type]
+    changed = Rows[Item](templates, rows.number, rows.shift * ~rows.column(moves_on_chip))
 
     def open_stream(core: int) -> _Recorded:
-        rows = record.rows_of(core)
-        return _Recorded([made[number] for number in index[rows[np.argsort(record.issued[rows])]].tolist()])
+        own = record.rows_of(core)
+        return _Recorded(changed.taken(own[np.argsort(record.issued[own])]))
 
     launch = record.launch
     launch = replace(launch, target=replace(launch.target, costs=costs)) if costs else launch
-    scheduler = Scheduler(launch, open_stream, Valueless(launch), record.steps, Schedule())
+    windows = Windows() if record.steps >= _MIN_COMPILED_STEPS else None
+    scheduler = new_scheduler(launch, open_stream, Valueless(launch), record.steps, Schedule(), windows)
     scheduler.run()
     again = scheduler.record(Variables(launch.cores))
     return again.time_at(again.steps) if again.steps == record.steps else None

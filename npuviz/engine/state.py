@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from npuviz.engine.buffer import Buffer, CopiedOnWrite, MarkedBuffer, Pages
+from npuviz.engine.buffer import IS_CHANGED, Buffer, CopiedOnWrite, MarkedBuffer, Pages
 from npuviz.engine.saved_results import SavedResults
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import U8, Array
@@ -74,7 +74,7 @@ class State:
 
     def _to_write(self, core: int, access: Access) -> MarkedBuffer:
         buffer = self._buffer(core, access)
-        buffer.is_changed = True
+        buffer.counters[IS_CHANGED] = True
         return buffer
 
     def forget(self, core: int) -> None:
@@ -99,6 +99,10 @@ class State:
 
     def passed(self, position: int) -> None:
         """Take note, now and then, of how many steps are done."""
+
+    def knows(self, access: Access) -> bool:
+        """Say whether the bytes of this buffer or array can be read."""
+        return True
 
     def peek(self, core: int, access: Access) -> Array:
         if access.memory == GM:

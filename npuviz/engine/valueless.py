@@ -32,6 +32,9 @@ class Valueless(State):
             self._written.add(access.array)
         return b""
 
+    def knows(self, access: Access) -> bool:
+        return not self._unknown(access)
+
     def _insist_on_values(self, core: int, instruction: Instruction) -> None:
         for access in instruction.reads:
             if unknown := self._unknown(access):

@@ -110,6 +110,7 @@ class Program(Protocol):
     parameters: Sequence[Parameter]
     sources: Mapping[str, str]
     language: Language
+    is_pure: bool  # the same arguments always give the same run
     usual_max_steps: int  # low enough that an endless loop ends in seconds, not minutes
 
     def likely_core_type(self) -> str: ...
@@ -122,8 +123,6 @@ class Program(Protocol):
 
 class KernelProgram(Program, Protocol):
     """One that users launch themselves, and so may launch on a device."""
-
-    is_pure: bool  # the same arguments always give the same run
 
     @property
     def files_read(self) -> Mapping[str, str]:

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from npuviz.frontends.cpp import cache
 from npuviz.hosts.compiler import library, native
 from npuviz.hosts.compiler.bisheng import ARCH_VARIABLE, SWITCHES_VARIABLE
+from npuviz.util import build_cache
 
 DEVICE_VARIABLE = "NPUVIZ_DEVICE"  # runtime/connection.cpp reads it
 PYTHON = "python/site-packages"
@@ -31,16 +31,16 @@ _FILES = {
 def home() -> Path:
     """Give the folder, made once for each installation of npuviz."""
     libraries = library.path().parent
-    folder = cache.folder() / f"toolkit-{cache.digest(native.fingerprint(), sys.executable, _FILES)}"
+    folder = build_cache.folder() / f"toolkit-{build_cache.digest(native.fingerprint(), sys.executable, _FILES)}"
     links = {"lib64": libraries, "include": native.INCLUDE, f"{PYTHON}/torch_npu": native.HOSTS / "python/torch_npu"}
     links |= dict.fromkeys(_CMAKE_FOLDERS, native.HOSTS / "cmake")
     for name, target in links.items():
         if not (folder / name).is_dir():
-            cache.store(str(folder / name), lambda link, target=target: link.symlink_to(target))  # type: ignore[misc]
+            build_cache.store(str(folder / name), lambda link, target=target: link.symlink_to(target))  # type: ignore[misc]
     for name in _COMPILERS:
-        cache.obtain(str(folder / name), _write_compiler)
+        build_cache.obtain(str(folder / name), _write_compiler)
     for name, content in _FILES.items():
-        cache.obtain(str(folder / name), partial(Path.write_text, data=content))
+        build_cache.obtain(str(folder / name), partial(Path.write_text, data=content))
     return folder
 
 

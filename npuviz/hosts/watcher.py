@@ -1,7 +1,6 @@
 """Checks what a host's copies and launches read: that it has been written, and that something has waited for it."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +9,10 @@ from npuviz.api.address_space import AddressSpace, Allocation
 from npuviz.hosts.report import Report
 from npuviz.hosts.streams import HOST, Extent, Streams, Task
 from npuviz.hosts.unwritten import Unwritten
+from npuviz.isa.base import Instruction
+from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
-from npuviz.isa.runs import runs_of
+from npuviz.isa.runs import numbered, runs_of
 from npuviz.record.steps import Record
 
 _SYNC_HELP = "call `aclrtSynchronizeStream` on that stream first"
@@ -19,11 +20,11 @@ _ZEROS_HELP = "they are 0 here, as they often are on a device, but nothing promi
 
 
 class _Uses(NamedTuple):
-    """A launch's accesses to one allocation."""
+    """The byte runs of a launch's accesses to one allocation."""
 
-    reads: list[Access]  # with those that add to what is there
-    stores: list[Access]
-    additions: list[Access]
+    reads: Array  # with those that add to what is there
+    stores: Array
+    additions: Array
 
 
 class Watcher:
@@ -53,17 +54,17 @@ class Watcher:
 
     def launched(self, task: Task, record: Record) -> None:
         for allocation, name, uses in self._uses(record):
-            if uses.reads:
+            if len(uses.reads):
                 self._check_order(task, _span(allocation, uses.reads))
-            if writes := uses.stores + uses.additions:
+            if len(writes := np.concatenate([uses.stores, uses.additions])):
                 self._streams.note_write(task, _span(allocation, writes))
             if allocation in self._unwritten:
-                self._unwritten.note_write(allocation, runs_of(uses.stores)[0])
-                if count := self._unwritten.count(allocation, runs_of(uses.reads)[0]):
+                self._unwritten.note_write(allocation, uses.stores)
+                if count := self._unwritten.count(allocation, uses.reads):
                     kernel = record.launch.name.partition("<")[0]  # a template's instances share the cause
                     message = f"the launch of `{kernel}` reads bytes of `{name}` that nothing has written"
                     self._report.of_host("warning", message, _ZEROS_HELP, f"{count:,} in `{allocation.name}`")
-                self._unwritten.note_write(allocation, runs_of(uses.additions)[0])
+                self._unwritten.note_write(allocation, uses.additions)
 
     def ended(self) -> None:
         for copy in self._streams.unawaited_copies():
@@ -77,19 +78,25 @@ class Watcher:
             self._report.of_host("warning", message, _SYNC_HELP + across, f"in `{extent.allocation.name}`")
 
     def _uses(self, record: Record) -> Iterator[tuple[Allocation, str, _Uses]]:
-        by_array: dict[int, _Uses] = defaultdict(lambda: _Uses([], [], []))
-        for instruction in record.distinct[0]:
-            for access in instruction.reads:
-                if access.memory == GM:
-                    by_array[access.array].reads.append(access)
-            for access in instruction.writes:
-                if access.memory == GM:
-                    uses = by_array[access.array]
-                    (uses.additions if instruction.atomic else uses.stores).append(access)
-        for index, array in enumerate(record.launch.arrays):
-            if index in by_array and array.placed and (allocation := self._space.find(array.placed.address)):
-                yield allocation, array.name, by_array[index]
+        arrays = record.launch.arrays
+        sorts: list[tuple[int, int]] = []  # for each access of each template: its array, and its field of `_Uses`
+
+        def in_arrays(step: Instruction) -> Iterator[Access]:
+            for field, accesses in ((0, step.reads), (1 + step.atomic, step.writes)):
+                for access in accesses:
+                    if access.memory == GM and 0 <= access.array < len(arrays):
+                        sorts.append((access.array, field))
+                        yield access
+
+        accesses, _ = record.rows.accesses(in_arrays)
+        accesses = accesses.taken(numbered(accesses.which, accesses.shift)[0])
+        runs, owners = runs_of(accesses)
+        array_of, field_of = np.array(sorts, np.int64).reshape(-1, 2)[accesses.which[owners]].T
+        for index in sorted({array for array, _ in sorts}):
+            if (placed := arrays[index].placed) and (allocation := self._space.find(placed.address)):
+                own = (runs[(array_of == index) & (field_of == field)] for field in range(len(_Uses._fields)))
+                yield allocation, arrays[index].name, _Uses(*own)
 
 
-def _span(allocation: Allocation, accesses: Sequence[Access]) -> Extent:
-    return Extent(allocation, min(access.low for access in accesses), max(access.high for access in accesses))
+def _span(allocation: Allocation, runs: Array) -> Extent:
+    return Extent(allocation, int(runs.min()), int(runs.max()))

@@ -123,6 +123,13 @@ def worst_in_place(*marks: Array) -> Array:
     return reduce(np.maximum, marks)
 
 
+class Element(NamedTuple):
+    """Marks a scalar access that is the template for those to any element of its tile, buffer or array."""
+
+    phrase: "Callable[[Instruction], str]"
+    forms: "dict[int, Instruction]"  # those that have been made, by shift
+
+
 @dataclass(slots=True, eq=False)
 class Instruction:
     """One step's worth of work. It does not depend on the core, so cores share instances; do not change one."""
@@ -166,8 +173,11 @@ class Instruction:
     # it is issued, and keeps them only for its `flow`.
     fetched: int = 0
     scalar_cycles: int = 0  # for which the scalar unit works before it issues this
-    # What it was moved from, if anything. The two differ only in their addresses in global memory.
+    # What it is a copy of, if anything, but for its addresses in global memory and the value of a scalar store.
     form: "Instruction | None" = field(default=None, init=False, repr=False)
+    # The template, shift and value that it was made from. See relocation.py.
+    moved_from: "tuple[Instruction, int, int] | None" = field(default=None, init=False, repr=False)
+    element: Element | None = field(default=None, init=False, repr=False)
 
     @property
     def frame(self) -> Frame:

@@ -5,6 +5,7 @@ import numpy as np
 from npuviz.isa.base import worst_in_place
 from npuviz.isa.coded import decode
 from npuviz.isa.dtypes import BF16, F16, F32, I8, I32, Array, DType
+from npuviz.isa.halves import as_float32
 
 ACCUMULATOR_OF: dict[DType, DType] = {F16: F32, BF16: F32, F32: F32, I8: I32}
 _CHAINING_BOXES = 10
@@ -22,7 +23,7 @@ def product(a: Array, b: Array, total: Array | None = None) -> Array:
     if a.dtype == I8:
         result = (a.astype(np.float64) @ b.astype(np.float64)).astype(np.int32)
     else:
-        result = decode(a).astype(np.float32) @ decode(b).astype(np.float32)
+        result = as_float32(decode(a)) @ as_float32(decode(b))
     if total is not None:
         result += total
     return result

@@ -7,6 +7,7 @@ import numpy as np
 
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
+from npuviz.isa.runs import numbered
 from npuviz.query.dependence import summed
 from npuviz.query.touches import READ, Store, Touches, Uses
 from npuviz.record.launch import GlobalArray
@@ -88,11 +89,9 @@ def _coverage(record: Record, array: GlobalArray, uses: Uses) -> Coverage | None
     written = bool((uses.role != READ).any())
     uses = Uses(*(column[(uses.role != READ) == written] for column in uses))
     # One core's repeats of one access count as one use, at the first.
-    keys = (record.distinct[1][uses.step] * (uses.place.max() + 1) + uses.place) * len(record.launch.cores)
-    _, firsts, repeats = np.unique(keys + record.core[uses.step], return_index=True, return_counts=True)
-    order = np.argsort(firsts)
-    uses, repeats = Uses(*(column[firsts[order]] for column in uses)), repeats[order]
-    forms, index = record.forms
+    firsts, which = numbered(record.rows.number[uses.step], uses.low, uses.place, record.core[uses.step])
+    uses, repeats = Uses(*(column[firsts] for column in uses)), np.bincount(which)
+    forms, index = record.rows.templates, record.rows.number
     places = set(zip(index[uses.step].tolist(), uses.place.tolist(), strict=True))
     size = max(1, prod(array.shape))
     # Where every access is one stretch of memory, the flat array shows the split best.

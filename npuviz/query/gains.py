@@ -65,7 +65,7 @@ def _place(record: Record, form: Instruction) -> _Place:
 
 
 def _by_form(record: Record, steps: Array, cycles: Array) -> dict[Instruction, float]:
-    forms, index = record.forms
+    forms, index = record.rows.templates, record.rows.number
     totals = np.bincount(index[steps], cycles, len(forms)).tolist()
     return {form: total for form, total in zip(forms, totals, strict=True) if total}
 
@@ -106,7 +106,7 @@ def _may_go(record: Record, form: Instruction) -> bool:
 def _waits(spans: Spans, path: Array) -> Iterator[_Trial]:
     """Let the waits of one line pass at once, for the lines at which the critical path has blocked longest."""
     record = spans.record
-    waits = [form for form in record.forms[0] if _may_go(record, form)]
+    waits = [form for form in record.rows.templates if _may_go(record, form)]
     blocked = _by_form(record, path, spans.stall[path] * (spans.releaser[path] >= 0))
     blocked = {form: blocked[form] for form in waits if form in blocked}
     for place in _ranked(record, blocked)[:_WAITS_TRIED]:

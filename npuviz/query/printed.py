@@ -9,7 +9,7 @@ _MAX_LINES = 2000
 
 def text(record: Record) -> str:
     """Give whole lines, in the order in which they were finished. With several cores, each says whose it is."""
-    forms, index = record.forms
+    forms, index = record.rows.templates, record.rows.number
     printers = [number for number, instruction in enumerate(forms) if instruction.prints]
     lines: list[tuple[int, str]] = []
     unfinished: dict[int, str] = {}

@@ -47,7 +47,7 @@ def _rounding(record: Record, dtype: DType, errors: Array, expected: Array) -> D
     sizes = np.nan_to_num(np.abs(expected), posinf=0)
     # A sum that cancels keeps the error of its terms, so a small element may be off by as much as a typical one.
     scale = sizes + np.median(sizes)
-    computed = {found for form in record.forms[0] for found in _computed_types(form) if is_float(found)}
+    computed = {found for form in record.rows.templates for found in _computed_types(form) if is_float(found)}
     for candidate in sorted({dtype, *computed}, key=_epsilon):
         epsilons = _EPSILONS_OF_SUMS if candidate.itemsize >= 4 else _EPSILONS_OF_RESULTS
         is_possible = candidate.itemsize > 1 and _epsilon(candidate) >= _epsilon(dtype)

@@ -49,7 +49,7 @@ class Spans:
     def __init__(self, record: Record) -> None:
         self.record = record
         self.start, self.end = record.start[: record.steps], record.end[: record.steps]
-        forms, index = record.forms
+        forms, index = record.rows.templates, record.rows.number
         traits = np.array([_traits(instruction) for instruction in forms], np.int64).reshape(-1, 9).T
         self.cycles, self.scalar, self.conflicts = (trait[index[: record.steps]] for trait in traits[:3])
         self.works, self._blocks, self._drains, self._gated, self._shares, self.crosses = (

@@ -1,7 +1,8 @@
 """Which steps touch which bytes of a buffer."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from npuviz.engine.state import peer_of
 from npuviz.isa.base import Instruction
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
+from npuviz.isa.relocation import moves
+from npuviz.isa.rows import Rows
 from npuviz.isa.runs import spread
 from npuviz.record.steps import Record
 
@@ -59,28 +62,28 @@ def without(runs: Array, others: Array) -> Array:
     return np.stack([starts[kept], stops[kept]], axis=1)
 
 
-def _by_store(instructions: list[Instruction], is_global: bool) -> _Tables:
-    """Tabulate the accesses to global memory, or the others: instruction, place among its accesses, role, low, high."""
+def _by_store(templates: Sequence[Instruction]) -> _Tables:
+    """Tabulate the accesses: template, place among its accesses, role, low, high, and whether it moves."""
     rows: dict[Any, list[int]] = defaultdict(list)
-    for number, instruction in enumerate(instructions):
-        reads, writes = len(instruction.reads), len(instruction.writes)
-        for place, access in enumerate(instruction.accesses):
-            memory, array, address, pattern, _, peer, _ = access
-            low, high = address + pattern.low, address + pattern.high
-            if (memory == GM) == is_global and -_FAR < low < high < _FAR:
+    for number, template in enumerate(templates):
+        reads, writes = len(template.reads), len(template.writes)
+        for place, access in enumerate(template.accesses):
+            if -_FAR < access.low < access.high < _FAR:
                 role = (place >= reads) + (place >= reads + writes)
-                rows[memory, array, peer] += number, place, role, low, high
-    return {key: np.array(table, np.int64).reshape(-1, 5) for key, table in rows.items()}
+                key = access.memory, access.array, access.peer
+                rows[key] += number, place, role, access.low, access.high, moves(template, access)
+    return {key: np.array(table, np.int64).reshape(-1, 6) for key, table in rows.items()}
 
 
-def _expanded(table: Array, steps: Array, index: Array, instructions: int) -> Array:
-    """Give each step the rows of its instruction, with the step in the instruction's place."""
-    counts = np.bincount(table[:, 0], minlength=instructions)
-    steps = steps[(counts > 0)[index[steps]]]
-    which, places = spread(np.searchsorted(table[:, 0], index[steps]), counts[index[steps]])
+def _expanded(table: Array, steps: Array, instructions: Rows[Instruction]) -> Array:
+    """Give each step the rows of its template, as moved, with the step in the template's place."""
+    counts, number = np.bincount(table[:, 0], minlength=len(instructions.templates)), instructions.number
+    steps = steps[(counts > 0)[number[steps]]]
+    which, places = spread(np.searchsorted(table[:, 0], number[steps]), counts[number[steps]])
     rows = table[places]
     rows[:, 0] = steps[which]
-    return np.asarray(rows)
+    rows[:, 3:5] += (rows[:, 5] * instructions.shift[rows[:, 0]])[:, None]
+    return np.asarray(rows[:, :5])
 
 
 class Uses(NamedTuple):
@@ -98,16 +101,15 @@ class Touches:
 
     def __init__(self, record: Record) -> None:
         self._record = record
-        self._tables: dict[bool, _Tables] = {}
         self._uses: dict[Store, Uses] = {}
+
+    @cached_property
+    def _tables(self) -> _Tables:
+        return _by_store(self._record.rows.templates)
 
     def of(self, store: Store) -> Uses:
         if store not in self._uses:
-            is_global = store.memory == GM
-            instructions, index = self._record.distinct if is_global else self._record.forms
-            if is_global not in self._tables:
-                self._tables[is_global] = _by_store(instructions, is_global)
-            parts = [_expanded(table, steps, index, len(instructions)) for table, steps in self._sources(store)]
+            parts = [_expanded(table, steps, self._record.rows) for table, steps in self._sources(store)]
             rows = np.concatenate([np.zeros((0, 5), np.int64), *parts])
             if len(self._uses) > 64:
                 self._uses.clear()
@@ -116,7 +118,7 @@ class Touches:
 
     def _sources(self, store: Store) -> Iterator[tuple[Array, Array]]:
         record, launch = self._record, self._record.launch
-        for (memory, array, peer), table in self._tables[store.memory == GM].items():
+        for (memory, array, peer), table in self._tables.items():
             if memory == GM and store == (GM, array):
                 yield table, np.arange(record.steps)
             elif memory == store.memory != GM and peer is None:

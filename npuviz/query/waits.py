@@ -43,7 +43,7 @@ def waits(record: Record, position: int) -> tuple[Wait, ...]:
 def blocking_positions(record: Record, core: int) -> Array:
     """Give the positions at which a core's waits begin to block."""
     rows = record.rows_of(core)
-    forms, index = record.forms
+    forms, index = record.rows.templates, record.rows.number
     waits = rows[np.array([bool(instruction.waits) for instruction in forms], bool)[index[rows]]]
     waits = waits[record.start[waits] >= 0]
     # A wait blocks from the first of this core's steps that ends once it has started, and follows its pipe's last.

@@ -10,6 +10,7 @@ import numpy as np
 from npuviz.isa.base import Flag, Instruction, Remark, Stack
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Tile
+from npuviz.isa.rows import Rows
 from npuviz.record.garbage import Garbage
 from npuviz.record.launch import Launch
 from npuviz.record.own_code import OwnCode
@@ -132,47 +133,44 @@ class Record:
         return {}
 
     @cached_property
-    def distinct(self) -> tuple[list[Instruction], Array]:
-        """The distinct instructions, in order of first row, and each row's index among them."""
-        return _numbered(self.instructions)
+    def rows(self) -> Rows[Instruction]:
+        """`instructions` as columns, with the templates in order of first row. Long loops of any sort have very few."""
+        return Rows.of(self.instructions)
 
     @cached_property
     def forms(self) -> tuple[list[Instruction], Array]:
-        """Like `distinct`, for what does not depend on addresses in global memory. A long loop has very few."""
-        return _numbered([instruction.form or instruction for instruction in self.instructions])
+        """The instructions but for their values and addresses in global memory, and each row's index among them."""
+        return self.rows.forms()
 
     @cached_property
     def pipe(self) -> Array:
-        forms, index = self.forms
-        return np.asarray(np.array([instruction.pipe for instruction in forms], object)[index])
+        return self.rows.column(lambda template: template.pipe, object)
 
     @cached_property
     def works(self) -> Array:
         """Whether each row does more than synchronise."""
-        forms, index = self.forms
-        return np.asarray(np.array([instruction.works for instruction in forms], bool)[index])
+        return self.rows.column(lambda template: template.works)
 
     @cached_property
     def working_functions(self) -> set[tuple[str, str]]:
         """The (file, function) pairs that lead to some access, as a helper that only synchronises does not."""
-        return {(frame.file, frame.function) for item in self.forms[0] if item.accesses for frame in item.stack}
+        return {(frame.file, frame.function) for item in self.rows.templates if item.accesses for frame in item.stack}
 
     @cached_property
     def own_code(self) -> OwnCode:
-        return OwnCode(self.forms[0], self.launch.sources)
+        return OwnCode(self.rows.templates, self.launch.sources)
 
     @cached_property
     def shared_callers(self) -> Stack:
         """The calls that lead to every instruction, and so tell none apart."""
-        return callers_of_all(self.forms[0])
+        return callers_of_all(self.rows.templates)
 
     @cached_property
     def launch_number(self) -> Array:
         """Which of a host wrapper's launches each row is part of, from 0. A step between two is the earlier's."""
-        forms, index = self.forms
-        begins = np.array([form.between_launches and bool(form.waits) for form in forms], bool)[index]
+        begins = self.rows.column(lambda template: template.between_launches and bool(template.waits))
         if not begins.any():
-            return np.zeros(len(index), np.int64)
+            return np.zeros(len(begins), np.int64)
         places = self.core << 40 | self.issued
         starts = np.sort(places[begins])
         return np.asarray(np.searchsorted(starts, places) - np.searchsorted(starts, self.core << 40))
@@ -195,8 +193,3 @@ def callers_of_all(instructions: Iterable[Instruction]) -> Stack:
     while shared and any(stack[-len(shared) :] != shared for stack in stacks):
         shared = shared[1:]
     return shared
-
-
-def _numbered(instructions: Sequence[Instruction]) -> tuple[list[Instruction], Array]:
-    index = {instruction: number for number, instruction in enumerate(dict.fromkeys(instructions))}
-    return list(index), np.fromiter(map(index.__getitem__, instructions), np.int32, len(instructions))

@@ -78,6 +78,10 @@ class Costs:
     def next_block_cycles(self) -> int:
         return round(self.next_block_us * self.clock_mhz)
 
+    @property
+    def cache_bytes(self) -> int:
+        return int(self.cache_mib * 2**20)
+
     def bytes_per_cycle(self, gb_per_s: float) -> float:
         return gb_per_s * 1000 / self.clock_mhz
 

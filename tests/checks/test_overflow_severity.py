@@ -27,7 +27,7 @@ def copy(x, out, alternate):
 
 
 @pytest.mark.parametrize("schedule", ["estimated", "random"])
-@pytest.mark.parametrize(("alternate", "expected"), [(True, ["warning"]), (False, ["error", "warning"])])
+@pytest.mark.parametrize(("alternate", "expected"), [(True, ["warning"]), (False, ["error"])])
 def test_severity(schedule, alternate, expected):
     run = copy.launch(*np.ones((2, 32), "float32"), alternate, schedule=schedule)
     assert [finding.severity for finding in run.findings if finding.kind == "flag-overflow"] == expected

@@ -40,7 +40,7 @@ def test_an_error_exits_with_1_and_reads_as_json(capsys):
     race = report["findings"][0]
     assert (race["kind"], race["severity"], race["lines"], race["cores"]) == ("race", "error", [28, 24], [0])
     assert race["sites"][0]["file"] == REFILL and race["text"].startswith("error[race]")
-    assert report["counts"] == {"error": 2, "warning": 0, "note": 1}
+    assert report["counts"] == {"error": 1, "warning": 0, "note": 1}
 
 
 def test_warnings_fail_only_when_strict(capsys):

@@ -157,7 +157,7 @@ def test_a_run_opens_on_its_error_which_can_be_closed():
     run = npuviz.load(KERNELS / "faults/pingpong_refill.cpp", defines={"BUG": 1}).launch(x, x, 6)
     debugger = run._debugger
     debugger.show(debugger.focus.opened())
-    assert run.position == run.findings[0].step + 1 and len(debugger.frame()["marks"]["faults"]) == 2
+    assert run.position == run.findings[0].step + 1 and len(debugger.frame()["marks"]["faults"]) == 3
     assert debugger.apply(ToggleFindings())["marks"]["faults"] == []
     run.seek(0)
     assert debugger.focus.opened().position == 0

@@ -11,11 +11,12 @@ from support import KERNELS, hand_over
 
 import npuviz
 from npuviz import examples, pto
-from npuviz.engine import array_checkpoints, checkpoints, scheduler
+from npuviz.engine import array_checkpoints, checkpoints, plain_scheduler
 from npuviz.engine.buffer import MarkedBuffer
+from npuviz.engine.compiled import scheduler
 from npuviz.engine.history import History
 from npuviz.engine.state import Snapshot, State
-from npuviz.isa import float16_sums, relocation
+from npuviz.isa import halves, relocation
 from npuviz.pto import PIPE_MTE2, PIPE_MTE3, PIPE_V
 
 WIDTH, ROWS = 8, 12
@@ -25,17 +26,18 @@ WIDTH, ROWS = 8, 12
 def dense_checkpoints():
     """Make small runs meet all that large ones do."""
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(plain_scheduler, "_ROUND_STEPS", 3)
         patch.setattr(scheduler, "_ROUND_STEPS", 3)
         patch.setattr(checkpoints, "_SPACING_STEPS", 5)
         patch.setattr(checkpoints, "_MAX_CHECKPOINTS", 16)
-        patch.setattr(array_checkpoints, "_PAGE_BYTES", 40)
+        patch.setattr(array_checkpoints, "PAGE_BYTES", 40)
         yield
 
 
 def assert_history_is_plain_replay(history, record, positions, random):
     launch, kinds = record.launch, record.launch.target.kinds
     buffers = [(number, memory) for number, core in enumerate(launch.cores) for memory in kinds[core.kind].memories]
-    used = {access.memory for instruction in record.distinct[0] for access in instruction.writes}
+    used = {access.memory for instruction in record.forms[0] for access in instruction.writes}
     buffers = [key for key in buffers if key[1] in used]
 
     def look(state, what):
@@ -165,18 +167,24 @@ def test_moved_instructions_and_kept_views_change_nothing(launches, monkeypatch)
         assert fast.timeline.identical(plain.timeline)
 
 
-@pytest.mark.parametrize(("quick", "plain"), [(float16_sums.add, np.add), (float16_sums.subtract, np.subtract)])
-def test_sums_of_halves_have_numpys_bits(quick, plain, rng, monkeypatch):
-    monkeypatch.setattr(float16_sums, "_IS_X86", True)
+@pytest.mark.parametrize(
+    ("quick", "plain"), [(halves.add, np.add), (halves.subtract, np.subtract), (halves.multiply, np.multiply)]
+)
+def test_arithmetic_on_halves_has_numpys_bits(quick, plain, rng):
     every = np.arange(1 << 16, dtype=np.uint16).view("float16")
-    moderate = every[np.abs(every) < 32768]
-    partners = [moderate, -moderate, *(np.full_like(moderate, value) for value in (0, -0.0, 6e-8, 1, 32752))]
-    partners += [rng.permutation(moderate) for _ in range(20)] + [np.roll(moderate, 1 << bit) for bit in range(15)]
-    pairs = [(moderate, partner) for partner in partners] + [
-        (every, every),
-        (every[1 << 15 :], every[1 << 15 :]),
-        (every, rng.permutation(every)),
-    ]
+    finite = every[np.isfinite(every)]
+    partners = [finite, -finite, *(np.full_like(finite, value) for value in (0, -0.0, 6e-8, 1, 32752, 65504))]
+    partners += [rng.permutation(finite) for _ in range(20)] + [np.roll(finite, 1 << bit) for bit in range(15)]
+    pairs = [(finite, partner) for partner in partners] + [(every, every), (every, rng.permutation(every))]
+    pairs += [(finite[1:-7], finite[3:-5]), (finite.reshape(16, -1)[:, ::2], finite.reshape(16, -1)[::-1, 1::2])]
     with np.errstate(all="ignore"):
-        for a, b in [*pairs, (moderate.reshape(16, -1)[:, ::2], moderate.reshape(16, -1)[::-1, 1::2])]:
+        for a, b in pairs:
             np.testing.assert_array_equal(quick(a, b).view(np.uint16), plain(a, b).view(np.uint16))
+
+
+def test_widened_halves_have_numpys_bits_and_layout():
+    every = np.arange(1 << 16, dtype=np.uint16).view("float16")
+    square = every[np.isfinite(every)].reshape(64, -1)
+    for values in (every, square, square.T, square[:, ::2], square.ravel()[1:-7]):
+        quick, plain = halves.as_float32(values), values.astype("float32")
+        assert quick.tobytes() == plain.tobytes() and quick.strides == plain.strides

@@ -33,7 +33,7 @@ def test_with_a_flag_deleted_it_prints_the_race_and_saves_it(capfd):
     kernel = Path("kernel.cpp")
     kernel.write_text(kernel.read_text().replace("    wait_flag(PIPE_V, PIPE_MTE3, event);\n", ""))
     status, _, err = npuviz_run(capfd, "--save", "out", "test.py")
-    assert status == 1 and "error[race]: `TSTORE` can read `sumTile` before" in err
+    assert status == 1 and "error[race]: a wait for V→MTE3 #0 is missing, so `TSTORE` can read `sumTile`" in err
     assert npuviz.open_run("out/0000-residual_leaky.npuviz").findings[0].kind == "race"
 
 

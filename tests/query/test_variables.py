@@ -183,7 +183,7 @@ def test_a_long_run_can_be_asked_in_any_order_and_packed(load_cpp, rng, monkeypa
     monkeypatch.setattr(replay, "_PART", 1000)
     kernel = load_cpp("__global__ AICORE void k(int n) { for (int i = 0; i < n; ++i) pipe_barrier(PIPE_V); }")
     record = kernel.launch(20_000)._record
-    assert len(record.distinct[0]) == 2  # the first turn has less code before it
+    assert len(set(record.instructions)) == 2  # the first turn has less code before it
     places = [0, 4095, 4096, 19_999, *rng.integers(0, 20_000, 50).tolist()]
     assert [record.variables.at(0, place)[0]["i"] for place in places] == places
     words, arrays = record.variables.pack()

@@ -59,7 +59,7 @@ class Calls:
     def launch(self, name, memory, **given):
         numbers = [(int(value) + 2**63) % 2**64 - 2**63 for value in (USUAL | given).values()]
         run = self._kernel.launch(memory, np.zeros(8, "int64"), self._names.index(name), *numbers)
-        for instruction in record_of(run).distinct[0]:
+        for instruction in dict.fromkeys(record_of(run).instructions):
             if instruction.pipe == "V" and instruction.reads:
                 assert_flow_covers_changes(instruction, self._rng)
         return run

@@ -13,6 +13,8 @@ from npuviz import examples
 from npuviz.isa.pattern import Pattern
 from npuviz.query.dependence import reaches
 
+_NOT_SAVED = {"compute", "resolve", "flow", "form", "moved_from", "element"}
+
 
 def pingpong(tiles=4, cores=2, **options):
     x, y = np.random.default_rng(0).standard_normal((2, 64 * tiles * cores)).astype("float16")
@@ -37,13 +39,13 @@ def plain(value):
 
 
 def described(instruction):
-    names = {field.name for field in dataclasses.fields(instruction)} - {"compute", "resolve", "flow", "form"}
+    names = {field.name for field in dataclasses.fields(instruction)} - _NOT_SAVED
     return plain({name: getattr(instruction, name) for name in names} | {"flow": reaches(instruction)})
 
 
 def pictures(run):
-    """Give all that the debugger shows at the run's position."""
-    return {name: json.dumps(piece) for name, piece in run._debugger.frame().items()}
+    """Give all that the debugger shows at the run's position, but for whether its source can be edited."""
+    return {name: json.dumps(piece) for name, piece in run._debugger.frame().items() if name != "origin"}
 
 
 def assert_same(run, opened, stops=6):

@@ -42,11 +42,11 @@ run""",
         line = debugger.locator(".npuviz-line", has_text="TADD(zs[s]")
         line.locator(".npuviz-number").click()
         expect(line.locator(".npuviz-number")).to_have_attribute("data-stop", "true")
-        for t in range(3):
+        for t in (0, 4, 8, 1, 5, 9, 2):  # it stops on each of the three cores
             debugger.get_by_title("Run on to the next one").click()
             expect(variables(debugger)).to_contain_text(f"t = {t}")
         keys.press("Shift+C")
-        expect(variables(debugger).locator(".npuviz-changed", has_text="t = 1")).to_be_visible()
+        expect(variables(debugger).locator(".npuviz-changed", has_text="t = 9")).to_be_visible()
         debugger.get_by_role("button", name="Play").click()
         expect(variables(debugger)).to_contain_text("t = 2")
         expect(notice).to_contain_text("Stopped at")

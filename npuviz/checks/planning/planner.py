@@ -90,7 +90,7 @@ def _whole_record(record: Record, racing_blocks: Sequence[int]) -> Record | None
         return None
     cores = record.launch.cores
     blocks = [cores[min(record.unfinished_cores)].block, *racing_blocks, cores[0].block, cores[-1].block]
-    spans_blocks = any(signal.route in ("peers", "meeting") for form in record.forms[0] for signal in form.sets)
+    spans_blocks = any(signal.route in ("peers", "meeting") for form in record.rows.templates for signal in form.sets)
     few = None if spans_blocks else sorted(list(dict.fromkeys(blocks))[:_FEW_BLOCKS])
     try:
         again = record.relaunch.unblocked(few, _MAX_UNBLOCKED_STEPS)

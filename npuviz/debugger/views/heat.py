@@ -45,7 +45,7 @@ def scale(record: Record, dtype: DType) -> float:
     ]
     numeric = [(array, data) for array, data in versions if is_numeric(array.dtype) or array.dtype in CODED]
     # Values of a type that no array has are on their way to the outputs.
-    written = {access.array for form in record.forms[0] for access in form.writes if access.memory == GM}
+    written = {access.array for form in record.rows.templates for access in form.writes if access.memory == GM}
     names = {array.name for number, array in enumerate(arrays) if number in written}
     outputs = [version for version in numeric if version[0].name in names]
     alike = [version for version in numeric if version[0].dtype == dtype] or outputs or numeric

@@ -31,7 +31,7 @@ def variables(focus: Focus) -> Data:
 
 
 def _ops(record: Record) -> list[str]:
-    return sorted({instruction.op for instruction in record.forms[0]})
+    return sorted({instruction.op for instruction in record.rows.templates})
 
 
 def breakpoints(focus: Focus) -> Data:

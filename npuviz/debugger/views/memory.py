@@ -46,7 +46,9 @@ def _key(slot: Slot) -> str:
 def _scratch_ends(record: Record) -> dict[str, int]:
     """Give, by memory, the end of what instructions take for themselves, outside any tile."""
     ends: dict[str, int] = {}
-    for access in (access for form in record.forms[0] if form.works for access in form.clobbers if not access.tile):
+    for access in (
+        access for form in record.rows.templates if form.works for access in form.clobbers if not access.tile
+    ):
         ends[access.memory] = max(ends.get(access.memory, 0), access.high)
     return ends
 

@@ -17,12 +17,12 @@ def file_numbers(record: Record) -> dict[str, int]:
 
 def listing(focus: Focus) -> Data:
     """Give what does not change while stepping."""
-    functions = {frame.file: frame.function for item in focus.record.forms[0] for frame in item.stack}
+    functions = {frame.file: frame.function for item in focus.record.rows.templates for frame in item.stack}
 
     def name(file: str) -> str:
         return f"cell with {functions[file]}" if short_name(file) == "cell" and file in functions else short_name(file)
 
-    ops = frozenset(item.op for item in focus.record.forms[0])
+    ops = frozenset(item.op for item in focus.record.rows.templates)
     sources = focus.record.launch.sources.items()
     return {
         "files": [{"name": name(file), "text": text, "spans": highlight.spans(text, ops)} for file, text in sources]

@@ -13,7 +13,6 @@ from typing import Any
 
 from npuviz.frontends import structs
 from npuviz.frontends.cpp import (
-    cache,
     cores,
     dialect,
     host_code,
@@ -33,6 +32,7 @@ from npuviz.frontends.program import Parameter
 from npuviz.isa.base import Frame
 from npuviz.isa.dtypes import DType
 from npuviz.targets import Target
+from npuviz.util import build_cache
 from npuviz.util.errors import EntryError, SourceError, UnsupportedError
 
 _NO_CPU_ASSERT = "NPUVIZ_NO_CPU_ASSERT"  # see include/ascendc/this_build.hpp
@@ -169,7 +169,7 @@ class Build:
 
 def build(unit: Unit, entry: str, kind: str) -> Build:
     """Raises Rejection if the compiler does."""
-    key = cache.digest(
+    key = build_cache.digest(
         toolchain.fingerprint(),
         list(unit.texts.items()),
         list(unit.hosts.items()),
@@ -182,15 +182,15 @@ def build(unit: Unit, entry: str, kind: str) -> Build:
     )
     name = f"kernel-{key}.json"
     try:
-        checksum, _, body = (cache.folder() / name).read_text().partition("\n")
-        if checksum == cache.digest(body):
+        checksum, _, body = (build_cache.folder() / name).read_text().partition("\n")
+        if checksum == build_cache.digest(body):
             fields = json.loads(body)
             if all(_file_hash(Path(path)) == known for path, known in fields["other_files"].items()):
                 return _from_fields(fields)
     except (OSError, ValueError):
         pass  # missing or damaged: build it again
     body = json.dumps(_compile(unit, entry, kind))
-    cache.store(name, lambda out: out.write_text(f"{cache.digest(body)}\n{body}"))
+    build_cache.store(name, lambda out: out.write_text(f"{build_cache.digest(body)}\n{body}"))
     return _from_fields(json.loads(body))
 
 

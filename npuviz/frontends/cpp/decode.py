@@ -1,12 +1,16 @@
 """Turns the records of include/npuviz/abi.hpp into instructions."""
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from npuviz.frontends.cpp import misuse, notices, scalar_work, vector_mask
 from npuviz.frontends.cpp.build import Build
 from npuviz.frontends.cpp.operands import read_mask, read_on_chip, read_tensor, read_tile, refusal
+from npuviz.frontends.cpp.records import Records
+from npuviz.frontends.cpp.repetition import REPEATS
 from npuviz.frontends.program import SUBBLOCK_NOTE, Request, endless_loop
 from npuviz.frontends.pypto import reads
 from npuviz.isa import catalog, pacing, relocation
@@ -14,9 +18,12 @@ from npuviz.isa.ascendc import matmul
 from npuviz.isa.base import ORIGINS, Binding, Instruction, Item, Problem, Remark, Signal, Stack
 from npuviz.isa.control import data_cache, scalar
 from npuviz.isa.control.cross_core import NEXT_LAUNCH
-from npuviz.isa.operands import GM, OnChip, Tensor, locate
+from npuviz.isa.dtypes import Array
+from npuviz.isa.operands import GM, OnChip, Tensor, Tile, locate
 from npuviz.isa.pairs import in_pairs
 from npuviz.isa.pto import leftover_mask
+from npuviz.isa.rows import Batch
+from npuviz.isa.runs import spread
 from npuviz.targets import Target
 
 _TILE, _TENSOR, _SIGNED, _UNSIGNED, _REAL, _BYTES, _KEYWORD, _ON_CHIP, _MASK = range(1, 10)
@@ -44,6 +51,11 @@ _TRAPS = {
     "INTEGER_OVERFLOW": Problem("trap", "an integer division overflows"),
     "UNREACHABLE": Problem("trap", "the kernel trapped, or a function that must return a value did not"),
 }
+_REPEATS = Problem(
+    "limit",
+    "this is an endless loop: the program has come back here with every variable as it was, and has read no memory",
+    "check the loop's condition, and that its body changes what the condition tests",
+)
 _BAD_CALL = Problem("out-of-bounds", "the kernel called through a bad function pointer", _POINTER_HELP)
 _CORRUPT = Problem(
     "out-of-bounds", "the kernel wrote outside a local array, and overwrote its own state", _POINTER_HELP
@@ -64,26 +76,17 @@ class Call(NamedTuple):
     options: dict[str, Any]
 
 
-def records(batch: bytes) -> list[tuple[bytes, int]]:
-    """Give each record's body, and the offset of its first tensor."""
-    found, words = [], memoryview(batch).cast("q")
-    at, end = 0, len(words) - 1
-    while at < end:
-        length = words[at] if words[at] > 2 else 2
-        found.append((batch[at + 2 << 3 : at + length << 3], words[at + 1]))
-        at += length
-    return found
+class _Meaning(NamedTuple):
+    """What a record means."""
+
+    items: Sequence[Item]
+    instruction_count: int
+    offset: int
+    moves: tuple[bool, ...] | None  # for each item; None if the same body at another offset must be decoded again
 
 
-class _Meanings(dict[int, Sequence[Item]]):
-    """What the records with one body mean, by the offset of their first tensor."""
-
-    __slots__ = ("count", "move")
-    count: int  # of instructions
-    move: relocation.Mover | None
-
-
-Lasting = dict[bytes, _Meanings]  # by body, the records whose meaning does not depend on a launch's arguments
+_NO_SENSE = _Meaning([Remark(_CORRUPT, (), "core")], 0, 0, (False,))
+Lasting = dict[bytes, _Meaning]  # by body, the records whose meaning does not depend on a launch's arguments
 
 
 def _lasts(call: Call) -> bool:
@@ -105,6 +108,49 @@ def _among(signal: Signal, peers: int, subblocks: int) -> Signal:
     return signal._replace(subblocks=subblocks) if signal.route in ("siblings", "partners") else signal
 
 
+def _at_element(call: Call, offset_bytes: int) -> Call:
+    """Move a scalar access from the start of its tile, buffer or array to its element."""
+    operands, options = call.operands, call.options
+    if isinstance(operands[0], Tile):
+        operands[1] += offset_bytes // operands[0].dtype.itemsize
+    else:
+        operands[0] += offset_bytes
+    if tensor := options.get("tensor"):
+        options["tensor"] = tensor._replace(address=tensor.address + offset_bytes)
+    return call
+
+
+def _moves(call: Call, items: Sequence[Item], steps: Sequence[Instruction]) -> tuple[bool, ...] | None:
+    """Say which of a call's items move with its record's offset, or give None if they cannot be moved."""
+    if call.name in scalar.ACCESSES and "atomic" not in call.options:
+        is_template = len(steps) == 1 and scalar.make_template(steps[0])
+        return tuple(item is steps[0] for item in items) if is_template else None
+    tensors = sum(isinstance(operand, Tensor) for operand in (*call.operands, *call.options.values()))
+    if not tensors:
+        return (False,) * len(items)
+    if tensors == 1 and len(steps) == len(items) and relocation.can_move(steps):
+        return tuple(any(access.memory == GM for access in step.accesses) for step in steps)
+    return None
+
+
+def _expanded(meanings: Sequence[_Meaning], which: Array, rows: Array, last: Sequence[Item]) -> Batch:
+    """Give the items of some records, each of which has one of these meanings, and then some more."""
+    templates = [item for meaning in meanings for item in meaning.items]
+    moves = np.array([flag for m in meanings for flag in m.moves or (False,) * len(m.items)], bool)
+    sizes = [len(meaning.items) for meaning in meanings]
+    shift, value = rows["offset"] - np.array([meaning.offset for meaning in meanings], np.int64)[which], rows["value"]
+    if any(size != 1 for size in sizes):
+        counts = np.array(sizes, np.int64)
+        record, which = spread((np.cumsum(counts) - counts)[which], counts[which])
+        shift, value = shift[record], value[record]
+    moves = moves[which]
+    shift, value = shift * moves, value * moves
+    if last:
+        which = np.append(which, np.arange(len(last)) + len(templates))
+        shift, value = (np.append(column, np.zeros(len(last), column.dtype)) for column in (shift, value))
+    return Batch([*templates, *last], which, shift, value)
+
+
 class Decoder:
     """Decodes for all the cores of one kind. Records with one body, as loops and cores make them, are decoded once."""
 
@@ -115,60 +161,59 @@ class Decoder:
         self._target = target
         self._kind = kind
         self._request = request
-        self._known: dict[bytes, _Meanings] = dict(lasting)
-        self._remembered = 0
+        self._known: dict[bytes, _Meaning] = dict(lasting)
+        self._known_at: dict[tuple[bytes, int], _Meaning] = {}  # those that do not move
 
-    def items(self, batch: Iterable[tuple[bytes, int]], trap: str, counts: bytearray) -> list[Item]:
+    def batch(self, records: Records, trap: str, counts: bytearray) -> Batch:
         """Decode records. The number of instructions that each became is added to `counts`."""
-        if self._remembered > _MAX_REMEMBERED:
-            self._forget()
-        items: list[Item] = []
-        for body, offset in batch:
-            meanings = self._known.get(body)
-            if meanings is not None and offset in meanings:
-                items += meanings[offset]
-            elif meanings is not None and meanings.move:
-                meaning = meanings[offset] = meanings.move(offset)
-                items += meaning
-                self._remembered += 1
-            else:
-                try:
-                    call = self.parse(body, offset)
-                except (struct.error, LookupError, ValueError, OverflowError, MemoryError):
-                    return [*items, Remark(_CORRUPT, (), "core")]
-                if call.name == "trap":
-                    return [*items, self._trap(trap, call.stack)]
-                meanings = self._known[body] = self._learn(call, offset, meanings)
-                # Once a core has asked another for work, a record may hold a number that only this launch knows.
-                if len(self._lasting) < _MAX_LASTING and not self._request.callers.items and _lasts(call):
-                    self._lasting[body] = meanings
-                items += meanings[offset]
-            counts.append(meanings.count)
-        return [*items, self._trap(trap, ())] if trap else items
+        if len(self._known) + len(self._known_at) > _MAX_REMEMBERED:
+            self._known, self._known_at = {}, {}
+        rows = records.rows
+        which, meanings = rows["body"].copy(), list[_Meaning]()
+        last = [self._trap(trap, ())] if trap else []
+        for body, first in zip(records.bodies, records.firsts, strict=True):
+            meaning = self._known.get(body) or self._learn(body, rows["offset"].item(first), trap)
+            if isinstance(meaning, Remark):
+                rows, which, last = rows[:first], which[:first], [meaning]
+                break
+            meanings.append(meaning)
+        for number in [number for number, meaning in enumerate(meanings) if meaning.moves is None]:
+            own, body = np.flatnonzero(which == number), records.bodies[number]
+            offsets, places = np.unique(rows["offset"][own], return_inverse=True)
+            which[own] = len(meanings) + places
+            meanings += [self._at(body, offset) for offset in offsets.tolist()]
+        counts += np.array([meaning.instruction_count for meaning in meanings], np.uint8)[which].data
+        return _expanded(meanings, which, rows, last)
 
-    def _learn(self, call: Call, offset: int, known: _Meanings | None) -> _Meanings:
+    def _at(self, body: bytes, offset: int) -> _Meaning:
+        meaning = self._known_at.get((body, offset)) or self._learn(body, offset, "")
+        return _NO_SENSE if isinstance(meaning, Remark) else meaning
+
+    def _learn(self, body: bytes, offset: int, trap: str) -> _Meaning | Remark:
+        """Give a Remark for a record after which there are no more."""
+        try:
+            call = self.parse(body, offset)
+        except (struct.error, LookupError, ValueError, OverflowError, MemoryError):
+            return Remark(_CORRUPT, (), "core")
+        if call.name == "trap":
+            return self._trap(trap, call.stack)
         lead_up = scalar_work.lead_up(call.options.pop("pace", 0))
-        meaning = [*self._leftover_mask(call), *self._meaning(call)]
-        steps = [item for item in meaning if isinstance(item, Instruction)]
+        items = [*self._leftover_mask(call), *self._meaning(call)]
+        steps = [item for item in items if isinstance(item, Instruction)]
         pacing.pace(steps, self._target.costs, lead_up)
-        tensors = sum(isinstance(operand, Tensor) for operand in (*call.operands, *call.options.values()))
-        meanings = known if known is not None and known.count == len(steps) else _Meanings()
-        meanings[offset], meanings.count = meaning, len(steps)
-        can_move = tensors == 1 and len(steps) == len(meaning) and relocation.can_move(steps)
-        meanings.move = relocation.mover(steps, offset) if can_move else None
-        self._remembered += 1
-        return meanings
-
-    def _forget(self) -> None:
-        """Drop what is cheap to make again, or else everything."""
-        for meanings in self._known.values():
-            if meanings.move:
-                meanings.clear()
-        self._remembered = sum(len(meanings) or 1 for meanings in self._known.values())
-        if self._remembered > _MAX_REMEMBERED // 2:
-            self._known, self._remembered = {}, 0
+        meaning = _Meaning(items, len(steps), offset, _moves(call, items, steps))
+        if meaning.moves is None:
+            self._known_at[body, offset] = meaning
+        if body not in self._known or meaning.moves is not None:
+            self._known[body] = meaning
+        # Once a core has asked another for work, a record may hold a number that only this launch knows.
+        if len(self._lasting) < _MAX_LASTING and not self._request.callers.items and _lasts(call):
+            self._lasting[body] = meaning
+        return meaning
 
     def _trap(self, trap: str, stack: Stack) -> Remark:
+        if trap == REPEATS:
+            return Remark(_REPEATS, stack, "launch")
         if trap == "OUT_OF_FUEL":
             return Remark(endless_loop(self._request), stack, "launch")
         return Remark(_TRAPS.get(trap, _BAD_CALL), stack, "core")
@@ -214,7 +259,7 @@ class Decoder:
         if name in (scalar.LOAD, scalar.STORE):
             operands[0] = self._request.local(operands[0])
             in_ub = locate(operands[0])[0] < 0
-            place = ("UB", f"UB {operands[0]:#06x}") if in_ub else (GM, self._request.array_name(operands[0]))
+            place = ("UB", "") if in_ub else (GM, self._request.array_name(operands[0]))
             operands = [*place, *operands]
         if name == data_cache.DCCI:
             operands = [self._request.array_name(operands[0]), self._request.local(operands[0]), *operands[1:]]
@@ -298,4 +343,4 @@ class Decoder:
                 call.options[keyword], keyword = value, ""
             else:
                 call.operands.append(value)
-        return call
+        return _at_element(call, offset) if offset and call.name in scalar.ACCESSES else call

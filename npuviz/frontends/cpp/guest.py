@@ -3,13 +3,15 @@
 import re
 import struct
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache
+from threading import Lock
 from typing import Any, NamedTuple
 
 import wasmtime
 
 from npuviz.frontends.cpp.launch_sites import MAX_KERNELS
+from npuviz.frontends.cpp.repetition import REPEATS, Repetition
 from npuviz.frontends.worker import Worker
 from npuviz.isa.operands import array_address
 from npuviz.util.errors import CompileError, UnsupportedError
@@ -29,6 +31,7 @@ Exchange = Callable[[bytes, int], bytes | None]
 class Context(NamedTuple):
     """The fields of `Context` in runtime/runtime.hpp."""
 
+    must_stop: int = 0
     block_idx: int = 0
     block_num: int = 1
     subblock_id: int = 0
@@ -47,7 +50,33 @@ class Context(NamedTuple):
 
     def packed(self) -> bytes:
         unused = [0] * (16 - len(self.capacities))
-        return struct.pack(f"<29q{MAX_KERNELS}s", *self[:-2], *self.capacities, *unused, self.kernel_blocks)
+        return struct.pack(f"<30q{MAX_KERNELS}s", *self[:-2], *self.capacities, *unused, self.kernel_blocks)
+
+
+class Brake:
+    """Stops a guest from another thread, even in a loop that issues nothing. Each loop looks at a word of memory."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._word: memoryview | None = None
+        self._is_pulled = False
+
+    def pull(self) -> None:
+        with self._lock:
+            self._is_pulled = True
+            if self._word:
+                self._word[0] = 1
+
+    @contextmanager
+    def fitted(self, word: memoryview) -> Iterator[None]:
+        """The guest's memory must last until the block ends."""
+        with self._lock:
+            self._word, word[0] = word, self._is_pulled
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._word = None
 
 
 @cache
@@ -114,11 +143,13 @@ class Sandbox:
                 changes.extend(data)
             return None if worker.abandoned else next(replies, None) if purpose == QUESTION else b""
 
-        worker = Worker(lambda: self.run(context, arguments, seconds * _COST_OF_WATCHING, exchange, (tables, records)))
+        brake, seconds = Brake(), seconds * _COST_OF_WATCHING
+        worker = Worker(lambda: self.run(context, arguments, seconds, exchange, brake, (tables, records)))
         try:
             worker.take(b"")
         finally:
             worker.abandon()
+            brake.pull()
         return changes
 
     def run(
@@ -127,6 +158,7 @@ class Sandbox:
         arguments: Arguments,
         seconds: float,
         exchange: Exchange,
+        brake: Brake,
         watching: tuple[bytes, int] | None = None,
     ) -> tuple[str, bytes]:
         """Run the entry, passing each batch and its purpose to `exchange`, which gives a reply or None to stop.
@@ -135,9 +167,11 @@ class Sandbox:
         """
         fuel = min(int(seconds * _FUEL_PER_SECOND), 2**63 - 1)
         after_trap: list[bytes] | None = None
+        repetition, repeats = Repetition(), False
 
         # wasmtime keeps one exception for all threads, so this must not raise.
         def on_exchange(records: int, size_bytes: int, reply_address: int, purpose: int) -> int:
+            nonlocal repeats
             try:
                 batch = bytes(memory[records : records + size_bytes])
                 if after_trap is not None:
@@ -146,23 +180,29 @@ class Sandbox:
                 reply = exchange(batch, purpose)
                 if reply and purpose == QUESTION:
                     memory[reply_address : reply_address + len(reply)] = reply
+                if purpose == QUESTION or watching:
+                    repetition.forget()
+                elif reply is not None:
+                    repeats = repetition.is_seen_again(memory)
                 store.set_fuel(fuel)
             except Exception:
                 return 1
-            return int(reply is None)
+            return int(reply is None or repeats)
 
         with closing(wasmtime.Store(_engine())) as store:
             exports, memory = self._start(store, self._linked(on_exchange), context, arguments)
             if watching:
                 exports["memory"].write(store, watching[0], exports["watch"](store, watching[1]))
             try:
-                return "", _finish(store, exports, memory, fuel)
+                with brake.fitted(memory[self._context_address :]):
+                    return "", _finish(store, exports, memory, fuel)
             except wasmtime.Trap as trap:
                 after_trap = []
                 store.set_fuel(_FUEL_PER_SECOND)
                 with suppress(wasmtime.Trap):  # the program may have overwritten what the report needs
                     exports["report_trap"](store)
-                return trap.trap_code.name if trap.trap_code else "UNKNOWN", b"".join(after_trap)
+                name = REPEATS if repeats else trap.trap_code.name if trap.trap_code else "UNKNOWN"
+                return name, b"".join(after_trap)
 
     def run_briefly(self, context: Context, arguments: Arguments, seconds: float) -> bytes | None:
         """Give all the records of a program that ends within one batch and a few milliseconds; else None.

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from npuviz.frontends.cpp.decode import Decoder, records
+from npuviz.frontends.cpp.decode import Decoder
 from npuviz.frontends.cpp.operands import refusal
+from npuviz.frontends.cpp.records import Records
 from npuviz.frontends.program import HostPlan, Request
 from npuviz.isa.base import NOWHERE, Instruction, Remark, Stack
 from npuviz.isa.dtypes import Array
@@ -70,14 +71,13 @@ def plan(
     host = _Host(name, request, arrays, sharing)
     actions = {"launch": host.launch, "host allocate": host.allocate, "host write": host.write}
     for trap, batch in batches:
-        for record in records(batch) or [(b"", 0)]:
-            call = decoder.parse(*record) if batch else None
+        records = Records.read(batch)
+        for record in map(records.one, range(len(records.rows))) if len(records.rows) else [records]:
+            call = decoder.parse(record.bodies[0], record.rows["offset"].item()) if record.bodies else None
             if call and call.name in actions:
                 actions[call.name](call.stack, *call.operands)  # type: ignore[operator]
                 continue
-            for item in decoder.items(
-                [record] if call else [], trap if not call or call.name == "trap" else "", bytearray()
-            ):
+            for item in decoder.batch(record, trap if not call or call.name == "trap" else "", bytearray()):
                 if isinstance(item, Instruction):
                     print(item.prints, end="")
                 elif isinstance(item, Remark) and item.halts:

@@ -16,6 +16,7 @@ from npuviz.isa.base import Frame
 
 _LOCATION = re.compile(r"!dbg (!\d+)")
 _OPCODE = re.compile(rf"\s+(?:({VALUE}) = )?(?:tail )?(\w+)")
+_LABEL = re.compile(rf"label ({VALUE})")
 _LOAD = re.compile(rf"(\s+{VALUE} = load (?:atomic )?(?:volatile )?)(.+?), ptr ({VALUE}|null|inttoptr \(.*\))([ ,].*)")
 _STORE = re.compile(
     rf"(\s+store (?:atomic )?(?:volatile )?)(\[.*?\]+|\{{.*?\}}|<.*?>|\S+)( .+?), "
@@ -44,6 +45,7 @@ declare void @npuviz_scalar(ptr, i64, ptr, i64)
 declare void @npuviz_wrote(ptr, i64)
 declare void @npuviz_variable(ptr, i64, ptr, i64, i64)
 declare void @npuviz_leave(ptr)
+declare void @npuviz_look_up()
 declare ptr @npuviz_readable(ptr, i64)
 declare ptr @npuviz_atomic(ptr, i64, i64)
 @npuviz_atomic_operands = external global [32 x i8]
@@ -102,6 +104,7 @@ class _Rewriter:
         self._out: list[str] = []
         self._own = {"@"}  # pointers that are known to lead to the program's own variables
         self._watched: set[str] = set()  # those of them whose bytes start out unset
+        self._labels: set[str] = set()  # so far; a jump to one of them may close a loop
         self._variables = 0
         self._scopes = Scopes(module.debug, function.info, tables.shapes, tables.scalars)
         self._statics = list(module.statics.get(function.info, ()))  # not yet in scope
@@ -134,6 +137,7 @@ class _Rewriter:
         if not match:
             if not line.startswith(" "):
                 self._place = -1
+                self._labels.add(f"%{line.partition(':')[0]}")
             elif self._function.is_users and (declaration := DECLARATION.search(line)):
                 self._declare(*declaration.groups())
             self._out.append(line)
@@ -167,6 +171,8 @@ class _Rewriter:
             line = self._memory_call(call[2], call[3])
         elif opcode == "call" and "@_ZN7AscendC" in line:
             line = _SMALL_REFERENCE.sub(self._readable, line)
+        elif opcode == "br" and not self._labels.isdisjoint(_LABEL.findall(line)):
+            self._out.append("  call void @npuviz_look_up()")
         elif opcode == "ret" and self._function.is_users:
             self._out.append("  call void @npuviz_leave(ptr %npuviz.frame)")
         self._out.append(line)

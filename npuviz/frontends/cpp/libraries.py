@@ -10,12 +10,13 @@ from functools import cache, partial
 from pathlib import Path
 from threading import Lock
 
-from npuviz.frontends.cpp import cache as build_cache
 from npuviz.frontends.cpp import text, toolchain
 from npuviz.frontends.cpp.compile_limits import CompileLimits, Rejection
 from npuviz.frontends.cpp.instrument import instrument
 from npuviz.frontends.cpp.ir import Module
+from npuviz.util import build_cache
 from npuviz.util.errors import UnsupportedError
+from npuviz.util.native import zig_folder
 
 # Paths are under the wheel's `lib`. Each of musl's files is a piece; Zig's two libraries can only be built whole.
 _MUSL_FILES = ("libc/musl/src/math/*.c", "libc/musl/src/complex/*.c")
@@ -76,7 +77,7 @@ def _source_of(symbol: str) -> str:
 @cache
 def _c_sources() -> dict[str, str]:
     """Give the piece that defines each C name. Where two do, as with `fma`, musl's is taken."""
-    folder = toolchain.zig_folder() / "lib"
+    folder = zig_folder() / "lib"
     sources: dict[str, str] = {}
     for piece, patterns in _ZIG_FILES.items():
         for path in (path for pattern in patterns for path in folder.glob(pattern) if "_test" not in path.name):
@@ -106,7 +107,7 @@ def _if_own(source: str, alias: re.Match[str]) -> str:
 
 
 def _ir_of(source: str, scratch: Path) -> str:
-    folder, out = toolchain.zig_folder() / "lib", scratch / "piece.ll"
+    folder, out = zig_folder() / "lib", scratch / "piece.ll"
     if source in _ZIG_TARGETS:
         caches = ("--cache-dir", scratch, "--global-cache-dir", scratch, "--zig-lib-dir", folder)
         flags = ("-O", "ReleaseSmall", "-fno-builtin", "-fstrip", "-fno-emit-bin", f"-femit-llvm-ir={out}")

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from npuviz.frontends import compiler_sync
 from npuviz.frontends.autosync import AutoSync
-from npuviz.frontends.compiler_sync import CompilerSync
 from npuviz.frontends.cpp import entries, host, kernel_types, pypto_entry, text
 from npuviz.frontends.cpp.build import Build, Unit
 from npuviz.frontends.cpp.compile_limits import CompileLimits
@@ -252,6 +252,7 @@ class CppProgram:
             kernel_blocks=bytes(16 * cubes + vectors for cubes, vectors in own_blocks),
         )
         slots = Slots()
+        with_sync = compiler_sync.for_launch(self.target) if self._auto_sync and self._unit.is_ascendc else None
 
         def open_stream(core: Core) -> Stream:
             context = shared._replace(
@@ -266,8 +267,8 @@ class CppProgram:
             request.variables.sources[core] = stream.variables()
             if context.is_auto:
                 return AutoSync(stream, self.target, stream.replay_inputs.added, inferred=not self._unit.is_auto)
-            if self._auto_sync and self._unit.is_ascendc and core.kind == "vector":
-                return CompilerSync(stream, self.target, stream.replay_inputs.added)
+            if with_sync and core.kind == "vector":
+                return with_sync(stream, stream.replay_inputs.added)
             return stream
 
         return open_stream

@@ -1,17 +1,25 @@
 """One core's run of a C++ kernel, as the engine sees it."""
 
+import struct
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from npuviz.frontends.cpp.decode import SLOT, Decoder, records
-from npuviz.frontends.cpp.guest import QUESTION, Arguments, Context, Sandbox
+from npuviz.frontends.cpp.decode import SLOT, Decoder
+from npuviz.frontends.cpp.guest import QUESTION, Arguments, Brake, Context, Sandbox
+from npuviz.frontends.cpp.records import Records
 from npuviz.frontends.cpp.replay import Replayer, ReplayInputs
 from npuviz.frontends.worker import Worker
 from npuviz.isa.base import Instruction, Item
+from npuviz.isa.rows import Batch, WideReply
 from npuviz.record.variables import Source
 from npuviz.targets import Core
+
+_WINDOW_HEAD = struct.Struct("<8s3q")  # `Reply` in runtime/runtime.hpp
+_MAX_WINDOW_BYTES = 16384
+# Replies are kept, to show variables later. So that they grow only with the steps, windows are paid for by steps.
+_FIRST_WINDOW_BYTES, _WINDOW_BYTES_PER_STEP = 4096, 16
 
 
 @dataclass
@@ -40,13 +48,20 @@ class Slots:
         self._taken.pop(core, None)
 
 
-def _cut_between_launches(items: list[Item]) -> Iterator[list[Item]]:
+def _cut_between_launches(batch: Batch) -> Iterator[Batch]:
     """End a part with each step between launches. The engine then fetches again just as that step completes."""
     start = 0
-    for stop, item in enumerate(items, 1):
-        if stop == len(items) or (isinstance(item, Instruction) and item.between_launches):
-            yield items[start:stop]
-            start = stop
+    for row in batch.where(lambda item: isinstance(item, Instruction) and item.between_launches).tolist():
+        yield Batch.of_rows(batch[start : row + 1])
+        start = row + 1
+    if start < len(batch):
+        yield Batch.of_rows(batch[start:], like=batch)
+
+
+def _for_guest(reply: bytes) -> bytes:
+    if not isinstance(reply, WideReply):
+        return reply
+    return _WINDOW_HEAD.pack(reply, len(reply.window), reply.before_bytes, reply.lasts) + reply.window
 
 
 class CppStream:
@@ -56,13 +71,15 @@ class CppStream:
         """`seat` is the core that it runs on, and where that has its place; the host has neither."""
         self._seat, self._slot = seat, context.slot
         self._is_wrapper = context.is_wrapper
-        self._parts: deque[list[Item]] = deque()
+        self._parts: deque[Batch] = deque()
         self._last: Item | None = None  # that was fetched
-        self._asks_for_slot = False
+        self._asks = self._asks_for_slot = False
+        self._window_credit_bytes = _FIRST_WINDOW_BYTES
         self.replay_inputs = ReplayInputs()
         self._shared = shared
         self._setting = (context, arguments, shared.seconds)
         self._worker: Worker[tuple[str, bytes]] | None = None
+        self._brake = Brake()
         self._ended_briefly = False
 
     def variables(self) -> Source:
@@ -70,7 +87,9 @@ class CppStream:
         return partial(self._shared.replayer.log, self.replay_inputs, watch)
 
     def _exchange(self, batch: bytes, purpose: int) -> bytes | None:
+        self._asks = purpose == QUESTION
         reply = self._worker.hand_over(("", batch)) if self._worker else None
+        self._asks = False
         if reply is not None and purpose == QUESTION:
             self.replay_inputs.note_reply(reply)
         return reply
@@ -85,21 +104,27 @@ class CppStream:
                 self._ended_briefly = True
                 return "", batch
             shared.is_brief = False
-            self._worker = Worker(partial(shared.sandbox.run, *self._setting, self._exchange))
+            self._worker = Worker(partial(shared.sandbox.run, *self._setting, self._exchange, self._brake))
         return None if self._worker.finished else self._worker.take(reply)
 
     def fetch(self, reply: bytes) -> Sequence[Item]:
         self._change_place()
+        if isinstance(reply, WideReply):
+            self._window_credit_bytes -= len(reply.window)
         while not self._parts:
-            batch = self.next_batch(self._slot.to_bytes(8, "little") if self._asks_for_slot else reply)
-            if batch is None:
+            given = self.next_batch(self._slot.to_bytes(8, "little") if self._asks_for_slot else _for_guest(reply))
+            if given is None:
                 return ()
-            found = records(batch[1])
-            self._asks_for_slot = bool(found) and found[-1][0].startswith(f"{SLOT}\0".encode())
-            if items := self._shared.decoder.items(found, batch[0], self.replay_inputs.counts):
-                self._parts.extend(_cut_between_launches(items) if self._is_wrapper else [items])
-        self._last = self._parts[0][-1]
-        return self._parts.popleft()
+            records = Records.read(given[1])
+            self._asks_for_slot = records.last_body().startswith(f"{SLOT}\0".encode())
+            if batch := self._shared.decoder.batch(records, given[0], self.replay_inputs.counts):
+                self._window_credit_bytes += _WINDOW_BYTES_PER_STEP * len(batch)
+                batch.asks = self._asks and not self._asks_for_slot
+                batch.window_bytes = min(1 << self._window_credit_bytes.bit_length() - 1, _MAX_WINDOW_BYTES)
+                self._parts.extend(_cut_between_launches(batch) if self._is_wrapper else [batch])
+        part = self._parts.popleft()
+        self._last = part.templates[part.number[-1]]
+        return part
 
     def _change_place(self) -> None:
         """Give up the core's place at the end of a launch, and take one at the start of the next."""
@@ -111,9 +136,9 @@ class CppStream:
                 slots.release(core)
 
     def close(self) -> None:
-        # A guest that is still running stops at its next exchange, or when its fuel runs out.
         if self._worker:
             self._worker.abandon()
+            self._brake.pull()
         if self._seat:
             slots, core = self._seat
             slots.release(core)

@@ -4,7 +4,6 @@ Source is parsed as for 64-bit Arm, which has the chip's type sizes and a built-
 instrumented and only then compiled for WebAssembly.
 """
 
-import importlib.util
 import json
 import os
 import re
@@ -15,12 +14,12 @@ from importlib.metadata import version
 from pathlib import Path
 from threading import Lock
 
-from npuviz.frontends.cpp import cache as build_cache
 from npuviz.frontends.cpp import dialect
 from npuviz.frontends.cpp.compile_limits import CompileLimits
 from npuviz.frontends.pypto.context import Timer
 from npuviz.targets import Target
-from npuviz.util.errors import Error
+from npuviz.util import build_cache
+from npuviz.util.native import zig_folder
 
 HERE = Path(__file__).resolve().parent
 ENTRY_FILE = "<entry>"
@@ -39,14 +38,6 @@ _SYSTEM_HEADERS = (
 )
 _BUFFERS = {"UBUF": "UB", "CBUF": "L1", "L0A": "L0A", "L0B": "L0B", "L0C": "L0C", "BIAS": "Bias", "FBUF": "Scaling"}
 _shared_files = Lock()  # the builds for two kinds of core run side by side
-
-
-@cache
-def zig_folder() -> Path:
-    spec = importlib.util.find_spec("ziglang")
-    if spec is None or spec.origin is None:
-        raise Error("C++ kernels need the ziglang package: reinstall npuviz with its dependencies")
-    return Path(spec.origin).resolve().parent
 
 
 @cache

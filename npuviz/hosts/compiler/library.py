@@ -6,8 +6,9 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from npuviz.frontends.cpp import cache, toolchain
+from npuviz.frontends.cpp import toolchain
 from npuviz.hosts.compiler import native
+from npuviz.util import build_cache
 
 NAME = "libascendcl.so"
 # The toolkit's other libraries that hosts link to. What we have of them is all in the one.
@@ -16,7 +17,7 @@ ascend_dump error_manager mmpa profapi msprofiler ge_common_base ascendc_runtime
 
 
 def path() -> Path:
-    return cache.obtain(f"{_folder()}/{NAME}", _build)
+    return build_cache.obtain(f"{_folder()}/{NAME}", _build)
 
 
 def _folder() -> str:
@@ -39,7 +40,7 @@ def _build(out: Path) -> None:
             list(pool.map(lambda source: native.clang("-std=c++20", "-c", source, "-o", objects[source]), objects))
         native.link("-shared", *objects.values(), "-pthread", f"-Wl,-soname,{NAME}", "-o", out)
     for other in _OTHERS:
-        cache.store(f"{_folder()}/lib{other}.so", lambda link: link.symlink_to(NAME))
+        build_cache.store(f"{_folder()}/lib{other}.so", lambda link: link.symlink_to(NAME))
 
 
 def _device_stubs() -> str:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from npuviz.frontends.cpp import cache as build_cache
 from npuviz.frontends.cpp import toolchain
 from npuviz.frontends.cpp.compile_limits import Rejection
+from npuviz.util import build_cache
 from npuviz.util.errors import UnsupportedError
+from npuviz.util.native import zig_folder
 
 HOSTS = Path(__file__).resolve().parents[1]
 INCLUDE = HOSTS / "include"
@@ -36,7 +37,7 @@ def clang(*arguments: str | Path) -> None:
     """Raises Rejection if the compiler does."""
     system_compiler()
     arguments = ("-Wno-missing-template-arg-list-after-template-kw", *arguments)  # the vendor's older clang takes it
-    zig = toolchain.zig_folder()
+    zig = zig_folder()
     common = ("-fPIC", "-O1", "-w", "-fno-color-diagnostics", "-fno-crash-diagnostics", "-Wno-c++11-narrowing")
     _run([zig / "zig", "clang", *common, f"-I{INCLUDE}", "-resource-dir", zig / "lib", *arguments])
 

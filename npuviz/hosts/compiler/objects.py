@@ -7,10 +7,11 @@ from itertools import pairwise
 from pathlib import Path
 
 from npuviz import targets
-from npuviz.frontends.cpp import cache, dialect, text, toolchain
+from npuviz.frontends.cpp import dialect, text, toolchain
 from npuviz.hosts.compiler import device_code, native
 from npuviz.hosts.compiler.module import Module
 from npuviz.hosts.compiler.options import Options, Source
+from npuviz.util import build_cache
 
 _MAX_SOURCE_BYTES = 64 << 20
 _DEVICE_INCLUDE = toolchain.HERE / "include"
@@ -108,7 +109,7 @@ def _host_half(texts: Mapping[Path, str], options: Options, arch: str, scratch: 
         header = native.INCLUDE / "npuviz/host_half.hpp"
         native.clang(*language, "-Xclang", "-emit-pch", "-Xclang", "-fno-pch-timestamp", "-S", header, "-o", out)
 
-    precompiled = cache.obtain(f"host-{cache.digest(native.fingerprint(), macros)}.pch", precompile)
+    precompiled = build_cache.obtain(f"host-{build_cache.digest(native.fingerprint(), macros)}.pch", precompile)
     first = [
         _DEVICE_INCLUDE / "ascendc/this_build.hpp",
         Path("assert.h"),

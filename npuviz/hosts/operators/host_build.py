@@ -9,11 +9,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from npuviz.frontends.cpp import cache as build_cache
 from npuviz.frontends.cpp import dialect, text, toolchain
 from npuviz.frontends.cpp.compile_limits import Rejection
 from npuviz.hosts.compiler import native
 from npuviz.hosts.operators.project import MAX_SOURCE_BYTES
+from npuviz.util import build_cache
 from npuviz.util.errors import CompileError, Error, SourceError, UnsupportedError
 
 _HERE = Path(__file__).resolve().parent

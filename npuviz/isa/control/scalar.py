@@ -3,7 +3,7 @@
 import numpy as np
 
 from npuviz.isa import dtypes
-from npuviz.isa.base import Instruction
+from npuviz.isa.base import Element, Instruction
 from npuviz.isa.control import scalar_atomics
 from npuviz.isa.dtypes import U8, UNSIGNED
 from npuviz.isa.operands import GM, Access, OnChip, Tile, locate
@@ -11,6 +11,8 @@ from npuviz.isa.pattern import pattern
 from npuviz.isa.table import Call, declare, instruction
 
 LOAD, STORE = "scalar load", "scalar store"
+ACCESSES = (LOAD, STORE, "GetValue", "SetValue")
+MAX_ELEMENT_BYTES = 8
 # The calls whose loads and stores go past the data cache, or that flush it for themselves.
 UNCACHED_CALLS = ("ld_dev", "st_dev", "ReadGmByPassDCache", "WriteGmByPassDCache", "TSYNC_CVID")
 
@@ -29,37 +31,54 @@ def _cycles(call: Call, access: Access) -> int:
     return costs.scalar_access_cycles + (round(lines * costs.scalar_miss_cycles) if access.memory == GM else 0)
 
 
-def _read(call: Call, access: Access, name: str) -> Instruction:
+def _phrase(step: Instruction) -> str:
+    """Say what a step does to an element on chip."""
+    (access,), verb = step.accesses, "writes" if step.writes else "reads"
+    if access.tile is None:
+        return f"{verb} {access.memory} {access.address:#06x}"
+    index = (access.address - (access.tile.address or 0)) // access.pattern.dtype.itemsize
+    return f"{verb} element {index} of {access.tile.name}"
+
+
+def _read(call: Call, access: Access, array: str = "") -> Instruction:
     cycles, cached = _cycles(call, access), access.memory == GM
-    return Instruction("S", cycles, f"reads {name}", reads=(access,), replies=True, cached=cached)
+    step = Instruction("S", cycles, f"reads {array}", reads=(access,), replies=True, cached=cached)
+    step.phrase = step.phrase if cached else _phrase(step)
+    return step
 
 
-def _write(call: Call, access: Access, name: str, data: bytes) -> Instruction:
+def _write(call: Call, access: Access, data: bytes, array: str = "") -> Instruction:
     values = np.frombuffer(data, access.pattern.dtype).reshape(1, -1)
     cycles, cached = _cycles(call, access), access.memory == GM
-    return Instruction("S", cycles, f"writes {name}", writes=(access,), compute=lambda: values, cached=cached)
+    step = Instruction("S", cycles, f"writes {array}", writes=(access,), compute=lambda: values, cached=cached)
+    step.phrase = step.phrase if cached else _phrase(step)
+    return step
 
 
-def _place(
-    call: Call, memory: str, name: str, pointer: int, size_bytes: int, tensor: OnChip | None
-) -> tuple[Access, str]:
+def make_template(step: Instruction) -> bool:
+    """Let an access stand for those to other elements, and with other values. Say whether it can."""
+    if len(step.accesses) == 1 and 0 < step.accesses[0].pattern.size_bytes <= MAX_ELEMENT_BYTES:
+        step.element = Element(_phrase, {})
+    return step.element is not None
+
+
+def _place(call: Call, memory: str, pointer: int, size_bytes: int, tensor: OnChip | None) -> Access:
     """`tensor` is given where the pointer comes from one of Ascend C's."""
     if tensor and tensor.buffer and size_bytes == tensor.dtype.itemsize:
-        index = (tensor.address - (tensor.buffer.address or 0)) // size_bytes
-        return tensor.strided((1, 1), (0, 1), 1), f"element {index} of {tensor.name}"
-    return _bytes_at(call, memory, pointer, size_bytes), name
+        return tensor.strided((1, 1), (0, 1), 1)
+    return _bytes_at(call, memory, pointer, size_bytes)
 
 
 def _load(
-    call: Call, memory: str, name: str, pointer: int, size_bytes: int, tensor: OnChip | None = None
+    call: Call, memory: str, array: str, pointer: int, size_bytes: int, tensor: OnChip | None = None
 ) -> Instruction:
-    return _read(call, *_place(call, memory, name, pointer, size_bytes, tensor))
+    return _read(call, _place(call, memory, pointer, size_bytes, tensor), array)
 
 
 def _store(
     call: Call,
     memory: str,
-    name: str,
+    array: str,
     pointer: int,
     data: bytes,
     tensor: OnChip | None = None,
@@ -67,10 +86,10 @@ def _store(
     expected: int = 0,
 ) -> Instruction:
     """`atomic` and `expected` are as `scalar_atomics.step` takes them."""
-    access, name = _place(call, memory, name, pointer, len(data), tensor)
+    access = _place(call, memory, pointer, len(data), tensor)
     if atomic:
-        return scalar_atomics.step(call, access, name, atomic, data, expected)
-    return _write(call, access, name, data)
+        return scalar_atomics.step(call, access, array, atomic, data, expected)
+    return _write(call, access, data, array)
 
 
 declare(LOAD, "S", "Read through a pointer.", _load)
@@ -87,11 +106,11 @@ def _element(call: Call, tile: Tile, offset: int) -> Access:
 @instruction(pipe="S")
 def GetValue(call: Call, tile: Tile, offset: int) -> Instruction:
     """Read the element at this offset in a tile's memory. It waits for no pipe."""
-    return _read(call, _element(call, tile, offset), f"element {offset} of {tile.name}")
+    return _read(call, _element(call, tile, offset))
 
 
 @instruction(pipe="S")
 def SetValue(call: Call, tile: Tile, offset: int, value: float) -> Instruction:
     """Write the element at this offset in a tile's memory. It waits for no pipe."""
     data = dtypes.scalar(value, tile.dtype).tobytes()
-    return _write(call, _element(call, tile, offset), f"element {offset} of {tile.name}", data)
+    return _write(call, _element(call, tile, offset), data)

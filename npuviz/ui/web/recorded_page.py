@@ -123,7 +123,7 @@ class _Contents:
     def _breakable_lines(self) -> list[list[int]]:
         """List, for each file, the lines that a breakpoint can be on."""
         lines: dict[str, set[int]] = defaultdict(set)
-        for stack in {instruction.stack for instruction in self._focus.record.forms[0]}:
+        for stack in {instruction.stack for instruction in self._focus.record.rows.templates}:
             for frame in stack:
                 lines[frame.file].add(frame.line)
         return [sorted(lines[file]) for file in self._focus.record.launch.sources]

@@ -30,7 +30,7 @@ class Recorder:
         self._tiles: dict[str, int] = {}  # each tile's heat map, at the last frame
         self._last = (-1, 0, 0)  # its core, count and position
         self._pictures_left = _SPARE_PICTURES
-        forms, index = opening.record.forms
+        forms, index = opening.record.rows.templates, opening.record.rows.number
         crosses = np.array([any(access.peer for access in item.accesses) for item in forms], bool)
         self._writes_to_other_cores: Array = np.flatnonzero(crosses[index])
 

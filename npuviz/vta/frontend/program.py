@@ -32,6 +32,7 @@ class VtaProgram:
         translator = Translator(operations, machine, file)
         self.instructions, self.uops = translator.instructions, list(translator.uops)
         self.usual_max_steps = len(self.instructions)
+        self.is_pure = False  # it is cheap to launch, and its driver reads the instructions as a list
         self._operations = operations
 
     def likely_core_type(self) -> str:

@@ -8,9 +8,10 @@ from ml_dtypes import bfloat16
 from support import kinds
 
 import npuviz
-from npuviz.frontends.cpp import cache, decode, text, toolchain
+from npuviz.frontends.cpp import decode, text, toolchain
 from npuviz.frontends.cpp.guest import Sandbox
 from npuviz.isa import relocation
+from npuviz.util import build_cache
 
 ROW = (
     "using Row = Tile<TileType::Vec, float, 1, 8>; using Gm = GlobalTensor<float, Shape<1,1,1,1,8>, Stride<8,8,8,8,1>>;"
@@ -156,7 +157,7 @@ def test_the_cache_is_used_until_anything_changes(load_cpp, tmp_path, monkeypatc
     assert [result(SCALE=2), result(SCALE=2), result(SCALE=3)] == [(2, 1), (2, 1), (3, 2)]
     (tmp_path / "value.h").write_text("#define VALUE 5")
     assert result(SCALE=2) == (10, 3)
-    for entry in cache.folder().glob("kernel-*"):
+    for entry in build_cache.folder().glob("kernel-*"):
         entry.write_text(entry.read_text()[:-20])
     assert result(SCALE=2) == (10, 4)
 
@@ -164,7 +165,7 @@ def test_the_cache_is_used_until_anything_changes(load_cpp, tmp_path, monkeypatc
 def test_a_cache_folder_that_cannot_be_made_is_done_without(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("NPUVIZ_CACHE_DIR", str(tmp_path / "file/cache"))
-    assert cache.store("probe", lambda out: out.write_text("kept")).read_text() == "kept"
+    assert build_cache.store("probe", lambda out: out.write_text("kept")).read_text() == "kept"
 
 
 # The last character of the first comment ends in a backslash in GBK, which would swallow the next line.

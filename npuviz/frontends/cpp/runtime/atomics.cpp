@@ -11,12 +11,13 @@ alignas(16) Word npuviz_atomic_operands[2][2];
 // Gives the pointer that the caller does its operation on: its own variable, or a copy of what global memory held.
 // `operation` is the letters of LLVM's name for it.
 void* npuviz_atomic(void* pointer, Size size_bytes, Word operation) {
-  if (Size(place(reinterpret_cast<Word>(pointer))) < 1UL << 39 || in_host_code) {
+  if (Size(place(reinterpret_cast<Word>(pointer))) < LOWEST_GLOBAL_ADDRESS || in_host_code) {
     if (npuviz_load(pointer, size_bytes) != pointer) npuviz_refuse("an atomic operation on UB");
     npuviz_wrote(pointer, size_bytes);
     return pointer;
   }
   if (size_bytes > 8) npuviz_refuse("an atomic operation on more than 8 bytes of global memory");
+  drop_windows(array_of(Size(pointer)), array_of(Size(pointer)) + 1);
   npuviz_begin("scalar store");
   npuviz_number(npuviz::UNSIGNED, reinterpret_cast<Word>(pointer));
   npuviz_number(npuviz::BYTES, size_bytes);

@@ -50,7 +50,13 @@ long npuviz_clock() {
   return ++readings;
 }
 
+// instrument.py puts a call to this in every loop.
+void npuviz_look_up() {
+  if (context.must_stop) __builtin_trap();
+}
+
 void npuviz_enter(Frame* frame, Word site, Word variable_count, Word scalar_count) {
+  npuviz_look_up();
   if (reinterpret_cast<Size>(frame) < LOWEST_OWN_ADDRESS + 65536) stop("stack overflow", 0);
   frame->place = site;
   frame->caller = top_frame;

@@ -5,8 +5,6 @@ extern "C" char __heap_base;
 
 namespace {
 
-constexpr Size LOWEST_GLOBAL_ADDRESS = 1UL << 39;
-
 bool is_own(const void* pointer) {
   const Size address = reinterpret_cast<Size>(pointer);
   return address >= LOWEST_OWN_ADDRESS && address < reinterpret_cast<Size>(&__heap_base);
@@ -35,21 +33,37 @@ struct Through {
   ~Through() {
     if (tensor) npuviz_end_call();
   }
-  void put() const {
-    if (!tensor || !tensor->fields.dtype[0]) return;
+  bool is_on_chip() const { return tensor && tensor->fields.dtype[0]; }
+  void put(Size offset) const {
+    if (!is_on_chip()) return;
+    npuviz::OnChipFields fields = tensor->fields;
+    fields.address -= offset;
     npuviz_keyword("tensor");
-    npuviz_on_chip(&tensor->fields);
+    npuviz_on_chip(&fields);
   }
   const Expected* tensor;
 };
 
-void begin_access(const char* name, const void* pointer, Size size_bytes) {
+struct Target {
+  Size owner, offset;
+};
+
+// An element is given by its offset in its array or buffer. One that lies outside its buffer stands by itself.
+Target begin_access(const char* name, const void* pointer, Size size_bytes, const Through& through) {
   const Size address = place(reinterpret_cast<Word>(pointer));
   const bool in_ub = address < LOWEST_OWN_ADDRESS && context.ub_pointers;
   if ((!in_ub && address < LOWEST_GLOBAL_ADDRESS) || size_bytes > MAX_TRANSFER_BYTES) stop("wild pointer", address);
   if (in_host_code) stop("host access", address);
-  npuviz_begin(name);
-  npuviz_number(npuviz::UNSIGNED, address);
+  Size owner = in_ub ? 0 : array_of(address);
+  if (through.is_on_chip() && through.tensor->fields.buffer.size_bytes >= 0) {
+    const npuviz::Buffer& buffer = through.tensor->fields.buffer;
+    const bool is_inside = Word(address) >= buffer.start && Word(address + size_bytes) <= buffer.start + buffer.size_bytes;
+    owner = is_inside ? buffer.start : address;
+  }
+  if (size_bytes - 1 >= MAX_ELEMENT_BYTES) owner = address;
+  begin_element(name);
+  npuviz_number(npuviz::UNSIGNED, owner);
+  return {owner, address - owner};
 }
 
 Size smaller(Size a, Size b) { return a < b ? a : b; }
@@ -68,10 +82,10 @@ void npuviz_expect_access(const char* call, const void* address, const npuviz::O
 const void* npuviz_load(const void* pointer, Size size_bytes) {
   if (is_own(pointer)) return pointer;
   const Through through(pointer);
-  begin_access("scalar load", pointer, size_bytes);
+  const auto [owner, offset] = begin_access("scalar load", pointer, size_bytes, through);
   npuviz_number(npuviz::UNSIGNED, size_bytes);
-  through.put();
-  return npuviz_ask();
+  through.put(offset);
+  return size_bytes - 1 < MAX_ELEMENT_BYTES ? end_with_read(owner, offset, size_bytes) : npuviz_ask();
 }
 
 // One call may take several numbers from global memory, so the copies take turns.
@@ -90,14 +104,18 @@ void* npuviz_store(void* pointer, Size size_bytes) {
     return pointer;
   }
   const Through through(pointer);
-  begin_access("scalar store", pointer, size_bytes);
-  npuviz_number(npuviz::BYTES, size_bytes);
-  const Word words = (size_bytes + 7) / 8;
-  Word* payload = reserve(words);
-  payload[words - 1] = 0;
-  through.put();
+  const auto [owner, offset] = begin_access("scalar store", pointer, size_bytes, through);
+  if (size_bytes - 1 < MAX_ELEMENT_BYTES) {
+    npuviz_number(npuviz::BYTES, size_bytes);
+    *reserve(1) = 0;
+    through.put(offset);
+    return end_with_write(owner, offset, size_bytes);
+  }
+  void* bytes = reserve_late_bytes(size_bytes);
+  through.put(offset);
   npuviz_end();
-  return payload;
+  drop_windows(owner, owner + size_bytes);
+  return bytes;
 }
 
 void* memmove(void* target, const void* source, Size size_bytes) {

@@ -8,11 +8,13 @@ using Size = unsigned long;
 
 // The stack lies above this. Lower addresses are free to mean UB, as they do on the chip.
 constexpr Size LOWEST_OWN_ADDRESS = 1 << 20;
-constexpr Size MAX_TRANSFER_BYTES = 4096;
+constexpr Size LOWEST_GLOBAL_ADDRESS = 1UL << 39;
+constexpr Size MAX_TRANSFER_BYTES = 4096, MAX_ELEMENT_BYTES = 8, MAX_WINDOW_BYTES = 16384;
 constexpr Word MAX_TEXT_BYTES = 900, MAX_DEPTH = 32;
 
 // Written by guest.py before the entry is called.
 struct Context {
+  volatile Word must_stop;  // set by another thread
   Word block_idx, block_num, subblock_id, subblock_count;
   Word slot, is_cube, is_auto;
   Word on_host;      // 1 while a wrapper is run only to see what it launches
@@ -25,6 +27,9 @@ struct Context {
   char arguments[8192];
 };
 extern Context context;
+
+// The start of the array that is nearest to an address in global memory.
+inline Size array_of(Size address) { return (address + context.array_spacing / 2) & -context.array_spacing; }
 
 // instrument.py gives each of the user's functions one of these.
 struct Variable {
@@ -60,7 +65,26 @@ void forget_below(const Frame* frame);
 void copy_marks(void* target, const void* source, Size size_bytes);
 extern "C" void npuviz_wrote(void* pointer, Size size_bytes);
 
+// What a question is answered with: the bytes that it read. Those of one element may come with a window.
+struct alignas(16) Reply {
+  Word element;
+  Word window_bytes, before_bytes, lasts;
+  char window[MAX_WINDOW_BYTES];
+};
+extern Reply reply;
+
+// A scalar access to one element keeps its offset and its value out of its body, so that a loop repeats that body.
+void begin_element(const char* name);
+Word* end_with_element(Word offset_bytes);  // gives where the value goes
+// See windows.cpp. These two end such a record, and give where the element's bytes are, or are to go.
+const void* end_with_read(Size owner, Size offset, Size size_bytes);
+void* end_with_write(Size owner, Size offset, Size size_bytes);
+void finish_store();
+void drop_windows(Size start, Size stop);  // those on a tile, buffer or array that has some of these addresses
+void drop_passing_windows();               // those on arrays that something writes
+
 Word* reserve(Word words);
+void* reserve_late_bytes(Size size_bytes);  // an operand that may be written until the next record begins
 void flush(Purpose purpose = RECORDS);
 Size last_batch();  // its address, then 32 bits of its size
 void abandon_record();

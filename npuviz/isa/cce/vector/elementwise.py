@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from npuviz.isa import dtypes, float16_sums
+from npuviz.isa import dtypes, halves
 from npuviz.isa.arithmetic import Function, in_float32, leaky_relu, relu
 from npuviz.isa.base import Instruction
 from npuviz.isa.cce.vector import overlap
@@ -68,9 +68,9 @@ def _plain(name: str, like: str, phrase: str, function: Function) -> None:
     declare_vector(name, build)
 
 
-_plain("vadd", "TADD", "adds {} and {}", float16_sums.add)
-_plain("vsub", "TSUB", "takes {1} from {0}", float16_sums.subtract)
-_plain("vmul", "TMUL", "multiplies {} by {}", np.multiply)
+_plain("vadd", "TADD", "adds {} and {}", halves.add)
+_plain("vsub", "TSUB", "takes {1} from {0}", halves.subtract)
+_plain("vmul", "TMUL", "multiplies {} by {}", halves.multiply)
 _plain("vdiv", "TDIV", "divides {} by {}", np.divide)
 _plain("vmax", "TMAX", "takes the larger of {} and {}", np.maximum)
 _plain("vmin", "TMIN", "takes the smaller of {} and {}", np.minimum)

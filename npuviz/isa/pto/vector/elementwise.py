@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from npuviz.isa import arithmetic, dtypes, float16_sums
+from npuviz.isa import arithmetic, dtypes, halves
 from npuviz.isa.arithmetic import Function, bitwise, divide, in_float32, shifted
 from npuviz.isa.base import Barrier, Instruction
 from npuviz.isa.dtypes import is_float, number_text
@@ -119,9 +119,9 @@ def _shift(name: str, shift: np.ufunc, side: str) -> None:
     declare(f"{name}S", "V", f"Shift a tile {side} by a scalar.", by_scalar)
 
 
-_binary("TADD", float16_sums.add, "Add two tiles.", "adds {} and {}")
-_binary("TSUB", float16_sums.subtract, "Subtract the second tile from the first.", "puts {} minus {}")
-_binary("TMUL", np.multiply, "Multiply two tiles.", "multiplies {} by {}")
+_binary("TADD", halves.add, "Add two tiles.", "adds {} and {}")
+_binary("TSUB", halves.subtract, "Subtract the second tile from the first.", "puts {} minus {}")
+_binary("TMUL", halves.multiply, "Multiply two tiles.", "multiplies {} by {}")
 _binary("TDIV", divide, "Divide the first tile by the second.", "divides {} by {}")
 _binary("TMAX", np.maximum, "Take the larger of each pair.", "puts the larger of {} and {}")
 _binary("TMIN", np.minimum, "Take the smaller of each pair.", "puts the smaller of {} and {}")

@@ -6,9 +6,9 @@
 
 namespace npuviz {
 
-// A record is: its length in words, the offset of its first tensor in its array, and its body. The body is: its name,
-// the depth of the call stack, one site per level, then the operands. That first tensor's pointer leaves the offset
-// out, so that a loop over an array repeats one body. A name ends with a zero, and is padded to whole words.
+// A record is a body, and the offset of its first tensor in its array. The body is: its name, the depth of the call
+// stack, one site per level, then the operands. That first tensor's pointer leaves the offset out, so that a loop over
+// an array repeats one body. A name ends with a zero, and is padded to whole words.
 // Each operand is one of these tags followed by its fields. The last three tags are not operands: see npuviz_written_as,
 // a launch that uses fewer cores than another of its wrapper's, and npuviz_begin_call.
 enum Tag : Word { TILE = 1, TENSOR, SIGNED, UNSIGNED, REAL, BYTES, KEYWORD, ON_CHIP, MASK, WRITTEN_AS, FEWER_CORES, IN_CALL };
@@ -29,6 +29,11 @@ void npuviz_tile(const npuviz::TileFields* fields, const void* self, const void*
 void npuviz_end();
 // Ends the record, waits until the engine has run it, and gives the bytes that it read.
 const void* npuviz_ask();
+// A record of an access to one element of a tile: the first begins it, and after the tile one of the others ends it.
+// They give where the element's bytes are, or are to go.
+void npuviz_begin_element(const char* name);
+const void* npuviz_get_element(npuviz::Word index, unsigned long size_bytes);
+void* npuviz_set_element(npuviz::Word index, unsigned long size_bytes);
 
 // The address that a tile starts with: none, or in auto mode one that the runtime will place.
 npuviz::Word npuviz_new_tile(npuviz::Word type, npuviz::Word size_bytes);

@@ -68,8 +68,16 @@ struct Tile : npuviz::Placed<Tile<Type, Element, R, C, Blocks, ValidR, ValidC, B
   void SetMadTF32Mode(auto... rounding) { npuviz::tf32_rounding = (npuviz::TIES_AWAY, ..., int(rounding)); }
   void ResetMadMode() { npuviz::tf32_rounding = 0; }
 
-  DType GetValue(uint32_t offset) const { return npuviz::ask<DType>("GetValue", *this, offset); }
-  void SetValue(uint32_t offset, DType value) { npuviz::issue("SetValue", *this, offset, value); }
+  DType GetValue(uint32_t offset) const {
+    npuviz_begin_element("GetValue");
+    this->npuviz_put();
+    return *static_cast<const DType*>(npuviz_get_element(offset, sizeof(DType)));
+  }
+  void SetValue(uint32_t offset, DType value) {
+    npuviz_begin_element("SetValue");
+    this->npuviz_put();
+    *static_cast<DType*>(npuviz_set_element(offset, sizeof(DType))) = value;
+  }
 
   npuviz::TileFields npuviz_fields() const {
     static constexpr npuviz::TileFields fixed = [] {

@@ -1,8 +1,4 @@
-"""The sync that the vendor's compiler adds to Ascend C (`--cce-auto-sync`, which is on by default).
-
-On a vector core it orders dependent calls on tensors: V after V by a barrier, and the scalar unit with V, MTE2 and
-MTE3, either way, by a flag. It adds nothing between V, MTE2 and MTE3, and it does not see through plain pointers.
-"""
+"""Adds the compiler's sync one instruction at a time. It is the oracle for its compiled twin."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
@@ -12,8 +8,8 @@ from npuviz.isa.operands import REGISTERS
 from npuviz.targets import Target
 
 _OP = "auto sync"
-_EVENT = 7  # the one that the vendor's manual tells kernels to leave alone
-_ORDERED_AFTER = {"S": ("V", "MTE2", "MTE3"), "V": ("S", "V"), "MTE2": ("S",), "MTE3": ("S",)}
+EVENT = 7  # the one that the vendor's manual tells kernels to leave alone
+ORDERED_AFTER = {"S": ("V", "MTE2", "MTE3"), "V": ("S", "V"), "MTE2": ("S",), "MTE3": ("S",)}
 _MAX_RANGES = 32
 _EVERYWHERE = [(memory, -1, 0, 1 << 32) for memory in ("UB", REGISTERS)]
 
@@ -44,24 +40,47 @@ class _Uses:
         return False
 
 
+class Orderings:
+    """A launch's loops and cores get the same objects each time, as they do for their own instructions."""
+
+    def __init__(self, target: Target) -> None:
+        self._cycles = target.costs.sync_cycles
+        self._made: dict[tuple[str, str, Stack], tuple[Instruction, ...]] = {}
+
+    def between(self, source: str, pipe: str, stack: Stack) -> tuple[Instruction, ...]:
+        if (source, pipe, stack) not in self._made:
+            flag = Flag(source, pipe, EVENT)
+            steps: tuple[Instruction, ...]
+            if source == pipe:
+                steps = (Instruction(pipe, self._cycles, "passes a barrier", barrier="pipe"),)
+            else:
+                steps = (
+                    Instruction(source, self._cycles, f"sets {flag}", sets=(Signal(flag),)),
+                    Instruction(pipe, self._cycles, f"takes {flag}", waits=(flag,)),
+                )
+            for step in steps:
+                step.op, step.stack, step.origin = _OP, stack, "compiler"
+                step.phrase += " (added by the compiler)"
+            self._made[source, pipe, stack] = steps
+        return self._made[source, pipe, stack]
+
+
 class CompilerSync:
     """A Stream that adds to another. It follows the kernel's own flags and barriers, and adds only what they lack."""
 
-    def __init__(self, stream: Stream, target: Target, added: bytearray) -> None:
+    def __init__(self, orderings: Orderings, stream: Stream, added: bytearray) -> None:
         """`added` is given the number of instructions put before each of the stream's own."""
-        self._stream, self._added = stream, added
-        self._cycles = target.costs.sync_cycles
-        self._issued: _Done = dict.fromkeys(_ORDERED_AFTER, 0)
-        self._follows = {pipe: dict(self._issued) for pipe in _ORDERED_AFTER}  # the work that is sure to be complete
+        self._orderings, self._stream, self._added = orderings, stream, added
+        self._issued: _Done = dict.fromkeys(ORDERED_AFTER, 0)
+        self._follows = {pipe: dict(self._issued) for pipe in ORDERED_AFTER}  # the work that is sure to be complete
         self._set_flags: dict[Flag, deque[_Done]] = defaultdict(deque)
-        self._reads, self._writes = ({pipe: _Uses() for pipe in _ORDERED_AFTER} for _ in range(2))
-        self._made: dict[tuple[str, str, Stack], tuple[Instruction, ...]] = {}
+        self._reads, self._writes = ({pipe: _Uses() for pipe in ORDERED_AFTER} for _ in range(2))
 
     def fetch(self, reply: bytes) -> Sequence[Item]:
         items: list[Item] = []
         for item in self._stream.fetch(reply):
             if isinstance(item, Instruction):
-                before = list(self._sync_for(item)) if item.pipe in _ORDERED_AFTER else []
+                before = list(self._sync_for(item)) if item.pipe in ORDERED_AFTER else []
                 self._added.append(len(before))
                 items += before
             items.append(item)
@@ -73,11 +92,11 @@ class CompilerSync:
     def _sync_for(self, instruction: Instruction) -> Iterator[Instruction]:
         pipe = instruction.pipe
         self._pass_waits(instruction)
-        if instruction.origin != "written" and (instruction.reads or instruction.writes or instruction.clobbers):
-            reads, writes = _ranges(instruction)
-            for source in _ORDERED_AFTER[pipe]:
+        if is_followed(instruction):
+            reads, writes = ranges_of(instruction)
+            for source in ORDERED_AFTER[pipe]:
                 if self._must_wait(pipe, source, reads, writes):
-                    for step in self._ordering(source, pipe, instruction.stack):
+                    for step in self._orderings.between(source, pipe, instruction.stack):
                         self._pass_waits(step)
                         self._pass_sets(step)
                         yield step
@@ -104,7 +123,7 @@ class CompilerSync:
                 for source, count in self._set_flags[flag].popleft().items():
                     follows[source] = max(follows[source], count)
         if instruction.barrier == "core":
-            self._follows = {pipe: dict(self._issued) for pipe in _ORDERED_AFTER}
+            self._follows = {pipe: dict(self._issued) for pipe in ORDERED_AFTER}
 
     def _pass_sets(self, instruction: Instruction) -> None:
         pipe = instruction.pipe
@@ -114,26 +133,12 @@ class CompilerSync:
             if signal.route == "self":
                 self._set_flags[signal.flag].append(self._follows[pipe] | {pipe: self._issued[pipe]})
 
-    def _ordering(self, source: str, pipe: str, stack: Stack) -> tuple[Instruction, ...]:
-        """A loop gets the same objects each time round, as it does for its own instructions."""
-        if (source, pipe, stack) not in self._made:
-            flag = Flag(source, pipe, _EVENT)
-            steps: tuple[Instruction, ...]
-            if source == pipe:
-                steps = (Instruction(pipe, self._cycles, "passes a barrier", barrier="pipe"),)
-            else:
-                steps = (
-                    Instruction(source, self._cycles, f"sets {flag}", sets=(Signal(flag),)),
-                    Instruction(pipe, self._cycles, f"takes {flag}", waits=(flag,)),
-                )
-            for step in steps:
-                step.op, step.stack, step.origin = _OP, stack, "compiler"
-                step.phrase += " (added by the compiler)"
-            self._made[source, pipe, stack] = steps
-        return self._made[source, pipe, stack]
+
+def is_followed(instruction: Instruction) -> bool:
+    return instruction.origin != "written" and bool(instruction.reads or instruction.writes or instruction.clobbers)
 
 
-def _ranges(instruction: Instruction) -> tuple[list[_Range], list[_Range]]:
+def ranges_of(instruction: Instruction) -> tuple[list[_Range], list[_Range]]:
     """Give what it reads and what it writes. Where data decides that, as in a gather, it may be anything in UB."""
     reads, writes = (
         [(access.memory, access.array, access.low, access.high) for access in accesses]
