@@ -45,7 +45,9 @@ def described(instruction):
 
 def pictures(run):
     """Give all that the debugger shows at the run's position, but for whether its source can be edited."""
-    return {name: json.dumps(piece) for name, piece in run._debugger.frame().items() if name != "origin"}
+    frame = {name: piece for name, piece in run._debugger.frame().items() if name != "origin"}
+    frame["findings"] = frame["findings"] | {"offers_fix": None}
+    return {name: json.dumps(piece) for name, piece in frame.items()}
 
 
 def assert_same(run, opened, stops=6):

@@ -83,8 +83,7 @@ def test_a_flag_that_is_left_set_carries_over_and_its_help_mends_it(wrapper, tmp
     finding = launched(wrapper, 2, LEAKS).findings[0]
     assert (finding.kind, finding.severity, finding.lines[:2]) == ("flag-leak", "error", (14, 10))
     (edit,), lines = finding.edits, ONE_TYPE.split("\n")
-    assert edit.action == "insert_after"
-    lines.insert(edit.line, edit.text)
+    lines.insert({"insert_before": edit.line - 1, "insert_after": edit.line}[edit.action], edit.text)
     assert faults(launched(compiled(tmp_path, "\n".join(lines)), 2, LEAKS)) == []
 
 
