@@ -31,6 +31,7 @@ _CORE_QUALIFIER = re.compile(
 # Generated code stands these in for the types that A2A3's compiler lacks. We have them on every chip.
 _BYTE_TYPE = re.compile(r"\btypedef\s+struct\s*\{[^{}]*\}\s*(?:hifloat8|float[48]_e\dm\d(?:x2)?)_t\s*;")
 _INSTANTIATION = re.compile(r"^template\s+(?:(?:__global__|AICORE|__aicore__)\s+)*void\s[^;{}#\\]*\)\s*;", re.MULTILINE)
+_INSTANTIATION_IN_MACRO = re.compile(r"(?<=\\\n)[ \t]*template void\s(?:[^;{}#\\\n]|\\\n)*\);")
 _ASSEMBLY = re.compile(
     r"(?:\b(?:asm|__asm__|__asm)\s+(?:volatile|__volatile__)|(?<=[;{}])\s*(?:asm|__asm__))\s*\((?:[^()]|\([^()]*\))*\)"
 )
@@ -130,7 +131,8 @@ def for_host(source: str) -> str:
 
 
 def without_instantiations(source: str) -> str:
-    return _blanked(source, [(*match.span(), "") for match in _INSTANTIATION.finditer(text.code_only(source))])
+    code, rules = text.code_only(source), (_INSTANTIATION, _INSTANTIATION_IN_MACRO)
+    return _blanked(source, [(*match.span(), "") for rule in rules for match in rule.finditer(code)])
 
 
 def standard(source: str, *, instantiate: bool) -> str:
