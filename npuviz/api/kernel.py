@@ -175,7 +175,7 @@ def load(
         include_dirs: folders, as for `-I`.
         auto_sync: for Ascend C, whether the compiler's automatic sync is on, as `--cce-auto-sync` is by default.
         max_source_bytes: refuse a file that is larger than this, together with the files of yours that it includes.
-        max_compile_seconds: give up once the compiler has run this long.
+        max_compile_seconds: give up once the compiler has used this much processor time.
         max_compile_bytes: the same for the memory that compiling takes.
     """
     from npuviz.frontends.cpp.compile_limits import CompileLimits

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from npuviz.frontends.program import ArrayArgument, HostPlan, Parameter, Program, Request
+from npuviz.frontends.program import AfterRemarks, ArrayArgument, HostPlan, Parameter, Program, Request
 from npuviz.frontends.pypto.context import PARAM_WORD, START_ARGS, SYMBOLS, Context, Tensor, Timer
-from npuviz.isa.base import Item, Problem, Remark, Stream
+from npuviz.isa.base import Problem, Remark, Stream
 from npuviz.isa.dtypes import U64, Array, cpp_name
 from npuviz.record.launch import GlobalArray, Launch, Table
 from npuviz.targets import Core
@@ -145,7 +145,7 @@ class Hosted:
         open_stream = self._program.streams(replace(request, values=request.values if self._is_open else values))
         if context.is_raised:
             return open_stream
-        return lambda core: _AfterRemark(Remark(self._time_out(), ()), open_stream(core))
+        return lambda core: AfterRemarks([Remark(self._time_out(), ())], open_stream(core))
 
     def _time_out(self) -> Problem:
         timer, ticks = Timer.of(self.target), self._runtime.start_ticks
@@ -181,16 +181,3 @@ def _tables(context: Context, runtime: Runtime, timer: Timer, begins: str) -> tu
         Table("Symbols", ("index", "name", "value"), symbols),
         Table("Start flag", ("raised at tick", "time-out", "the cores start at"), ((raised, _limit(timer), begins),)),
     )
-
-
-class _AfterRemark:
-    def __init__(self, remark: Remark, stream: Stream) -> None:
-        self._first: Sequence[Item] = [remark]
-        self._stream = stream
-
-    def fetch(self, reply: bytes) -> Sequence[Item]:
-        first, self._first = self._first, ()
-        return first or self._stream.fetch(reply)
-
-    def close(self) -> None:
-        self._stream.close()

@@ -14,6 +14,7 @@ from npuviz.checks import (
     reported,
     steering,
     surroundings,
+    uncompilable,
     unit_flags,
     unneeded,
     wraps,
@@ -47,6 +48,7 @@ def _check(record: Record) -> Findings:
     analysis, advisor = Analysis(record), Advisor(record)
     races = Races(analysis, advisor)
     findings = [
+        *uncompilable.findings(record),
         *reported.remarks(record),
         *reported.problems(record),
         *bounds.out_of_bounds(record),

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import filterfalse
 
 import numpy as np
 
@@ -12,15 +13,19 @@ from npuviz.record.finding import Finding, Span, make, span_of
 from npuviz.record.steps import CoreRemark, Record
 from npuviz.util.phrases import counted
 
-_MAX_SPANS = 16
+MAX_SPANS = 16
 
 
 def problems(record: Record) -> Iterator[Finding]:
     """Report broken limits, in the words of their first occurrence. Lines that differ only in names share a finding."""
     forms, index = record.rows.templates, record.rows.number
     by_line: dict[tuple[Stack, str, str, int], tuple[Problem, list[int]]] = {}
+    rejected = {item.remark.stack[0][:2] for item in record.remarks if is_from_compiler(item, "invalid-instruction")}
     for number, instruction in enumerate(forms):
         for place, problem in enumerate(instruction.problems):
+            is_caution = problem.kind == "invalid-instruction" and problem.severity != "error"
+            if is_caution and instruction.frame[:2] in rejected:
+                continue
             rank = sum(earlier.kind == problem.kind for earlier in instruction.problems[:place])
             by_line.setdefault((instruction.stack, instruction.op, problem.kind, rank), (problem, []))[1].append(number)
     if not by_line:
@@ -30,7 +35,7 @@ def problems(record: Record) -> Iterator[Finding]:
     by_cause = defaultdict(list)
     for problem, numbers in by_line.values():
         rows = np.sort(np.concatenate([by_form[bounds[number] : bounds[number + 1]] for number in numbers]))
-        by_cause[_without_names(problem)].append((problem, rows))
+        by_cause[without_names(problem)].append((problem, rows))
     for lines in by_cause.values():
         lines.sort(key=lambda line: record.issued[line[1][0]])
         problem = lines[0][0]
@@ -39,23 +44,29 @@ def problems(record: Record) -> Iterator[Finding]:
             span = span_of(record, rows[0], f"likewise, {other.message}" if spans else "here")
             spans.setdefault(span.stack, span)
         cores = np.unique(record.core[np.concatenate([rows for _, rows in lines])]).tolist()
-        more = len(spans) - _MAX_SPANS
+        more = len(spans) - MAX_SPANS
         message = problem.message + (f" ({counted(more, 'more line')} like it)" if more > 0 else "")
         finding = make(
-            record, problem.kind, problem.severity, message, problem.help, [*spans.values()][:_MAX_SPANS], cores
+            record, problem.kind, problem.severity, message, problem.help, [*spans.values()][:MAX_SPANS], cores
         )
         yield replace(finding, step=min(int(lines[0][1][0]), record.steps))
 
 
-def _without_names(problem: Problem) -> Problem:
+def without_names(problem: Problem) -> Problem:
     """A problem does not name the rule that it breaks, so two count as one if they are equal but for quoted names."""
     return replace(problem, message=re.sub("`[^`]*`", "", problem.message))
+
+
+def is_from_compiler(item: CoreRemark, kind: str = "") -> bool:
+    """Say whether a remark is about the source and not about a step. `uncompilable.py` reports those."""
+    problem, stack, halts = item.remark
+    return problem.kind in ([kind] if kind else ("invalid-instruction", "newer-cpp")) and bool(stack) and not halts
 
 
 def remarks(record: Record) -> Iterator[Finding]:
     """Report traps, limits and misused queues once for each line, and the rest once for each kind."""
     groups: dict[tuple[Stack, str], list[CoreRemark]] = defaultdict(list)
-    for item in record.remarks:
+    for item in filterfalse(is_from_compiler, record.remarks):
         problem, stack, halts = item.remark
         groups[stack if halts or problem.kind == "queue" else (), problem.kind].append(item)
     for items in groups.values():

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol
 
 from npuviz.frontends.pypto.context import Context
-from npuviz.isa.base import Problem, Stack, Stream
+from npuviz.isa.base import Item, Problem, Remark, Stack, Stream
 from npuviz.isa.dtypes import Array, DType
 from npuviz.isa.operands import array_address, locate
 from npuviz.record.language import Language
@@ -139,6 +139,21 @@ class KernelProgram(Program, Protocol):
 
     def edited(self, sources: Mapping[str, str]) -> "KernelProgram":
         """Build it again with this text for some of its `sources`. No file is written."""
+
+
+class AfterRemarks:
+    """A core's stream, with some remarks before it."""
+
+    def __init__(self, remarks: Sequence[Remark], stream: Stream) -> None:
+        self._first: Sequence[Item] = remarks
+        self._stream = stream
+
+    def fetch(self, reply: bytes) -> Sequence[Item]:
+        first, self._first = self._first, ()
+        return first or self._stream.fetch(reply)
+
+    def close(self) -> None:
+        self._stream.close()
 
 
 def endless_loop(request: Request) -> Problem:

@@ -10,6 +10,7 @@ KINDS = {
     "out-of-bounds": "An access reaches outside its array or memory",
     "misaligned": "An address is not aligned",
     "invalid-instruction": "An instruction breaks one of its limits",
+    "newer-cpp": "The source needs a newer C++ than the vendor builds with",
     "uninitialized": "Never-written bytes are used",
     "overlap": "A tile is overwritten through another while it is in use",
     "nan": "NaN is made from finite inputs",

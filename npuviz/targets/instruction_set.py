@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from npuviz.targets.static_rules.terms import StaticRules
+
 
 class Feature(Enum):
     """A path or a form of an instruction that only some chips have."""
@@ -36,6 +38,7 @@ class InstructionSet:
     acc_store_layouts: tuple[str, ...] = ()  # of the tensors that an Acc tile can be stored to
     # PTO itself guards the L1 forms of these with `__DAV_CUBE__`, so that a mixed kernel need not.
     guarded_l1_forms: frozenset[str] = frozenset()
+    static_rules: StaticRules = field(default_factory=dict)  # what PTO's headers assert as a kernel is compiled
 
 
 def each(instructions: str, dtypes: str) -> dict[str, str]:

@@ -55,6 +55,8 @@ class Rules:
 
     # A transfer is given the gap between its bursts, not their pitch, so a wrong length shifts every later burst.
     bursts_take_gaps: bool = False
+    # PTO asserts that a tensor has the shape of the valid region for a load, and not only for a store.
+    loads_assert_shape: bool = False
     # The most bursts in one transfer.
     max_bursts: int | None = None
     # Plain transfers of L1 move whole blocks, with no PadValue. A single line is loaded as if it were converted.

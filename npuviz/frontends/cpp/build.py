@@ -4,10 +4,10 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +18,13 @@ from npuviz.frontends.cpp import (
     host_code,
     launch_sites,
     libraries,
+    newer_cpp,
     operator_project,
     pypto_entry,
     text,
     toolchain,
+    uncompilable,
+    vendor_names,
 )
 from npuviz.frontends.cpp.compile_limits import CompileLimits, Rejection
 from npuviz.frontends.cpp.instrument import instrument
@@ -29,11 +32,11 @@ from npuviz.frontends.cpp.ir import Module
 from npuviz.frontends.cpp.scalars import Leaf, Scalars
 from npuviz.frontends.cpp.unmodelled import UnmodelledCode
 from npuviz.frontends.program import Parameter
-from npuviz.isa.base import Frame
+from npuviz.isa.base import Frame, Problem, Remark
 from npuviz.isa.dtypes import DType
-from npuviz.targets import Target
+from npuviz.targets import Target, static_rules
 from npuviz.util import build_cache
-from npuviz.util.errors import EntryError, SourceError, UnsupportedError
+from npuviz.util.errors import CompileError, EntryError, SourceError, UnsupportedError
 
 _NO_CPU_ASSERT = "NPUVIZ_NO_CPU_ASSERT"  # see include/ascendc/this_build.hpp
 ASCENDC_CHIP = "__NPU_ARCH__=2201"  # see include/kernel_operator.h
@@ -58,6 +61,7 @@ class Unit:
         cls, path: Path, target: Target, macros: tuple[str, ...], include_dirs: tuple[Path, ...], limits: CompileLimits
     ) -> "Unit":
         texts = text.read_with_includes(path, include_dirs, toolchain.provides, limits.max_source_bytes)
+        dialect.refuse_other_languages(path, texts[path])
         hosts = operator_project.host_files(texts, include_dirs, limits.max_source_bytes)
         return cls(texts, target, macros, include_dirs, limits, hosts)
 
@@ -123,6 +127,16 @@ class Unit:
             return self._parse(host_code.left_out(texts, wanted, keep_kernels=False), kind, tail)
         return self._parse(host_code.left_out(self.texts, wanted), kind, tail)
 
+    def probe(self, kind: str, tail: str, change: Callable[[str], str]) -> Module | None:
+        """Parse a changed text, only to learn something about the real one. It has limits of its own."""
+        texts = {path: change(source) for path, source in self.texts.items()}
+        with suppress(Rejection, UnsupportedError, CompileError):
+            return replace(self, texts=texts, limits=replace(self.limits)).parse(kind, tail)[0]
+        return None
+
+    def _renames_for(self, compiler_output: str) -> set[str]:
+        return {f"{name}={name}_" for name in vendor_names.own_names_that_clash(compiler_output, self.code)}
+
     def _parse(self, sources: Mapping[Path, str], kind: str, tail: str) -> tuple[Module, list[Path]]:
         texts = {
             path: dialect.standard(dialect.renamed(source, self.renames), instantiate=not tail)
@@ -138,22 +152,25 @@ class Unit:
         unmodelled = UnmodelledCode(self.texts, is_ascendc=self.is_ascendc, advice=self._advice)
         while True:
             try:
-                ir, other_files = toolchain.to_ir(
+                ir, warnings, other_files = toolchain.to_ir(
                     texts, tail, self.target, macros, self.include_dirs, self.limits, preamble=preamble
                 )
                 break
             except Rejection as rejection:
                 if self.is_ascendc and "ASSERT" in str(rejection) and _NO_CPU_ASSERT not in macros:
                     macros.append(_NO_CPU_ASSERT)
+                elif renames := sorted(self._renames_for(str(rejection)) - set(macros)):
+                    macros += renames
                 elif not unmodelled.cut_out(texts, str(rejection)):
                     raise Rejection(unmodelled.unmarked(str(rejection))) from None
-        module = Module(ir)
+        module = Module(ir, warnings)
         unmodelled.refuse_if_reached(module)
         return module, other_files
 
 
 @dataclass(frozen=True, eq=False)
 class Build:
+    name: str  # of the entry, once macros are expanded
     wasm: bytes
     parameters: Sequence[Parameter]
     sites: Sequence[Frame]
@@ -165,12 +182,14 @@ class Build:
     outside_calls: Mapping[str, str]
     blocks: Sequence[cores.Block]  # those that the kernels which the entry reaches declare
     kernels: Sequence[launch_sites.Launched]  # those that it launches, if it is a wrapper
+    remarks: Sequence[Remark]  # about what the vendor's compiler would reject
 
 
 def build(unit: Unit, entry: str, kind: str) -> Build:
     """Raises Rejection if the compiler does."""
     key = build_cache.digest(
         toolchain.fingerprint(),
+        static_rules.fingerprint(),
         list(unit.texts.items()),
         list(unit.hosts.items()),
         unit.is_only_for_kernels,
@@ -217,7 +236,13 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
     parameters = module.parameters(module.entry)
     if is_task := pypto_entry.is_entry(entry, parameters):
         parameters = pypto_entry.parameters(unit.code)
+    probe = partial(unit.probe, kind, tail)
+    remarks = [
+        *uncompilable.rejected_calls(module, unit.target, probe, is_auto=unit.is_auto),
+        *newer_cpp.uses(module, unit.texts.values(), probe),
+    ]
     return {
+        "name": module.debug.qualified_name(module.entry.info).replace("_Float16", "half"),
         "wasm": base64.b64encode(libraries.to_wasm(ir, unit.limits)).decode(),
         "parameters": [
             (item.name, item.kind, structs.to_json(item.dtype), item.spelling, item.size_bytes) for item in parameters
@@ -227,6 +252,7 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
         "outside_calls": module.outside_calls(reachable),
         "blocks": cores.declared(module, reachable),
         "kernels": kernels,
+        "remarks": [(asdict(problem), stack) for problem, stack, _ in remarks],
         "sites": list(tables.sites),
         "variables": tables.variables,
         "scalars": tables.scalars,
@@ -249,6 +275,7 @@ def _structs(module: Module, parameters: Sequence[Parameter]) -> list[tuple[str,
 def _from_fields(fields: Mapping[str, Any]) -> Build:
     known = tuple((name, structs.from_json(layout)) for name, layout in fields["structs"])
     return Build(
+        fields["name"],
         base64.b64decode(fields["wasm"]),
         [
             Parameter(name, sort, structs.from_json(dtype), spelling, size_bytes, structs=known)
@@ -263,4 +290,5 @@ def _from_fields(fields: Mapping[str, Any]) -> Build:
         fields["outside_calls"],
         [cores.Block(*block) for block in fields["blocks"]],
         [launch_sites.Launched(*kernel) for kernel in fields["kernels"]],
+        [Remark(Problem(**problem), tuple(Frame(*frame) for frame in stack)) for problem, stack in fields["remarks"]],
     )

@@ -52,7 +52,7 @@ def explain(output: str, unit: Unit, context: str = "") -> Error:
         return SourceError(f"{where}: cannot find the include file {missing[1]!r}; {advice}{quoted}")
     if unit.is_ascendc and (needed := _needed_from_build(unit, message)):
         return CompileError(f"{where}: {needed}{quoted}")
-    if name := vendor_names.lacked(message, is_ascendc=unit.is_ascendc) or _unmatched_intrinsic(message):
+    if name := vendor_names.lacked(message, is_ascendc=unit.is_ascendc) or _unmatched_intrinsic(diagnostics):
         return UnsupportedError(f"{where}: npuviz does not model `{name}`{quoted}")
     if _CALL_AS_POINTER.match(message):
         advice = "our calls take wider integers than the vendor's, so wrap the call in a function with that signature"
@@ -63,9 +63,10 @@ def explain(output: str, unit: Unit, context: str = "") -> Error:
     )
 
 
-def _unmatched_intrinsic(message: str) -> str:
-    match = re.search(r"no matching function for call to '(\w+)'", message)
-    return match[1] if match and is_unmodelled(match[1]) else ""
+def _unmatched_intrinsic(diagnostics: list[Diagnostic]) -> str:
+    match = re.search(r"no matching function for call to '(\w+)'", diagnostics[0].message)
+    is_own = any(item.message.startswith("candidate") and not toolchain.is_ours(item.file) for item in diagnostics)
+    return match[1] if match and is_unmodelled(match[1]) and not is_own else ""
 
 
 def _without_our_lines(output: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from npuviz.frontends.cpp import text
 from npuviz.isa.catalog import INSTRUCTIONS
+from npuviz.util.errors import SourceError
 
 _MAX_SPELLINGS = 10_000  # links can make a circle
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
@@ -40,7 +41,17 @@ _C_FUNCTIONS = frozenset("""
 abs acos acosh asin asinh atan atan2 atanh ceil cos cosh div erf erfc exp exp2 expm1 floor fmax fmin fmod hypot index
 lgamma log log10 log1p log2 pow remainder rint round select sin sinh sqrt tan tanh trunc
 """.split())  # fmt: skip
+_MLIR = re.compile(r"\A\s*module\b[^;{}]*\{|^[ \t]*func\.func\s+(?:\w+\s+)?@", re.MULTILINE)
 _NO_OPERATION = re.compile(r'\(\s*"(?:nop)?"\s*(?::\s*:\s*:[^()]*)?\)')
+
+
+def refuse_other_languages(path: Path, source: str) -> None:
+    code = text.code_only(source)
+    if _MLIR.search(code) or (path.suffix in (".pto", ".mlir") and not re.search(r"#\s*include|\bvoid\b", code)):
+        raise SourceError(
+            f"{path} is PTO's MLIR, not C++; compile it first, as in `ptoas {path.name} -o {path.stem}.cpp`, "
+            "and load the result"
+        )
 
 
 def is_vendor_header(name: str) -> bool:

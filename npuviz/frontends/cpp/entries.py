@@ -2,6 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import NamedTuple
 
 from npuviz.frontends.cpp import diagnostics, text, vendor_names
@@ -70,6 +71,15 @@ def find(unit: Unit) -> Entries:
 
 def build_entry(unit: Unit, entry: str | None) -> tuple[str, dict[str, Build | Error]]:
     """Give the entry's name, and for each kind of core its build or why there is none."""
+    name, builds = _build_chosen(unit, entry)
+    first_word = re.split(r"\W", name)[0]
+    defined = [*re.findall(r"#\s*define\s+(\w+)", unit.code), *(macro.partition("=")[0] for macro in unit.macros)]
+    if first_word in defined:
+        name = next(result.name for result in builds.values() if isinstance(result, Build))
+    return name, builds
+
+
+def _build_chosen(unit: Unit, entry: str | None) -> tuple[str, dict[str, Build | Error]]:
     if entry is not None:
         if not isinstance(entry, str) or not re.fullmatch(r"\s*[\w:]+\s*(<[^;{}\n]*>)?\s*", entry):
             raise EntryError(
@@ -103,11 +113,16 @@ def _guarded_out(unit: Unit, names: list[str]) -> str:
     return f": its `#if` guards compile `{names[0]}` to nothing for arch={unit.target.name!r}"
 
 
+def _build_apart(unit: Unit, entry: str, kind: str) -> Build:
+    """Each kind of core's build has the whole of the limits."""
+    return build(replace(unit, limits=replace(unit.limits)), entry, kind)
+
+
 def _build_kinds(unit: Unit, entry: str) -> dict[str, Build | Error]:
     kinds = _kinds(unit)
     pool = ThreadPoolExecutor(len(kinds))
     try:
-        futures = {kind: pool.submit(build, unit, entry, kind) for kind in kinds}
+        futures = {kind: pool.submit(_build_apart, unit, entry, kind) for kind in kinds}
     except RuntimeError as error:
         raise CompileError(f"the system refused the memory or the thread to compile with: {error}") from None
     pool.shutdown(wait=False)

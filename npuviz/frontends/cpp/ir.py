@@ -43,8 +43,8 @@ class Function:
 class Module:
     """One translation unit, before instrumentation."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, warnings: str = "") -> None:
+        self.text, self.warnings = text, warnings
         self.debug = DebugInfo(text)
         self.functions: dict[str, Function] = {}
         ours: dict[str, bool] = {}

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from npuviz.frontends.cpp.language import AscendC, Cpp
 from npuviz.frontends.cpp.operands import TILE_TYPES
 from npuviz.frontends.cpp.replay import Replayer
 from npuviz.frontends.cpp.stream import CppStream, SharedByKind, Slots
-from npuviz.frontends.program import ArrayArgument, HostPlan, Parameter, Request
+from npuviz.frontends.program import AfterRemarks, ArrayArgument, HostPlan, Parameter, Request
 from npuviz.isa.base import Stream
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import MEMORY_OF_TILE_TYPE, array_address
@@ -146,7 +147,8 @@ class CppProgram:
             self.language = AscendC()
         self._own_parameters = max((build.parameters for build in builds), key=len)
         self.parameters: Sequence[Parameter] = self._own_parameters
-        files = dict.fromkeys([self._unit.path, *(Path(site.file) for build in builds for site in build.sites)])
+        frames = [frame for build in builds for frame in chain(build.sites, *(item.stack for item in build.remarks))]
+        files = dict.fromkeys([self._unit.path, *(Path(frame.file) for frame in frames)])
         self.sources: Mapping[str, str] = {str(file): self._source(file) for file in files}
 
     def on(self, target: Target) -> "CppProgram":
@@ -271,7 +273,14 @@ class CppProgram:
                 return with_sync(stream, stream.replay_inputs.added)
             return stream
 
-        return open_stream
+        untold = {kind: self._build(kind).remarks for kind in kinds}
+
+        def open_with_remarks(core: Core) -> Stream:
+            """The first core of each kind makes the remarks about its build."""
+            remarks = untold.pop(core.kind, ())
+            return AfterRemarks(remarks, open_stream(core)) if remarks else open_stream(core)
+
+        return open_with_remarks
 
     def _shared_by_kind(self, build: Build, kind: str, request: Request) -> SharedByKind:
         if len(self._lasting) > _MAX_SETTINGS:

@@ -1,7 +1,7 @@
 """Reading C++ source as people save it, and the one rewrite that it needs before a standard compiler takes it."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from npuviz.util.errors import SourceError, errors_in
@@ -131,6 +131,15 @@ def emptied(source: str) -> str:
             directive.start() : directive.end()
         ]
     return "".join(kept)
+
+
+def with_insertions(source: str, insertions: Iterable[tuple[int, str]]) -> str:
+    """Put each text in at its position."""
+    parts, done = [], 0
+    for at, inserted in sorted(insertions):
+        parts += [source[done:at], inserted]
+        done = at
+    return "".join([*parts, source[done:]])
 
 
 def rewrite_launches(text: str) -> str:

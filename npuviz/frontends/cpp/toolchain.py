@@ -60,8 +60,8 @@ def provides(header: str) -> bool:
     return dialect.is_vendor_header(header) or (not os.path.isabs(header) and os.path.isfile(HERE / "include" / header))
 
 
-def _run(limits: CompileLimits, *arguments: str | Path, cwd: Path | None = None) -> None:
-    limits.run([zig_folder() / "zig", *arguments], cwd)
+def _run(limits: CompileLimits, *arguments: str | Path, cwd: Path | None = None) -> str:
+    return limits.run([zig_folder() / "zig", *arguments], cwd)
 
 
 def own_limits() -> CompileLimits:
@@ -101,7 +101,7 @@ def scalar_flags(*, is_cpp: bool = True) -> list[str]:
 def _language(target: Target) -> list[str]:
     return [
         *scalar_flags(),
-        *("-std=c++20", "-g", "-fstandalone-debug", "-w", "-Wno-c++11-narrowing"),
+        *("-std=c++20", "-g", "-fstandalone-debug", "-Wno-c++11-narrowing"),
         "-Wno-missing-template-arg-list-after-template-kw",  # the vendor's older clang takes `x.template f()`
         *(f"-D{macro}" for macro in chip_macros(target)),
         f"-I{HERE / 'include'}",  # before the user's folders, which may hold the vendor's headers
@@ -112,7 +112,7 @@ def _prelude(target: Target, name: str) -> Path:
     def make(out: Path) -> None:
         header = HERE / f"include/npuviz/{name}.hpp"
         build_our_own(
-            "clang", "-x", "c++-header", *_language(target), "-Xclang", "-fno-pch-timestamp", header, "-o", out
+            "clang", "-x", "c++-header", "-w", *_language(target), "-Xclang", "-fno-pch-timestamp", header, "-o", out
         )
 
     with _shared_files:
@@ -160,8 +160,8 @@ def to_ir(
     limits: CompileLimits,
     *,
     preamble: str | None,
-) -> tuple[str, list[Path]]:
-    """Compile the first of `texts`, followed by `tail`. Give the IR, and the other files of the user's that it read.
+) -> tuple[str, str, list[Path]]:
+    """Compile the first of `texts`, then `tail`. Give the IR, the warnings, and the user's other files that it read.
 
     Ascend C, and only it, has a `preamble`, which comes first.
     """
@@ -176,9 +176,10 @@ def to_ir(
             _make_empty(scratch / "toolkit", dialect.toolkit_headers(text) if is_ascendc else ())
         (scratch / "preamble.hpp").write_bytes(f'#line 1 "{PREAMBLE_FILE}"\n{preamble or ""}\n'.encode())
         (scratch / "unit.cpp").write_bytes(f'#line 1 "{ENTRY_FILE}"\n{tail}\n'.encode())
-        _run(
+        warnings = _run(
             limits,
             *("clang", "-x", "c++", *_language(target), "-include-pch", str(prelude)),
+            *("-Wpre-c++20-compat", "-Wc++20-extensions"),  # for newer_cpp.py
             *("-ivfsoverlay", overlay(texts, include_dirs, scratch), "-fno-crash-diagnostics"),
             *(f"-D{macro}" for macro in macros),
             *(f"-I{folder}" for folder in ("vendor", *include_dirs, HERE / "include/pypto", "toolkit")),
@@ -192,7 +193,7 @@ def to_ir(
         read = {Path(re.sub(r"\\([ #])", r"\1", word).replace("$$", "$")) for word in listed}
         others = {path.resolve() for path in read if path.is_absolute() and path.is_file() and not is_ours(str(path))}
         ir = limits.read(scratch / "unit.ll").decode(errors="replace").replace("\r\n", "\n")
-        return ir, sorted(others - set(texts) - {prelude.resolve()})
+        return ir, warnings, sorted(others - set(texts) - {prelude.resolve()})
 
 
 def to_object(ir: str, out: Path, limits: CompileLimits) -> None:

@@ -4,14 +4,26 @@ import re
 from functools import cache
 from pathlib import Path
 
-from npuviz.isa.catalog import is_unmodelled
+from npuviz.isa.catalog import INSTRUCTIONS, is_unmodelled
 
 _UNKNOWN = re.compile(
     r"(?:use of undeclared identifier|no \w+ named|unknown type name) '(\w+)'(?: in (namespace )?'([^']*)')?(.*)"
 )
 # We have nothing of these namespaces, which the headers declare empty.
-_EMPTY_NAMESPACE = re.compile(r"(?:pto::|AscendC::)?(comm|cce|MicroAPI|Reg|Simt|Te)")
+_EMPTY_NAMESPACE = re.compile(r"(?:pto::|AscendC::)?(comm(?:::\w+)?|cce|MicroAPI|Reg|Simt|Te)")
 _FAMILY = re.compile(r"asc_\w+|HCCL_\w+")  # the C API with SIMT, and HCCL's constants
+
+# A kernel may bring its own copy of something that PTO has had only at times.
+_REDEFINED = re.compile(
+    r"error: (?:call to|redefinition of) '(\w+)'.*\n(?:(?!.*: error: ).*\n){0,20}?"
+    r".*npuviz[/\\](?:older_forms|typed_pipe|control)\.hpp:\d+:\d+: note: (?:candidate function|previous)"
+)
+_ALWAYS_IN_PTO = frozenset("""
+AccToVecMode AtomicType BLOCK_BYTE_SIZE BLOCK_LEN BLOCK_MAX_PER_REPEAT BLOCK_SIZE BLayout BaseShape2D C0_SIZE_BYTE
+CUBE_BLOCK_SIZE CmpMode DYNAMIC FRACTAL_NZ_ROW GlobalTensor GlobalTensorDim Layout MASK_LEN MaskPattern
+MrgSortExecutedNumList PadValue REPEAT_BYTE REPEAT_MAX REPEAT_STRIDE_MAX ReluPreMode RoundMode SHIFT_BLOCK_BYTE SLayout
+Shape Stride TCopyMode Tile TileAcc TileConfig TileLayoutCustom TileLeft TileRight TileShape2D TileType
+""".split())  # fmt: skip
 
 
 @cache
@@ -44,3 +56,11 @@ def lacked(message: str, *, is_ascendc: bool) -> str:
     # What a public call is built on is named after it, and some kernels call that.
     is_vendors = name.removesuffix("Impl") in names or is_unmodelled(name) or (is_ascendc and _FAMILY.fullmatch(name))
     return f"{scope}::{name}".removeprefix("::") if is_vendors else ""
+
+
+def own_names_that_clash(compiler_output: str, code: str) -> list[str]:
+    """List the user's names that clash with ones which not every version of PTO has."""
+    variables = re.findall(r"note: candidate found by name lookup is 'pto::(?:\w+::)?(\w+)'", compiler_output)
+    unqualified = [name for name in variables if not re.search(rf"\bpto\s*::\s*{name}\b", code)]
+    names = dict.fromkeys([*unqualified, *_REDEFINED.findall(compiler_output)])
+    return [name for name in names if name not in _ALWAYS_IN_PTO and name not in INSTRUCTIONS]

@@ -5,6 +5,9 @@ from npuviz.targets.ascend_costs import COSTS, TO_UB_ON_910B1
 from npuviz.targets.instruction_set import Feature, InstructionSet, each
 from npuviz.targets.model import Memory, Product, Target
 from npuviz.targets.rules import Rules
+from npuviz.targets.static_rules import a2a3
+
+_MEMORIES = memories(ub_kib=192, l0c_kib=128, bias_kib=1, scaling_kib=2)
 
 _RULES = Rules(
     vector_stages_in_ub=True,
@@ -19,6 +22,7 @@ _RULES = Rules(
     descends_by_negating=True,
     odd_row_joins_first_pair=True,
     bursts_take_gaps=True,
+    loads_assert_shape=True,
     max_bursts=4095,
     l1_transfers_blocks=True,
     converting_load_pitch_bits=16,
@@ -103,13 +107,14 @@ _INSTRUCTIONS = InstructionSet(
     quantisations={"float": "int8_t uint8_t", "int32_t": "int8_t uint8_t half int16_t"},
     bias_conversions={"float": "float", "half": "float", "int32_t": "int32_t"},
     acc_store_layouts=("ND", "NZ", "NC1HWC0", "NDC1HWC0"),
+    static_rules=a2a3.rules(_MEMORIES),
     guarded_l1_forms=frozenset({"MGATHER", "TFILLPAD"}),
 )
 
 TARGET = Target(
     name="a2a3",
     # The indices of a sparse right operand have a buffer of their own, a quarter the size of L0B.
-    memories=memories(ub_kib=192, l0c_kib=128, bias_kib=1, scaling_kib=2) | {"Index": Memory(16 * 1024, 128)},
+    memories=_MEMORIES | {"Index": Memory(16 * 1024, 128)},
     kinds=core_kinds(24, "C220", "Index"),
     issue_pipe="S",
     queue_depths=QUEUE_DEPTHS,

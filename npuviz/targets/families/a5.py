@@ -19,6 +19,9 @@ from npuviz.targets.families.a2a3 import TARGET as A2A3
 from npuviz.targets.instruction_set import Feature, InstructionSet, each
 from npuviz.targets.model import Memory, Product
 from npuviz.targets.rules import Rules
+from npuviz.targets.static_rules import a5
+
+_MEMORIES = memories(ub_kib=256, l0c_kib=256, bias_kib=4, scaling_kib=4)
 
 _RULES = Rules(
     vector_packs_fractals=True,
@@ -88,6 +91,7 @@ _INSTRUCTIONS = InstructionSet(
     },
     bias_conversions={"float": "float", "half": "float", "bfloat16_t": "float", "int32_t": "int32_t"},
     acc_store_layouts=("ND", "NZ", "NHWC", "NCHW", "NCDHW"),
+    static_rules=a5.rules(_MEMORIES),
     guarded_l1_forms=frozenset({"MGATHER", "TFILLPAD", "TLOAD"}),
 )
 
@@ -96,7 +100,7 @@ _SCALE_MEMORIES = dict.fromkeys(("L0A_MX", "L0B_MX"), Memory(4 * KIB, 32))
 TARGET = replace(
     A2A3,
     name="a5",
-    memories=memories(ub_kib=256, l0c_kib=256, bias_kib=4, scaling_kib=4) | _SCALE_MEMORIES,
+    memories=_MEMORIES | _SCALE_MEMORIES,
     kinds=core_kinds(36, "C310", *_SCALE_MEMORIES),
     unordered_pipes=frozenset({"MTE2", "MTE3", "M"}),
     macros=("__CCE_AICORE__=310", "__NPU_ARCH__=3510", "__DAV_C310__", "PTO_NPU_ARCH_A5"),

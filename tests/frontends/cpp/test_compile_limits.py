@@ -7,6 +7,7 @@ import pytest
 from support import ROOT
 
 import npuviz
+from npuviz.frontends.cpp.compile_limits import CompileLimits
 
 KERNEL = "__global__ AICORE void k(int n) { pipe_barrier(PIPE_V); }\n"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="memory is capped only on Linux")
@@ -36,6 +37,15 @@ def test_the_vendors_headers_are_not_read_where_ours_come_first(load_cpp, tmp_pa
 def test_a_macro_that_expands_without_end_runs_out_of_time(load_cpp):
     with pytest.raises(npuviz.CompileError, match=r"did not finish in 0\.3 seconds.*max_compile_seconds"):
         load_cpp(doubled(40), max_compile_seconds=0.3)
+
+
+@pytest.mark.slow
+def test_only_processor_time_counts_but_a_tool_may_not_wait_for_ever():
+    limits = CompileLimits(1, 0.5, 1 << 30)
+    for _ in range(3):
+        limits.run(["sleep", "0.3"])
+    with pytest.raises(npuviz.CompileError, match=r"did nothing for 0\.5 seconds"):
+        limits.run(["sleep", "60"])
 
 
 @linux_only

@@ -22,6 +22,7 @@ def _refuse_hif4(call: Call, tensor: Tensor) -> None:
 
 def _require_shape(call: Call, tile: Tile, tensor: Tensor, shape: tuple[int, int], *, overflows: bool) -> None:
     """PTO asserts this only in a debug build, and working kernels break it, some to pack their rows."""
+    is_allowed = call.pipe == "MTE2" and not call.rules.loads_assert_shape
     call.require(
         tile.valid == shape or (0 in tile.valid and 0 in shape),  # generated code idles a core so
         f"pairs a {shape_text(shape)} tensor in `{tensor.name}` "
@@ -29,8 +30,9 @@ def _require_shape(call: Call, tile: Tile, tensor: Tensor, shape: tuple[int, int
         + f", and runs over the end of that {tile.rows}x{tile.cols} tile"
         * overflows,
         "the two should match: the row count comes from the tensor and the row length from the tile"
-        + (f", and on {call.target.name} a wrong length shifts every later row" if call.rules.bursts_take_gaps else ""),
-        "error" if overflows else "warning",
+        + (f", and on {call.target.name} a wrong length shifts every later row" if call.rules.bursts_take_gaps else "")
+        + f"; on {call.target.name}, PTO does not assert this of a load" * is_allowed,
+        "error" if overflows else "note" if is_allowed else "warning",
     )
 
 

@@ -235,14 +235,14 @@ def TFMOD(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Instruction:
 
 
 @instruction(pipe="V")
-def TREM(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile) -> Instruction:
+def TREM(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile | None = None) -> Instruction:
     """Take the remainder of division, with the divisor's sign."""
     used = scratch(call, tmp, dst.cols * dst.dtype.itemsize + -(-dst.valid_cols // 8))
     return _staged(call, arithmetic.remainder, "puts {} modulo {}", used, dst, src0, src1)
 
 
 @instruction(pipe="V")
-def TREMS(call: Call, dst: Tile, src: Tile, scalar: float, tmp: Tile) -> Instruction:
+def TREMS(call: Call, dst: Tile, src: Tile, scalar: float, tmp: Tile | None = None) -> Instruction:
     """Take the remainder of division by a scalar, with the divisor's sign."""
     used = scratch(call, tmp, dst.valid_cols * dst.dtype.itemsize)
     return _staged(call, arithmetic.remainder, "puts {} modulo {}", used, dst, src, scalar)
@@ -254,6 +254,9 @@ def TPRELU(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile) -> Instruct
     check_apart(call, dst, src0)
     check_apart(call, dst, src1, severity="warning")
     used = scratch_rows(call, tmp, dst.valid_rows + 1, -(-dst.valid_cols // 8))
+    if used:
+        message = f"needs more valid rows in `{tmp.name}` than the {dst.valid_rows} of `{dst.name}`"
+        call.require(tmp.valid_rows > dst.valid_rows, message, "give it a row for each row's mask, and one more")
     phrase = "puts the leaky ReLU of {} with slopes {}"
     return elementwise(call, arithmetic.leaky_relu, phrase, dst, src0, src1, clobbers=used, barrier="inside")
 

@@ -90,10 +90,8 @@ def TGATHER(
     """
     if indices and first and second:
         return _find(call, dst, src, indices, first, second, offset, choice(call, CmpMode, cmpMode))
-    if indices and first:
-        return _gather_indexed(call, dst, src, indices, first)
     if indices:
-        raise TypeError("TGATHER needs a tmp tile after its indices")
+        return _gather_indexed(call, dst, src, indices, first)
     check_row_major(call, dst, src)
     call.require_dtype(src, call.dtypes())
     check_sizes(call, dst, src)
@@ -113,7 +111,7 @@ def TGATHER(
     return step(call, phrase, [_lattice(src, shape, pattern, by_rows)], [out], np.copy, cycles=cycles)
 
 
-def _gather_indexed(call: Call, dst: Tile, src: Tile, indices: Tile, tmp: Tile) -> Instruction:
+def _gather_indexed(call: Call, dst: Tile, src: Tile, indices: Tile, tmp: Tile | None) -> Instruction:
     call.insist_in("UB", dst, src, indices)
     check_types(call, call.dtypes(), dst, src)
     call.require_dtype(indices, call.dtypes("indices"))
@@ -122,11 +120,14 @@ def _gather_indexed(call: Call, dst: Tile, src: Tile, indices: Tile, tmp: Tile) 
     # Run in stages, it makes byte offsets of the indices: in dst if they fit, and otherwise in tmp.
     size_bytes = 4 * ((dst.valid_rows - 1) * dst.cols + dst.valid_cols)
     used = scratch(call, tmp, max(0, size_bytes)) if dst.dtype.itemsize == 2 else []
+    if not tmp and dst.dtype.itemsize == 2 and call.rules.vector_stages_in_ub and dst.valid_rows:
+        # The older form has no tmp, and the offsets of its last row run on past that row.
+        used = [run_of(dst, dst.dtype, dst.valid_cols, (dst.valid_rows - 1) * dst.cols + dst.valid_cols)]
 
     def resolve(call: Call, values: Array) -> Instruction:
         reads = [where, _indexed(call, src, values.astype(I64), indices)]
         in_place.check_tmp(call, used, reads[1:])
-        if call.rules.vector_stages_in_ub and not used:
+        if call.rules.vector_stages_in_ub and not (used and tmp):
             in_place.check_apart(call, out, reads[1:])
         return step(call, phrase, reads, [out], lambda _, picked: picked, clobbers=used)
 

@@ -11,8 +11,12 @@
 
 namespace pto {
 
-// Empty, so that what a kernel wants from it is refused by its own name.
-namespace comm {}
+// Empty, so that what a kernel wants from them is refused by its own name.
+namespace comm {
+namespace ccu {}
+namespace sdma {}
+namespace urma {}
+}  // namespace comm
 
 inline void SetContinuousMask(unsigned lanes) { npuviz::mask_first_lanes(lanes); }
 inline void SetVectorCount(uint64_t count) { set_vector_mask(0, count); }

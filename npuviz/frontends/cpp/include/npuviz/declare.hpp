@@ -5,12 +5,24 @@
 #include "tensor.hpp"
 #include "tile.hpp"
 
+// Keeps an instruction in the IR once it is instantiated, even if its caller's branch is left out. See uncompilable.py.
+#define NPUVIZ_KEPT [[gnu::used]]
+
+namespace npuviz {
+
+extern volatile bool never_defined;
+// True, but only constant evaluation knows it.
+constexpr bool unknown() { return __builtin_is_constant_evaluated() || never_defined; }
+
+}  // namespace npuviz
+
 namespace pto {
 
 // Every instruction takes trailing events, and waits for them first.
 #define NPUVIZ_LIST(...) __VA_ARGS__
 #define NPUVIZ_INSTRUCTION(Name, Template, Parameters, ...) \
   template <NPUVIZ_LIST Template, Events... E>              \
+  NPUVIZ_KEPT                                               \
   RecordEvent Name(NPUVIZ_LIST Parameters, E&... events) {  \
     (events.Wait(), ...);                                   \
     npuviz::issue(#Name, __VA_ARGS__);                      \

@@ -3,6 +3,27 @@
 
 #include "channel.hpp"
 
+namespace npuviz {
+
+// A kernel may switch off the flags that a push or a pop waits for and sets.
+struct ProducerSwitches {
+  bool isAllocate = true, isRecord = true;
+  void setAllocateStatus(bool on) { isAllocate = on; }
+  void setRecordStatus(bool on) { isRecord = on; }
+  bool getAllocateStatus() const { return isAllocate; }
+  bool getRecordStatus() const { return isRecord; }
+};
+
+struct ConsumerSwitches {
+  bool isWait = true, isFree = true;
+  void setWaitStatus(bool on) { isWait = on; }
+  void setFreeStatus(bool on) { isFree = on; }
+  bool getWaitStatus() const { return isWait; }
+  bool getFreeStatus() const { return isFree; }
+};
+
+}  // namespace npuviz
+
 namespace pto {
 
 enum TileSplitAxis : uint8_t { TILE_NO_SPLIT, TILE_UP_DOWN, TILE_LEFT_RIGHT, TILE_UP_DOWN_ODD, TILE_LEFT_RIGHT_ODD };
@@ -55,26 +76,14 @@ struct TPipe {
     return {FlagID + (is_both && !from_cube ? 2 : 0), from_cube, through_gm};
   }
 
-  struct Producer : PipeEnd {
-    bool isAllocate = true, isRecord = true;
-    void setAllocateStatus(bool on) { isAllocate = on; }
-    void setRecordStatus(bool on) { isRecord = on; }
-    bool getAllocateStatus() const { return isAllocate; }
-    bool getRecordStatus() const { return isRecord; }
-
+  struct Producer : PipeEnd, npuviz::ProducerSwitches {
     template <TileSplitAxis Split = TILE_UP_DOWN>
     void allocate() const { channel(true).allocate(Split != TILE_NO_SPLIT); }
     template <TileSplitAxis Split = TILE_UP_DOWN>
     void record() const { channel(true).record(Split != TILE_NO_SPLIT); }
   };
 
-  struct Consumer : PipeEnd {
-    bool isWait = true, isFree = true;
-    void setWaitStatus(bool on) { isWait = on; }
-    void setFreeStatus(bool on) { isFree = on; }
-    bool getWaitStatus() const { return isWait; }
-    bool getFreeStatus() const { return isFree; }
-
+  struct Consumer : PipeEnd, npuviz::ConsumerSwitches {
     template <TileSplitAxis Split = TILE_UP_DOWN>
     void wait() const { channel(false).wait(Split != TILE_NO_SPLIT); }
     template <TileSplitAxis Split = TILE_UP_DOWN>

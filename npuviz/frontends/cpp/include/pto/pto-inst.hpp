@@ -11,6 +11,8 @@
 #include "../npuviz/control.hpp"
 #include "../npuviz/fifo.hpp"
 #include "../npuviz/matrix.hpp"
+#include "../npuviz/older_forms.hpp"
+#include "../npuviz/typed_pipe.hpp"
 #include "../npuviz/vector.hpp"
 
 #define AICORE

@@ -122,6 +122,7 @@ NPUVIZ_SET_UP(SET_IMG2COL_RPT, options.repeats = src.GetRepeatTime(); options.ds
 #undef NPUVIZ_SET_UP
 
 template <typename D, typename S, SetFmatrixMode Mode = SetFmatrixMode::FMATRIX_A_MANUAL, Events... E>
+NPUVIZ_KEPT
 RecordEvent TIMG2COL(D& dst, S& src, uint16_t m = 0, uint16_t k = 0, E&... events) {
   TSYNC(events...);
   if constexpr (!npuviz::is_manual(Mode)) {

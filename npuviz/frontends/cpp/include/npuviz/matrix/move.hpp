@@ -9,7 +9,7 @@ namespace pto {
 // Declares one overload. The last arguments are the template arguments that the instruction receives.
 #define NPUVIZ_MOVE(Name, Template, Parameters, Operands, ...)                              \
   template <NPUVIZ_LIST Template, Events... E>                                              \
-  RecordEvent Name(D& dst, S& src NPUVIZ_MORE Parameters, E&... events) {                   \
+  NPUVIZ_KEPT RecordEvent Name(D& dst, S& src NPUVIZ_MORE Parameters, E&... events) {       \
     TSYNC(events...);                                                                       \
     npuviz::spoil_feature_map<D, S>();                                                      \
     npuviz::issue(#Name, dst, src NPUVIZ_MORE Operands, npuviz::Options<__VA_ARGS__>{});    \
@@ -67,6 +67,7 @@ void TMovToVecNd2Nz(T* dst, T* src, unsigned rows, unsigned cols, unsigned src_r
 
 // Two NZ windows from one ND tile.
 template <typename D0, typename D1, npuviz::AnyTile S, Events... E>
+NPUVIZ_KEPT
 RecordEvent TEXTRACT(D0& dst0, D1& dst1, S& src, uint16_t row0 = 0, uint16_t col0 = 0, uint16_t row1 = 0,
                      uint16_t col1 = 0, E&... events) {
   TSYNC(events...);

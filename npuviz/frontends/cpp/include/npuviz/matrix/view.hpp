@@ -16,6 +16,7 @@ RecordEvent TRESHAPE(D& dst, S& src, E&... events) {
   return {};
 }
 template <typename D, typename S, Events... E>
+NPUVIZ_KEPT
 RecordEvent TSUBVIEW(D& dst, S& src, uint16_t row, uint16_t col, E&... events) {
   static_assert(D::Loc == S::Loc, "TSUBVIEW needs two tiles of one TileType");
   const npuviz::Word start = src.npuviz_address();

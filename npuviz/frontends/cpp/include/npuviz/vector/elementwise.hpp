@@ -62,8 +62,8 @@ NPUVIZ_WITH_SCALAR(TAXPY)
 NPUVIZ_WITH_SCALAR_AND_TMP(TXORS)
 NPUVIZ_WITH_SCALAR_AND_TMP(TREMS, NPUVIZ_PRECISION(RemS))
 NPUVIZ_WITH_SCALAR_AND_TMP(TPOWS, NPUVIZ_PRECISION(Pow))
-NPUVIZ_INSTRUCTION(TDIVS, (NPUVIZ_PRECISION(Div), typename D, typename S), (D& dst, typename D::DType scalar, S& src),
-                   dst, scalar, src)
+NPUVIZ_INSTRUCTION(TDIVS, (NPUVIZ_PRECISION(Div), typename D, typename S), (D& dst, typename D::DType number, S& src),
+                   dst, number, src)
 
 NPUVIZ_INSTRUCTION(TCMP, (typename D, typename S0, typename S1), (D& dst, S0& src0, S1& src1, CmpMode mode), dst, src0,
                    src1, mode)
@@ -89,6 +89,7 @@ NPUVIZ_INSTRUCTION(TDEQUANT, (typename D, typename S, typename P), (D& dst, S& s
                    scale, offset)
 
 template <auto Type, typename D, typename S, typename P, Events... E>
+NPUVIZ_KEPT
 RecordEvent TQUANT(D& dst, S& src, P& scale, P* offset = nullptr, E&... events) {
   (events.Wait(), ...);
   const npuviz::Keyword type{"quantType", Type};
@@ -98,6 +99,7 @@ RecordEvent TQUANT(D& dst, S& src, P& scale, P* offset = nullptr, E&... events) 
 }
 
 template <auto Type, typename D, typename S, typename P, AnyTile Tmp, Events... E>
+NPUVIZ_KEPT
 RecordEvent TQUANT(D& dst, S& src, P& scale, Tmp& tmp, P* offset = nullptr, E&... events) {
   (events.Wait(), ...);
   const npuviz::Keyword type{"quantType", Type};

@@ -31,6 +31,7 @@ NPUVIZ_INSTRUCTION(MGATHER,
 template <Coalesce Mode, GatherOOB Oob = GatherOOB::Undefined, GatherExec Exec = GatherExec::Scalar, typename D,
           typename T, typename I, typename Scratch, Events... E>
   requires(!Events<Scratch>)
+NPUVIZ_KEPT
 RecordEvent MGATHER(D& dst, T& table, I& indices, Scratch& scratch, E&... events) {
   (events.Wait(), ...);
   npuviz::issue("MGATHER", dst, table, indices, scratch, npuviz::Keyword{"mode", Coalesce::Elem},
@@ -69,7 +70,7 @@ constexpr uint32_t GETMRGSORTTMPSIZE() {
 NPUVIZ_INSTRUCTION(TMRGSORT, (typename D, typename S), (D& dst, S& src, uint32_t blockLen), dst, src, blockLen)
 
 #define NPUVIZ_MERGE(Template, Parameters, ...)                                                                  \
-  template <typename D, typename Tmp, NPUVIZ_LIST Template, bool Exhausted, Events... E>                         \
+  template <typename D, typename Tmp, NPUVIZ_LIST Template, bool Exhausted, Events... E> NPUVIZ_KEPT             \
   RecordEvent TMRGSORT(D& dst, MrgSortExecutedNumList& counts, Tmp& tmp, NPUVIZ_LIST Parameters, E&... events) { \
     (events.Wait(), ...);                                                                                        \
     if constexpr (Exhausted) counts = npuviz::ask<MrgSortExecutedNumList>("TMRGSORT counts", __VA_ARGS__);       \

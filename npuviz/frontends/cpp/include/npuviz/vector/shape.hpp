@@ -29,6 +29,7 @@ NPUVIZ_UNARY(TFILLPAD_EXPAND)
 
 template <TFillPadMode Mode = TFillPadMode::Normal, typename D, typename S, Events... E>
   requires(!MatTile<D>)
+NPUVIZ_KEPT
 RecordEvent TFILLPAD(D& dst, S& src, E&... events) {
   constexpr const char* names[] = {"TFILLPAD", "TFILLPAD_INPLACE", "TFILLPAD_EXPAND"};
   (events.Wait(), ...);
