@@ -24,7 +24,7 @@ CPP = """
         pipe_barrier(PIPE_V);
         TADDS(row, row, 1);
         TADDS(row, row, 1);
-        if (fault == 2) TABS(row, row);
+        if (fault == 2) TABS(tmp, tmp);
         if (fault == 3) TNEG(row, row);
         if (fault == 4) TANDS(row, row, -1);
         set_flag(PIPE_V, PIPE_MTE3, EVENT_ID0);

@@ -21,6 +21,8 @@ _HELP = "every call that is instantiated must compile, whether or not it runs; `
 
 def rejected_calls(module: Module, target: Target, probe: Probe, *, is_auto: bool) -> list[Remark]:
     """The compiler leaves out a branch whose condition is constant, but keeps the instructions that it instantiated."""
+    if not target.instructions.static_rules:
+        return []  # we know nothing of this chip's headers
     remarks, elsewhere = _search(module, target, is_auto)
     unfolded = probe(_without_constant_branches) if elsewhere else None
     return _search(unfolded, target, is_auto)[0] if unfolded else remarks

@@ -235,14 +235,14 @@ def TFMOD(call: Call, dst: Tile, src0: Tile, src1: Tile) -> Instruction:
 
 
 @instruction(pipe="V")
-def TREM(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile | None = None) -> Instruction:
+def TREM(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile) -> Instruction:
     """Take the remainder of division, with the divisor's sign."""
     used = scratch(call, tmp, dst.cols * dst.dtype.itemsize + -(-dst.valid_cols // 8))
     return _staged(call, arithmetic.remainder, "puts {} modulo {}", used, dst, src0, src1)
 
 
 @instruction(pipe="V")
-def TREMS(call: Call, dst: Tile, src: Tile, scalar: float, tmp: Tile | None = None) -> Instruction:
+def TREMS(call: Call, dst: Tile, src: Tile, scalar: float, tmp: Tile) -> Instruction:
     """Take the remainder of division by a scalar, with the divisor's sign."""
     used = scratch(call, tmp, dst.valid_cols * dst.dtype.itemsize)
     return _staged(call, arithmetic.remainder, "puts {} modulo {}", used, dst, src, scalar)

@@ -126,7 +126,7 @@ def test_a_row_shorter_than_the_tensor_steps_as_each_chip_does(arch, second_row)
 
     run = launch(body, np.arange(32, dtype=np.int32), arch=arch)
     assert final(run, "UB", np.int32)[8] == second_row
-    assert "pairs a 2x16 tensor" in messages(run)
+    assert "pairs a 2x16 tensor" in str(run.findings)
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.int32, np.float16, ml_dtypes.bfloat16])

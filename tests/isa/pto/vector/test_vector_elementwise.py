@@ -17,8 +17,9 @@ def each(function, dtype, *arrays):
     return np.array(np.frompyfunc(function, len(arrays), 1)(*(x.astype(object) for x in arrays)).tolist(), dtype)
 
 
-def case(call, wanted, x, y=None, archs=BOTH, **options):
-    return Case(call, {"x": x} | ({} if y is None else {"y": y}), {"d": wanted}, archs, tolerance=1e-5, **options)
+def case(call, wanted, x, y=None, archs=BOTH, tmp=None, **options):
+    others = ({} if y is None else {"y": y}) | ({"tmp": blank(tmp, 8, 248, cols=256)} if tmp else {})
+    return Case(call, {"x": x} | others, {"d": wanted}, archs, tolerance=1e-5, **options)
 
 
 def towards_zero(p, q):
@@ -42,14 +43,14 @@ test_elementwise = make_test([
     case("TMIN(d, x, y)", each(min, np.float32, a, b), a, b),
     case("TAND(d, x, y)", i & j, i, j),
     case("TOR(d, x, y)", i | j, i, j),
-    case("TXOR(d, x, y, tmp)", i ^ j, i, j),
+    case("TXOR(d, x, y, tmp)", i ^ j, i, j, tmp=np.int16),
     case("TSHL(d, x, y)", m * 2**n, m, n),
     case("TSHR(d, x, y)", m // 2**n, m, n),
     case("TFMOD(d, x, y)", each(math.fmod, np.float32, a, b), a, b),
     case("TREM(d, x, y, tmp)", each(lambda p, q: p % q, np.int32, m, -n), m, -n),
     case("TPOW(d, x, y, tmp)", each(pow, np.float32, positive, b / 4), positive, b / 4),
     case("TPOW(d, x, y, tmp)", each(pow, np.int32, -n, n), -n, n),
-    case("TPRELU(d, x, y, tmp)", each(lambda p, q: p if p > 0 else p * q, np.float32, a, b), a, b),
+    case("TPRELU(d, x, y, tmp)", each(lambda p, q: p if p > 0 else p * q, np.float32, a, b), a, b, tmp=np.uint8),
     case("TABS(d, x)", abs(a), a),
     case("TNEG(d, x)", -m, m),
     case("TNOT(d, x)", -i - 1, i),
@@ -72,7 +73,7 @@ test_elementwise = make_test([
     case("TMINS(d, x, 1)", a.clip(None, 1), a),
     case("TANDS(d, x, 12)", i & 12, i),
     case("TORS(d, x, 12)", i | 12, i),
-    case("TXORS(d, x, 12, tmp)", i ^ 12, i),
+    case("TXORS(d, x, 12, tmp)", i ^ 12, i, tmp=np.int16),
     case("TSHLS(d, x, 3)", i * 8, i),
     case("TSHRS(d, x, 3)", i // 8, i),
     case("TFMODS(d, x, 2)", each(lambda p: math.fmod(p, 2), np.float32, a), a),
@@ -82,7 +83,7 @@ test_elementwise = make_test([
     case("TSUBRELU(d, x, y)", (a - b).clip(0), a, b),
     case("TADDRELUCONV(d, x, y)", (a + b).clip(0).astype(np.float16), a, b),
     case("TSUBRELUCONV(d, x, y)", (i - j).clip(0, 127).astype(np.int8), i, j),
-    case("TADDDEQRELU(d, x, y, 0.5, tmp)", ((m + n) / 2).clip(0).astype(np.float16), m, n),
+    case("TADDDEQRELU(d, x, y, 0.5, tmp)", ((m + n) / 2).clip(0).astype(np.float16), m, n, tmp=np.int32),
     Case("TFUSEDMULADD(d, x, y)", {"d": c, "x": a, "y": b}, {"d": a * c + b}),
     Case("TFUSEDMULADDRELU(d, x, y)", {"d": c, "x": a, "y": b}, {"d": (a * c + b).clip(0)}),
     Case("TMULADDDST(d, x, y)", {"d": c, "x": a, "y": b}, {"d": a * b + c}),

@@ -49,7 +49,7 @@ room = blank(np.float32, 1, 256)
 high, low = entries(np.float32([9, 7, 5, 4]), np.arange(4), 4), entries(np.float32([8, 6, 2, 1]), np.arange(4, 8), 4)
 
 test_indexing = make_test([
-    Case("TGATHER(d, x, k, tmp)", {"x": whole, "k": indices}, {"d": a.ravel()[indices]}),
+    Case("TGATHER(d, x, k, tmp)", {"x": whole, "k": indices, "tmp": blank(np.int32, 8, 256)}, {"d": a.ravel()[indices]}),
     Case(
         "TGATHER<D, X, MaskPattern::P1010>(d, x)", {"x": a}, {"d": a[:, 1::2].reshape(1, -1)},
         python="TGATHER(d, x, maskPattern=MaskPattern.P1010)",
@@ -169,7 +169,9 @@ def test_cpp_gathers_rows_and_scatters_elements(load_cpp):
           Global<float, 6> from(table); Global<float, 1> to(out); Global<int32_t, 1> indices(named);
           TLOAD(where, indices);
           set_flag(PIPE_MTE2, PIPE_V, EVENT_ID0); wait_flag(PIPE_MTE2, PIPE_V, EVENT_ID0);
-          MGATHER(row, from, where);
+          Tile<TileType::Vec, int32_t, 1, 8, BLayout::RowMajor, 1, 1> first;
+          TRESHAPE(first, where);
+          MGATHER(row, from, first);
           MSCATTER<Coalesce::Elem, ScatterAtomicOp::Add>(to, row, where);
         }""")
     run = kernel.launch(TABLE, NAMED, np.zeros(8, np.float32), block_dim=1)

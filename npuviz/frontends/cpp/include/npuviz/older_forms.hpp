@@ -15,6 +15,8 @@ inline auto reserved_tile() {
   return tile;
 }
 
+constexpr bool NO_TMP = false;  // in place of that operand, for a form that needed no working space
+
 template <typename Indices>
 constexpr pto::Coalesce coalescing = Indices::Cols == 1 ? pto::Coalesce::Row : pto::Coalesce::Elem;
 
@@ -35,8 +37,10 @@ namespace pto {
 
 // With no tmp tile.
 NPUVIZ_THREE_TILES(TGATHER)
-NPUVIZ_THREE_TILES(TREM)
-NPUVIZ_WITH_SCALAR(TREMS)
+NPUVIZ_INSTRUCTION(TREM, (typename D, typename S0, AnyTile S1), (D& dst, S0& src0, S1& src1), dst, src0, src1,
+                   npuviz::NO_TMP)
+NPUVIZ_INSTRUCTION(TREMS, (typename D, typename S), (D& dst, S& src, typename S::DType scalar), dst, src, scalar,
+                   npuviz::NO_TMP)
 NPUVIZ_OLDER(TSEL, (typename T, typename Mask), (T& dst, Mask& mask, T& src0, T& src1),
              npuviz::issue("TSEL", dst, mask, src0, src1, npuviz::reserved_tile()))
 
