@@ -18,6 +18,7 @@ TARGET = replace(
         A2A3.instructions,
         lacks=A2A3.instructions.lacks | {"TABS"},
         dtypes={**A2A3.instructions.dtypes, **each("TNEG", "half")},
+        static_rules={},  # it has no headers of its own to assert them
     ),
     products={"TOY1": Product(1, 500, 8)},
 )
