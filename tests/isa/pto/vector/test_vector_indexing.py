@@ -49,7 +49,9 @@ room = blank(np.float32, 1, 256)
 high, low = entries(np.float32([9, 7, 5, 4]), np.arange(4), 4), entries(np.float32([8, 6, 2, 1]), np.arange(4, 8), 4)
 
 test_indexing = make_test([
-    Case("TGATHER(d, x, k, tmp)", {"x": whole, "k": indices, "tmp": blank(np.int32, 8, 256)}, {"d": a.ravel()[indices]}),
+    Case(
+        "TGATHER(d, x, k, tmp)", {"x": whole, "k": indices, "tmp": blank(np.int32, 8, 256)}, {"d": a.ravel()[indices]}
+    ),
     Case(
         "TGATHER<D, X, MaskPattern::P1010>(d, x)", {"x": a}, {"d": a[:, 1::2].reshape(1, -1)},
         python="TGATHER(d, x, maskPattern=MaskPattern.P1010)",
