@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Finds what Python 3.10 lacks. The installed libraries' types are for a later one, so the finer checks are left off.
+OLDEST_PYTHON := --python-version 3.10 --no-warn-return-any --no-warn-unused-ignores --disable-error-code arg-type
 
 .PHONY: lab test quick lint lint-js bench
 
@@ -19,6 +21,7 @@ lint: .venv/.has-dev-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy $(OLDEST_PYTHON)
 	$(BIN)/lint-imports
 
 # This alone needs Node.js. ARGS=--write formats the files.
@@ -26,7 +29,7 @@ lint-js:
 	npx --yes @biomejs/biome@2.6.11 check --error-on-warnings $(ARGS)
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("npuviz needs Python 3.11 or later: try make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit("npuviz needs Python 3.10 or later: try make PYTHON=python3.10")'
 	$(PYTHON) -m venv .venv
 
 .venv/.has-npuviz: pyproject.toml | $(BIN)/pip

@@ -26,6 +26,7 @@ nav:
       - ascendc-high-level.md
       - ascendc-matmul.md
       - cpp-kernels.md
+      - scalar-code.md
       - real-programs.md
       - python-kernels.md
       - small-floats.md

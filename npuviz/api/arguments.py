@@ -8,16 +8,17 @@ from typing import Any, NamedTuple, TypeGuard
 import numpy as np
 import xarray as xr
 
-from npuviz.api import tensor_lists
+from npuviz.api import element_types, tensor_lists
 from npuviz.api.device_state import DevicePointer, DeviceState
 from npuviz.api.global_memory import GlobalMemory
 from npuviz.frontends import structs
 from npuviz.frontends.program import ArrayArgument, Parameter, Program
 from npuviz.isa import dtypes
 from npuviz.isa.coded import CODED
-from npuviz.isa.dtypes import BF16, U8, Array, DType
+from npuviz.isa.dtypes import BF16, F16, U8, Array, DType
 from npuviz.record.launch import GlobalArray
 from npuviz.util.errors import ArgumentError
+from npuviz.util.numbers import shown
 from npuviz.util.phrases import listed
 
 _ALWAYS_COPIED_BYTES = 1 << 20
@@ -91,9 +92,15 @@ def _pointed_type(parameter: Parameter, pointer: DevicePointer) -> DType:
         return U8 if parameter.dtype is None else parameter.dtype
     if parameter.dtype in CODED and pointer.dtype in (U8, dtypes.I8):
         return pointer.dtype
-    if parameter.dtype is not None and not structs.is_struct(parameter.dtype) and pointer.dtype != parameter.dtype:
-        raise ArgumentError(f"{_named(parameter)} needs an array of {parameter.dtype}, not {pointer.dtype}")
+    if not element_types.fits(parameter, pointer.dtype):
+        raise ArgumentError(f"{_named(parameter)} {element_types.misfit(parameter, pointer.dtype)}")
     return pointer.dtype
+
+
+def _insist_on_fit(parameter: Parameter, array: Array, *, is_tensor: bool = False) -> None:
+    if not element_types.fits(parameter, dtype := array.dtype.newbyteorder("=")):
+        advice = element_types.advice(parameter, array, is_tensor=is_tensor)
+        raise ArgumentError(f"{_named(parameter)} {element_types.misfit(parameter, dtype)}; {advice}")
 
 
 def _host_bytes(value: Any) -> range | None:
@@ -173,18 +180,14 @@ def as_array(parameter: Parameter, value: Any, copies: bool) -> GlobalArray:
     if array.dtype.kind in "OUSMm" or array.dtype.hasobject:
         raise ArgumentError(f"{_named(parameter)} needs an array of numbers, not of {array.dtype}")
     dtype: DType = array.dtype if array.dtype.isnative else array.dtype.newbyteorder("=")
-    if structs.is_struct(parameter.dtype):
-        if structs.is_struct(dtype):
-            array = _filled(parameter, array)
-            dtype = array.dtype
-    elif parameter.dtype in CODED and dtype != parameter.dtype:
+    if parameter.dtype in CODED and dtype != parameter.dtype:
         array = _as_coded(parameter, array)
         dtype = array.dtype
-    elif parameter.dtype is not None and dtype != parameter.dtype:
-        raise ArgumentError(
-            f"{_named(parameter)} needs an array of {parameter.dtype}, not {dtype}; "
-            f"convert it with `.astype('{parameter.dtype}')`"
-        )
+    else:
+        _insist_on_fit(parameter, array, is_tensor=_is_tensor(value))
+    if structs.is_struct(parameter.dtype) and structs.is_struct(dtype):
+        array = _filled(parameter, array)
+        dtype = array.dtype
     copies = copies or array.nbytes <= _ALWAYS_COPIED_BYTES
     has_values = copies or (array.flags.c_contiguous and array.dtype.isnative)
     if has_values:
@@ -219,13 +222,18 @@ def _number(parameter: Parameter, value: Any) -> Array:
     if isinstance(value, np.generic):
         value = value.item()
     if not isinstance(value, Real):
-        got = "an array" if is_array(value) or _on_device(value) else repr(value)
+        got = "an array" if is_array(value) or _on_device(value) else shown(value)
         raise ArgumentError(f"{_named(parameter)} needs a number, not {got}")
+    if element_types.is_acl_half(parameter) and isinstance(value, float):
+        return dtypes.scalar(value, F16).view(dtype)
     if dtypes.is_float(dtype) or dtype in CODED:
-        return dtypes.scalar(float(value), dtype)
+        try:
+            return dtypes.scalar(float(value), dtype)
+        except OverflowError:
+            raise ArgumentError(f"{_named(parameter)} needs a number that fits a double, not {shown(value)}") from None
     low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
     if not low <= value <= high or value % 1:  # type: ignore[operator]
-        raise ArgumentError(f"{_named(parameter)} needs a whole number from {low} to {high}, not {value}")
+        raise ArgumentError(f"{_named(parameter)} needs a whole number from {low} to {high}, not {shown(value)}")
     return np.array(value, dtype)
 
 
@@ -262,6 +270,9 @@ def _struct_with(parameter: Parameter, value: Mapping[str, object]) -> DType:
 def _struct(parameter: Parameter, value: object) -> bytes:
     if isinstance(value, Mapping) or (isinstance(value, np.ndarray | np.void) and structs.is_struct(value.dtype)):
         value = _filled(parameter, value)
+    elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        _insist_on_fit(parameter, value)
+        value = value.astype(value.dtype.newbyteorder("="))
     data = value.tobytes() if isinstance(value, np.ndarray | np.void) and not value.dtype.hasobject else value
     if not isinstance(data, bytes) or len(data) != parameter.size_bytes:
         got = f"{len(data)} bytes" if isinstance(data, bytes) else type(value).__name__

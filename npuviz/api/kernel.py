@@ -4,7 +4,7 @@ import inspect
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from typing import Self, overload
+from typing import overload
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class Kernel:
     def __call__(self, *_: object, **__: object) -> None:
         raise ArgumentError(f"a kernel is launched, not called: use `{self._program.name}.launch(...)`")
 
-    def reload(self) -> Self:
+    def reload(self) -> "Kernel":
         """Read the kernel's files again, and build it from them. If that fails, it stays as it was."""
         self._program = self._program.reloaded()
         return self

@@ -20,7 +20,7 @@ from npuviz.isa.dtypes import U8, Array
 from npuviz.record.launch import SYSTEM_WORKSPACE, Caution, GlobalArray, Launch, LeftFlag, Sample, Table, View
 from npuviz.record.variables import Variables
 from npuviz.util.errors import ArgumentError
-from npuviz.util.numbers import whole_number
+from npuviz.util.numbers import shown, whole_number
 
 # A device keeps something of every launch, so those share what they do not need.
 _NO_BYTES, _NO_VARIABLES = np.zeros(0, U8), Variables()
@@ -185,7 +185,7 @@ def _listed(blocks: object) -> Sequence[int]:
     if isinstance(blocks, range):
         return blocks
     if isinstance(blocks, str | bytes) or not isinstance(blocks, Iterable):
-        raise ArgumentError(f"blocks must list the numbers of some blocks, such as [0, 4095], not {blocks!r:.40}")
+        raise ArgumentError(f"blocks must list the numbers of some blocks, such as [0, 4095], not {shown(blocks)}")
     return list(blocks)
 
 

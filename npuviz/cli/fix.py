@@ -9,6 +9,7 @@ from npuviz.api.run import record_of
 from npuviz.checks.repairing import repaired
 from npuviz.cli import launch_options
 from npuviz.util import diffs, source_files
+from npuviz.util.paths import printable
 from npuviz.util.phrases import listed
 
 _EPILOG = f"""\
@@ -50,5 +51,5 @@ def _run(options: argparse.Namespace) -> int:
     print(repair.verdict, *repair.remaining, sep="\n\n", file=sys.stderr)
     if texts and options.write:
         source_files.rewrite(*({file: pair[side] for file, pair in texts.items()} for side in (0, 1)))
-        print(f"Wrote {listed(texts)}.", file=sys.stderr)
+        print(f"Wrote {printable(listed(texts))}.", file=sys.stderr)
     return int(any(options.strict or finding.severity == "error" for finding in repair.remaining))

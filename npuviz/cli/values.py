@@ -1,6 +1,7 @@
 """A kernel's arguments, as they are written on a command line."""
 
 import json
+import os
 import re
 from collections.abc import Container, Sequence
 from contextlib import suppress
@@ -17,6 +18,7 @@ from npuviz.util.errors import ArgumentError, SourceError
 _NAMED = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _FILE = re.compile(r"(.*\.(npy|bin))(?::([^:]*)(?::([^:]*))?)?", re.DOTALL | re.IGNORECASE)
 _MADE_UP = re.compile(r"(\w+):([^:]*)(?::(zeros|random))?")
+_MAX_COMMAS = 16  # in one path
 _WORDS = {"none": None, "null": None, "nullptr": None, "true": True, "false": False}
 _DTYPES = {numpy_name(dtype): dtype for dtype in BY_CPP_NAME.values()} | BY_CPP_NAME
 _FORMS = "a number, none, x.npy, x.bin[:dtype[:shape]], a struct as JSON, or a dtype and shape such as float16:20x2048"
@@ -28,7 +30,7 @@ def parse(texts: Sequence[str], parameters: Sequence[Parameter]) -> tuple[list[o
     named: dict[str, object] = {}
     places = {parameter.name: place for place, parameter in enumerate(parameters)}
     for text in texts:
-        name, text = match.groups() if (match := _NAMED.fullmatch(text)) else ("", text)
+        name, text = _name_and_value(text, places)
         if name in named:
             raise ArgumentError(f"`{name}` is given twice")
         place = places.get(name, len(parameters)) if name else len(positional)
@@ -38,6 +40,21 @@ def parse(texts: Sequence[str], parameters: Sequence[Parameter]) -> tuple[list[o
         else:
             positional.append(value)
     return positional, named
+
+
+def _name_and_value(text: str, names: Container[str]) -> tuple[str, str]:
+    """`size=4096/x.npy` may name a parameter, or a folder. The files that exist tell which."""
+    if not (match := _NAMED.fullmatch(text)):
+        return "", text
+    name, value = match.groups()
+    if name in names and _is_file(text) and _is_file(value):
+        raise ArgumentError(f"{text!r} is a file, and so is what follows `{name}=`; write ./{text} or {name}=./{value}")
+    is_missing = name not in names and _FILE.fullmatch(value) and not _is_file(value)
+    return ("", text) if _is_file(text) or is_missing else (name, value)
+
+
+def _is_file(text: str) -> bool:
+    return bool((match := _FILE.fullmatch(text)) and os.path.isfile(os.path.expanduser(match[1])))
 
 
 def outputs(texts: Sequence[str]) -> dict[str, object]:
@@ -80,7 +97,7 @@ def _value(text: str, wanted: DType | None, seed: int) -> object:
         return _WORDS[text.lower()]
     if text.startswith("[") and text.endswith("]"):
         return [_value(item, None, 1000 * (seed + 1) + index) for index, item in enumerate(_items(text))]
-    if text.startswith("{"):
+    if text.startswith("{") and not _FILE.fullmatch(text):
         try:
             return json.loads(text)
         except (ValueError, RecursionError) as error:
@@ -89,7 +106,7 @@ def _value(text: str, wanted: DType | None, seed: int) -> object:
         path, suffix, dtype, shape = match.groups()
         read = _npy if suffix.lower() == "npy" else _raw
         try:
-            array = read(Path(path).expanduser(), _dtype(dtype) if dtype else None, wanted)
+            array = read(Path(os.path.expanduser(path)), _dtype(dtype) if dtype else None, wanted)
         except OSError as error:
             raise SourceError(f"cannot read {path}: {error.strerror}") from None
         if shape is not None and prod(_shape(shape)) != array.size:
@@ -106,7 +123,13 @@ def _value(text: str, wanted: DType | None, seed: int) -> object:
 
 
 def _items(text: str) -> list[str]:
-    return [item.strip() for item in text[1:-1].split(",") if item.strip()]
+    """Split a list at its commas, except those in the path of a file that exists."""
+    parts, items = text[1:-1].split(","), []
+    while parts:
+        joined = (",".join(parts[:count]).strip() for count in range(1, min(len(parts), _MAX_COMMAS + 1) + 1))
+        items.append(item := next(filter(_is_file, joined), parts[0].strip()))
+        del parts[: item.count(",") + 1]
+    return list(filter(None, items))
 
 
 def _dtype(name: str) -> DType:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self, TypeVar
+from typing import Literal, TypeVar
 
 from npuviz.checks import check
 from npuviz.engine.state import State
@@ -145,7 +145,7 @@ class Focus:
             return max(0, len(stack) - self.depth)
         return self.record.own_code.lead(stack)
 
-    def at(self, position: int | None = None, core: int | None = None, *, notice: str = "") -> Self:
+    def at(self, position: int | None = None, core: int | None = None, *, notice: str = "") -> "Focus":
         """Go to another position, or core, or both."""
         position, core = self.position if position is None else position, self.core if core is None else core
         pipe = self.pipe if self.pipe and len(self.record.steps_of(core, self.pipe)) else None
@@ -153,24 +153,24 @@ class Focus:
         moved = replace(self, position=position, core=core, pipe=pipe, lens=lens, notice=notice)
         return replace(moved, has_moved=True, depth=None, by_lines="")
 
-    def at_step(self, step: int, *, notice: str = "") -> Self:
+    def at_step(self, step: int, *, notice: str = "") -> "Focus":
         """Go to just after a step, on its core. One that never completed is looked at from the end of the run."""
         return self.at(min(step + 1, self.record.steps), int(self.record.core[step]), notice=notice)
 
-    def at_count(self, count: int, pipe: str | None = None) -> Self:
+    def at_count(self, count: int, pipe: str | None = None) -> "Focus":
         """Go to just after this many steps of the core in focus, or of one pipe; past the last, to the run's end."""
         steps = self.steps(self.core, pipe)
         return self.at(0 if count <= 0 else self.record.steps if count > len(steps) else int(steps[count - 1]) + 1)
 
-    def stepped(self, by: int, pipe: str | None = None) -> Self:
+    def stepped(self, by: int, pipe: str | None = None) -> "Focus":
         return self.at_count(self.done(pipe) + by, pipe)
 
-    def at_finding(self, index: int) -> Self:
+    def at_finding(self, index: int) -> "Focus":
         finding = self.findings[index]
         core = next((site.core for site in finding.sites if site.step in (finding.step, None)), self.core)
         return replace(self.at(min(finding.step + 1, self.record.steps), core), finding=index)
 
-    def opened(self) -> Self:
+    def opened(self) -> "Focus":
         """Go to the first error, unless the user has moved already."""
         has_error = not self.has_moved and self.findings and self.findings[0].severity == "error"
         return self.at_finding(0) if has_error else self

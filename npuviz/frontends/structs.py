@@ -8,6 +8,7 @@ import numpy as np
 from npuviz.isa.coded import CODED
 from npuviz.isa.dtypes import BY_CPP_NAME, Array, DType, cpp_name, is_float
 from npuviz.util.errors import ArgumentError
+from npuviz.util.numbers import shown
 
 Field = tuple[str, DType, int]  # with its offset in bytes
 
@@ -23,6 +24,13 @@ def layout(members: Sequence[Field], size_bytes: int) -> DType:
 
 def fields(dtype: DType) -> list[Field]:
     return [(name, field[0], field[1]) for name, field in (dtype.fields or {}).items()]
+
+
+def numbers_in(dtype: DType) -> list[DType]:
+    """List the types of a struct's fields, through its arrays and inner structs."""
+    if not is_struct(dtype.base):
+        return [dtype.base]
+    return [number for _, part, _ in fields(dtype.base) for number in numbers_in(part)]
 
 
 def to_json(dtype: DType | None) -> Any:
@@ -75,4 +83,4 @@ def _fill_numbers(target: Array, value: Any, path: str) -> None:
         fits = False
     if not fits:
         shape = "".join(f"[{extent}]" for extent in target.shape)
-        raise ArgumentError(f"`{path}` is a {cpp_name(target.dtype)}{shape}, which cannot hold {value!r:.60}")
+        raise ArgumentError(f"`{path}` is a {cpp_name(target.dtype)}{shape}, which cannot hold {shown(value)}")

@@ -20,7 +20,7 @@ class Server:
         self._hosts: dict[socket.socket, tuple[Connection, Requests]] = {}
         self._caller: Connection | None = None
         self._owned = ExitStack()
-        has_room = len(tempfile.gettempdir().encode()) + len("/npuviz-12345678/device") <= _MAX_PATH_BYTES
+        has_room = len(tempfile.gettempdirb()) + len("/npuviz-12345678/device") <= _MAX_PATH_BYTES
         folder = self._owned.enter_context(
             tempfile.TemporaryDirectory(prefix="npuviz-", dir=None if has_room else "/tmp")
         )

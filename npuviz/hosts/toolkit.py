@@ -63,9 +63,10 @@ def environment(socket: Path, arch: str, switches: Sequence[str], base: Mapping[
 
 
 def _write_compiler(path: Path) -> None:
+    # The empty entry of `sys.path` is the build's own folder, whose files must not stand in for modules.
     start = (
-        f"import sys; sys.path.insert(0, {str(native.HOSTS.parents[1])!r}); "
+        f"import sys; sys.path[:] = [{str(native.HOSTS.parents[1])!r}, *filter(None, sys.path)]; "
         "from npuviz.hosts.compiler.bisheng import main; sys.exit(main(sys.argv[1:]))"
     )
-    path.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-P", "-c", start])} "$@"\n', "utf-8")
+    path.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-c", start])} "$@"\n', "utf-8", "surrogateescape")
     path.chmod(0o755)

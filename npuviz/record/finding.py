@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from npuviz.isa.base import Frame, Severity, Stack
 from npuviz.record.edits import Edit
@@ -135,7 +135,7 @@ class Findings(tuple[Finding, ...]):
 
     silenced: tuple[Finding, ...]
 
-    def __new__(cls, findings: Iterable[Finding] = (), silenced: Iterable[Finding] = ()) -> Self:
+    def __new__(cls, findings: Iterable[Finding] = (), silenced: Iterable[Finding] = ()) -> "Findings":
         self = super().__new__(cls, findings)
         self.silenced = tuple(silenced)
         return self

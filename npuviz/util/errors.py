@@ -4,9 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from npuviz.util.paths import printable
+
 
 class Error(Exception):
     """Base of every error that npuviz raises about a call."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
     def _render_traceback_(self) -> list[str]:
         # IPython's hook. The message names the cause; our own frames would bury it.

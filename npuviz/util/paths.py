@@ -1,5 +1,6 @@
 """How source files are named to the user."""
 
+import re
 from pathlib import PurePath
 
 
@@ -12,4 +13,13 @@ def is_cell(file: str) -> bool:
 def short_name(file: str) -> str:
     """Give a file's name without its folder. IPython names a cell after a temporary file."""
     path = PurePath(file)
-    return "cell" if path.parent.name.startswith("ipykernel_") or file.startswith("<ipython-input") else path.name
+    return (
+        "cell"
+        if path.parent.name.startswith("ipykernel_") or file.startswith("<ipython-input")
+        else printable(path.name)
+    )
+
+
+def printable(text: str) -> str:
+    """Python keeps the bytes of a path that are not UTF-8 as surrogates, which cannot be printed."""
+    return re.sub(r"[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)

@@ -2,8 +2,10 @@
 
 import multiprocessing
 import os
+import re
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -127,6 +129,43 @@ def test_on_a_dask_cluster(threads):
         compiled = npuviz.sweep(npuviz.load(STREAM_ADD), make_add_arguments(), sizes={"n": [8192]}, executor=client)
     xr.testing.assert_identical(results.isel(case=[0, 1]), sweep_copy(["sound", "hangs"], executor=threads))
     assert "KilledWorker" in results.failure.sel(case="dies").item() and compiled.ok.all()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fate", ["last worker dies", "no worker", "cluster closes"])
+def test_a_dask_cluster_with_nobody_left_gives_the_points_done_and_the_cause(fate, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    options = {"threads_per_worker": 1, "processes": False, "protocol": "inproc://", "dashboard_address": None}
+    options |= {"n_workers": int(fate != "no worker"), "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+
+    class Bar:
+        def show(self, fraction, text):
+            if text.startswith("1 of") and fate != "no worker":
+                cluster.scale(0) if fate == "last worker dies" else cluster.close()
+
+        def close(self):
+            pass
+
+    def arguments(n):
+        if n:
+            distributed.Event("never").wait(2)
+        return ()
+
+    monkeypatch.setattr("npuviz.api.sweeps.grid.open_bar", Bar)
+    kernel = npuviz.kernel(lambda: pto.pipe_barrier(pto.PIPE_V))
+    warned = pytest.warns(UserWarning, match="no worker") if fate == "no worker" else nullcontext()
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster, timeout=1) as client, warned:
+        results = npuviz.sweep(kernel, arguments, sizes={"n": range(6)}, executor=client, max_wait_seconds=0.5)
+    failures = results.failure.values.tolist()
+    assert ("" in failures) == (fate != "no worker") and any(failures)
+    cause = "no more work|scheduler" if fate == "cluster closes" else "had no worker for 0.5 seconds"
+    assert all(re.search(cause, failure) for failure in failures if failure)
+
+
+def test_an_executor_that_is_shut_down_is_named_as_the_cause(threads):
+    threads.shutdown()
+    with pytest.warns(UserWarning, match="takes no more work: .*after shutdown"):
+        assert not sweep_copy(["sound"], executor=threads).ok.any()
 
 
 def test_a_function_may_make_the_kernel(threads):

@@ -1,10 +1,11 @@
 """The notebooks, the manual's examples and the built package."""
 
+import ast
+import importlib
 import os
 import re
 import subprocess
 import sys
-import tomllib
 import zipfile
 
 import nbformat
@@ -85,7 +86,18 @@ def test_the_manual_builds_strictly(tmp_path):
     assert (tmp_path / "index.html").is_file()
 
 
+def test_no_regular_expression_needs_a_later_python_than_the_oldest():
+    """ruff and mypy do not look inside them. Possessive repeats and atomic groups came with 3.11."""
+    for path in (ROOT / "npuviz").rglob("*.py"):
+        calls = (node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Call) and node.args)
+        patterns = (call.args[0] for call in calls if getattr(getattr(call.func, "value", None), "id", "") == "re")
+        for node in (node for pattern in patterns for node in ast.walk(pattern) if isinstance(node, ast.Constant)):
+            plain = re.sub(r"\\.|\[\^?\]?(?:\\.|[^]])*\]", "x", str(node.value))
+            assert not re.search(r"[*+?}]\+|\(\?>", plain), f"{path}:{node.lineno}"
+
+
 def test_binder_pins_satisfy_the_package():
+    tomllib = importlib.import_module("tomllib" if sys.version_info >= (3, 11) else "tomli")
     pins = dict(line.lower().split("==") for line in (ROOT / "binder/requirements.txt").read_text().splitlines()[1:])
     for needed in map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]):
         assert pins[needed.name] in needed.specifier

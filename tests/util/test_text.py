@@ -2,8 +2,10 @@
 
 import re
 
+import numpy as np
 import pytest
 
+import npuviz
 from npuviz import SourceError
 from npuviz.frontends.cpp import text as cpp
 from npuviz.util.text import decode
@@ -53,9 +55,14 @@ def test_what_is_not_text_is_refused_by_name(tmp_path, data):
         cpp.read(path, 1 << 20)
 
 
-def test_mixed_encodings_cannot_hide_a_line_of_source(tmp_path):
-    (path := tmp_path / "k.cpp").write_bytes("// 核\nint a;\n".encode() + "// 誠\nint b;\n".encode("gbk"))
-    with pytest.raises(SourceError, match=r"k\.cpp:3: .*save the whole file as UTF-8"):
-        cpp.read(path, 1 << 20)
-    path.write_text("// 核\nint a;\n// 誠\nint b;\n", "utf-8")
-    assert cpp.read(path, 1 << 20).splitlines()[2:] == ["// 誠", "int b;"]
+@pytest.mark.parametrize(
+    "comment",
+    ["核 ".encode() + "誠".encode("gbk"), "ﾃｽﾄ表".encode("shift_jis"), "ｱｲｳ表".encode("shift_jis")],
+    ids=["mixed", "also UTF-8", "also GBK"],
+)
+def test_half_a_character_cannot_hide_a_line_of_source(tmp_path, comment):
+    source = b"__global__ void k(int* o) {\n  o[0] = 1;  // %s\n  o[0] = 2;  // meant \\\n  o[0] = 3;\n}\n"
+    (path := tmp_path / "k.cpp").write_bytes(source % comment)
+    with pytest.warns(UserWarning, match=r"k\.cpp:2: .*save the whole file as UTF-8"):
+        assert npuviz.load(path).launch(np.zeros(1, "i4")).outputs["o"].item() == 2
+    assert cpp.code_only("a // é\\\nb // \\\nc").split() == ["a", "b"]

@@ -20,7 +20,7 @@ from npuviz.api.sweeps import results, workers
 from npuviz.api.sweeps.point import Job, Outcome, wanted
 from npuviz.util.errors import ArgumentError, SourceError
 from npuviz.util.files import as_path
-from npuviz.util.numbers import whole_number
+from npuviz.util.numbers import positive_number, whole_number
 from npuviz.util.phrases import counted
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ def sweep(
     atol: float | None = None,
     executor: Executor | None = None,
     max_workers: int | None = None,
+    max_wait_seconds: float = 30,
     progress: bool = True,
     **options: Any,
 ) -> xr.Dataset:
@@ -72,6 +73,7 @@ def sweep(
         atol: as for `Run.compare`.
         executor: any `concurrent.futures` executor, or a Dask client; local processes if left out.
         max_workers: the number of local processes; one for each processor if left out.
+        max_wait_seconds: how long a Dask cluster may have no worker before the points that are left fail.
         progress: whether to show a bar, in a notebook or a terminal.
         options: those of `Kernel.launch`; and for a file, those of `load`.
     """
@@ -91,10 +93,11 @@ def sweep(
 
     if max_workers is not None:
         whole_number("max_workers", max_workers, 1 << 16, lowest=1)
+    positive_number("max_wait_seconds", max_wait_seconds)
     if executor is None:
         finished = workers.locally(job, points, max_workers)
     else:
-        finished = workers.on_executor(_checked_executor(executor), job, points, max_workers)
+        finished = workers.on_executor(_checked_executor(executor), job, points, max_workers, max_wait_seconds)
     outcomes, done = [Outcome("the sweep was interrupted")] * count, 0
     bar = open_bar() if progress else None
     try:

@@ -3,13 +3,16 @@
 import re
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, as_completed, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
+from queue import Empty, SimpleQueue
 from typing import Any
 from uuid import uuid4
 
+from npuviz.api.sweeps.clusters import ClusterWatch, Stranded
 from npuviz.api.sweeps.point import Outcome, describe, run_point
 
 Points = Mapping[int, Mapping[str, Any]]
+_CHECK_SECONDS = 0.5
 # The points are what runs in parallel.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -44,18 +47,22 @@ def locally(job: bytes, points: Points, workers: int | None) -> Generator[tuple[
 
 
 def on_executor(
-    executor: Executor, job: bytes, points: Points, workers: int | None
+    executor: Executor, job: bytes, points: Points, workers: int | None, max_wait_seconds: float
 ) -> Generator[tuple[int, Outcome], None, None]:
     """Run points on the user's executor. Those that it loses get a second chance, away from each other."""
-    lost = dict(points)
-    for number, future in _submitted(executor, job, points):
-        if _error(future) is None or len(points) == 1:
-            del lost[number]
-            yield number, _outcome(future)
-    for number in list(lost):
-        for _, future in _submitted(executor, job, {number: points[number]}):
-            del lost[number]
-            yield number, _outcome(future)
+    lost, watch = dict(points), ClusterWatch(executor, max_wait_seconds)
+    try:
+        for number, future in _submitted(executor, job, points, watch):
+            if _error(future) is None or len(points) == 1:
+                del lost[number]
+                yield number, _outcome(future)
+        for number in list(lost):
+            for _, future in _submitted(executor, job, {number: points[number]}, watch):
+                del lost[number]
+                yield number, _outcome(future)
+    except Stranded as cause:
+        yield from ((number, Outcome(str(cause))) for number in lost)
+        return
     if lost:  # the executor is broken, and takes no more
         yield from locally(job, lost, workers)
 
@@ -65,16 +72,30 @@ def _attempt(job: bytes, point: Mapping[str, Any], _unique: str) -> Outcome:
     return run_point(job, point)
 
 
-def _submitted(executor: Executor, job: bytes, points: Points) -> Iterator[tuple[int, Future[Outcome]]]:
+def _submitted(
+    executor: Executor, job: bytes, points: Points, watch: ClusterWatch
+) -> Iterator[tuple[int, Future[Outcome]]]:
     futures: dict[Future[Outcome], int] = {}
+    done: SimpleQueue[Future[Outcome]] = SimpleQueue()
     try:
         for number, point in points.items():
             try:
-                futures[executor.submit(_attempt, job, point, uuid4().hex)] = number
+                future = executor.submit(_attempt, job, point, uuid4().hex)
             except BrokenExecutor:
                 break
-        for future in as_completed(futures):
-            yield futures[future], future
+            except Exception as error:  # it has been shut down, or has lost its scheduler
+                if futures:
+                    break
+                raise Stranded(f"the executor takes no more work: {describe(error)}") from None
+            futures[future] = number
+            future.add_done_callback(done.put)
+        while futures:
+            try:
+                future = done.get(timeout=_CHECK_SECONDS)
+            except Empty:
+                watch.check()
+            else:
+                yield futures.pop(future), future
     finally:
         for future in futures:
             future.cancel()

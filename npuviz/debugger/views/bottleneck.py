@@ -1,7 +1,5 @@
 """One sentence on why a run takes as long as it does."""
 
-from pathlib import PurePath
-
 import numpy as np
 import xarray as xr
 
@@ -10,6 +8,7 @@ from npuviz.query import critical, usage
 from npuviz.query.spans import Spans
 from npuviz.record.steps import Record
 from npuviz.targets.words import ASCEND, Words
+from npuviz.util.paths import short_name
 
 _SATURATED = 0.8  # a pipe that has this much of the time, or of the critical path, sets the pace
 _BALANCED = 0.8
@@ -18,7 +17,7 @@ _WORTH_SAYING = 0.1
 
 def place(record: Record, file: str, line: int) -> str:
     """Name a line, and its file unless that is the kernel's own."""
-    return f"line {line}" if file == next(iter(record.launch.sources), file) else f"{PurePath(file).name}:{line}"
+    return f"line {line}" if file == next(iter(record.launch.sources), file) else f"{short_name(file)}:{line}"
 
 
 def _pipe(lane: tuple[str, str, str], words: Words) -> str:

@@ -9,7 +9,7 @@ from npuviz.debugger.views.still import prose
 from npuviz.query.gains import Gain
 from npuviz.record.finding import source_line
 from npuviz.record.steps import Record
-from npuviz.util.paths import is_cell, short_name
+from npuviz.util.paths import is_cell, printable, short_name
 
 _WORTH_SAYING = 0.01
 _HEADING = "Estimated gains, each by itself, from scheduling the run again:"
@@ -52,7 +52,7 @@ def text(record: Record, gains: Sequence[Gain]) -> list[str]:
         lines.append(f"- {_sentence(record, gain)}")
         if gain.line:
             file = "cell" if is_cell(gain.file) else _nearby(gain.file) or gain.file
-            lines.append(f"  --> {file}:{gain.line}  {_code(record, gain)}")
+            lines.append(f"  --> {printable(file)}:{gain.line}  {_code(record, gain)}")
     return [_HEADING, *lines] if lines else []
 
 
@@ -66,7 +66,7 @@ def _link(gain: Gain) -> str:
     """JupyterLab opens a relative link in its editor. As in RFC 5147, lines are counted from 0."""
     label = escape(f"{short_name(gain.file)}:{gain.line}")
     path = _nearby(gain.file)
-    return f'<a href="./{quote(path)}#line={gain.line - 1}">{label}</a>' if path else label
+    return f'<a href="./{quote(path, errors="surrogateescape")}#line={gain.line - 1}">{label}</a>' if path else label
 
 
 def html(record: Record, gains: Sequence[Gain]) -> str:

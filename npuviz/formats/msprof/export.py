@@ -77,7 +77,7 @@ class _Tracer:
             name = "SET_CROSS_CORE" if flag.source == OTHER_CORES else "SET_FLAG"
             self._set_ns[step], last_ns = self._reserve(step, start, end)
             begin = self._slice(step, name, names.flag_detail(flag), start, end, self._set_ns[step])
-            yield from _halves(begin | {"id": str(step)}, end, last_ns)
+            yield from _sync_events(begin | {"id": str(step)}, end, last_ns)
 
     def _wait(self, step: int, start: int, end: int) -> Iterator[_Event]:
         record = self._record
@@ -85,7 +85,7 @@ class _Tracer:
         first_ns, last_ns = self._reserve(step, start, end, max((self._set_ns[it] + 2 for it in setters), default=0))
         name = "WAIT_FLAG_DEV" if flag.source == OTHER_CORES else "WAIT_FLAG"
         begin = self._slice(step, name, names.flag_detail(flag), start, end, first_ns)
-        opening, closing = _halves(begin | {"id": str(record.setter[step])}, end, last_ns)
+        opening, *closing = _sync_events(begin | {"id": str(record.setter[step])}, end, last_ns)
         yield opening
         if any(self._set_ns[setter] > first_ns for setter in setters):
             # Perfetto points an arrow at the slice that starts later, which would lead from a stall back to its set.
@@ -98,7 +98,7 @@ class _Tracer:
             flow["cat"] = f"{source['tid']}To{target['tid']}"
             yield flow | source | {"ph": "s", "ts": self._set_ns[setter] / 1000}
             yield flow | target | {"ph": "t", "ts": (last_ns - 1) / 1000}
-        yield closing
+        yield from closing
 
     def _lane(self, step: int) -> _Event:
         record = self._record
@@ -116,7 +116,10 @@ class _Tracer:
         return {"name": name, "ph": "X", **self._lane(step), "ts": first_ns / 1000, "args": args}
 
 
-def _halves(event: _Event, end: int, last_ns: int) -> tuple[_Event, _Event]:
+def _sync_events(event: _Event, end: int, last_ns: int) -> tuple[_Event, ...]:
+    """MindStudio Insight joins a B and an E only for a core's own flags, and drops any others."""
+    if event["name"] not in ("SET_FLAG", "WAIT_FLAG"):
+        return (event | {"dur": (last_ns - round(event["ts"] * 1000)) / 1000},)
     return event | {"ph": "B"}, event | {"ph": "E", "ts": last_ns / 1000, "args": {"end_cycle": end}}
 
 

@@ -76,7 +76,7 @@ class CompileLimits:
                 output = self._output_of(process)
             finally:
                 process.kill()
-        return process.returncode, output.decode(errors="replace")
+        return process.returncode, output.decode(errors="surrogateescape")
 
     def _output_of(self, process: "subprocess.Popen[bytes]") -> bytes:
         """Charge a tool for its processor time. One that uses none, as when it reads a pipe, is given as long."""

@@ -33,7 +33,7 @@ def _unescape(text: str) -> str:
         rb"\\([0-9A-F]{2}|\\)",
         lambda match: b"\\" if match[1] == b"\\" else bytes.fromhex(match[1].decode()),
         text.encode(),
-    ).decode(errors="replace")
+    ).decode(errors="surrogateescape")  # as Python spells a path that is not UTF-8
 
 
 def member_path(member: Node) -> str:
@@ -126,6 +126,10 @@ class DebugInfo:
             return _QUALIFIERS[tag] + self.spelling(base)
         if tag == "DW_TAG_pointer_type" or tag in REFERENCES:
             return self.spelling(base) + ("&" if tag in REFERENCES else "*")
+        if tag == "DW_TAG_typedef" and "aclFloat16" in (meant := self.spelling(base)):
+            return meant  # api/element_types.py knows it by this name
+        if tag == "DW_TAG_array_type":
+            return self.spelling(base) + "".join(f"[{part.get('count', '')}]" for part in self.parts(node))
         return node.get("name", "void").replace("_Float16", "half")
 
     def dtype(self, type_ref: str) -> DType | None:
@@ -169,11 +173,14 @@ class DebugInfo:
         if node.get("tag") in REFERENCES:
             return self.parameter(name, node["baseType"])._replace(spelling=spelling)
         if node.get("tag") == "DW_TAG_pointer_type":
-            dtype = self.dtype(node.get("baseType", ""))
-            # Kernels pass anything as bytes. aclFloat16 is how host code spells half.
-            if "aclFloat16" in spelling or dtype == BY_CPP_NAME["uint8_t"] or spelling.endswith("char*"):
+            element = node.get("baseType", "")
+            while self.plain(element).get("tag") == "DW_TAG_array_type":  # as in `float rows[][8]`
+                element = self.plain(element)["baseType"]
+            dtype = self.dtype(element)
+            # Kernels pass anything as bytes.
+            if dtype == BY_CPP_NAME["uint8_t"] or spelling.endswith("char*"):
                 dtype = None
-            layout = None if dtype is not None else self.layout(node.get("baseType", ""))
+            layout = None if dtype is not None else self.layout(element)
             return Parameter(name, "pointer", layout if structs.is_struct(layout) else dtype, spelling)
         sort: Literal["struct", "number"] = "struct" if self.dtype(type_ref) is None else "number"
         return Parameter(name, sort, self.layout(type_ref), spelling, self.size_bytes(type_ref))

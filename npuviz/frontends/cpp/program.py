@@ -43,7 +43,10 @@ def macros_of(defines: Mapping[str, object]) -> tuple[str, ...]:
         raise ArgumentError(f"defines must be a dict such as {{'N': 4}}, not {type(defines).__name__}")
     macros = []
     for name, value in defines.items():
-        spelled = "1" if value is None else str(int(value) if isinstance(value, bool) else value)
+        try:
+            spelled = "1" if value is None else str(int(value) if isinstance(value, bool) else value)
+        except ValueError:
+            raise ArgumentError(f"the value of {name} in defines has too many digits") from None
         if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_]\w*(\([\w, .]*\))?", name):
             raise ArgumentError(f"defines has the key {name!r}, which is not a macro name")
         if re.search(r"[\n\r\0]", spelled):

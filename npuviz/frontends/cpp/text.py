@@ -1,20 +1,23 @@
 """Reading C++ source as people save it, and the one rewrite that it needs before a standard compiler takes it."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from npuviz.util.errors import SourceError, errors_in
+from npuviz.util.paths import printable
 from npuviz.util.text import decode
 
 _COMMENT_OR_LITERAL = re.compile(
-    r"""//(?:[^\n\\]++|\\\n?)*+ | /\*.*?(?:\*/|\Z) | R"(\w*)\(.*?(?:\)\1"|\Z) | "(?:\\.|[^"\\\n])*+"?
-    | '(?<!\w')(?:\\.|[^'\\\n]){1,16}+'""",
+    r"""//[^\n]*(?:(?<=[\0-\x7f]\\)\n[^\n]*)* | /\*.*?(?:\*/|\Z) | R"(\w*)\(.*?(?:\)\1"|\Z)
+    | "[^"\\\n]*(?:\\.[^"\\\n]*)*"? | '(?<!\w')(?:\\.|[^'\\\n]){1,16}'""",
     re.DOTALL | re.VERBOSE,
 )
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)', re.MULTILINE)
-# The second byte of some GBK characters is a backslash. Read as Windows-1252, it joins the next line to a comment.
-_SPLIT_CHARACTER = re.compile(r"[\x80-\u2122]\\")
+# The second byte of some characters of GBK and Shift-JIS is a backslash. If the file is read in another encoding, that
+# would join the next line to a comment.
+_SPLIT_CHARACTER = re.compile(r"\\(?<=[^\0-\x7f]\\)$", re.MULTILINE)
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:.*\\\n)*.*", re.MULTILINE)
 _LAUNCH = re.compile(r"<<<(.*?)>>>(?=[\s\\]*\()", re.DOTALL)
 
@@ -44,13 +47,24 @@ def as_source(path: Path, text: str) -> str:
     if "\0" in text:
         raise SourceError(f"{path} is a binary file, not C++ source")
     text = re.sub(r"\r+\n|\r", "\n", text.rstrip("\x1a"))  # Ctrl-Z ends old DOS files
-    for number, line in enumerate(text.split("\n"), 1):
-        if "//" in line and _SPLIT_CHARACTER.fullmatch(line[-2:]):
-            raise SourceError(
-                f"{path}:{number}: this comment ends in a backslash or in half of a GBK character, which would hide "
-                "the next line; save the whole file as UTF-8, or put a space before a backslash that is meant"
-            )
+    split = (number for number, comment in comments(text) if comment[:2] == "//" and _SPLIT_CHARACTER.search(comment))
+    if _SPLIT_CHARACTER.search(text) and (number := next(split, 0)):
+        warnings.warn(
+            f"{printable(str(path))}:{number}: this comment ends in a backslash that is taken for half of a character, "
+            "so the next line is code here, though another compiler may hide it; save the whole file as UTF-8, "
+            "or put a space before a backslash that is meant",
+            stacklevel=1,
+        )
     return text
+
+
+def without_split_characters(text: str) -> str:
+    """Give the compiler each comment without a last backslash that is half of a character."""
+    if not _SPLIT_CHARACTER.search(text):
+        return text
+    return _COMMENT_OR_LITERAL.sub(
+        lambda match: _SPLIT_CHARACTER.sub(" ", match[0]) if match[0].startswith("//") else match[0], text
+    )
 
 
 def read_with_includes(

@@ -16,6 +16,7 @@ from threading import Lock
 
 from npuviz.frontends.cpp import dialect
 from npuviz.frontends.cpp.compile_limits import CompileLimits
+from npuviz.frontends.cpp.text import without_split_characters
 from npuviz.frontends.pypto.context import Timer
 from npuviz.targets import Target
 from npuviz.util import build_cache
@@ -141,13 +142,13 @@ def overlay(texts: Mapping[Path, str], include_dirs: Sequence[Path], scratch: Pa
     copies = {}
     for number, (path, text) in enumerate(texts.items()):
         copies[path] = scratch / f"{number}.txt"
-        copies[path].write_bytes(text.encode())
+        copies[path].write_bytes(without_split_characters(text).encode())
     files = [
         {"type": "file", "name": str(spelled), "external-contents": str(copies[path])}
         for spelled, path in dialect.spellings(texts, include_dirs).items()
     ]
     listing = {"version": 0, "use-external-names": False, "roots": files}
-    (scratch / "overlay.json").write_bytes(json.dumps(listing, ensure_ascii=False).encode())
+    (scratch / "overlay.json").write_bytes(json.dumps(listing, ensure_ascii=False).encode(errors="surrogateescape"))
     return scratch / "overlay.json"
 
 
@@ -174,7 +175,9 @@ def to_ir(
         for text in texts.values():
             _make_empty(scratch / "vendor", dialect.vendor_headers(text))
             _make_empty(scratch / "toolkit", dialect.toolkit_headers(text) if is_ascendc else ())
-        (scratch / "preamble.hpp").write_bytes(f'#line 1 "{PREAMBLE_FILE}"\n{preamble or ""}\n'.encode())
+        (scratch / "preamble.hpp").write_bytes(
+            f'#line 1 "{PREAMBLE_FILE}"\n{preamble or ""}\n'.encode(errors="surrogateescape")  # it may name files
+        )
         (scratch / "unit.cpp").write_bytes(f'#line 1 "{ENTRY_FILE}"\n{tail}\n'.encode())
         warnings = _run(
             limits,
@@ -189,7 +192,7 @@ def to_ir(
             *("-S", "-emit-llvm", "unit.cpp", "-o", "unit.ll"),
             cwd=scratch,
         )
-        listed = re.findall(r"(?:\\[ #]|\S)+", (scratch / "unit.d").read_text("utf-8", "replace"))
+        listed = re.findall(r"(?:\\[ #]|\S)+", os.fsdecode((scratch / "unit.d").read_bytes()))
         read = {Path(re.sub(r"\\([ #])", r"\1", word).replace("$$", "$")) for word in listed}
         others = {path.resolve() for path in read if path.is_absolute() and path.is_file() and not is_ours(str(path))}
         ir = limits.read(scratch / "unit.ll").decode(errors="replace").replace("\r\n", "\n")

@@ -26,13 +26,13 @@ class _File:
     def __init__(self, name: str, old: str, new: str) -> None:
         self.name = name
         self._old, self._new = _parsed(name, old), _parsed(name, new)
-        self._keys = {(code.co_qualname, code.co_firstlineno): key for key, code in _functions(name, self._old)}
+        self._keys = {(code.co_name, code.co_firstlineno): key for key, code in _functions(name, self._old)}
         self._codes = dict(_functions(name, self._new))
         old_headers, new_headers = _headers(self._old), _headers(self._new)
         self._reheaded = {name for name, header in old_headers.items() if new_headers.get(name, header) != header}
 
     def code_for(self, code: CodeType) -> CodeType | None:
-        key = self._keys.get((code.co_qualname, code.co_firstlineno))
+        key = self._keys.get((code.co_name, code.co_firstlineno))
         return self._codes.get(key) if key else None
 
     def insist_on_same_header(self, code: CodeType) -> None:
@@ -174,9 +174,16 @@ def _functions(name: str, tree: ast.Module) -> Iterator[tuple[_Key, CodeType]]:
     except SyntaxError as error:
         raise CompileError(f"{name}:{error.lineno}: SyntaxError: {error.msg}") from None
     seen: Counter[str] = Counter()
-    for code in list(_nested(module))[1:]:
-        yield (code.co_qualname, seen[code.co_qualname]), code
-        seen[code.co_qualname] += 1
+    for qualified, code in _named(module, ""):
+        yield (qualified, seen[qualified]), code
+        seen[qualified] += 1
+
+
+def _named(outer: CodeType, prefix: str) -> Iterator[tuple[str, CodeType]]:
+    for code in outer.co_consts:
+        if isinstance(code, CodeType):
+            yield prefix + code.co_name, code
+            yield from _named(code, f"{prefix}{code.co_name}.")
 
 
 def _headers(tree: ast.Module) -> dict[str, list[str]]:

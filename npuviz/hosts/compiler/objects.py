@@ -38,7 +38,7 @@ def compile_source(source: Source, options: Options, arch: str, output: Path) ->
         scratch = Path(name)
         for header, content in _stand_ins(includes):
             (scratch / header).parent.mkdir(parents=True, exist_ok=True)
-            (scratch / header).write_text(content)
+            (scratch / header).write_text(content, "utf-8", "surrogateescape")
         if has_kernels:
             as_text = {str(file): content for file, content in texts.items()}
             module = Module(
@@ -128,7 +128,7 @@ def _write_dependencies(options: Options, texts: Mapping[Path, str], output: Pat
         values = dict(pairwise(words))
         target = values.get("-MT") or values.get("-MQ") or _for_make(output)
         rule = f"{target}: {' '.join(map(_for_make, texts))}\n"
-        Path(values.get("-MF") or output.with_suffix(".d")).write_text(rule, "utf-8")
+        Path(values.get("-MF") or output.with_suffix(".d")).write_text(rule, "utf-8", "surrogateescape")
 
 
 def _for_make(path: Path) -> str:

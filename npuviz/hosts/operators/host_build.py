@@ -84,7 +84,7 @@ def _build(
         scratch = Path(name)
         for header, content in _stand_ins(texts):
             (scratch / header).parent.mkdir(parents=True, exist_ok=True)
-            (scratch / header).write_text(content)
+            (scratch / header).write_text(content, "utf-8", "surrogateescape")
         options: list[str | Path] = [
             *("-x", "c++", *language, "-ivfsoverlay", toolchain.overlay(texts, folders, scratch)),
             *(f"-D{macro}" for macro in macros),

@@ -99,7 +99,9 @@ class HostProgram:
         """Give its status, or None if its time ran out."""
         with log.open("wb") as file:
             try:
-                process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=file, stderr=file, process_group=0)
+                process = subprocess.Popen(
+                    command, stdin=subprocess.DEVNULL, stdout=file, stderr=file, start_new_session=True
+                )
             except OSError as error:
                 raise HostError(f"cannot start the operator's host code, {command[0]}: {error.strerror}") from None
         try:

@@ -56,7 +56,7 @@ class Server(ThreadingHTTPServer):
         self._pieces["launches"] = (self._version, launches.data())
 
     def handle_error(self, *details: Any) -> None:
-        if not isinstance(sys.exception(), ConnectionError):  # a tab that was closed
+        if not isinstance(sys.exc_info()[1], ConnectionError):  # a tab that was closed
             super().handle_error(*details)
 
     def answer(self, action: str, arguments: list[Any], seen: int | None, since: int) -> Data:

@@ -131,7 +131,7 @@ class Translator:
         self._uops[where], self._has_uop[where] = words, True
         self._uop_is_late[where] = ((self._stored[:, 0] < stop) & (start < self._stored[:, 1])).any()
         for index, indices in enumerate(self._encoding.decode_uops(words).T.tolist(), operation.sram):
-            self.uops[(index, *indices, line)] = None
+            self.uops.setdefault((index, *indices, line))
 
     def _loop(self, loop: Loop, line: int) -> Instruction:
         sram, where = self._srams["UOP"], slice(loop.uop_begin, loop.uop_end)

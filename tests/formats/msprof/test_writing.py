@@ -53,6 +53,17 @@ def test_a_trace_is_in_the_merged_dialect(run, tmp_path):
         assert np.allclose([event["ts"], event["ts"] + event["dur"]], times, atol=0.003)
 
 
+def test_mindstudio_insight_would_keep_every_step(mixed, tmp_path):
+    """Its parser keeps each X event, and joins a B and an E, by their id, only for a core's own flags."""
+    mixed.to_trace(path := tmp_path / "trace.json")
+    events = json.loads(path.read_text())["traceEvents"]
+    halves = Counter((event["name"], event["id"]) for event in events if event["ph"] in "BE")
+    assert {name for name, _ in halves} == {"SET_FLAG", "WAIT_FLAG"} and set(halves.values()) == {2}
+    whole = [event for event in events if event["ph"] == "X" and "args" in event]
+    assert {"SET_CROSS_CORE", "WAIT_FLAG_DEV"} <= {event["name"] for event in whole if event["dur"] > 0}
+    assert len(whole) + len(halves) == mixed.timeline.sizes["step"]
+
+
 @pytest.mark.parametrize("name", ["run", "mixed"])
 def test_a_trace_reads_back_as_the_run_and_as_an_estimate(name, request, tmp_path):
     run = request.getfixturevalue(name)

@@ -97,6 +97,11 @@ def test_printf_takes_every_sort_of_value(launch, capsys):
     assert capsys.readouterr().out == "1.500000 7\n" * 4 + "1 2 -3 4 5.250000 x\nabc bc   a|abc\n1 2.5\n"
 
 
+def test_cout_writes_integers_in_the_base_that_is_asked_for(launch, capsys):
+    launch("", "std::cout << std::hex << 255 << ' ' << -1 << std::dec << ' ' << -1;", before="#include <iostream>")
+    assert capsys.readouterr().out.split() == ["ff", "ffffffff", "-1"]
+
+
 def test_a_function_of_the_kernels_own_can_take_any_number_of_values(evaluate):
     before = """#include <cstdarg>
         struct Pair { int a, b; };
