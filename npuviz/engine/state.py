@@ -125,7 +125,7 @@ class State:
     def apply(self, step: int, core: int, instruction: Instruction) -> bytes:
         """Do an instruction's reads and writes, and give the bytes that the program is waiting for, if any."""
         if isinstance(instruction.compute, SavedResults):
-            written = instruction.compute.written(step, lambda: self.peek(core, instruction.reads[0]))
+            written = instruction.compute.written(step, lambda place: self.peek(core, instruction.reads[place]))
             self._clobber(core, instruction)
             for access, (values, marks) in zip(instruction.writes, written, strict=True):
                 self._write(step, core, access, values, marks)

@@ -23,6 +23,7 @@ from npuviz.util.phrases import listed
 
 _USUAL_RTOL = {F16: 1e-3, BF16: 1.6e-2}
 _MAX_PRINTED = 8
+_CHUNK = 1 << 16  # elements
 
 
 class Culprit(NamedTuple):
@@ -120,7 +121,10 @@ def compare(
         wanted, limits = _expected(actual, given), _tolerances(array.dtype, rtol, atol)
         wrong = _wrong(actual.values, wanted, **limits)
         step, culprits = _blame(cache, view, wrong)
-        core = np.r_[cache.record.core, -1].astype(np.int32)[step]
+        if culprits:
+            core = np.r_[cache.record.core, -1].astype(np.int32)[step]
+        else:
+            core = np.broadcast_to(np.int32(-1), step.shape)
         columns = {"wrong": wrong, "actual": actual.values, "expected": wanted, "core": core, "step": step}
         arrays[name] = xr.Dataset({key: labelled.like(array, data) for key, data in columns.items()}, attrs=limits)
         stores += culprits
@@ -157,16 +161,20 @@ def _wrong(actual: Array, expected: Array, rtol: float, atol: float) -> Array:
     if actual.dtype.kind in "iub" and expected.dtype.kind in "iub" and not rtol and not atol:
         return np.asarray(actual != expected)  # float64 cannot hold every int64
     wide = complex if "c" in (actual.dtype.kind, expected.dtype.kind) else float
+    wrong = np.empty(actual.size, bool)
     with np.errstate(all="ignore"):
-        return np.asarray(~np.isclose(actual.astype(wide), expected.astype(wide), rtol, atol, equal_nan=True))
+        for start in range(0, actual.size, _CHUNK):  # widened, the whole would take many times the array's room
+            ours, theirs = (values.flat[start : start + _CHUNK].astype(wide) for values in (actual, expected))
+            wrong[start : start + _CHUNK] = ~np.isclose(ours, theirs, rtol, atol, equal_nan=True)
+    return wrong.reshape(actual.shape)
 
 
 def _blame(cache: RecordCache, array: View, wrong: Array) -> tuple[Array, list[Culprit]]:
     """Give the step that last wrote each wrong element, and those steps."""
     record, store, size = cache.record, Store(GM, array.array), array.dtype.itemsize
+    if not wrong.any():
+        return np.broadcast_to(np.int64(-1), wrong.size), []
     flat, steps = wrong.ravel(), np.full(wrong.size, -1, np.int64)
-    if not flat.any():
-        return steps, []
     runs = np.flatnonzero(np.diff(np.r_[False, flat, False])).reshape(-1, 2) * size + array.offset_bytes
     for step, place in cache.derived(Touches).near(store, runs, writes=True):
         access = record.instructions[step].accesses[place]

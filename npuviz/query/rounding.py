@@ -40,13 +40,14 @@ def _epsilon(dtype: DType) -> float:
     return float(ml_dtypes.finfo(dtype).eps)  # type: ignore[no-untyped-call]
 
 
-def _rounding(record: Record, dtype: DType, errors: Array, expected: Array) -> DType | None:
+def _rounding(record: Record, dtype: DType, errors: Array, expected: Array, wrong: Array) -> DType | None:
     """Give the finest type that explains the errors: the array's own, or a coarser one that the run computes in."""
     if not is_float(dtype) or not np.isfinite(errors).all():
         return None
-    sizes = np.nan_to_num(np.abs(expected), posinf=0)
+    sizes = np.abs(expected if expected.dtype.kind in "fc" and expected.itemsize > 2 else expected.astype(np.float32))
+    sizes = np.nan_to_num(sizes, copy=False, posinf=0)
     # A sum that cancels keeps the error of its terms, so a small element may be off by as much as a typical one.
-    scale = sizes + np.median(sizes)
+    scale = sizes[wrong].astype(float) + np.median(sizes, overwrite_input=True)
     computed = {found for form in record.rows.templates for found in _computed_types(form) if is_float(found)}
     for candidate in sorted({dtype, *computed}, key=_epsilon):
         epsilons = _EPSILONS_OF_SUMS if candidate.itemsize >= 4 else _EPSILONS_OF_RESULTS
@@ -60,10 +61,9 @@ def largest_error(record: Record, actual: Array, expected: Array, wrong: Array) 
     """Only the `wrong` elements count. Where one side is NaN, the error is infinite."""
     are_whole = actual.dtype.kind in "iub" and expected.dtype.kind in "iub"
     wide = object if are_whole else complex if "c" in (actual.dtype.kind, expected.dtype.kind) else float
-    errors = np.zeros(wrong.shape)
     with np.errstate(all="ignore"):
-        errors[wrong] = np.abs(actual[wrong].astype(wide) - expected[wrong].astype(wide))
+        errors = np.abs(actual[wrong].astype(wide) - expected[wrong].astype(wide)).astype(float)
     errors[np.isnan(errors)] = np.inf
-    index = tuple(map(int, np.unravel_index(errors.argmax(), errors.shape)))
-    rounding = None if are_whole else _rounding(record, actual.dtype, errors, expected.astype(wide))
-    return LargestError(index, float(errors[index]), rounding)
+    index = tuple(map(int, np.unravel_index(np.flatnonzero(wrong)[errors.argmax()], wrong.shape)))
+    rounding = None if are_whole else _rounding(record, actual.dtype, errors, expected, wrong)
+    return LargestError(index, float(errors.max()), rounding)

@@ -1,10 +1,10 @@
-"""Runs as files. Everything is saved as data, so opening compiles, schedules, checks and computes nothing."""
+"""Runs as files. Everything is saved as data, so opening compiles, schedules and checks nothing."""
 
 import os
 import stat
 import zipfile
 
-from npuviz.formats.saved import document
+from npuviz.formats.saved import document, written
 from npuviz.formats.saved.archive import Budget, Damaged, Packer, TooLarge, Unreadable, unpack
 from npuviz.record.finding import Findings
 from npuviz.record.steps import Record
@@ -25,8 +25,9 @@ def save(record: Record, findings: Findings, path: str | os.PathLike[str], value
         raise ArgumentError(f"values must be True or False, not {values!r:.40}")
     try:
         with files.writing(path) as file, zipfile.ZipFile(file, "w") as archive:
-            pool = Packer(archive, budget)
-            pool.finish(document.write(record, findings, pool, values and record.has_values))
+            values = values and record.has_values
+            pool = Packer(archive, budget, written.version_for(record) if values else 1)
+            pool.finish(document.write(record, findings, pool, values))
     except Damaged as error:
         raise UnsupportedError(f"the run was not saved, because it would not open again: {error}") from None
     except TooLarge as error:

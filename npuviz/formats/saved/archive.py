@@ -11,7 +11,7 @@ import numpy as np
 
 from npuviz.isa.dtypes import Array
 
-VERSION = 1
+VERSION = 2  # the newest
 
 _LABEL, _DOCUMENT = "npuviz-run", "run.json"
 _FIRST_NAME_AT = 30  # in a ZIP file
@@ -53,13 +53,14 @@ class Budget:
 class Packer:
     """Writes the pool as it fills, so that saving holds little of it in memory."""
 
-    def __init__(self, archive: zipfile.ZipFile, budget: Budget) -> None:
-        self.budget = budget
+    def __init__(self, archive: zipfile.ZipFile, budget: Budget, format_version: int) -> None:
+        self.budget, self.version = budget, format_version
         self._archive = archive
         self._offsets: dict[bytes, int] = {}
         self._pending = bytearray()
         self._pieces = 0
-        self._put(_LABEL, json.dumps({"version": VERSION, "writer": f"npuviz {version('npuviz')}"}).encode(), 0)
+        label = {"version": format_version, "writer": f"npuviz {version('npuviz')}"}
+        self._put(_LABEL, json.dumps(label).encode(), 0)
 
     def add(self, data: bytes | memoryview) -> int:
         """Give the offset of these bytes in the pool. Equal bytes are kept once."""

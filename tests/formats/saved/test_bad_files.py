@@ -63,8 +63,8 @@ def test_truncated_anywhere(good, tmp_path):
 
 
 def test_a_newer_version_is_refused_before_anything_else_is_read(tmp_path):
-    label = json.dumps({"version": 2, "writer": "npuviz 9.0"})
-    refused(write_members(tmp_path / "new", {"npuviz-run": label}), "version 2 .*npuviz 9.0.*upgrade npuviz")
+    label = json.dumps({"version": 3, "writer": "npuviz 9.0"})
+    refused(write_members(tmp_path / "new", {"npuviz-run": label}), "version 3 .*npuviz 9.0.*upgrade npuviz")
 
 
 def test_unknown_members_and_keys_and_another_zip_program_do_no_harm(good, tmp_path):
