@@ -5,6 +5,7 @@ is now. So only a page that is written both before and after a checkpoint takes 
 once takes almost none.
 """
 
+from array import array
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable
@@ -17,6 +18,7 @@ import numpy as np
 from npuviz.engine.buffer import Buffer, CopiedOnWrite
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import Access
+from npuviz.util.native import address_of
 
 PAGE_BYTES = 4096
 _NEVER = 1 << 62
@@ -51,34 +53,39 @@ class CheckpointedArray(CopiedOnWrite):
         self._on_save = WeakMethod(on_save)  # a cycle would keep large arrays until the next collection
         pages = _page_count(original.size)
         # For each page, the checkpoints that its first and last writes followed.
-        self._first, self._last = [_NEVER] * pages, [_NEVER] * pages
+        self._first, self._last = (array("q", [_NEVER]) * pages for _ in range(2))
         self._saved_pages: dict[int, list[_SavedPage]] = defaultdict(list)
-        self.written_since_checkpoint = bytearray(pages)  # compiled code may write such pages without a word
-        self.note_checkpoint(checkpoint)
+        self._written_since_checkpoint = bytearray(pages)
+        self._latest = array("q", [checkpoint])
+
+    def shared_state(self) -> tuple[int, ...]:
+        """Give the addresses by which compiled code does as `write` does, for a page that need not be saved."""
+        flags = address_of(np.frombuffer(self._written_since_checkpoint, np.uint8))
+        return flags, *(words.buffer_info()[0] for words in (self._latest, self._first, self._last))
 
     def note_checkpoint(self, checkpoint: int) -> None:
         """Take note of a new checkpoint."""
-        self._checkpoint = checkpoint
-        self.written_since_checkpoint[:] = bytes(len(self._first))
+        self._latest[0] = checkpoint
+        self._written_since_checkpoint[:] = bytes(len(self._first))
 
     def keep_only(self, checkpoints: list[int]) -> int:
         """Drop what no longer serves one of these, and give the number of bytes that are left."""
-        self._checkpoint = checkpoints[-1]
+        self._latest[0] = checkpoints[-1]
         for copies in self._saved_pages.values():
             copies[:] = [old for old in copies if bisect(checkpoints, old.since) < bisect(checkpoints, old.until)]
         return PAGE_BYTES * sum(map(len, self._saved_pages.values()))
 
     def write(self, access: Access, values: Array) -> None:
         page, stop = _page_range(access)
-        while (page := self.written_since_checkpoint.find(0, page, stop)) >= 0:
-            if (since := self._last[page]) < self._checkpoint:
-                self._saved_pages[page].append(_SavedPage(since, self._checkpoint, self.data[_bytes_of(page)].copy()))
+        while (page := self._written_since_checkpoint.find(0, page, stop)) >= 0:
+            if (since := self._last[page]) < self._latest[0]:
+                self._saved_pages[page].append(_SavedPage(since, self._latest[0], self.data[_bytes_of(page)].copy()))
                 if on_save := self._on_save():
                     on_save(PAGE_BYTES)
             elif since == _NEVER:
-                self._first[page] = self._checkpoint
-            self._last[page] = self._checkpoint
-            self.written_since_checkpoint[page] = 1
+                self._first[page] = self._latest[0]
+            self._last[page] = self._latest[0]
+            self._written_since_checkpoint[page] = 1
         super().write(access, values)
 
     def copy_pages(self, pages: range, checkpoint: int, target: Array) -> None:

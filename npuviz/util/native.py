@@ -68,7 +68,7 @@ def _loaded(source: Path) -> Library | None:
 
 def address_of(array: Any) -> int:
     """Give where a NumPy array starts. It must be contiguous, and be kept for as long as the address is used."""
-    address: int = array.__array_interface__["data"][0]
+    address: int = array.ctypes.data
     return address
 
 

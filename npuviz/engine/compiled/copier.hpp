@@ -6,18 +6,30 @@
 constexpr Word MAX_MEMORIES = 16;
 constexpr unsigned char DEFINED = 1;
 
-// A core's buffer, or an array. It has no bytes until Python has attached them.
+constexpr Word NEVER_WRITTEN = 1LL << 62;  // in place of a checkpoint
+
+// A core's buffer, or an array. It has no bytes until Python has attached them. `_attach` in copier.py lists these.
 struct Memory {
   unsigned char* data;
   Word size_bytes;
-  unsigned char* marks;  // on chip, one for each byte. For an array that may be written, one for each page that may be
-  Word* counters;        // `MarkedBuffer.counters`
+  // Of a MarkedBuffer:
+  unsigned char* marks;
+  Word* counters;
+  // Of a CheckpointedArray that may be written:
+  unsigned char* written_since_checkpoint;
+  Word *checkpoint, *first, *last;
+};
+
+// Some pieces in `Copier::pieces`.
+struct Pieces {
+  Word first, count;
 };
 
 struct Place {
   Word memory, array;  // one of them is -1
   Word address, moves;
   Word low, high;
+  Pieces runs;  // all its bytes, as sources
 };
 
 struct Piece {
@@ -28,7 +40,7 @@ struct Piece {
 struct Action {
   enum Sort : Word { FOR_PYTHON, NO_BYTES, COPY, LOAD, STORE } sort;
   Place source, target;
-  Word piece_count, first_piece;
+  Pieces pieces;
 };
 
 struct Copier {
@@ -53,27 +65,38 @@ struct Copier {
     return memory && memory->data && address + place.low >= 0 && address + place.high <= memory->size_bytes ? memory : nullptr;
   }
 
-  static bool are_defined(const unsigned char* marks, Word count) {
+  struct Range {
+    const Piece *first, *last;
+    const Piece* begin() const { return first; }
+    const Piece* end() const { return last; }
+  };
+  Range each(Pieces some) const { return {&pieces[some.first], &pieces[some.first] + some.count}; }
+
+  bool are_defined(const Memory& memory, Word address, Pieces runs) const {
     unsigned char others = 0;
-    for (Word i = 0; i < count; ++i) others |= marks[i] ^ DEFINED;
+    for (const Piece& run : each(runs))
+      for (const unsigned char *mark = memory.marks + address + run.source, *end = mark + run.size_bytes; mark < end; ++mark)
+        others |= *mark ^ DEFINED;
     return !others;
   }
 
-  // A page that a checkpoint still needs has to be saved first.
-  bool may_write(const Memory& array, Word low, Word high) const {
-    if (!array.marks) return false;
-    for (Word page = low / page_bytes; page * page_bytes < high; ++page)
-      if (!array.marks[page]) return false;
+  // Gives false for a page that a checkpoint still needs, which has to be saved first.
+  bool prepare_pages(Memory& array, Word low, Word high) const {
+    if (!array.checkpoint) return false;
+    for (Word page = low / page_bytes; page * page_bytes < high; ++page) {
+      if (array.written_since_checkpoint[page]) continue;
+      if (array.last[page] != NEVER_WRITTEN) return false;
+      array.first[page] = array.last[page] = *array.checkpoint;
+      array.written_since_checkpoint[page] = true;
+    }
     return true;
   }
 
-  static void write(Memory& memory, Word address, const void* bytes, Word size_bytes) {
-    __builtin_memcpy(memory.data + address, bytes, size_bytes);
-    if (!memory.counters) return;
-    memory.counters[1] = true;
-    if (are_defined(memory.marks + address, size_bytes)) return;
-    __builtin_memset(memory.marks + address, DEFINED, size_bytes);
-    ++memory.counters[0];
+  void prepare_marks(Memory& buffer, Word address, Pieces runs) const {
+    buffer.counters[1] = true;
+    if (are_defined(buffer, address, runs)) return;
+    for (const Piece& run : each(runs)) __builtin_memset(buffer.marks + address + run.source, DEFINED, run.size_bytes);
+    ++buffer.counters[0];
   }
 
   bool apply(const Row& row) {
@@ -81,23 +104,29 @@ struct Copier {
     if (item.number >= actions.count) return false;
     const Action& action = actions[item.number];
     if (action.sort <= Action::NO_BYTES) return action.sort == Action::NO_BYTES;
-    const Piece *first = &pieces[action.first_piece], *last = first + action.piece_count;
     const Word from = action.source.address + action.source.moves * item.shift;
     const Word to = action.target.address + action.target.moves * item.shift;
-    const Memory* source = nullptr;
+    auto* bytes = reinterpret_cast<const unsigned char*>(&item.value);
     if (action.sort != Action::STORE) {
-      if (!(source = find(action.source, row.core, from))) return false;
-      for (const Piece* piece = first; source->counters && piece < last; ++piece)
-        if (!are_defined(source->marks + from + piece->source, piece->size_bytes)) return false;
+      const Memory* source = find(action.source, row.core, from);
+      if (!source || (source->marks && !are_defined(*source, from, action.source.runs))) return false;
+      bytes = source->data + from;
     }
-    if (action.sort == Action::LOAD)
-      return item.is_guess && !__builtin_memcmp(source->data + from, &item.value, first->size_bytes);
+    if (action.sort == Action::LOAD) return item.is_guess && !__builtin_memcmp(bytes, &item.value, action.source.high);
     Memory* target = find(action.target, row.core, to);
-    if (!target || !(target->counters || may_write(*target, to + action.target.low, to + action.target.high))) return false;
-    if (action.sort == Action::STORE) write(*target, to, &item.value, first->size_bytes);
-    else
-      for (const Piece* piece = first; piece < last; ++piece)
-        write(*target, to + piece->target, source->data + from + piece->source, piece->size_bytes);
+    if (!target) return false;
+    if (target->marks) prepare_marks(*target, to, action.target.runs);
+    else if (!prepare_pages(*target, to + action.target.low, to + action.target.high)) return false;
+    for (const Piece& piece : each(action.pieces)) copy(target->data + to + piece.target, bytes + piece.source, piece.size_bytes);
     return true;
+  }
+
+  // A change of layout is many short pieces, and a call for each would be most of its cost.
+  static void copy(unsigned char* target, const unsigned char* source, Word size_bytes) {
+    if (size_bytes == 2) __builtin_memcpy(target, source, 2);
+    else if (size_bytes == 4) __builtin_memcpy(target, source, 4);
+    else if (size_bytes == 32) __builtin_memcpy(target, source, 32);
+    else if (size_bytes == 64) __builtin_memcpy(target, source, 64);
+    else __builtin_memcpy(target, source, size_bytes);
   }
 };

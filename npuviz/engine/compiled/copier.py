@@ -23,7 +23,7 @@ _FOR_PYTHON, _NO_BYTES, _COPY, _LOAD, _STORE = range(5)
 _USES_BEFORE_PLANNING = 2  # code with no loops gains nothing from a plan
 _MAX_PIECES = 1 << 20  # of all the copies
 _FAR = 1 << 60
-_NOWHERE = (-1, -1, 0, 0, 0, 0)
+_NOWHERE = (-1, -1, 0, 0, 0, 0, 0, 0)
 
 
 class Misread(Exception):
@@ -42,7 +42,7 @@ class Copier:
         self._uses: Counter[int] = Counter()
         self._planned: set[int] = set()
         self._memories: dict[str, int] = {}
-        self._first_pieces: dict[tuple[Pattern, Pattern], int] = {}
+        self._known_pieces: dict[tuple[Pattern, Pattern | None], tuple[int, int]] = {}
         self._piece_count = 0
         self._arrays: dict[int, Array | None] = {}  # the bytes that compiled code has been given
         self._buffers: dict[int, set[str]] = {}  # likewise, by core
@@ -91,8 +91,14 @@ class Copier:
             self._attach_array(access)
         elif access.memory not in self._buffers.setdefault(core, set()) and self._state.has_values:
             buffer, memory = self._state.on_chip(core, access.memory), self._memories[access.memory]
-            parts = address_of(buffer.data), buffer.data.size, address_of(buffer.marks)
-            checked(self._loop.attach_buffer(self._handle, core, memory, *parts, buffer.counters.buffer_info()[0]))
+            given = (
+                address_of(buffer.data),
+                buffer.data.size,
+                address_of(buffer.marks),
+                buffer.counters.buffer_info()[0],
+            )
+            fields = array("q", (*given, 0, 0, 0, 0))
+            checked(self._loop.attach_buffer(self._handle, core, memory, fields.buffer_info()[0]))
             self._buffers[core].add(access.memory)
 
     def _attach_array(self, access: Access) -> None:
@@ -101,11 +107,12 @@ class Copier:
         data = buffer.data if self._state.knows(access) and buffer.data.flags.c_contiguous else None
         if self._arrays.get(access.array) is data or (data is not None and not data.size):
             return
-        pages = 0
+        pages: tuple[int, ...] = (0, 0, 0, 0)
         if isinstance(buffer, array_checkpoints.CheckpointedArray) and data is not buffer.original:
-            pages = address_of(np.frombuffer(buffer.written_since_checkpoint, np.uint8))
+            pages = buffer.shared_state()
         place = (0, 0) if data is None else (address_of(data), data.size)
-        checked(self._loop.attach_array(self._handle, access.array, *place, pages))
+        fields = array("q", (*place, 0, 0, *pages))
+        checked(self._loop.attach_array(self._handle, access.array, fields.buffer_info()[0]))
         self._arrays[access.array] = data
 
     def _plan(self, number: int, template: Instruction) -> None:
@@ -113,16 +120,11 @@ class Copier:
         sort = self._sort_of(template)
         words = [sort, *_NOWHERE, *_NOWHERE, 0, 0]
         if sort > _NO_BYTES:
-            patterns = template.accesses[0].pattern, template.accesses[-1].pattern
-            pieces = _pieces(*patterns)
-            if patterns not in self._first_pieces:
-                if self._piece_count + len(pieces) > _MAX_PIECES:
-                    return
-                self._piece_count += len(pieces)
-                first = self._loop.add_pieces(self._handle, address_of(pieces), len(pieces))
-                self._first_pieces[patterns] = checked(first)
+            if self._piece_count > _MAX_PIECES:
+                return
             places = (self._place(template, accesses) for accesses in (template.reads, template.writes))
-            words = [sort, *(word for place in places for word in place), len(pieces), self._first_pieces[patterns]]
+            pieces = self._pieces(template.accesses[0].pattern, template.accesses[-1].pattern)
+            words = [sort, *(word for place in places for word in place), *pieces]
             self._planned.add(number)
         action = array("q", words)
         checked(self._loop.set_action(self._handle, number, action.buffer_info()[0]))
@@ -143,8 +145,19 @@ class Copier:
             return _NOWHERE
         (access,) = accesses
         memory = -1 if access.memory == GM else self._memories.setdefault(access.memory, len(self._memories))
-        moves = relocation.moves(template, access)
-        return memory, access.array, access.address, moves, access.pattern.low, access.pattern.high
+        moves, pattern = relocation.moves(template, access), access.pattern
+        return memory, access.array, access.address, moves, pattern.low, pattern.high, *self._pieces(pattern, None)
+
+    def _pieces(self, source: Pattern, target: Pattern | None) -> tuple[int, int]:
+        """Give the first and the number of the pieces of a copy; or, with no target, of a pattern's runs."""
+        if (source, target) not in self._known_pieces:
+            runs = source.runs
+            pieces = _stretches(source, target) if target else np.stack([*runs.T[[0, 0]], np.diff(runs)[:, 0]], axis=1)
+            pieces = np.ascontiguousarray(pieces, np.int64)
+            first = checked(self._loop.add_pieces(self._handle, address_of(pieces), len(pieces)))
+            self._known_pieces[source, target] = first, len(pieces)
+            self._piece_count += len(pieces)
+        return self._known_pieces[source, target]
 
 
 def _is_plain_copy(step: Instruction) -> bool:
@@ -164,7 +177,7 @@ def _is_plain_copy(step: Instruction) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _pieces(source: Pattern, target: Pattern) -> Array:
+def _stretches(source: Pattern, target: Pattern) -> Array:
     """Give the rows (source offset, target offset, bytes) of the stretches that lie together on both sides."""
     size_bytes = source.dtype.itemsize
     by_target = np.argsort(target.offsets().ravel(), kind="stable")

@@ -168,18 +168,17 @@ EXPORT set_action(Copier* self, Word number, const Action* action) {
   return 0;
 }
 
-EXPORT attach_array(Copier* self, Word array, unsigned char* data, Word size_bytes, unsigned char* pages) {
+EXPORT attach_array(Copier* self, Word array, const Memory* memory) {
   if (!self->arrays.grow_to(array + 1)) return -1;
-  self->arrays[array] = {data, size_bytes, pages, nullptr};
+  self->arrays[array] = *memory;
   return 0;
 }
 
-EXPORT attach_buffer(Copier* self, Word core, Word memory, unsigned char* data, Word size_bytes, unsigned char* marks,
-                     Word* counters) {
+EXPORT attach_buffer(Copier* self, Word core, Word number, const Memory* memory) {
   if (!self->cores.grow_to(core + 1)) return -1;
   Memory*& memories = self->cores[core];
   if (!memories && !(memories = static_cast<Memory*>(calloc(MAX_MEMORIES, sizeof(Memory))))) return -1;
-  memories[memory] = {data, size_bytes, marks, counters};
+  memories[number] = *memory;
   return 0;
 }
 

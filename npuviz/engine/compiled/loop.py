@@ -23,10 +23,9 @@ ROW_WORDS, NUMBER_WORD = ROW.itemsize // 8, 5
 _ARGUMENTS = {
     1: "free_scheduler free_core advance completing new_copier free_copier",
     2: "end_core issue list_joint detach_core",
-    3: "add_templates list_tokens add_pieces set_action",
-    4: "new_scheduler new_core substitute list_queued apply",
-    5: "deliver attach_array",
-    7: "attach_buffer",
+    3: "add_templates list_tokens add_pieces set_action attach_array",
+    4: "new_scheduler new_core substitute list_queued apply attach_buffer",
+    5: "deliver",
     8: "feed",
 }
 

@@ -1,7 +1,6 @@
 """What each step wrote, so that an opened run needs no instruction's formula."""
 
 from array import array
-from npuviz.formats.saved import products
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from npuviz.engine.saved_results import SavedResults
 from npuviz.engine.state import Snapshot, State, peer_of
+from npuviz.formats.saved import products
 from npuviz.formats.saved.archive import Damaged, Packer
 from npuviz.formats.saved.codecs import COLUMN, plain
 from npuviz.isa.base import Instruction

@@ -1,7 +1,9 @@
 """A build running in its sandbox."""
 
+import atexit
 import re
 import struct
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from functools import cache
@@ -89,7 +91,9 @@ def _engine() -> wasmtime.Engine:
     config.memory_reservation = 0
     config.memory_reservation_for_growth = 0
     config.memory_guard_size = 1 << 16
-    return wasmtime.Engine(config)
+    engine = wasmtime.Engine(config)
+    atexit.register(engine.close)
+    return engine
 
 
 def _readable(symbol: str) -> str:
@@ -125,6 +129,9 @@ class Sandbox:
                 f"{where}the kernel calls `{_readable(name)}`, which neither its source nor npuviz defines"
             )
         self._unanswered = self._linked(lambda *_: 1)
+        # Left to the end of the interpreter, they would outlive the library that frees them, and complain.
+        for part in (self._module, self._unanswered):
+            weakref.finalize(self, part.close)
 
     def watch(
         self,
