@@ -20,7 +20,7 @@ from npuviz.engine.compiled.windows import Windows
 from npuviz.engine.schedule import Schedule
 from npuviz.engine.scheduler import Scheduler, Watch
 from npuviz.engine.state import Snapshot, State
-from npuviz.engine.valueless import Valueless
+from npuviz.engine.valueless import UnknownValue, Valueless
 from npuviz.frontends.program import ArrayArgument, KernelProgram, NeedsAllocation, Program, Request, WrongCoreType
 from npuviz.frontends.pypto.context import NeedsRuntime
 from npuviz.isa.base import Instruction, Problem
@@ -61,6 +61,7 @@ class Options(NamedTuple):
     history_bytes: int = HISTORY_BYTES
     memory: MemoryLimit | None = None  # None for the usual one
     progress: bool = True
+    follows_unknowns: bool = False  # with no values, the program has been found to read some
     prints: bool = True  # whether what the kernel prints is shown
 
 
@@ -77,6 +78,15 @@ class Origin(Protocol):
 
 
 def execute(program: Program, request: Request, launch: Launch, options: Options, origin: Origin | None = None) -> Run:
+    try:
+        return _execute(program, request, launch, options, origin)
+    except UnknownValue:
+        if not program.is_pure:
+            raise
+    return _execute(program, request, launch, options._replace(follows_unknowns=True), origin)
+
+
+def _execute(program: Program, request: Request, launch: Launch, options: Options, origin: Origin | None) -> Run:
     if options.schedule.seed is not None:
         launch = replace(launch, target=replace(launch.target, costs=replace(launch.target.costs, basis="random")))
     launcher = Launcher(program, replace(request, variables=Variables(launch.cores)), launch, options, origin)
@@ -157,13 +167,14 @@ class Launcher:
 
     def _state(self) -> State:
         if not self.options.values:
-            return Valueless(self.launch)
+            return Valueless(self.launch, stands_in=self.options.follows_unknowns)
         return Checkpoints(
             self.launch.target, Snapshot.before(self.launch), Garbage(), self.options.history_bytes, replaying=False
         )
 
     def scheduler(self, windows: Windows) -> Scheduler[Any]:
-        streams, launch, options = self.program.streams(self.request), self.launch, self.options
+        launch, options = self.launch, self.options
+        streams = self.program.streams(replace(self.request, follows_unknowns=options.follows_unknowns))
         return new_scheduler(
             launch,
             lambda core: streams(launch.cores[core]),

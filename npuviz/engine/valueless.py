@@ -1,11 +1,17 @@
 """Memory for a launch that skips the arithmetic."""
 
+import numpy as np
+
 from npuviz.engine.state import Snapshot, State
-from npuviz.isa.base import Instruction
+from npuviz.isa.base import Instruction, Reply
 from npuviz.isa.operands import GM, Access
 from npuviz.record.garbage import Garbage
 from npuviz.record.launch import Launch
 from npuviz.util.errors import UnsupportedError
+
+
+class UnknownValue(UnsupportedError):
+    """The program has asked for a value that was not worked out."""
 
 
 class Valueless(State):
@@ -13,9 +19,10 @@ class Valueless(State):
 
     has_values = False
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, *, stands_in: bool = False) -> None:
+        """With `stands_in`, a program that reads anything else is given zeros, and told so."""
         super().__init__(launch.target, Snapshot.before(launch), Garbage(), replaying=False)
-        self._launch = launch
+        self._launch, self._stands_in = launch, stands_in
         self._written: set[int] = set()
 
     def resolved(self, core: int, instruction: Instruction) -> Instruction:
@@ -25,12 +32,15 @@ class Valueless(State):
         return super().resolved(core, instruction)
 
     def apply(self, step: int, core: int, instruction: Instruction) -> bytes:
-        if instruction.replies:
+        if instruction.replies and not (self._stands_in and not all(map(self.knows, instruction.reads))):
             self._insist_on_values(core, instruction)
             return super().apply(step, core, instruction)
         for access in instruction.writes:
             self._written.add(access.array)
-        return b""
+        if not instruction.replies:
+            return b""
+        zeros = [np.zeros(access.pattern.shape, access.pattern.dtype) for access in instruction.reads]
+        return Reply.unknown(np.asarray(instruction.compute(*zeros) if instruction.compute else zeros[0]).tobytes())
 
     def knows(self, access: Access) -> bool:
         return not self._unknown(access)
@@ -40,7 +50,7 @@ class Valueless(State):
             if unknown := self._unknown(access):
                 file, line, _ = instruction.frame
                 use = "the program can branch on" if instruction.replies else "decide what it does"
-                raise UnsupportedError(
+                raise (UnknownValue if instruction.replies else UnsupportedError)(
                     f"{file}:{line}: with values=False, `{instruction.op}` cannot run on core {core}: it reads values "
                     f"that {use} from {unknown}. Launch with values=True, at a smaller size if need be"
                 )

@@ -59,6 +59,7 @@ class Request:
     runtime: Context | None = None
     given: int = 0  # how many of the arrays the launch was given; a wrapper's or a runtime's own come after them
     slots: DeviceSlots | None = None
+    follows_unknowns: bool = False  # replies may only stand in for values; only a pure program is asked to
     callers: Numbering[Stack] = field(default_factory=Numbering)  # the calls that ask another core for work
 
     def local(self, pointer: int) -> int:

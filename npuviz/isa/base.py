@@ -209,6 +209,26 @@ class Remark(NamedTuple):
 Item: TypeAlias = Instruction | Binding | Remark
 
 
+class Reply(bytes):
+    """What a program has waited for, where there is more to say than its bytes."""
+
+    is_unknown = False  # the launch has no values, and the bytes only stand in for them
+    # The bytes around one element, which nothing that has been issued will change:
+    window = b""
+    before_bytes = 0  # from the window's start to the element
+    lasts = False  # nothing at all is expected to change them
+
+    @classmethod
+    def unknown(cls, data: bytes) -> "Reply":
+        reply = cls(data)
+        reply.is_unknown = True
+        return reply
+
+
+def is_unknown(reply: bytes) -> bool:
+    return isinstance(reply, Reply) and reply.is_unknown
+
+
 class Stream(Protocol):
     """One core's program."""
 

@@ -144,11 +144,3 @@ class Batch(Rows[Item]):
         if like is not None:
             batch.asks, batch.window_bytes = like.asks, like.window_bytes
         return batch
-
-
-class WideReply(bytes):
-    """An element's bytes, with a window: the bytes around them, which nothing that has been issued will change."""
-
-    window: bytes
-    before_bytes: int  # from the window's start to the element
-    lasts: bool  # nothing at all is expected to change them

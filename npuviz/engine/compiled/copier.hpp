@@ -38,7 +38,7 @@ struct Piece {
 
 // `plan` in copier.py lists these.
 struct Action {
-  enum Sort : Word { FOR_PYTHON, NO_BYTES, COPY, LOAD, STORE } sort;
+  enum Sort : Word { FOR_PYTHON, NO_BYTES, UNKNOWN_LOAD, COPY, LOAD, STORE } sort;
   Place source, target;
   Pieces pieces;
 };
@@ -104,6 +104,7 @@ struct Copier {
     if (item.number >= actions.count) return false;
     const Action& action = actions[item.number];
     if (action.sort <= Action::NO_BYTES) return action.sort == Action::NO_BYTES;
+    if (action.sort == Action::UNKNOWN_LOAD) return item.is_guess;
     const Word from = action.source.address + action.source.moves * item.shift;
     const Word to = action.target.address + action.target.moves * item.shift;
     auto* bytes = reinterpret_cast<const unsigned char*>(&item.value);

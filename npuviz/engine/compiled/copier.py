@@ -12,14 +12,14 @@ from npuviz.engine.compiled.loop import MAX_MEMORIES, NUMBER_WORD, ROW_WORDS, Lo
 from npuviz.engine.compiled.templates import Templates
 from npuviz.engine.state import State
 from npuviz.isa import relocation
-from npuviz.isa.base import Instruction
+from npuviz.isa.base import Instruction, is_unknown
 from npuviz.isa.copying import unchanged
 from npuviz.isa.dtypes import Array
 from npuviz.isa.operands import GM, Access
 from npuviz.isa.pattern import Pattern
 from npuviz.util.native import address_of, checked
 
-_FOR_PYTHON, _NO_BYTES, _COPY, _LOAD, _STORE = range(5)
+_FOR_PYTHON, _NO_BYTES, _UNKNOWN_LOAD, _COPY, _LOAD, _STORE = range(6)
 _USES_BEFORE_PLANNING = 2  # code with no loops gains nothing from a plan
 _MAX_PIECES = 1 << 20  # of all the copies
 _FAR = 1 << 60
@@ -65,7 +65,7 @@ class Copier:
         instruction = relocation.moved(template, shift, value)
         if instruction.reads or instruction.writes or instruction.clobbers:
             reply = self._state.apply(self.steps, core, instruction)
-        if is_guess and template.element and reply != value.to_bytes(8, "little")[: len(reply)]:
+        if is_guess and template.element and _is_misread(instruction, reply, value):
             raise Misread(instruction.reads[0])
         if self._uses[number] < _USES_BEFORE_PLANNING:
             self._uses[number] += 1
@@ -119,7 +119,7 @@ class Copier:
         """Give compiled code the fields of `Action` in copier.hpp."""
         sort = self._sort_of(template)
         words = [sort, *_NOWHERE, *_NOWHERE, 0, 0]
-        if sort > _NO_BYTES:
+        if sort >= _COPY:
             if self._piece_count > _MAX_PIECES:
                 return
             places = (self._place(template, accesses) for accesses in (template.reads, template.writes))
@@ -136,6 +136,8 @@ class Copier:
             return _FOR_PYTHON
         if len({*self._memories, *(access.memory for access in step.accesses)}) > MAX_MEMORIES:
             return _FOR_PYTHON
+        if step.element and step.reads and step.reads[0].memory != GM and not self._state.has_values:
+            return _UNKNOWN_LOAD
         if step.element:
             return _STORE if step.writes else _LOAD
         return _COPY if _is_plain_copy(step) else _FOR_PYTHON
@@ -158,6 +160,13 @@ class Copier:
             self._known_pieces[source, target] = first, len(pieces)
             self._piece_count += len(pieces)
         return self._known_pieces[source, target]
+
+
+def _is_misread(step: Instruction, reply: bytes, guess: int) -> bool:
+    """With no values, a program knows that what it reads on chip means nothing."""
+    if is_unknown(reply):
+        return step.reads[0].memory == GM
+    return reply != guess.to_bytes(8, "little")[: len(reply)]
 
 
 def _is_plain_copy(step: Instruction) -> bool:

@@ -8,9 +8,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from npuviz.engine.state import State
-from npuviz.isa.base import Instruction
+from npuviz.isa.base import Instruction, Reply, is_unknown
 from npuviz.isa.operands import GM, Access
-from npuviz.isa.rows import WideReply
 
 _MAX_MISREADS = 2  # after which no memory has windows
 
@@ -32,6 +31,8 @@ def widened(
     reply: bytes, state: State, core: int, read: Access, size_bytes: int, queued: Iterable[Instruction], lasts: bool
 ) -> bytes:
     """Add a window to the reply to a read, clear of what the core's `queued` instructions will write."""
+    if read.memory == GM and is_unknown(reply):
+        return reply
     if read.memory == GM:
         low, high = 0, state.array(read.array).data.size
     else:
@@ -48,7 +49,7 @@ def widened(
                 low, high = (max(low, write.high), high) if write.low < read.high else (low, min(high, write.low))
     if low > read.low or high < read.high or high - low == len(reply):
         return reply
-    wide = WideReply(reply)
+    wide = Reply.unknown(reply) if is_unknown(reply) else Reply(reply)
     if read.memory == GM:
         wide.window = state.array(read.array).data[low:high].tobytes()
     else:

@@ -24,6 +24,7 @@ from npuviz.frontends.cpp import (
     text,
     toolchain,
     uncompilable,
+    unknowns,
     vendor_names,
 )
 from npuviz.frontends.cpp.compile_limits import CompileLimits, Rejection
@@ -183,9 +184,10 @@ class Build:
     blocks: Sequence[cores.Block]  # those that the kernels which the entry reaches declare
     kernels: Sequence[launch_sites.Launched]  # those that it launches, if it is a wrapper
     remarks: Sequence[Remark]  # about what the vendor's compiler would reject
+    following_unknowns: Callable[[], "Build"]  # builds it again, as unknowns.py rewrites it
 
 
-def build(unit: Unit, entry: str, kind: str) -> Build:
+def build(unit: Unit, entry: str, kind: str, *, follows_unknowns: bool = False) -> Build:
     """Raises Rejection if the compiler does."""
     key = build_cache.digest(
         toolchain.fingerprint(),
@@ -198,26 +200,31 @@ def build(unit: Unit, entry: str, kind: str) -> Build:
         unit.include_dirs,
         entry,
         kind,
+        follows_unknowns,
     )
+
+    def following() -> Build:
+        return build(replace(unit, limits=replace(unit.limits)), entry, kind, follows_unknowns=True)
+
     name = f"kernel-{key}.json"
     try:
         checksum, _, body = (build_cache.folder() / name).read_text().partition("\n")
         if checksum == build_cache.digest(body):
             fields = json.loads(body)
             if all(_file_hash(Path(path)) == known for path, known in fields["other_files"].items()):
-                return _from_fields(fields)
+                return _from_fields(fields, following)
     except (OSError, ValueError):
         pass  # missing or damaged: build it again
-    body = json.dumps(_compile(unit, entry, kind))
+    body = json.dumps(_compile(unit, entry, kind, follows_unknowns))
     build_cache.store(name, lambda out: out.write_text(f"{build_cache.digest(body)}\n{body}"))
-    return _from_fields(json.loads(body))
+    return _from_fields(json.loads(body), following)
 
 
 def _file_hash(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
+def _compile(unit: Unit, entry: str, kind: str, follows_unknowns: bool) -> dict[str, Any]:
     name, bracket, arguments = entry.strip().removeprefix("::").partition("<")
     spelled = unit.renames.get(name, name) + bracket + arguments
     tail = (
@@ -233,6 +240,8 @@ def _compile(unit: Unit, entry: str, kind: str) -> dict[str, Any]:
     if "@npuviz_launch" in reachable:
         kernels = launch_sites.kernels(module, reachable, ir)
         ir = launch_sites.marked(module, ir, kernels)
+    if follows_unknowns:
+        ir = unknowns.followed(ir)
     parameters = module.parameters(module.entry)
     if is_task := pypto_entry.is_entry(entry, parameters):
         parameters = pypto_entry.parameters(unit.code)
@@ -272,7 +281,7 @@ def _structs(module: Module, parameters: Sequence[Parameter]) -> list[tuple[str,
     return [(name, layout) for name, ref in wanted if (layout := debug.layout(ref)) is not None and layout.names]
 
 
-def _from_fields(fields: Mapping[str, Any]) -> Build:
+def _from_fields(fields: Mapping[str, Any], following_unknowns: Callable[[], Build]) -> Build:
     known = tuple((name, structs.from_json(layout)) for name, layout in fields["structs"])
     return Build(
         fields["name"],
@@ -291,4 +300,5 @@ def _from_fields(fields: Mapping[str, Any]) -> Build:
         [cores.Block(*block) for block in fields["blocks"]],
         [launch_sites.Launched(*kernel) for kernel in fields["kernels"]],
         [Remark(Problem(**problem), tuple(Frame(*frame) for frame in stack)) for problem, stack in fields["remarks"]],
+        following_unknowns,
     )

@@ -15,7 +15,7 @@ from npuviz.frontends.program import SUBBLOCK_NOTE, Request, endless_loop
 from npuviz.frontends.pypto import reads
 from npuviz.isa import catalog, pacing, relocation
 from npuviz.isa.ascendc import matmul
-from npuviz.isa.base import ORIGINS, Binding, Instruction, Item, Problem, Remark, Signal, Stack
+from npuviz.isa.base import NOWHERE, ORIGINS, Binding, Instruction, Item, Problem, Remark, Signal, Stack
 from npuviz.isa.control import data_cache, scalar
 from npuviz.isa.control.cross_core import NEXT_LAUNCH
 from npuviz.isa.dtypes import Array
@@ -25,6 +25,7 @@ from npuviz.isa.pto import leftover_mask
 from npuviz.isa.rows import Batch
 from npuviz.isa.runs import spread
 from npuviz.targets import Target
+from npuviz.util.errors import UnsupportedError
 
 _TILE, _TENSOR, _SIGNED, _UNSIGNED, _REAL, _BYTES, _KEYWORD, _ON_CHIP, _MASK = range(1, 10)
 _WRITTEN_AS, _FEWER_CORES, _IN_CALL = range(10, 13)
@@ -61,6 +62,11 @@ _CORRUPT = Problem(
     "out-of-bounds", "the kernel wrote outside a local array, and overwrote its own state", _POINTER_HELP
 )
 
+_DEPENDS_ON_UNKNOWN = (
+    "with values=False, the program cannot go on: a branch, an address, a whole-number operand or a library call here "
+    "depends on a value that it read from a tile, or from an array that the kernel has written or that is too large "
+    "to copy and is not contiguous. Launch with values=True, at a smaller size if need be"
+)
 _CLOCK_NOTE = Problem(
     "timer",
     "the kernel reads the cycle counter, which here only counts its own readings",
@@ -241,6 +247,9 @@ class Decoder:
             )
         if name == "clock":
             return [Remark(_CLOCK_NOTE, stack)]
+        if name == "unknown value":
+            file, line, _ = stack[0] if stack else NOWHERE
+            raise UnsupportedError(f"{file}:{line}: {_DEPENDS_ON_UNKNOWN}")
         if name == "refuse":
             raise refusal(stack, operands[0].decode(errors="replace"))
         if name in reads.NAMES:

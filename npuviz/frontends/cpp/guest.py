@@ -15,6 +15,7 @@ import wasmtime
 from npuviz.frontends.cpp.launch_sites import MAX_KERNELS
 from npuviz.frontends.cpp.repetition import REPEATS, Repetition
 from npuviz.frontends.worker import Worker
+from npuviz.isa.base import is_unknown
 from npuviz.isa.operands import array_address
 from npuviz.util.errors import CompileError, UnsupportedError
 
@@ -25,6 +26,7 @@ _COST_OF_WATCHING = 1000  # ample, so that a core which had fuel enough has it a
 MAX_ARGUMENT_BYTES = 8192
 MAX_TABLE_BYTES = 0x60000  # for runtime/watch.cpp
 RECORDS, QUESTION, CHANGES = range(3)  # `Purpose` in runtime/runtime.hpp
+_GO_ON, _MUST_STOP, _UNKNOWN_REPLY = range(3)  # `Outcome` there
 
 Arguments = Callable[[int], bytes]  # laid out for the address at which they will lie
 Exchange = Callable[[bytes, int], bytes | None]
@@ -128,7 +130,7 @@ class Sandbox:
             raise UnsupportedError(
                 f"{where}the kernel calls `{_readable(name)}`, which neither its source nor npuviz defines"
             )
-        self._unanswered = self._linked(lambda *_: 1)
+        self._unanswered = self._linked(lambda *_: _MUST_STOP)
         # Left to the end of the interpreter, they would outlive the library that frees them, and complain.
         for part in (self._module, self._unanswered):
             weakref.finalize(self, part.close)
@@ -183,7 +185,7 @@ class Sandbox:
                 batch = bytes(memory[records : records + size_bytes])
                 if after_trap is not None:
                     after_trap.append(batch)
-                    return 0
+                    return _GO_ON
                 reply = exchange(batch, purpose)
                 if reply and purpose == QUESTION:
                     memory[reply_address : reply_address + len(reply)] = reply
@@ -193,8 +195,8 @@ class Sandbox:
                     repeats = repetition.is_seen_again(memory)
                 store.set_fuel(fuel)
             except Exception:
-                return 1
-            return int(reply is None or repeats)
+                return _MUST_STOP
+            return _MUST_STOP if reply is None or repeats else _UNKNOWN_REPLY if is_unknown(reply) else _GO_ON
 
         with closing(wasmtime.Store(_engine())) as store:
             exports, memory = self._start(store, self._linked(on_exchange), context, arguments)

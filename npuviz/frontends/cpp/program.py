@@ -133,6 +133,7 @@ class CppProgram:
         self._add_partner()
         builds = list(dict.fromkeys(build for build in self._builds.values() if isinstance(build, Build)))
         self._sandboxes = {build: Sandbox(build.wasm, build.outside_calls) for build in builds}
+        self._following: dict[Build, Sandbox] = {}  # those that follow unknown values, once they are needed
         traits = {trait for build in builds for trait in build.traits}
         self._blocks = sorted({block for build in builds for block in build.blocks})
         self._is_wrapper = "launch" in traits
@@ -290,7 +291,10 @@ class CppProgram:
             self._lasting.clear()
         lasting = self._lasting.setdefault((kind, self.target, request.core_type, request.inferred), {})
         decoder = Decoder(build, self.target, kind, request, lasting)
-        return SharedByKind(self._sandboxes[build], decoder, Replayer(build, request), request.max_seconds)
+        if request.follows_unknowns and build not in self._following:
+            self._following[build] = Sandbox(build.following_unknowns().wasm, build.outside_calls)
+        sandbox = (self._following if request.follows_unknowns else self._sandboxes)[build]
+        return SharedByKind(sandbox, decoder, Replayer(build, request), request.max_seconds)
 
 
 def _arguments(build: Build, request: Request, context: Context) -> Arguments:

@@ -16,6 +16,7 @@ from npuviz.frontends.cpp.build import Build
 from npuviz.frontends.cpp.guest import MAX_TABLE_BYTES
 from npuviz.frontends.cpp.scalars import Leaf
 from npuviz.frontends.program import ArrayArgument, Request
+from npuviz.isa.base import Reply, is_unknown
 from npuviz.isa.dtypes import BY_RECORD_NAME, Array
 from npuviz.isa.operands import locate
 from npuviz.record.variables import NO_LOG, Kind, Layout, Log, Numbering
@@ -40,14 +41,16 @@ class ReplayInputs:
     added: bytearray = field(default_factory=bytearray)  # by auto mode, before each of those instructions
     replies: bytearray = field(default_factory=bytearray)
     reply_sizes: "array[int]" = field(default_factory=lambda: array("H"))
+    unknown: bytearray = field(default_factory=bytearray)  # whether each reply only stood in for a value
 
     def note_reply(self, reply: bytes) -> None:
         self.replies += reply
         self.reply_sizes.append(len(reply))
+        self.unknown.append(is_unknown(reply))
 
     def each_reply(self) -> Iterator[bytes]:
-        for size_bytes, end in zip(self.reply_sizes, accumulate(self.reply_sizes), strict=True):
-            yield bytes(self.replies[end - size_bytes : end])
+        for size_bytes, end, unknown in zip(self.reply_sizes, accumulate(self.reply_sizes), self.unknown, strict=True):
+            yield (Reply.unknown if unknown else bytes)(bytes(self.replies[end - size_bytes : end]))
 
     def starts(self) -> Array:
         """Give the place in the core's program at which each record begins, and then the end."""

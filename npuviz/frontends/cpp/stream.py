@@ -11,8 +11,8 @@ from npuviz.frontends.cpp.guest import QUESTION, Arguments, Brake, Context, Sand
 from npuviz.frontends.cpp.records import Records
 from npuviz.frontends.cpp.replay import Replayer, ReplayInputs
 from npuviz.frontends.worker import Worker
-from npuviz.isa.base import Instruction, Item
-from npuviz.isa.rows import Batch, WideReply
+from npuviz.isa.base import Instruction, Item, Reply
+from npuviz.isa.rows import Batch
 from npuviz.record.variables import Source
 from npuviz.targets import Core
 
@@ -59,9 +59,10 @@ def _cut_between_launches(batch: Batch) -> Iterator[Batch]:
 
 
 def _for_guest(reply: bytes) -> bytes:
-    if not isinstance(reply, WideReply):
+    if not isinstance(reply, Reply) or not reply.window:
         return reply
-    return _WINDOW_HEAD.pack(reply, len(reply.window), reply.before_bytes, reply.lasts) + reply.window
+    packed = _WINDOW_HEAD.pack(reply, len(reply.window), reply.before_bytes, reply.lasts) + reply.window
+    return Reply.unknown(packed) if reply.is_unknown else packed
 
 
 class CppStream:
@@ -109,7 +110,7 @@ class CppStream:
 
     def fetch(self, reply: bytes) -> Sequence[Item]:
         self._change_place()
-        if isinstance(reply, WideReply):
+        if isinstance(reply, Reply):
             self._window_credit_bytes -= len(reply.window)
         while not self._parts:
             given = self.next_batch(self._slot.to_bytes(8, "little") if self._asks_for_slot else _for_guest(reply))

@@ -3,12 +3,12 @@
 
 extern "C" char __heap_base;
 
-namespace {
-
 bool is_own(const void* pointer) {
   const Size address = reinterpret_cast<Size>(pointer);
   return address >= LOWEST_OWN_ADDRESS && address < reinterpret_cast<Size>(&__heap_base);
 }
+
+namespace {
 
 // The references that tensors gave out last. One expression, such as `z(i) = x(i) + y(i)`, holds several at once.
 struct Expected {

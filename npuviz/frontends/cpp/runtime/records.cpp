@@ -3,6 +3,7 @@
 
 Word record_count;
 Reply reply;
+bool last_read_is_unknown;
 
 namespace {
 
@@ -117,7 +118,9 @@ void flush(Purpose purpose) {
   used = record_start = row_count = body_count = 0;
   place_of_flush = top_frame ? top_frame->place : 0;
   __builtin_memset(known, 0, sizeof known);
-  if (exchange(bodies, size_bytes, &reply, purpose)) __builtin_trap();
+  const int outcome = exchange(bodies, size_bytes, &reply, purpose);
+  if (outcome == MUST_STOP) __builtin_trap();
+  if (purpose == QUESTION) last_read_is_unknown = outcome == UNKNOWN_REPLY;
 }
 
 Size last_batch() { return reinterpret_cast<Size>(bodies) << 32 | sealed_batch(); }

@@ -52,6 +52,9 @@ extern bool in_host_code;
 // Where a launch uses only some of the run's cores: how many of this kind, and how many subblocks. Else 0.
 extern Word launch_peers, launch_subblocks;
 
+bool is_own(const void* pointer);  // it leads to one of the program's own variables
+
+enum Outcome { GO_ON, MUST_STOP, UNKNOWN_REPLY };  // of an exchange
 enum Purpose { RECORDS, QUESTION, CHANGES };  // a question is records, the last of which wants a reply
 extern "C" __attribute__((import_module("npuviz"), import_name("exchange"))) int exchange(const void* data,
                                                                                          Size size_bytes, void* reply,
@@ -61,6 +64,7 @@ extern "C" __attribute__((import_module("npuviz"), import_name("exchange"))) int
 extern bool watching;
 extern Word record_count;
 void watch();
+void mark_unset(Size address);
 void forget_below(const Frame* frame);
 void copy_marks(void* target, const void* source, Size size_bytes);
 extern "C" void npuviz_wrote(void* pointer, Size size_bytes);
@@ -72,6 +76,7 @@ struct alignas(16) Reply {
   char window[MAX_WINDOW_BYTES];
 };
 extern Reply reply;
+extern bool last_read_is_unknown;  // see unknowns.cpp
 
 // A scalar access to one element keeps its offset and its value out of its body, so that a loop repeats that body.
 void begin_element(const char* name);

@@ -138,6 +138,8 @@ void forget_below(const Frame* frame) {
   lowest_unset = top;
 }
 
+void mark_unset(Size address) { mark(address, 1, true); }
+
 void copy_marks(void* target, const void* source, Size size_bytes) {
   const Size to = reinterpret_cast<Size>(target), from = reinterpret_cast<Size>(source);
   for (Size done = 0; done < size_bytes; ++done) {

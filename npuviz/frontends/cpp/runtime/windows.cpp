@@ -8,7 +8,7 @@ namespace {
 struct Window {
   Size start, stop;
   Size owner;  // where its tile, buffer or array starts
-  bool lasts;
+  bool lasts, is_unknown;
 };
 constexpr int WINDOWS = 8;
 Window windows[WINDOWS];
@@ -64,6 +64,7 @@ const void* end_with_read(Size owner, Size offset, Size size_bytes) {
   finish_store();
   const Size address = owner + offset;
   if (const char* bytes = has_windows ? bytes_at(address, size_bytes) : nullptr) {
+    last_read_is_unknown = windows[(bytes - window_bytes[0]) / MAX_WINDOW_BYTES].is_unknown;
     static Word value;
     value = 0;
     copy_element(&value, bytes, size_bytes);
@@ -76,7 +77,7 @@ const void* end_with_read(Size owner, Size offset, Size size_bytes) {
   if (const Size size = reply.window_bytes) {
     const Size start = address - reply.before_bytes;
     drop_windows_if([=](const Window& window) { return start < window.stop && window.start < start + size; });
-    windows[next_window] = {start, start + size, owner, reply.lasts != 0};
+    windows[next_window] = {start, start + size, owner, reply.lasts != 0, last_read_is_unknown};
     __builtin_memcpy(window_bytes[next_window], reply.window, size);
     next_window = (next_window + 1) % WINDOWS;
     has_windows = true;
