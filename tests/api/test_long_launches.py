@@ -84,7 +84,7 @@ def test_a_notebook_shows_a_bar_and_keeps_an_interrupted_run(tmp_path, monkeypat
     assert error.ename == "Interrupted" and "of 256 (stopped early)" in printed.text
 
 
-@pytest.mark.parametrize("writes", [1, 700, 1201])
+@pytest.mark.parametrize("writes", [1, 150, 380])
 def test_an_interrupt_within_a_step_leaves_the_true_past(add, monkeypatch, writes):
     monkeypatch.setattr(checkpoints, "_SPACING_STEPS", 256)
     whole, write, calls = add(), state.State._write, iter(range(1, 10**6))

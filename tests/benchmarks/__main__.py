@@ -12,7 +12,7 @@ def main():
     import numpy as np
     from support.lab import CHROMIUM
 
-    from benchmarks import clicks, launches, long_runs, repairs, repeated, unrolled
+    from benchmarks import clicks, launches, long_runs, released, repairs, repeated, sizes, unrolled
 
     memory_lines = []
 
@@ -21,10 +21,12 @@ def main():
             memory_lines.append(line)
             yield from rows
 
-    parts = {"gemm": launches.gemm, "add": launches.stream_add, "edit": launches.edit, "seek": seeks}
+    parts = {"gemm": launches.gemm, "add": launches.stream_add, "ascendc": launches.ascendc, "scalar": launches.scalar}
+    parts |= {"steps": released.rows, "blocks": launches.blocks, "endless": launches.endless}
+    parts |= {"edit": launches.edit, "seek": seeks}
     parts["unrolled"] = unrolled.rows
     parts["click"] = clicks.rows if CHROMIUM else lambda: ["| Click to paint: Chromium was not found | | | | |"]
-    tables = {"repeat": repeated.lines, "repair": repairs.lines}
+    tables = {"sizes": sizes.lines, "repeat": repeated.lines, "repair": repairs.lines}
     parts |= dict.fromkeys(tables, tuple)  # each has a table of its own
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"there is no part {unknown.pop()!r}; the parts are {', '.join(parts)}")

@@ -1,19 +1,13 @@
 """Seeking in a million steps, and the memory that they take. Each run has a process of its own."""
 
-import multiprocessing
-import re
-import resource
-import sys
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import psutil
 import xarray as xr
 
 from benchmarks import workloads
-from benchmarks.measuring import Row, timed
+from benchmarks.measuring import Row, in_own_process, peak_bytes, timed
 
 _RUNS = {
     "small tiles, 20 cores": workloads.small_tiles,
@@ -21,13 +15,6 @@ _RUNS = {
     "GEMM, n = 5376": partial(workloads.gemm, 5376),
 }
 _SEEKS = 12
-
-
-def _peak_bytes():
-    if sys.platform != "linux":
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    # There, ru_maxrss starts from the parent's peak.
-    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
 def _measure(name):
@@ -58,16 +45,16 @@ def _measure(name):
         slowest = max(timed(partial(seek, position, look))[0] for position in positions)
         rows.append(Row(f"Slowest seek, then {label}: {name}", slowest, "its launch", launch_seconds, 0.01))
         if label == "`tile`":
-            peak = _peak_bytes() - before
+            peak = peak_bytes() - before
     work.verify(run)
     history, user = run._record.checkpoints.size_bytes, sum(array.nbytes for array in arrays)
     sizes = " | ".join(f"{size / 1e6:.0f} MB" for size in (user, user + arrays[-1].nbytes, history, peak))
-    verdict = "500 MB" + ", **missed**" * (peak > 500e6)
+    target = 550 if "GEMM" in name else 250
+    verdict = f"{target} MB" + ", **missed**" * (peak > target * 1e6)
     return rows, f"| {name} | {steps:,} | {launch_seconds:.1f} s | {checks_seconds:.1f} s | {sizes} | {verdict} |"
 
 
 def measured():
     """Give each run's rows of the first table, and its line of the second."""
     for name in _RUNS:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            yield process.submit(_measure, name).result()
+        yield in_own_process(_measure, name)

@@ -1,7 +1,12 @@
 """Clocks, and the rows of the table."""
 
+import multiprocessing
+import re
 import resource
+import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -43,3 +48,15 @@ def timed(work):
 def fastest(*works, rounds=5):
     """Take them in turns, so that a busy spell touches all alike, and give each one's best time."""
     return [min(times) for times in zip(*([timed(work)[0] for work in works] for _ in range(rounds)), strict=True)]
+
+
+def peak_bytes():
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # There, ru_maxrss starts from the parent's peak.
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
+def in_own_process(work, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(work, *arguments).result()

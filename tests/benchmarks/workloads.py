@@ -61,6 +61,17 @@ def small_tiles(cores=CORES):
     return _add(npuviz.load(examples.path("pingpong_add.cpp"), defines={"TILE": 64}), 64 * 83_340, "zs[0]", cores)
 
 
+def queue_add(name):
+    """`queue_add.cpp` or `pingpong_add.cpp`, whose tiles are the same."""
+    return _add(npuviz.load(examples.path(name)), CORES * 4096 * 52, "")
+
+
+def scalar_loop(n=20_480):
+    x = np.random.default_rng(0).standard_normal(n, "float32")
+    kernel = npuviz.load(KERNELS / "bench/scalar_loop.cpp")
+    return Workload(kernel, (x, np.zeros_like(x), n), "out", "sums", "UB", lambda: np.cumsum(x), 1)
+
+
 def example_add(path):
     return _add(npuviz.load(path), CORES * 4 * 4096, "")
 

@@ -70,7 +70,7 @@ def interpreter(language, arch="a2a3"):
 @pytest.mark.parametrize("seed", range(24))
 def test_random_kernels(language, seed, both_ways, monkeypatch):
     chance = Random(seed)
-    monkeypatch.setattr(scheduler, "_ROUND_STEPS", chance.choice([7, 2048]))
+    monkeypatch.setattr(scheduler, "_ROUND_STEPS", chance.choice([3, 256]))
     ops = chance.choice([range(16), [0, 1, 2, 3, 3, 4, 5, 6, 7, 9, 9, 11, 12], [0, 1, 3, 4, 5, 6, 11, 11, 14, 15]])
     program = [(chance.choice(ops), chance.randrange(6), chance.randrange(6)) for _ in range(chance.randint(2, 14))]
     arguments = np.arange(32, dtype="int32") % 8, np.array(program, "int32"), len(program), chance.choice([1, 3, 9])

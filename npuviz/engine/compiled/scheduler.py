@@ -31,7 +31,8 @@ from npuviz.record.steps import FlagSetting
 from npuviz.util.native import address_of, checked
 
 _NOTHING, _MORE_ITEMS, _A_LOOK, _MORE_STEPS, _RESOLVING, _SIGNALS, _RETIRING, _END = range(8)
-_ROUND_STEPS = 2048
+_ROUND_STEPS = 256  # at first. A long launch can afford to be looked at less often
+_MAX_ROUNDS_IN_ONE, _ROUNDS_BEFORE_GROWTH = 8, 16
 
 
 class _Core(CoreState):
@@ -71,7 +72,7 @@ class CompiledScheduler(Scheduler[_Core]):
         self._handle = checked(loop.new_scheduler(rates.buffer_info()[0], costs.launch_cycles, costs.cache_bytes, hits))
         self._core_addresses: list[int] = []
         weakref.finalize(self, _free, loop, self._handle, self._core_addresses)
-        self._round = np.empty(_ROUND_STEPS, ROW)
+        self._round = np.empty(_ROUND_STEPS * _MAX_ROUNDS_IN_ONE, ROW)
         shared = self._shared = LoopState.from_address(self._handle)
         shared.budget, shared.round_steps, shared.round = min(max_steps, 2**62), _ROUND_STEPS, address_of(self._round)
         shared.issue_pipe, shared.issue_cycles = self._pipes.index(launch.target.issue_pipe), costs.issue_cycles
@@ -86,10 +87,7 @@ class CompiledScheduler(Scheduler[_Core]):
         while (need := checked(self._loop.advance(self._handle))) != _END:
             core = self._cores[shared.needy_core]
             if need == _NOTHING:
-                self._position()
-                self._steps.put(shared.round_start, self._round)
-                shared.round_start = shared.steps
-                yield self._whole_round()
+                yield self._end_round()
             elif need == _RESOLVING:
                 item = ItemState.from_address(self._loop.completing(self._handle))
                 self._substitute(core, item, self._as_completed(core, self._instruction(item)))
@@ -105,8 +103,13 @@ class CompiledScheduler(Scheduler[_Core]):
                     self._start_blocks(shared.now + self._launch.target.costs.next_block_cycles)
         self._position()
 
-    def _whole_round(self) -> Rows[Instruction]:
-        rows = self._round
+    def _end_round(self) -> Rows[Instruction]:
+        shared, rows = self._shared, self._round[: self._shared.round_steps]
+        self._position()
+        self._steps.put(shared.round_start, rows)
+        shared.round_start = shared.steps
+        rounds = shared.steps // (_ROUND_STEPS * _ROUNDS_BEFORE_GROWTH)
+        shared.round_steps = _ROUND_STEPS * min(1 + rounds, _MAX_ROUNDS_IN_ONE)
         used = np.flatnonzero(np.bincount(rows["number"]))
         templates = [self._templates.instruction(number) for number in used.tolist()]
         return Rows(templates, np.searchsorted(used, rows["number"]), rows["shift"], rows["value"])
