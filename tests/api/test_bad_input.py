@@ -50,7 +50,7 @@ def test_bad_load_options(options, words):
         ("int a = b;", npuviz.CompileError, "undeclared identifier 'b'"),
         ("Tile<TileType::Vec, float, 1, 7> odd;", npuviz.CompileError, "multiple of 32 bytes"),
         ("TADD(t, t);", npuviz.CompileError, "no matching function for call to 'TADD'"),
-        ("TGET_SCALE_ADDR(t, t);", npuviz.UnsupportedError, "does not model `?TGET_SCALE_ADDR"),
+        ("TPREFETCH_ASYNC(t, t);", npuviz.UnsupportedError, "does not model `?TPREFETCH_ASYNC"),
     ],
 )
 def test_a_compile_error_starts_at_the_users_line(load_cpp, statement, error, words):

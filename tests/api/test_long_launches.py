@@ -5,6 +5,7 @@ import io
 import os
 import subprocess
 import sys
+import tracemalloc
 import weakref
 
 import nbformat
@@ -17,6 +18,7 @@ import npuviz
 from npuviz import checks, examples, pto
 from npuviz.api import limits, progress
 from npuviz.engine import checkpoints, state
+from npuviz.frontends import worker
 
 X = np.arange(64 * 400, dtype="float16")
 
@@ -212,3 +214,42 @@ def test_under_a_cap_on_addresses(tmp_path):
 def test_bad_options(option):
     with pytest.raises(npuviz.Error, match=next(iter(option))):
         hoarder.launch(**option)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("loop", ["while (n) sum = sum + 1;", "again: sum = sum + 1; if (n) goto again;"])
+def test_an_interrupt_stops_a_scalar_loop_too(load_cpp, monkeypatch, loop):
+    kernel = load_cpp(f"__global__ AICORE void spin(long n) {{ volatile long sum = 0; {loop} }}")
+    threads, take = [], worker.Worker.take
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    def interrupted(self, reply):
+        threads.append(self.thread)
+        return take(self, reply, interrupt)
+
+    monkeypatch.setattr(worker.Worker, "take", interrupted)
+    with pytest.raises(npuviz.Interrupted):
+        kernel.launch(1, max_scalar_seconds=100_000)
+    threads[0].join(60)
+    assert not threads[0].is_alive()
+
+
+def peak_bytes_of(work):
+    tracemalloc.start()
+    try:
+        return work(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.slow
+def test_comparing_takes_little_more_than_the_arrays_and_saving_frees_finished_blocks(tmp_path):
+    x, kernel = np.ones(400 * 4096, "float16"), npuviz.load(examples.path("pingpong_add.cpp"))
+    run, expected = kernel.launch(x, x, x, x.size, block_dim=400), x + x
+    assert not run.findings and run.compare({"z": expected})
+    comparison, peak = peak_bytes_of(lambda: run.compare({"z": expected}))
+    assert comparison.ok and (comparison["z"]["step"] == -1).all() and peak < 4 * x.nbytes
+    all_buffers = 400 * 2 * 192 * 1024
+    assert peak_bytes_of(lambda: run.save(tmp_path / "run.npuviz"))[1] < all_buffers / 2

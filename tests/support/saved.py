@@ -1,6 +1,7 @@
 """Comparing a run with its saved copy, and editing saved files."""
 
 import dataclasses
+import hashlib
 import json
 import zipfile
 from functools import cache
@@ -89,3 +90,31 @@ def write_members(path, contents, method=zipfile.ZIP_STORED):
         for name, data in contents.items():
             archive.writestr(name, data)
     return path
+
+
+def digest(array):
+    return hashlib.sha256(np.ascontiguousarray(array).tobytes()).hexdigest()[:16]
+
+
+def answers(run, memories):
+    """Ask what a file fixes, and nothing that a later version may word or draw otherwise."""
+    timeline = run.timeline
+    found = {
+        "timeline": {name: digest(timeline[name].values.astype("<i8")) for name in ("core", "line", "start", "end")},
+        "ops": digest(" ".join(timeline.op.values).encode()),
+        "findings": [[item.kind, item.severity, item.message, item.help, item.step] for item in run.findings],
+        "moments": [],
+    }
+    for quarter in range(1, 5):
+        run.seek(position := timeline.sizes["step"] * quarter // 4)
+        run.core = int(timeline.core[position - 1])
+        moment = {
+            "stack": [f"{frame.file}:{frame.line}" for frame in run.stack],
+            "locals": repr(dict(run.locals)),
+            "waits": repr([(wait.core, wait.pipe, wait.line) for wait in run.waits]),
+        }
+        for name in memories:
+            memory = run.memory(name)
+            moment[name] = f"{digest(memory.values)} {int(memory.written.sum())}"
+        found["moments"].append(moment | {name: digest(run.gm[name].values) for name in (run.gm if memories else ())})
+    return found
