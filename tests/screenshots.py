@@ -45,6 +45,11 @@ source = examples.path("pingpong_add").read_text().replace("    wait_flag(PIPE_M
 pathlib.Path("my_add.cpp").write_text(source)
 npuviz.load("my_add.cpp").launch(x, y, x * 0, x.size, block_dim=20)
 """
+ONE_BUFFER = """
+import pathlib
+pathlib.Path("my_add.cpp").write_text(examples.path("pingpong_add").read_text())
+npuviz.load("my_add.cpp", defines={"SLOTS": 1}).launch(x, y, x * 0, x.size, block_dim=4).profile()
+"""
 OVERVIEWS = {
     "debugger": ("Light", "after(add.launch(x, y, x * 0, x.size, block_dim=20), 35)"),
     "queues": ("Light", "after(queues.launch(x, y, x * 0, x.size, block_dim=20), 31)"),
@@ -117,6 +122,18 @@ def small_floats(lab):
         save(debugger, "small-floats", 0.7)
 
 
+def profile(lab):
+    """Also follow a gain's link, which must open the kernel at that line."""
+    with lab.notebook(SETUP + ONE_BUFFER, size=(1000, 1200), scale=1.25) as book:
+        book.run(0)
+        view = book.cell(0).locator(".npuviz-profile")
+        save(view, "profile")
+        link = view.get_by_role("link").last
+        line = link.inner_text().rpartition(":")[2]
+        link.click()
+        expect(book.page.get_by_text(re.compile(rf"Ln {line}, Col"))).to_be_visible()
+
+
 def step_between(debugger, start, end):
     for done in range(start + 1, end + 1):
         debugger.get_by_role("button", name="Step", exact=True).click()
@@ -171,6 +188,7 @@ if __name__ == "__main__":
         "launches": launches,
         "workbench": workbench,
         "small_floats": small_floats,
+        "profile": profile,
         "overview": overview,
     }
     with tempfile.TemporaryDirectory() as home, running_lab(Path(home)) as lab:

@@ -144,16 +144,20 @@ def test_sorting_the_batch_evens_it_out(shell):
 @pytest.mark.slow
 def test_the_tuning_notebook_meets_the_bottlenecks_that_it_tells_of(shell):
     names, text = ran(shell, "tuning-a-gemm")
-    story = {"first": "MTE2", "large": "MTE2", "panels": "pipes that wait", "overlapped": "M (", "even": "MTE2"}
+    story = {"first": "MTE2", "large": "pipes that wait", "overlapped": "MTE2", "panels": "M (", "even": ""}
     story["more_bandwidth"] = "M ("
     profiles = {name: getattr(names, name).profile() for name in story}
     assert all(f"bottleneck is {words}" in profiles[name].bottleneck for name, words in story.items())
     assert all(after.cycles < before.cycles for before, after in pairwise(profiles.values()))
     assert f"about {profiles['first'].cycles / profiles['even'].cycles:.0f} times faster" in text
-    for cycles in (names.loads.busy / names.loads["count"]).values:
-        assert f"About {round(cycles, -2):.0f} cycles each" in text
-    assert max(busy(names.panels, pipe) for pipe in ("MTE2", "MTE1", "M", "FIX")) < 0.5
-    timeline = names.overlapped.timeline
+    short, long = (50 * round(cycles / 50) for cycles in (names.loads.busy / names.loads["count"]).values)
+    assert f"About {short} cycles and {long}," in text
+    expected = next(gain for gain in profiles["large"].gains if gain.obstacle == "buffers")
+    assert f"expects {expected.share:.0%} from ping-pong" in text
+    assert profiles["large"].cycles - profiles["overlapped"].cycles == pytest.approx(expected.cycles, rel=0.03)
+    assert [busy(names.even, pipe) for pipe in ("M", "MTE2")] == pytest.approx([0.8, 0.8], abs=0.03)
+    assert working_cycles(names.more_bandwidth) > 0.9 * working_cycles(names.even)
+    timeline = names.panels.timeline
     assert sorted(np.bincount(timeline.core[timeline.op == "TSTORE"])) == [3] * 8 + [4] * 12
 
     times = names.results.microseconds.where(names.results.ok)

@@ -39,7 +39,14 @@ def _sentence(record: Record, gain: Gain) -> str:
 
 
 def _shown(gains: Sequence[Gain]) -> list[Gain]:
-    return [gain for gain in gains if gain.share >= _WORTH_SAYING]
+    """Leave out a wait where ping-pong, which is the way to be rid of it, has the same line and gain."""
+    buffers = [gain for gain in gains if gain.obstacle == "buffers"]
+
+    def is_repeated(gain: Gain) -> bool:
+        alike = (other for other in buffers if (other.file, other.line) == (gain.file, gain.line))
+        return gain.obstacle == "wait" and any(abs(other.share - gain.share) < _WORTH_SAYING for other in alike)
+
+    return [gain for gain in gains if gain.share >= _WORTH_SAYING and not is_repeated(gain)]
 
 
 def _code(record: Record, gain: Gain) -> str:
