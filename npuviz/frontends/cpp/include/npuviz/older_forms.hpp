@@ -23,6 +23,10 @@ constexpr pto::Coalesce coalescing = Indices::Cols == 1 ? pto::Coalesce::Row : p
 template <typename T>
 using Given = std::type_identity_t<T>;  // only a call that spells out its template arguments matches
 
+struct Ignored {
+  Ignored(const auto&) {}
+};
+
 }  // namespace npuviz
 
 namespace pto {
@@ -74,6 +78,8 @@ NPUVIZ_TYPED(TEXP) NPUVIZ_TYPED(TLOG) NPUVIZ_TYPED(TSQRT) NPUVIZ_TYPED(TRSQRT) N
 NPUVIZ_OLDER(TFILLPAD, (AnyTile D, AnyTile S), (npuviz::Given<D>& dst, S& src), TFILLPAD(dst, src))
 NPUVIZ_OLDER(TDIV, (AnyTile D, typename S0, typename S1), (npuviz::Given<D>& dst, S0& src0, S1& src1),
              TDIV(dst, src0, src1))
+NPUVIZ_OLDER(TREM, (AnyTile D, typename S0, typename S1, AnyTile Tmp),
+             (npuviz::Given<D>& dst, S0& src0, S1& src1, Tmp& tmp), TREM(dst, src0, src1, tmp))
 NPUVIZ_OLDER(TDIVS, (AnyTile D, typename S), (npuviz::Given<D>& dst, S& src, typename S::DType scalar),
              TDIVS(dst, src, scalar))
 NPUVIZ_OLDER(TCVT, (AnyTile D, typename S), (npuviz::Given<D>& dst, S& src, RoundMode mode), TCVT(dst, src, mode))
@@ -104,9 +110,12 @@ NPUVIZ_SET_ROUNDING(TSETHF32MODE)
 NPUVIZ_SET_ROUNDING(TSETTF32MODE)
 #undef NPUVIZ_SET_ROUNDING
 
-NPUVIZ_OLDER(TGATHER, (typename D, typename S, typename C, typename Tmp, CmpMode Mode, int Offset),
-             (D&, S&, typename S::DType, C&, Tmp&), npuviz_refuse("the older TGATHER that compares with one scalar"))
 #undef NPUVIZ_OLDER
+
+template <typename D, typename S, typename C, typename Tmp, CmpMode Mode, int Offset>
+RecordEvent TGATHER(D&, npuviz::Ignored, typename S::DType, npuviz::Ignored, npuviz::Ignored, auto&...) {
+  npuviz_refuse("the older TGATHER that compares with one scalar");
+}
 
 // The barrier in software, with the tiles through which it reached its workspace.
 constexpr int32_t SYNCALL_SOFT_SLOT_INT32 = 8;
