@@ -443,8 +443,4 @@ _TRANSFERS = (
 
 
 def rules(memories: Mapping[str, Memory]) -> StaticRules:
-    sized_by_memory = (
-        *vector.merges(memories["UB"].size_bytes),
-        Form("TASSIGN", "target", more=partial(transfers.assigns, memories)),
-    )
-    return indexed(*vector.FORMS, *_VECTOR, *transfers.FORMS, *_TRANSFERS, *sized_by_memory)
+    return indexed(*vector.forms(memories), *_VECTOR, *transfers.forms(memories), *_TRANSFERS)

@@ -185,7 +185,7 @@ def _adds_bias(call: StaticCall, result: Operand, left: Operand, right: Operand,
     one_row(bias)
 
 
-def assigns(memories: Mapping[str, Memory], call: StaticCall, target: Operand) -> None:
+def _assigns(memories: Mapping[str, Memory], call: StaticCall, target: Operand) -> None:
     given = call.scalars.get("address", "")
     if target.place == "GM":
         message = f"needs a pointer to {target.dtype} for {target.name}, but is given {given}"
@@ -216,7 +216,7 @@ def _pops(call: StaticCall, dst: Operand) -> None:
         placed(dst, "Vec Mat Ctrl")
 
 
-FORMS = (
+_FORMS = (
     Form("TLOAD", "dst src", one_size="dst src"),
     Form("TSTORE", "dst src", more=_stores),
     Form("TSTORE_FP", "dst src scales", more=_stores),
@@ -224,3 +224,7 @@ FORMS = (
     Form("TSUBVIEW", "dst src", more=_views),
     Form("TPOP", "dst", more=_pops),
 )
+
+
+def forms(memories: Mapping[str, Memory]) -> list[Form]:
+    return [*_FORMS, Form("TASSIGN", "target", more=partial(_assigns, memories))]

@@ -1,8 +1,10 @@
 """The rules for vector instructions that A2A3 and A5 share."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from npuviz.targets.ascend import ARITHMETIC, FLOATS, INTEGERS, NUMBERS, WORDS
+from npuviz.targets.model import Memory
 from npuviz.targets.static_rules.calls import Operand, StaticCall
 from npuviz.targets.static_rules.terms import (
     ALL,
@@ -53,7 +55,7 @@ def row_searches(op: str) -> list[Form]:
     return [Form(op, tiles, vec="src", row_major="src", plain="src", more=_searches_rows) for tiles in SEARCHES]
 
 
-def merges(ub_bytes: int) -> list[Form]:
+def _merges(ub_bytes: int) -> list[Form]:
     lists = (UNARY, "dst tmp a b", "dst tmp a b c", "dst tmp a b c d")
     fit = partial(_merge_fits, ub_bytes)
     return [Form("TMRGSORT", tiles, ALL, ALL, one_type=ALL, types={"dst": FLOATS}, more=fit) for tiles in lists]
@@ -167,7 +169,7 @@ def _prints(call: StaticCall, src: Operand) -> None:
         need(src.place == "Vec", message, "pass one as a second argument")
 
 
-FORMS = (
+_FORMS = (
     elementwise("TSUBRELU TMULADDDST TFUSEDMULADD TFUSEDMULADDRELU", BINARY, FLOATS),
     elementwise("TPRELU", WITH_TMP, FLOATS),
     elementwise("TEXP TLOG TSQRT TRSQRT", UNARY, FLOATS, vec=ALL),
@@ -225,3 +227,7 @@ FORMS = (
     Form("TPRINT", "src", more=_prints),
     Form("GetValue SetValue", "tile", vec=ALL),
 )
+
+
+def forms(memories: Mapping[str, Memory]) -> list[Form]:
+    return [*_FORMS, *_merges(memories["UB"].size_bytes)]
