@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from npuviz.isa.coded import decode
-from npuviz.isa.dtypes import Array
+from npuviz.isa.dtypes import Array, DType, is_numeric
 from npuviz.isa.operands import GM, Access
 from npuviz.query import labelled, regions
 from npuviz.query.cache import RecordCache
@@ -178,8 +178,17 @@ class _Walk:
         store, runs = store_of(self._record, link.core or 0, access), regions.element_runs(access, mask)
         link.name, link.index = regions.locate(self._record, store, access.tile, runs)
         if np.count_nonzero(mask) == 1:
-            single = regions.dense(store, int(runs[0, 0]), access.pattern.dtype, 1, 1)
+            single = regions.dense(store, int(runs[0, 0]), self._type_written(link, store, access), 1, 1)
             link.element = single._replace(peer=access.peer)
+
+    def _type_written(self, link: ChainLink, store: Store, access: Access) -> DType:
+        """Scalar code stores bare bits, which are best read as the array's own elements."""
+        launch, dtype = self._record.launch, access.pattern.dtype
+        is_scalar = self._record.instructions[link.step or 0].pipe == launch.target.issue_pipe
+        if is_scalar and store.memory == GM and dtype.kind == "u" and 0 <= store.number < len(launch.arrays):
+            own = launch.arrays[store.number].dtype
+            return own if own.itemsize == dtype.itemsize and is_numeric(own) else dtype
+        return dtype
 
     def _follow(self, link: ChainLink, step: int, place: int, mask: Array) -> None:
         instruction = self._record.instructions[step]

@@ -25,7 +25,7 @@ _ZIG_FILES = {
     "c.zig": [f"c/{name}.zig" for name in "ctype inttypes math stdlib stdlib/* string strings wchar".split()],
 }
 _ZIG_TARGETS = {"compiler_rt.zig": ("-target", "wasm64-freestanding"), "c.zig": ("-target", "wasm64-wasi-musl", "-lc")}
-_IN_RUNTIME = ("div", "memcpy", "memmove", "memset", "strlen")
+_IN_RUNTIME = ("acosh", "acoshf", "div", "memcpy", "memmove", "memset", "strlen")
 _LIBCXX_FILES = {
     "libcxx/src/algorithm.cpp": r"6__sortI",
     "libcxx/src/functional.cpp": r"13__hash_memory",

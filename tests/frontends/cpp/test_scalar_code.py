@@ -191,6 +191,12 @@ def test_atomics_of_many_cores_lose_nothing_and_do_not_race(load_cpp, tmp_path):
     assert "race" in kinds(kernel.launch(np.zeros(1, "i4"), np.zeros(1, "i4"), 1, block_dim=8))
 
 
+def test_why_gives_a_stored_number_and_not_its_bits(launch):
+    run = launch("float* o, int* n", "o[0] = 2.5f; n[0] = -3;", np.ones(1, "f4"), np.ones(1, "i4"))
+    run.seek(2)
+    assert str(run.why("o", 0)).startswith("o[0] = 2.5:") and str(run.why("n", 0)).startswith("n[0] = -3:")
+
+
 def test_a_lock_that_nobody_frees_is_stopped(launch):
     run = launch("int* lock", "while (__sync_lock_test_and_set(lock, 1)) {}", np.ones(1, "i4"), max_scalar_seconds=0.01)
     assert "unchanging memory" in run.findings[0].message

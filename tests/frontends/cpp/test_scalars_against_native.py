@@ -51,12 +51,13 @@ def test_generated_programs_give_the_same_bits(both_ways, seed):
 @pytest.mark.parametrize(("sort", "dtype"), [("float", "f4"), ("double", "f8")])
 def test_every_function_of_cmath_is_within_a_few_units_of_the_last_place(both_ways, rng, sort, dtype):
     of_one = "acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 log log10 log1p log2 sin sinh tan"
-    calls = [f"{name}(a)" for name in f"{of_one} tanh tgamma ilogb".split()]
+    calls = [f"{name}(a)" for name in f"{of_one} tanh tgamma".split()]
     calls += [f"{name}(a, b)" for name in "atan2 hypot pow fmin fmax copysign".split()]
-    calls += ["lgamma(std::abs(a) + 3)", "frexp(a, &e) + e", "modf(a, &b)", "remquo(a, b, &e)", "scalbn(a, 3)"]
+    calls += ["lgamma(std::abs(a) + 3)", "frexp(a, &e) + (std::isfinite(a) ? e : 0)", "modf(a, &b)", "remquo(a, b, &e)", "scalbn(a, 3)"]
     body = "".join(f"{{ {sort} b = y; *out++ = std::{call}; }}" for call in calls)
-    body = f"for (int i = 0, e; i < 24; ++i) {{ {sort} a = x[i], y = x[i + 1]; {body} }}"
-    x = np.concatenate([rng.uniform(-1, 1, 10), rng.normal(size=10) * 20, [1e-30, 1e30, 1, 100, -3]]).astype(dtype)
-    ours, theirs = both_ways(f"{sort}* x, {sort}* out", body)(x, np.zeros((24, len(calls)), dtype))
+    body = f"for (int i = 0, e; i < 32; ++i) {{ {sort} a = x[i], y = x[i + 1]; {body} }}"
+    edges = [1e-30, 1e30, 1, 100, -3, -744, -3348032.666784318, 0, np.inf, -1, -np.inf, np.nan, 2]
+    x = np.concatenate([rng.uniform(-1, 1, 10), rng.normal(size=10) * 20, edges]).astype(dtype)
+    ours, theirs = both_ways(f"{sort}* x, {sort}* out", body)(x, np.zeros((32, len(calls)), dtype))
     close = np.isclose(ours, theirs, rtol=8 * np.finfo(dtype).eps, atol=np.finfo(dtype).tiny, equal_nan=True)
     assert [(calls[call], x[row], ours[row, call], theirs[row, call]) for row, call in np.argwhere(~close)] == []

@@ -28,6 +28,9 @@ void* npuviz_atomic(void* pointer, Size size_bytes, Word operation) {
   npuviz_number(npuviz::UNSIGNED, npuviz_atomic_operands[1][0]);
   // Records with the same bytes are decoded once.
   npuviz_atomic_operands[0][0] = npuviz_atomic_operands[1][0] = 0;
-  return const_cast<void*>(npuviz_ask());
+  npuviz_written_as("scalar atomic");
+  const void* before = npuviz_ask();
+  npuviz_written_as(nullptr);
+  return const_cast<void*>(before);
 }
 }

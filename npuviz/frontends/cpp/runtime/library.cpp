@@ -48,6 +48,15 @@ int* __errno_location() { return &errno; }
 // Arm returns these two numbers in one register, and the toolchain's library for WebAssembly in memory.
 Size div(int a, int b) { return Size(a % b) << 32 | unsigned(a / b); }
 
+// The toolchain's gives a number for some values below -1, where there is none.
+double log(double), log1p(double);
+double acosh(double x) {
+  const double above = x - 1;
+  if (above < 0) return __builtin_nan("");
+  return x > 0x1p28 ? log(x) + 0.6931471805599453 : log1p(above + __builtin_sqrt(above * (above + 2)));
+}
+float acoshf(float x) { return acosh(x); }
+
 // Kept here, so that the commonest call of a host wrapper does not wait for a library to be built.
 const void* npuviz_load(const void* pointer, Size size_bytes);
 Size strlen(const char* text) {
