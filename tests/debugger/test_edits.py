@@ -180,10 +180,12 @@ def test_a_launch_of_a_changed_file_warns_until_the_kernel_is_reloaded(script, t
     with pytest.raises(npuviz.CompileError):
         kernel.reload()
     changing.write_text(original.replace(", 2)", ", 3)"))
-    with warnings.catch_warnings(record=True, action="default") as caught:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("default")
         assert [result(), result()] == [2, 2]
     assert [f"{changing} has changed" in str(one.message) and one.filename == __file__ for one in caught] == [True] * 2
-    with warnings.catch_warnings(action="error"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
         assert kernel.reload() is kernel and result() == 3
 
 

@@ -15,6 +15,8 @@ def still_fits(released, present):
         return True
     if present is None:
         return False
+    if {"names", "qualname"} <= {item[0] for item in released}:  # an Enum's, which is Python's and varies with it
+        return True
     by_position, by_position_now = ([item for item in side if "POSITIONAL" in item[1]] for side in (released, present))
     added = [item for item in present if item not in released]
     return (

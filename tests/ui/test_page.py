@@ -272,5 +272,6 @@ def test_a_page_keeps_within_its_limits_or_says_how(tmp_path, rng):
         with pytest.raises(npuviz.ArgumentError, match=cause):
             run.to_html(path, **options)
     assert path.stat().st_size == size_bytes and list(tmp_path.iterdir()) == [path]
-    with warnings.catch_warnings(action="error"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
         run.to_html(path, cores=1, steps=slice(-20, None))
