@@ -53,7 +53,13 @@ def test_every_function_of_cmath_is_within_a_few_units_of_the_last_place(both_wa
     of_one = "acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 log log10 log1p log2 sin sinh tan"
     calls = [f"{name}(a)" for name in f"{of_one} tanh tgamma".split()]
     calls += [f"{name}(a, b)" for name in "atan2 hypot pow fmin fmax copysign".split()]
-    calls += ["lgamma(std::abs(a) + 3)", "frexp(a, &e) + (std::isfinite(a) ? e : 0)", "modf(a, &b)", "remquo(a, b, &e)", "scalbn(a, 3)"]
+    calls += [
+        "lgamma(std::abs(a) + 3)",
+        "frexp(a, &e) + (std::isfinite(a) ? e : 0)",
+        "modf(a, &b)",
+        "remquo(a, b, &e)",
+        "scalbn(a, 3)",
+    ]
     body = "".join(f"{{ {sort} b = y; *out++ = std::{call}; }}" for call in calls)
     body = f"for (int i = 0, e; i < 32; ++i) {{ {sort} a = x[i], y = x[i + 1]; {body} }}"
     edges = [1e-30, 1e30, 1, 100, -3, -744, -3348032.666784318, 0, np.inf, -1, -np.inf, np.nan, 2]
