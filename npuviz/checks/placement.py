@@ -11,6 +11,7 @@ from npuviz.record.launch import Launch
 from npuviz.record.outline import Node, Outline
 
 _CALLEE = re.compile(r"(\w+)\s*(?:<[^()]*>)?\s*\(")
+_RENUMBERS = re.compile(r"^[ \t]*#[ \t]*line[ \t]+\d+[ \t]*(?:\"[^\"\n]*\")?[ \t]*$", re.MULTILINE)
 _ASSIGNS = re.compile(r"\+\+|--|[^=!<>]=(?!=)")
 
 
@@ -39,7 +40,8 @@ class Piece(NamedTuple):
 
 @lru_cache(maxsize=32)  # a kernel is launched again and again
 def _outline(language: Language, file: str, source: str) -> Outline:
-    return language.outline(file, source)
+    """Where a directive renumbers the lines, a call's line does not say which statement made it."""
+    return language.outline(file, "" if _RENUMBERS.search(source) else source)
 
 
 class Placement:

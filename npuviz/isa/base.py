@@ -161,6 +161,7 @@ class Instruction:
     op: str = ""
     stack: Stack = ()
     shared_bytes: int = 0  # what it moves over the bandwidth that cores share, which can make it outlast `cycles`
+    overlap_cycles: int = 0  # how many more it would take if any other call came just before it
     conflict_cycles: int = 0  # the part of `cycles` that it loses to bank conflicts
     opaque: bool = False  # it does work whose operands are not known, as in a profile
     # It ends one of a host wrapper's launches, and clobbers what that left on the core; or it waits to begin the next.

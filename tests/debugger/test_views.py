@@ -241,8 +241,9 @@ def test_attention_is_legible(rng):
     written = [np.zeros((64, 64), dtype) for dtype in ("float32", "float32", "float16", "float32")]
     run = npuviz.load(examples.path("flash_attention")).launch(q, k, v * 100, *written, 64)
     debugger, times = run._debugger, run.timeline
-    assert debugger.frame()["bars"]["left"] == debugger.frame()["cursor"]["now"] == 0
-    assert debugger.frame()["bars"]["overhead"] == times.start.min()
+    overhead = run._record.launch.target.costs.launch_cycles
+    assert debugger.frame()["bars"]["overhead"] == overhead and debugger.frame()["cursor"]["now"] == 0
+    assert 0 <= debugger.frame()["bars"]["left"] <= times.start.min() - overhead < 100
 
     def shades_of_the_weights(scale):
         frame = debugger.apply(parse("ScaleColours", [scale]))
@@ -250,7 +251,7 @@ def test_attention_is_legible(rng):
         return len(set(base64.b64decode(frame["tile"]["shades"])))
 
     frame = debugger.apply(parse("GoToStep", [int(np.flatnonzero(times.op == "TEXP")[-1])]))
-    assert frame["cursor"]["now"] == times.end[run.position - 1] - times.start.min()
+    assert frame["cursor"]["now"] == times.end[run.position - 1] - overhead
     assert shades_of_the_weights("run") < 10 < 100 < shades_of_the_weights("tile")
     assert frame["slots"]["memories"][0]["scratch_end"] == frame["lifetimes"]["memories"][0]["high_water"]
     assert frame["lifetimes"]["memories"][0]["highest"].endswith("'s own scratch")

@@ -35,7 +35,7 @@ def test_notebook_runs(path, tmp_path, monkeypatch):
     NotebookClient(book, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in book.cells for output in cell.get("outputs", ())]
     assert not [output for output in outputs if output.get("name") == "stderr"]
-    assert any("image/svg+xml" in output.get("data", ()) for output in outputs)
+    assert any("npuviz-still" in output.get("data", {}).get("text/html", "") for output in outputs)
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)

@@ -150,7 +150,7 @@ kernel = npuviz.load(examples.path("pingpong_add"), defines={{"TILE": 16}})"""
         expect(hints.get_by_text("Hint 2 of 3")).to_be_visible()
         expect(hints.get_by_text("Hint 3 of 3")).to_be_hidden()
         chip = book.debugger(4)
-        for _ in range(5):
+        for _ in range(6):
             chip.get_by_role("button", name="Step").click()
         expect(chip.locator(".npuviz-buffer.npuviz-lit")).to_have_text(["GMglobal memory", "UB192 KiB"])
         assert book.problems == []

@@ -152,7 +152,9 @@ class Fences:
             if low == high or is_foreign or not model.can_hold(slot, model.pipes[source], model.pipes[target]):
                 continue
             waiting = min(
-                work.between(source, first + 1, at)[0] + work.between(target, at, second)[0]
+                work.between(source, first + 1, at)[0]
+                + work.between(target, at, second)[0]
+                + trace.instructions[at].overlap_cycles
                 for at in (visits[low].at, visits[high - 1].at)
             )
             if source == target:  # a pipe works in order anyway, so its barrier goes just before the later access

@@ -132,6 +132,7 @@ class Core:
         self._takers: dict[Flag, list[tuple[int, float]]] = defaultdict(list)
         self._flips: list[tuple[int, Clock, int]] = []
         self._stalled: dict[int, deque[tuple[Entry, Clock, int]]] = {}  # by lane, behind a wait
+        self._is_planned = False  # the last entry that was issued
         self.is_issued = False
 
     @property
@@ -154,6 +155,9 @@ class Core:
                 break
             lane = entry[1].lane
             self._now += issue_cycles
+            follows_planned, self._is_planned = self._is_planned, entry[0] != int(entry[0])
+            if follows_planned and not self._is_planned:
+                entry = (*entry[:2], entry[2] + self.trace.instructions[int(entry[0])].overlap_cycles, *entry[3:])
             if lane in stalled or not self._complete(entry, self._issuer, self._now):
                 stalled.setdefault(lane, deque()).append((entry, self._issuer, self._now))
             elif stalled and entry[1].sets:

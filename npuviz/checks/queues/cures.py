@@ -60,7 +60,8 @@ class _Code:
             return finding.kind in _EFFECTS and bool(meets) and all(meets)
         # Queues share their events, so one can stop for want of those that another holds.
         is_named = any(f"`{queue}`" in finding.message for queue in mend.queues)
-        return not finding.edits and (any(meets) or is_named)
+        is_understood = any(self._queues_at(span.stack) for span in spans)
+        return not finding.edits and (any(meets) or (is_named and is_understood))
 
     def _statements(self, stack: Stack) -> Iterator[list[Node]]:
         return (self._placement.outline(frame.file).on_line(frame.line) for frame in stack)

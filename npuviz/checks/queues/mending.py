@@ -72,9 +72,9 @@ class Mender:
         for op, gap in gaps.items():
             call, anchor = kept.get(op), max(gap.after, previous, key=lambda node: node.index)
             if call is None:
-                self._add(life, mend, op, queue or life.first.queue, anchor)
+                self._add(life, mend, op, queue or life.first.queue, _after_copies(life, gap, anchor))
             elif not _Gap(anchor, gap.before).holds(call.node) or self._is_too_late(call, anchor):
-                _move(life, mend, call, queue, anchor, "after")
+                _move(life, mend, call, queue, _after_copies(life, gap, anchor), "after")
             else:
                 previous = call.node
                 if queue and call.queue != queue:
@@ -137,6 +137,15 @@ class Mender:
             and first.node.start < call.node.start < life.uses[0].start
             for call in calls
         )
+
+
+def _after_copies(life: Life, gap: _Gap, anchor: Node) -> Node:
+    """Copies in a row overlap, so a call goes after the last of them."""
+    for node in anchor.block.nodes[anchor.index + 1 :]:
+        if not (gap.holds(node) and all(_COPY.search(life.outline.own_code(one)) for one in (anchor, node))):
+            break
+        anchor = node
+    return anchor
 
 
 def _is_understood(life: Life) -> bool:

@@ -121,10 +121,7 @@ class Sandbox:
         except wasmtime.WasmtimeError as error:
             raise CompileError(f"the kernel is too large for the sandbox: {' '.join(str(error).split())}") from None
         self._context_address = 0
-        self._imports: list[tuple[str, str, Any]] = [
-            (item.module, item.name or "", item.type) for item in self._module.imports
-        ]
-        if missing := [name for _, name, _ in self._imports if name != "exchange"]:
+        if missing := [item.name or "" for item in self._module.imports if item.name != "exchange"]:
             name = next((name for name in missing if name in calls), missing[0])
             where = f"{calls[name]}: " if name in calls else ""
             raise UnsupportedError(
@@ -228,8 +225,8 @@ class Sandbox:
 
     def _linked(self, on_exchange: Callable[..., int]) -> wasmtime.Linker:
         linker = wasmtime.Linker(_engine())
-        for module, name, signature in self._imports:
-            linker.define_func(module, name, signature, on_exchange)
+        word, number = wasmtime.ValType.i64(), wasmtime.ValType.i32()
+        linker.define_func("npuviz", "exchange", wasmtime.FuncType([word, word, word, number], [number]), on_exchange)
         return linker
 
     def _start(

@@ -208,7 +208,7 @@ class Tile(Opaque):
 
     def GetValue(self, offset: int) -> Any:
         reply = current().issue("GetValue", (self.__operand__(), operator.index(offset)))
-        return dtypes.item(np.frombuffer(reply, self.DType))
+        return dtypes.item(np.frombuffer(reply, self.DType, 1))
 
     def SetValue(self, offset: int, value: float) -> None:
         current().issue("SetValue", (self.__operand__(), operator.index(offset), value))

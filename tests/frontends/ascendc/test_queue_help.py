@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from support import kinds
 
+import npuviz
+
 # out = 2 x, in 4 tiles. A case fills in the places in capitals, and its fix fills in some of them again.
 KERNEL = """
 extern "C" __global__ __aicore__ void doubled(GM_ADDR x, GM_ADDR out) {
@@ -129,3 +131,23 @@ def test_a_tail_that_overwrites_the_next_cores_part_and_its_help(load_ascendc):
     exact = TAILS.replace("DataCopy(outGm, part, 16)", "DataCopyPad(outGm, part, DataCopyExtParams{1, 48, 0, 0, 0})")
     run = load_ascendc(exact).launch(X, 0 * X, block_dim=2)
     assert kinds(run) == [] and (run.outputs["out"][:24] == np.r_[X[:12], X[76:88]]).all()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("fault", "is_mended"),
+    [
+        ({"ENQUE": ""}, True),
+        ({"FREE": "in.FreeTensor(a); in.FreeTensor(a);"}, True),
+        ({"LAST": "in.FreeTensor(sum);"}, True),
+        ({"ENQUE": "in.EnQue(LocalTensor<float>());"}, False),
+    ],
+)
+def test_edits_are_offered_only_where_they_mend_it(fault, is_mended, load_ascendc, tmp_path):
+    source = Template(KERNEL).substitute(RIGHT | fault)
+    (tmp_path / "whole.cpp").write_text(f'#include "kernel_operator.h"\nusing namespace AscendC;\n{source}')
+    run = npuviz.load(tmp_path / "whole.cpp").launch(X, 0 * X)
+    (finding,) = run.findings
+    assert bool(finding.edits) == is_mended == (not run.repair().remaining)
+    renumbered = load_ascendc(source).launch(X, 0 * X)
+    assert not any(finding.edits for finding in renumbered.findings)
