@@ -243,7 +243,7 @@ def test_attention_is_legible(rng):
     debugger, times = run._debugger, run.timeline
     overhead = run._record.launch.target.costs.launch_cycles
     assert debugger.frame()["bars"]["overhead"] == overhead and debugger.frame()["cursor"]["now"] == 0
-    assert 0 <= debugger.frame()["bars"]["left"] <= times.start.min() - overhead < 100
+    assert debugger.frame()["bars"]["left"] == 0
 
     def shades_of_the_weights(scale):
         frame = debugger.apply(parse("ScaleColours", [scale]))
@@ -268,3 +268,11 @@ def test_the_heat_map_follows_the_run_again_after_the_store_that_compare_blames(
 def test_a_flag_inside_an_instruction_has_no_number():
     record = add()._record
     assert [short_flag_name(record, Flag("V", "S", event)) for event in (INNER_EVENT, 3)] == ["V", "V #3"]
+
+
+def test_a_core_that_is_in_its_first_scalar_code_has_started_and_one_that_waits_has_not():
+    x = np.ones(49 * 4096, "float16")
+    run = npuviz.load(examples.path("pingpong_add")).launch(x, x, x, x.size, block_dim=49)
+    assert sentence.text(run._focus) == "Core 0 starts: S runs the kernel's first lines."
+    run.core = 48
+    assert "has not started: its block waits" in sentence.text(run._focus)

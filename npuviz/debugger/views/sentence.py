@@ -67,6 +67,10 @@ def sentence(focus: Focus) -> list[Part]:
     if not len(rows):
         return [(f"Core {core} issues no instruction.", "")]
     if last is None and not now:
+        first = int(rows[record.issued[rows].argmin()])
+        if 0 <= record.start[first] <= record.time_at(focus.position) + record.instructions[first].scalar_cycles:
+            issuer = record.launch.target.issue_pipe
+            return [(f"Core {core} starts: ", ""), (issuer, issuer), (" runs the kernel's first lines.", "")]
         return [(f"Core {core} has not started: its block waits for a core to come free.", "")]
     if focus.done() == len(focus.steps(core)) and any(is_stuck(focus, item) for item in now):
         parts = [("! Deadlock: ", "fault")]

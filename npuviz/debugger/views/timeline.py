@@ -49,7 +49,9 @@ def extent(record: Record, core: int) -> tuple[int, int, float]:
     started = np.concatenate([np.zeros(0, int), *(lane[record.start[lane] >= 0] for lane in rows)])
     if not len(started):
         return 0, 1, 1
-    first, last = int(record.start[started].min()), int(max(record.end[started].max(), record.start[started].max()))
+    earliest = int(started[record.start[started].argmin()])
+    first = max(record.first_time, int(record.start[earliest]) - record.instructions[earliest].scalar_cycles)
+    last = int(max(record.end[started].max(), record.start[started].max()))
     if started.max() >= record.steps:
         last += max(4, (last - first) // 3)  # room to show the waits that never end
     busiest = max(int(record.works[lane].sum()) for lane in rows)
