@@ -27,6 +27,7 @@ nav:
       - ascendc-matmul.md
       - cpp-kernels.md
       - scalar-code.md
+      - vendors-compiler.md
       - real-programs.md
       - python-kernels.md
       - small-floats.md

@@ -165,3 +165,12 @@ def test_edits_that_do_not_hold_in_a_real_launch_are_never_offered(tmp_path):
     assert all(finding.edits for finding in run.findings)
     repair = run.repair()
     assert not repair and repair.diff == "" and repair.remaining == run.findings
+
+
+def test_a_priming_set_that_slipped_into_a_loop_is_moved_back_and_not_given_a_wait(tmp_path):
+    name = "double_buffered_gemm"
+    (mutant,) = (
+        one for one in mutants.mutants(mutants.SUBJECTS[name].path.read_text()) if one.name == "line 23 lowered"
+    )
+    verdict = mutants.repaired(name, mutant, tmp_path)
+    assert verdict.trouble == "" and "is in the wrong place" in verdict.run.findings[0].message

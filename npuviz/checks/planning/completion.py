@@ -18,7 +18,7 @@ def completed(model: Model, mended: Tried) -> Tried:
         best = other if is_better(other, best) else best
     if 1 < len(news) <= _MAX_FOR_ONE_PAIR and mended.outcome.of("race") and model.sync_lines:
         best = _with_one_pair(model, mended, best) or best
-    return best
+    return best if best.outcome.score <= mended.outcome.score else mended
 
 
 def is_better(one: Tried, other: Tried) -> bool:

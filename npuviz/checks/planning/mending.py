@@ -95,7 +95,7 @@ class _Mender:
         self._fault = self._first_fault(tried.outcome)
 
     def best(self) -> Tried | None:
-        """Try the likelier sorts of mend first, and the rest only if errors remain."""
+        """Try the likelier sorts of mend first, and the rest only if errors remain, or a new warning."""
         best = None
         for changes in (
             self._replacements,
@@ -109,7 +109,11 @@ class _Mender:
             found = self._model.best(plans, best or self._tried, self._fault.at)
             if found and found.outcome.score[:2] < self._tried.outcome.score[:2]:
                 best = found
-            if best and not any(best.outcome.score[:2]) and best.outcome.score[2] <= self._tried.outcome.score[2]:
+            if (
+                best
+                and not any(best.outcome.score[:2])
+                and best.outcome.faults.keys() <= self._tried.outcome.faults.keys()
+            ):
                 break
         return best
 
