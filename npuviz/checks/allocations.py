@@ -21,6 +21,8 @@ from npuviz.util.phrases import counted
 _MAX_FOLLOWED_STEPS = 100_000  # in all, for the notes on unread contents
 _MAX_UNREAD = 64
 
+_Span = tuple[str, int, int]  # a memory, and the lowest and highest address in it
+
 
 def _excess_bytes(record: Record, access: Access) -> int:
     """Past the end of the memory itself, `bounds.py` has more to say."""
@@ -100,23 +102,30 @@ def overwritten(programs: Programs) -> Iterator[Finding]:
 def _follow(record: Record, rows: Array, lost: dict[Stack, tuple[int, int]], used: set[Stack]) -> None:
     """Go through one core's work, and sort its lines by what becomes of what they write."""
     templates, numbers = record.rows.templates, record.rows.number
-    makes_contents = [_makes_contents(template) for template in templates]
-    unread: dict[int, Access] = {}
+    spans = [_spans_of(template) for template in templates]
+    unread: dict[int, _Span] = {}
     for row, number in zip(rows.tolist(), numbers[rows].tolist(), strict=True):
-        template = templates[number]
         # Only what lies on chip matters here, and of that only an element differs from its template.
-        instruction = record.instructions[row] if unread and template.element else template
-        for earlier, held in list(unread.items()):
-            stack = templates[numbers[earlier]].stack
-            if any(_meet(held, access) for access in instruction.reads) or len(unread) > _MAX_UNREAD:
-                used.add(stack)
-            elif any(_covers(access, held) for access in instruction.writes):
-                lost.setdefault(stack, (earlier, row))
-            else:
-                continue
-            del unread[earlier]
-        if makes_contents[number]:
-            unread[row] = template.writes[0]
+        reads, writes, made = (
+            _spans_of(record.instructions[row]) if unread and templates[number].element else spans[number]
+        )
+        if len(unread) > _MAX_UNREAD:
+            used.add(templates[numbers[oldest := next(iter(unread))]].stack)
+            del unread[oldest]
+        for memory, low, high in reads:
+            for earlier in [
+                at for at, held in unread.items() if held[1] < high and low < held[2] and held[0] == memory
+            ]:
+                used.add(templates[numbers[earlier]].stack)
+                del unread[earlier]
+        for memory, low, high in writes:
+            for earlier in [
+                at for at, held in unread.items() if low <= held[1] and held[2] <= high and held[0] == memory
+            ]:
+                lost.setdefault(templates[numbers[earlier]].stack, (earlier, row))
+                del unread[earlier]
+        if made:
+            unread[row] = made
     used.update(record.instructions[row].stack for row in unread if record.instructions[row].stack not in lost)
 
 
@@ -126,13 +135,14 @@ def _makes_contents(instruction: Instruction) -> bool:
     return bool(buffer and buffer.is_allocation and instruction.reads and instruction.origin == "call")
 
 
-def _meet(one: Access, other: Access) -> bool:
-    return one.memory == other.memory and one.low < other.high and other.low < one.high
+def _spans_of(step: Instruction) -> tuple[list[_Span], list[_Span], _Span | None]:
+    """Give what a step reads; what it writes with no gaps; and the contents that it makes, if any."""
 
+    def span(access: Access) -> _Span:
+        return access.memory, access.low, access.high
 
-def _covers(outer: Access, inner: Access) -> bool:
-    is_around = outer.memory == inner.memory and outer.low <= inner.low and inner.high <= outer.high
-    return is_around and len(outer.pattern.runs) == 1
+    solid = [span(access) for access in step.writes if len(access.pattern.runs) == 1]
+    return [*map(span, step.reads)], solid, span(step.writes[0]) if _makes_contents(step) else None
 
 
 def _overwritten(record: Record, first: int, second: int) -> Finding:

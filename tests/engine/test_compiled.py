@@ -115,7 +115,7 @@ def test_a_scalar_loop_pauses_once_a_tile_and_every_access_is_a_step(both_ways, 
     x = rng.standard_normal(3072).astype("float32")
     kernel = npuviz.load(KERNELS / "bench/scalar_loop.cpp")
     run = both_ways(lambda: kernel.launch(x, np.zeros_like(x), x.size))
-    assert len(questions) <= 6 and not kinds(run)
+    assert len(questions) <= 8 and not kinds(run)
     np.testing.assert_array_equal(run.outputs["out"], np.cumsum(x))
     writes = np.flatnonzero(run.timeline["op"].values == "SetValue")
     assert len(writes) == x.size

@@ -17,9 +17,9 @@ from npuviz.record.variables import Source
 from npuviz.targets import Core
 
 _WINDOW_HEAD = struct.Struct("<8s3q")  # `Reply` in runtime/runtime.hpp
-_MAX_WINDOW_BYTES = 16384
-# Replies are kept, to show variables later. So that they grow only with the steps, windows are paid for by steps.
-_FIRST_WINDOW_BYTES, _WINDOW_BYTES_PER_STEP = 4096, 16
+_NARROW_BYTES, _WIDE_BYTES = 256, 16384  # of a window; as in runtime/windows.cpp
+# Replies are kept, to show variables later. So that they grow only with the steps, wide windows are paid for by steps.
+_WINDOW_BYTES_PER_STEP = 64
 
 
 @dataclass
@@ -75,7 +75,7 @@ class CppStream:
         self._parts: deque[Batch] = deque()
         self._last: Item | None = None  # that was fetched
         self._asks = self._asks_for_slot = False
-        self._window_credit_bytes = _FIRST_WINDOW_BYTES
+        self._window_credit_bytes = 0
         self.replay_inputs = ReplayInputs()
         self._shared = shared
         self._setting = (context, arguments, shared.seconds)
@@ -110,7 +110,7 @@ class CppStream:
 
     def fetch(self, reply: bytes) -> Sequence[Item]:
         self._change_place()
-        if isinstance(reply, Reply):
+        if isinstance(reply, Reply) and len(reply.window) > _NARROW_BYTES:
             self._window_credit_bytes -= len(reply.window)
         while not self._parts:
             given = self.next_batch(self._slot.to_bytes(8, "little") if self._asks_for_slot else _for_guest(reply))
@@ -121,7 +121,7 @@ class CppStream:
             if batch := self._shared.decoder.batch(records, given[0], self.replay_inputs.counts):
                 self._window_credit_bytes += _WINDOW_BYTES_PER_STEP * len(batch)
                 batch.asks = self._asks and not self._asks_for_slot
-                batch.window_bytes = min(1 << self._window_credit_bytes.bit_length() - 1, _MAX_WINDOW_BYTES)
+                batch.window_bytes = _WIDE_BYTES if self._window_credit_bytes >= _WIDE_BYTES else _NARROW_BYTES
                 self._parts.extend(_cut_between_launches(batch) if self._is_wrapper else [batch])
         part = self._parts.popleft()
         self._last = part.templates[part.number[-1]]

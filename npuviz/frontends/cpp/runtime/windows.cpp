@@ -10,10 +10,12 @@ struct Window {
   Size owner;  // where its tile, buffer or array starts
   bool lasts, is_unknown;
 };
-constexpr int WINDOWS = 8;
+// Narrow and wide windows take turns apart, so that many of the first do not push out the second.
+constexpr int NARROW_WINDOWS = 4, WIDE_WINDOWS = 8, WINDOWS = NARROW_WINDOWS + WIDE_WINDOWS;
+constexpr Size NARROW_BYTES = 256;
 Window windows[WINDOWS];
 char window_bytes[WINDOWS][MAX_WINDOW_BYTES];
-int next_window;
+int next_narrow, next_wide;
 bool has_windows;
 
 // The program writes a store's value only after its record has ended.
@@ -77,9 +79,10 @@ const void* end_with_read(Size owner, Size offset, Size size_bytes) {
   if (const Size size = reply.window_bytes) {
     const Size start = address - reply.before_bytes;
     drop_windows_if([=](const Window& window) { return start < window.stop && window.start < start + size; });
-    windows[next_window] = {start, start + size, owner, reply.lasts != 0, last_read_is_unknown};
-    __builtin_memcpy(window_bytes[next_window], reply.window, size);
-    next_window = (next_window + 1) % WINDOWS;
+    const int place = size > NARROW_BYTES ? next_wide = (next_wide + 1) % WIDE_WINDOWS
+                                          : WIDE_WINDOWS + (next_narrow = (next_narrow + 1) % NARROW_WINDOWS);
+    windows[place] = {start, start + size, owner, reply.lasts != 0, last_read_is_unknown};
+    __builtin_memcpy(window_bytes[place], reply.window, size);
     has_windows = true;
   }
   return &reply;
