@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
+from npuviz.isa.coded import CODED
 from npuviz.isa.dtypes import BF16, F16, Array, DType, cpp_name, is_float, is_numeric
 from npuviz.isa.operands import GM
 from npuviz.query import labelled, regions
@@ -145,6 +146,8 @@ def _expected(actual: xr.DataArray, given: Any) -> Array:
     except (ValueError, TypeError) as error:
         raise ArgumentError(f"the expected `{actual.name}` is not an array: {error}") from None
     for what, dtype in ((f"`{actual.name}`", actual.dtype), (f"the expected `{actual.name}`", values.dtype)):
+        if dtype in CODED:
+            raise ArgumentError(f"{what} is packed: compare what `npuviz.unpack` gives for it, with NumPy")
         if not (is_numeric(dtype) or dtype.kind == "c"):
             raise ArgumentError(f"{what} holds {dtype}, not numbers")
     if values.shape not in (actual.shape, ()):

@@ -69,3 +69,9 @@ def test_why_follows_a_sum_to_its_elements_and_scales(run):
     inputs = run.why("out", (3, 7)).inputs
     assert {name: int(mask.sum()) for name, mask in inputs.items()} == {"a": 32, "b": 64, "a_scales": 2, "b_scales": 2}
     assert inputs["a"][3].all() and inputs["b"][:, 3].all() and inputs["b_scales"][0, 7].all()
+
+
+def test_compare_says_how_to_check_a_packed_array(run):
+    with pytest.raises(npuviz.ArgumentError, match=r"npuviz\.unpack"):
+        run.compare({"a": A})
+    np.testing.assert_array_equal(npuviz.unpack(run.outputs["a"]), A)
