@@ -162,6 +162,7 @@ class Instruction:
     stack: Stack = ()
     shared_bytes: int = 0  # what it moves over the bandwidth that cores share, which can make it outlast `cycles`
     overlap_cycles: int = 0  # how many more it would take if any other call came just before it
+    parted_cycles: int = 0  # how many fewer it would take if another of the same instruction came just before it
     conflict_cycles: int = 0  # the part of `cycles` that it loses to bank conflicts
     opaque: bool = False  # it does work whose operands are not known, as in a profile
     # It ends one of a host wrapper's launches, and clobbers what that left on the core; or it waits to begin the next.

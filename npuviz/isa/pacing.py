@@ -31,9 +31,13 @@ def pace(steps: Sequence[Instruction], costs: Costs, lead_up: LeadUp) -> Sequenc
     if steps:
         cycles = lead_up.operations * costs.scalar_operation_cycles + lead_up.branches * costs.branch_cycles
         steps[0].scalar_cycles += round(cycles)
-    if lead_up.follows and len(steps) == 1 and steps[0].writes:
-        steps[0].overlap_cycles = max(0, min(steps[0].cycles - 1, _overlap_cycles(steps[0], costs)))
-        steps[0].cycles -= steps[0].overlap_cycles
+    if len(steps) == 1 and steps[0].writes:
+        overlap = max(0, min(steps[0].cycles - 1, _overlap_cycles(steps[0], costs)))
+        if lead_up.follows:
+            steps[0].overlap_cycles = overlap
+            steps[0].cycles -= overlap
+        else:
+            steps[0].parted_cycles = overlap
     return steps
 
 

@@ -42,6 +42,19 @@ def test_with_no_sync_at_all_the_repair_is_near_the_speed_of_the_original(name, 
     assert verdict.slowdown <= 1.15
 
 
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        pytest.param("static_add", "line 22 raised", id="in a destructor that is called at no line of a function"),
+        pytest.param("tunable_gemm", "line 51 lowered", id="between two copies that would else overlap"),
+    ],
+)
+def test_a_line_that_slipped_is_put_back(name, change, tmp_path):
+    (mutant,) = (one for one in mutants.mutants(mutants.SUBJECTS[name].path.read_text()) if one.name == change)
+    verdict = mutants.repaired(name, mutant, tmp_path)
+    assert verdict.trouble == "" and verdict.slowdown <= 1.05
+
+
 def without_wait(tmp_path):
     source = examples.path("pingpong_add").read_text().replace("    wait_flag(PIPE_MTE2, PIPE_V, s);\n", "")
     return mutants.launch(mutants.SUBJECTS["pingpong_add"], source, tmp_path)

@@ -132,7 +132,7 @@ class Core:
         self._takers: dict[Flag, list[tuple[int, float]]] = defaultdict(list)
         self._flips: list[tuple[int, Clock, int]] = []
         self._stalled: dict[int, deque[tuple[Entry, Clock, int]]] = {}  # by lane, behind a wait
-        self._is_planned = False  # the last entry that was issued
+        self._last_at: float = -1  # the position of the last entry that was issued
         self.is_issued = False
 
     @property
@@ -155,14 +155,24 @@ class Core:
                 break
             lane = entry[1].lane
             self._now += issue_cycles
-            follows_planned, self._is_planned = self._is_planned, entry[0] != int(entry[0])
-            if follows_planned and not self._is_planned:
-                entry = (*entry[:2], entry[2] + self.trace.instructions[int(entry[0])].overlap_cycles, *entry[3:])
+            if entry[0] != self._last_at + 1:
+                entry = (*entry[:2], entry[2] + self._change_of_overlap(entry[0]), *entry[3:])
+            self._last_at = entry[0]
             if lane in stalled or not self._complete(entry, self._issuer, self._now):
                 stalled.setdefault(lane, deque()).append((entry, self._issuer, self._now))
             elif stalled and entry[1].sets:
                 self._drain()
         return self._simulation.steps > steps or self.is_done
+
+    def _change_of_overlap(self, at: float) -> int:
+        """Say how many more cycles a step takes because the plan has added or removed what came just before it."""
+        if at % 1:
+            return 0
+        instructions = self.trace.instructions
+        if self._last_at % 1:
+            return instructions[int(at)].overlap_cycles
+        follows = self._last_at >= 0 and instructions[int(self._last_at)].op == instructions[int(at)].op
+        return -instructions[int(at)].parted_cycles if follows else 0
 
     def _drain(self) -> None:
         steps = -1

@@ -99,6 +99,8 @@ class _Parser:
         while self._next not in ("", "}", "#else", "#endif"):
             for node in self._statement(in_function=in_function):
                 block.add(node)
+        # Beside functions and classes there can be no statement. A file with neither may be included in a function.
+        block.is_closed = not in_function and any(node.sort == "definition" or node.blocks for node in block.nodes)
         return block
 
     def _braced(self, *, in_function: bool, is_body: bool = False) -> Block:
