@@ -14,7 +14,7 @@ from npuviz import examples
 from npuviz.isa.pattern import Pattern
 from npuviz.query.dependence import reaches
 
-_NOT_SAVED = {"compute", "resolve", "flow", "form", "moved_from", "element", "overlap_cycles"}
+_NOT_SAVED = {"compute", "resolve", "flow", "form", "moved_from", "element", "overlap_cycles", "parted_cycles"}
 
 
 def pingpong(tiles=4, cores=2, **options):

@@ -200,6 +200,7 @@ APART = {
         "moved_from": "only saves time",
         "element": "only saves time",
         "overlap_cycles": "only repairs read it",
+        "parted_cycles": "only repairs read it",
         "message": "only a running program takes it",
     },
     "GlobalArray": {"has_values": "whether `data` is there", "placed": "only the checks read it"},
