@@ -183,7 +183,7 @@ def test_a_page_opens_on_the_error_and_goes_to_both_its_accesses(browser, tmp_pa
         for link, site in zip(page.locator(".npuviz-open .npuviz-link").all(), race.sites, strict=True):
             link.click()
             assert place(page) == (site.step + 1, site.core)
-            expect(page.locator(".npuviz-blamed")).to_have_count(len(race.sites))
+            expect(page.locator(".npuviz-blamed")).to_have_count(3)  # and the set that the same edit cures
         page.keyboard.press("e")
         expect(page.locator(".npuviz-blamed")).to_have_count(0)
 
