@@ -180,10 +180,11 @@ def test_a_page_opens_on_the_error_and_goes_to_both_its_accesses(browser, tmp_pa
     with pytest.warns(UserWarning, match="the page holds 3 of"), recorded(browser, run, tmp_path, max_steps=3) as page:
         assert place(page)[0] == race.step + 1
         expect(page.locator(".npuviz-finding.npuviz-open")).to_contain_text(race.message.replace("`", ""))
-        for link, site in zip(page.locator(".npuviz-open .npuviz-link").all(), race.sites, strict=True):
+        spans = race.evidence.spans  # the two accesses, and a set that the same edit cures
+        for link, span in zip(page.locator(".npuviz-open .npuviz-link").all(), spans, strict=True):
             link.click()
-            assert place(page) == (site.step + 1, site.core)
-            expect(page.locator(".npuviz-blamed")).to_have_count(3)  # and the set that the same edit cures
+            assert place(page) == (span.step + 1, span.core)
+            expect(page.locator(".npuviz-blamed")).to_have_count(3)
         page.keyboard.press("e")
         expect(page.locator(".npuviz-blamed")).to_have_count(0)
 

@@ -79,8 +79,8 @@ class _Contents:
         self._marked: dict[Place, list[int]] = defaultdict(list)  # the findings that point at each place
         for command, there in self._jumps.items():
             if isinstance(command, ShowFinding) and command.number is not None:
-                sites = there.findings[command.number].sites
-                places = [(site.core, site.step + 1) for site in sites if site.step is not None]
+                spans = there.findings[command.number].evidence.spans
+                places = [(span.core, span.step + 1) for span in spans if span.stack and span.step is not None]
                 for place in dict.fromkeys([(there.core, there.position), *places]):
                     self._marked[place].append(command.number)
 
