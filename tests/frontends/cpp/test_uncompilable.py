@@ -50,10 +50,15 @@ def test_a_call_that_runs_is_reported_once_and_a_saved_run_keeps_one_that_does_n
     assert lines(npuviz.open_run(tmp_path / "run.npuviz")) == [20]
 
 
-def test_the_tmp_of_tprelu_needs_a_row_more(tmp_path):
-    source = (FOLDER / "prelu_tmp.cpp").read_text().replace("b, tmp;", "b; Tile<TileType::Vec, uint8_t, 8, 32> tmp;")
-    (tmp_path / "short.cpp").write_text(source)
-    assert "more valid rows in `tmp`" in str(npuviz.load(tmp_path / "short.cpp").launch(ones(512), ones(512)).findings)
+@pytest.mark.parametrize(
+    ("shape", "severities"), [("8, 32", ["error"]), ("9, 32, BLayout::RowMajor, 8, 32", ["warning"]), ("9, 32", [])]
+)
+def test_the_tmp_of_tprelu_needs_a_row_more(shape, severities, tmp_path):
+    tmp = f"b; Tile<TileType::Vec, uint8_t, {shape}> tmp;"
+    (tmp_path / "short.cpp").write_text((FOLDER / "prelu_tmp.cpp").read_text().replace("b, tmp;", tmp))
+    findings = npuviz.load(tmp_path / "short.cpp").launch(ones(512), ones(512)).findings
+    assert [finding.severity for finding in findings if "more valid rows in `tmp`" in finding.message] == severities
+    assert severities or not findings
 
 
 TYPES = """

@@ -256,7 +256,11 @@ def TPRELU(call: Call, dst: Tile, src0: Tile, src1: Tile, tmp: Tile) -> Instruct
     used = scratch_rows(call, tmp, dst.valid_rows + 1, -(-dst.valid_cols // 8))
     if used:
         message = f"needs more valid rows in `{tmp.name}` than the {dst.valid_rows} of `{dst.name}`"
-        call.require(tmp.valid_rows > dst.valid_rows, message, "give it a row for each row's mask, and one more")
+        help = "give it a row for each row's mask, and one more"
+        if tmp.rows > dst.valid_rows:  # the row is there, and is used whether or not it is valid
+            call.require(tmp.valid_rows > dst.valid_rows, f"{message}, or a debug build stops here", help, "warning")
+        else:
+            call.require(False, message, help)
     phrase = "puts the leaky ReLU of {} with slopes {}"
     return elementwise(call, arithmetic.leaky_relu, phrase, dst, src0, src1, clobbers=used, barrier="inside")
 
