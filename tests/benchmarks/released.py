@@ -13,10 +13,10 @@ _RELEASED = "9d699ca"
 _SCRIPT = """
 import time, numpy as np, npuviz
 kernel = npuviz.load(npuviz.examples.path("pingpong_add.cpp"), defines={"TILE": 64})
-x = np.ones(64 * 83_340, "float16")
-kernel.launch(x, x, x, 64 * 2000, block_dim=2).findings
+x, y, z = (np.ones(64 * 83_340, "float16") for _ in range(3))
+kernel.launch(x, y, z, 64 * 2000, block_dim=2).findings
 start = time.process_time()
-run = kernel.launch(x, x, x, x.size, block_dim=20, progress=False)
+run = kernel.launch(x, y, z, x.size, block_dim=20, progress=False)
 assert (run.outputs["z"] == 2).all() and not run.findings
 print(time.process_time() - start)
 """

@@ -16,7 +16,7 @@ _FUNCTION = re.compile(r"[^()]*?(\w+)\s*\((?:[^()]|\([^()]*\))*\)\s*(?:const\s*|
 _CLASS = re.compile(rf"{_TEMPLATE}(?:struct|class)\s+(\w+)[^()=]*")
 _VARIABLE = re.compile(r"[^()=,]*?\w[\s&*>]+(\w+)\s*(?:\[[^\]]*\]\s*)*=[^;]*;")
 # A name in capitals is a macro, which may stand for anything.
-_PROTOTYPE = re.compile(r"\w[\w\s:<>*&]*[\s*&](?![A-Z_\d]+\b)(\w+)\s*\([^()]*\)\s*;")
+_PROTOTYPE = re.compile(_TEMPLATE + r"\w[\w\s:<>*&]*[\s*&](?![A-Z_\d]+\b)(\w+)\s*\([^()]*\)\s*;")
 _GTEST_MACRO = re.compile(r"((?:INSTANTIATE|TYPED)_\w*TEST_\w+)\s*\(.*\)\s*;", re.DOTALL)
 _HEAVY_INCLUDE = re.compile(
     r"^[ \t]*#[ \t]*include[ \t]*<(?:[a-z]*stream|iomanip|vector|string|random|chrono|iterator|algorithm|map|memory)>",
@@ -52,8 +52,8 @@ def definitions(source: str) -> list[Definition]:
         if (
             match := match
             or _GTEST_MACRO.fullmatch(statement)
-            or _VARIABLE.fullmatch(statement)
             or _PROTOTYPE.fullmatch(statement)
+            or _VARIABLE.fullmatch(statement)
         ):
             owner = re.search(r"(\w+)\s*(?:<[^()]*>)?::~?$", head[: match.start(1)])
             found.append(Definition(owner[1] if owner else match[1], end - len(statement), end, statement))

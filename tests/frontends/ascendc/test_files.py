@@ -54,6 +54,16 @@ def test_a_kernel_and_its_wrapper_load_whatever_the_rest_of_the_host_uses(tmp_pa
         assert not [finding for finding in run.findings if finding.severity != "note"]
 
 
+@pytest.mark.parametrize("parameters", ["int Rows", "bool Split = false", "int Rows, bool Split = false"])
+def test_a_host_template_that_is_declared_ahead_is_left_out_too(parameters, tmp_path):
+    (tmp_path / "k.asc").write_text(f"""
+        #include "kernel_operator.h"
+        template <{parameters}> void split(optiling::TCubeTiling& tiling);
+        template <{parameters.removesuffix(" = false")}> void split(optiling::TCubeTiling& tiling) {{}}
+        __global__ __vector__ void put(__gm__ int* y) {{ *y = 42; }}""")
+    assert npuviz.load(tmp_path / "k.asc").launch(np.zeros(1, np.int32)).outputs["y"][0] == 42
+
+
 def test_the_instance_that_main_launches_is_the_kernel(tmp_path):
     (tmp_path / "k.asc").write_text("""
         #include "acl/acl.h"
