@@ -133,10 +133,12 @@ extern "C" __global__ __aicore__ void forms(GM_ADDR x, GM_ADDR out) {
 
 
 @pytest.mark.slow
-def test_bound_queues_queues_in_place_and_pools_that_share_memory(load_ascendc):
+def test_bound_queues_queues_in_place_and_pools_that_share_memory(load_ascendc, tmp_path):
     kernel = load_ascendc(OTHER_FORMS)
     for seed in range(3):
         run = kernel.launch(X, 0 * X, schedule="random", seed=seed)
         assert kinds(run) == [] and (run.outputs["out"] == np.r_[X[:192], 2 * X[192:]]).all()
     assert run.tile("through[0]").address == run.tile("inPlace[0]").address
-    assert kinds(load_ascendc(OTHER_FORMS.replace("first.Reset();", "")).launch(X, 0 * X)) == ["race"]
+    broken = tmp_path / "broken.cpp"  # with no `#line`, so that one edit can be seen to cure all its races
+    broken.write_text('#include "kernel_operator.h"\nusing namespace AscendC;' + OTHER_FORMS.replace("first.Reset();", ""))
+    assert kinds(npuviz.load(broken).launch(X, 0 * X)) == ["race"]
