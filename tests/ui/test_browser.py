@@ -56,7 +56,7 @@ def test_clicking_through_the_debugger(lab):
 
         click_at(debugger.locator(".npuviz-strip canvas").last, 7.5 / 20, 0.5)
         expect(debugger.locator(".npuviz-focused")).to_have_text("7")
-        click_at(debugger.locator(".npuviz-timeline .npuviz-plot"), 0.16, 0.15)
+        click_at(debugger.locator(".npuviz-timeline .npuviz-plot"), 0.24, 0.15)
         expect(debugger.get_by_role("status")).to_contain_text("MTE2 has finished TLOAD at line 38")
         expect(book.run(1)).to_contain_text("7 7")
         assert book.problems == []

@@ -140,5 +140,7 @@ def test_bound_queues_queues_in_place_and_pools_that_share_memory(load_ascendc, 
         assert kinds(run) == [] and (run.outputs["out"] == np.r_[X[:192], 2 * X[192:]]).all()
     assert run.tile("through[0]").address == run.tile("inPlace[0]").address
     broken = tmp_path / "broken.cpp"  # with no `#line`, so that one edit can be seen to cure all its races
-    broken.write_text('#include "kernel_operator.h"\nusing namespace AscendC;' + OTHER_FORMS.replace("first.Reset();", ""))
+    broken.write_text(
+        '#include "kernel_operator.h"\nusing namespace AscendC;' + OTHER_FORMS.replace("first.Reset();", "")
+    )
     assert kinds(npuviz.load(broken).launch(X, 0 * X)) == ["race"]
